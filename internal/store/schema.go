@@ -15,7 +15,7 @@ import (
 
 // Version is the schema's version. Version n is reached by running schema/n.sql
 // on version n-1, so a file that has been released never changes.
-const Version = 1
+const Version = 2
 
 //go:embed schema/*.sql
 var migrations embed.FS

@@ -1,0 +1,38 @@
+-- Where each reader has got to in a daemon's event stream. A reader is a daemon
+-- and a set of access settings, so that none moves past what another would keep.
+CREATE TABLE streams (
+    account  INTEGER NOT NULL,
+    reader   TEXT NOT NULL,
+    daemon   TEXT NOT NULL,
+    last_id  TEXT NOT NULL,
+    numbered INTEGER,          -- whether events have ids; NULL until one has come
+    seen_at  INTEGER NOT NULL,
+    PRIMARY KEY (account, reader)
+) WITHOUT ROWID;
+
+-- Messages that were read but can't be admitted or dropped yet. No agent can reach them.
+CREATE TABLE undecided (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    account      INTEGER NOT NULL,
+    reader       TEXT NOT NULL,
+    channel      TEXT NOT NULL,
+    author       TEXT NOT NULL,
+    timestamp    INTEGER NOT NULL,
+    kind         TEXT NOT NULL,
+    unidentified INTEGER NOT NULL, -- set if the author may be a stranger
+    bytes        INTEGER NOT NULL,
+    expires_at   INTEGER NOT NULL,
+    envelope     TEXT NOT NULL
+);
+CREATE UNIQUE INDEX undecided_identity ON undecided (author, channel, timestamp, kind, account, reader);
+CREATE INDEX undecided_sizes ON undecided (account, reader, author, bytes) WHERE unidentified;
+CREATE INDEX undecided_expiring ON undecided (expires_at);
+
+CREATE TRIGGER entry_erased_undecided AFTER UPDATE OF content ON entries
+WHEN old.content IS NOT NULL AND new.content IS NULL BEGIN
+    DELETE FROM undecided
+    WHERE author = old.author AND channel = old.channel AND timestamp = old.timestamp AND kind = old.kind AND account = old.account;
+END;
+
+-- Sends to numbers whose UUID is not known yet.
+CREATE INDEX sends_by_number ON sends (account, channel) WHERE channel GLOB '+*';
