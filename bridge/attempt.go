@@ -61,8 +61,8 @@ func (e *errand) call(ctx context.Context, s step) attempt {
 	turn := b.lines.join(daemonLine)
 	defer turn.leave()
 	if turn.wait(ctx) == nil {
-		until, _ := log.PausedUntil() // without the log, Signal will say it again
-		if wait := time.Until(until); wait > maxPauseWait {
+		limit, _ := log.RateLimit() // without the log, Signal will say it again
+		if wait := time.Until(limit.PausedUntil); wait > maxPauseWait {
 			return rateLimited(wait)
 		} else if wait > 0 {
 			pause(ctx, wait)

@@ -158,20 +158,6 @@ func (l *Log) Sending(chat channels.ID) (bool, error) {
 	})
 }
 
-// PauseSends makes every process hold its sends until Signal's rate limit is over.
-func (l *Log) PauseSends(until time.Time) error {
-	return l.db.update(func(t *tx) {
-		t.exec("UPDATE accounts SET paused_until = max(paused_until, ?) WHERE id = ?", until.UnixMilli()+1, l.account)
-	})
-}
-
-// PausedUntil returns when sends may go on.
-func (l *Log) PausedUntil() (time.Time, error) {
-	return read(l.db, func(t *tx) time.Time {
-		return time.UnixMilli(value[int64](t, "SELECT paused_until FROM accounts WHERE id = ?", l.account))
-	})
-}
-
 // forgetSends keeps what stops a repeated key from sending twice.
 func (l *Log) forgetSends(t *tx, chat channels.ID) {
 	t.exec("DELETE FROM sends WHERE channel = ? AND account = ? AND key IS NULL AND status != 'pending'", chat, l.account)

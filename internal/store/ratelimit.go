@@ -1,0 +1,53 @@
+package store
+
+import "time"
+
+// An account has one captcha at a time, since solving one lifts the limit for all chats.
+const (
+	captchas   Book[string] = "captcha"
+	captchaKey              = "token"
+)
+
+// A RateLimit is what Signal holds against an account's sends. It is zero if there is nothing.
+type RateLimit struct {
+	// PausedUntil is when sends go on. It is zero unless that is in the future.
+	PausedUntil time.Time
+	// CaptchaToken names the captcha that Signal wants solved. It pauses nothing.
+	CaptchaToken string
+}
+
+// RateLimit returns the limit that is in force.
+func (l *Log) RateLimit() (RateLimit, error) {
+	return Look(l, func(ledger Ledger) (limit RateLimit) {
+		until := time.UnixMilli(value[int64](ledger.t, "SELECT paused_until FROM accounts WHERE id = ?", l.account))
+		if until.After(ledger.Now()) {
+			limit.PausedUntil = until
+		}
+		if captcha, _ := captchas.Get(ledger, captchaKey); captcha.Due.After(ledger.Now()) {
+			limit.CaptchaToken = captcha.Value
+		}
+		return limit
+	})
+}
+
+// PauseSends makes every process hold its sends until Signal's rate limit is over.
+func (l *Log) PauseSends(until time.Time) error {
+	return l.db.update(func(t *tx) {
+		t.exec("UPDATE accounts SET paused_until = max(paused_until, ?) WHERE id = ?", until.UnixMilli()+1, l.account)
+	})
+}
+
+// ResumeSends ends a pause early.
+func (l *Log) ResumeSends() error {
+	return l.db.update(func(t *tx) { t.exec("UPDATE accounts SET paused_until = 0 WHERE id = ?", l.account) })
+}
+
+// RecordCaptcha keeps the token of the latest captcha, until Signal would stop asking for it.
+func (l *Log) RecordCaptcha(token string, until time.Time) error {
+	return l.db.update(func(t *tx) { captchas.Put(Ledger{l, t}, Record[string]{Key: captchaKey, Due: until, Value: token}) })
+}
+
+// ClearCaptcha drops the token of a captcha that has been solved.
+func (l *Log) ClearCaptcha() error {
+	return l.db.update(func(t *tx) { captchas.Delete(Ledger{l, t}, captchaKey) })
+}
