@@ -76,13 +76,45 @@ func (c *call) getAttachment() json.RawMessage {
 	return encode(map[string]string{"data": base64.StdEncoding.EncodeToString(data)})
 }
 
+// SetSticker gives the daemon a sticker's picture, for getSticker.
+func (d *Daemon) SetSticker(sticker Sticker, data []byte) {
+	d.update(func() { d.stickers[sticker] = slices.Clone(data) })
+}
+
+func (c *call) getSticker() json.RawMessage {
+	c.params.require("packId", "stickerId")
+	sticker := Sticker{PackID: strings.ToLower(c.params.text("packId")), ID: scalar[int](c.params, "stickerId")}
+	data, found := c.stickers[sticker]
+	if !found {
+		fail(codeUser, fmt.Sprintf("Could not find sticker with ID: %d in pack %s", sticker.ID, sticker.PackID))
+	}
+	return encode(map[string]string{"data": base64.StdEncoding.EncodeToString(data)})
+}
+
+// FailUploads makes Signal's file server answer 500, or work again. A send with a file or long text then fails before
+// anything goes out.
+func (d *Daemon) FailUploads(failing bool) { d.update(func() { d.uploadsFail = failing }) }
+
+func (c *call) requireUpload() {
+	switch {
+	case !c.online(c.self):
+		fail(codeInternal, "Failed to send message: "+connectionFailure+" (PushNetworkException) (UnexpectedErrorException)")
+	case c.uploadsFail:
+		fail(codeInternal, "Failed to send message: [500] Response: Response{protocol=http/1.1, code=500, "+
+			"message=Internal Server Error, url=https://cdn3.signal.org/attachments/"+rand.Text()+"} "+
+			"(NonSuccessfulResponseCodeException) (UnexpectedErrorException)")
+	}
+}
+
 // upload reads an outgoing attachment: a data URI, or failing that a path on the daemon's machine.
 func (c *call) upload(source string) Attachment {
 	if file, ok := parseDataURI(source); ok {
+		c.requireUpload()
 		return file
 	}
 	if info, err := os.Stat(source); err == nil && info.Mode().IsRegular() && !c.inAccountData(source) {
 		if data, err := os.ReadFile(source); err == nil {
+			c.requireUpload()
 			return Attachment{ContentType: "application/octet-stream", Filename: filepath.Base(source), Data: data}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 )
 
 const (
@@ -19,12 +20,17 @@ type builder struct {
 	timestamp int64
 }
 
-func (d *Daemon) encodeEvent(a *account, event Event, timestamp int64) []byte {
-	return encode(event.envelope(builder{Daemon: d, owner: a.Person, timestamp: timestamp}))
+func (d *Daemon) encodeEvent(a *account, event Event, timestamp int64) Emitted {
+	_, isMessage := event.(Message)
+	return Emitted{
+		Timestamp: timestamp, Data: encode(event.envelope(builder{Daemon: d, owner: a.Person, timestamp: timestamp})),
+		queued: time.Now(), sender: event.sender().UUID, hasProfileKey: isMessage,
+	}
 }
 
 func (b builder) from(source Person) wireEvent {
 	b.meet(source)
+	source = b.seenByUUID(source)
 	envelope := wireEnvelope{
 		Source: orNull(source.identifier()), Number: orNull(source.visibleNumber()), UUID: orNull(source.UUID),
 		Timestamp: b.timestamp, Received: b.timestamp + transitMillis, Delivered: b.timestamp + transitMillis,
@@ -37,11 +43,15 @@ func (b builder) from(source Person) wireEvent {
 
 func (m Message) envelope(b builder) wireEvent {
 	event := b.from(m.From)
+	if !b.person(m.From.UUID).NoProfileKey && event.Envelope.Name != nil {
+		event.Envelope.Name = &m.From.Name // the message brings the key to it
+	}
 	synced := m.From.UUID == b.owner.UUID
 	peer := m.From
 	if synced {
 		peer = cmp.Or(m.To, m.From)
 		b.meet(peer)
+		peer = b.seenByUUID(peer)
 	}
 	data := b.data(m)
 	data.ExpiresIn = b.timer(m, peer)
@@ -79,9 +89,9 @@ func (b builder) data(m Message) *wireData {
 	m = b.withLongText(m)
 	data := &wireData{
 		Timestamp: b.timestamp, Message: orNull(m.Text), TimerUpdate: m.TimerUpdate, ViewOnce: m.ViewOnce,
-		Quote: b.quote(m.Quote), Mentions: mentions(m.Mentions), Styles: m.Styles, Group: b.groupInfo(m),
+		Quote: b.quote(m.Quote), Mentions: b.mentions(m.Mentions), Styles: m.Styles, Group: b.groupInfo(m),
 		Sticker: m.Sticker, Poll: m.Poll, Delete: wireDelete{m.Delete}, ClosePoll: wireClosePoll{m.ClosePoll},
-		Unpin: target(m.Unpin), AdminDelete: target(m.AdminDelete),
+		Unpin: b.target(m.Unpin), AdminDelete: b.target(m.AdminDelete),
 	}
 	for _, file := range m.Attachments {
 		data.Attachments = append(data.Attachments, *b.download(&file))
@@ -90,16 +100,17 @@ func (b builder) data(m Message) *wireData {
 		data.Previews = append(data.Previews, wirePreview{p.URL, p.Title, p.Description, b.download(p.Image)})
 	}
 	if r := m.Reaction; r != nil {
-		data.Reaction = &wireReaction{r.Emoji, target(&Ref{r.Author, r.Timestamp}), r.Remove}
+		data.Reaction = &wireReaction{r.Emoji, b.target(&Ref{r.Author, r.Timestamp}), r.Remove}
 	}
 	if v := m.Vote; v != nil {
-		data.Vote = &wireVote{author(v.Author), v.Timestamp, append([]int{}, v.Options...), v.Count}
+		data.Vote = &wireVote{b.author(v.Author), v.Timestamp, append([]int{}, v.Options...), v.Count}
 	}
 	if m.Pin != nil {
-		data.Pin = &wirePin{target(m.Pin), -1}
+		data.Pin = &wirePin{b.target(m.Pin), -1}
 	}
 	if s := m.StoryReply; s != nil {
-		data.Story = &wireStoryReply{orNull(s.Author.visibleNumber()), orNull(s.Author.UUID), s.Timestamp}
+		who := b.author(s.Author)
+		data.Story = &wireStoryReply{who.Number, who.UUID, s.Timestamp}
 	}
 	return data
 }
@@ -139,26 +150,27 @@ func (b builder) quote(q *Quote) *wireQuote {
 	for i, file := range q.Files {
 		files[i] = wireQuotedFile{file.ContentType, orNull(file.Filename), b.download(file.Thumbnail)}
 	}
-	return &wireQuote{q.Timestamp, author(q.Author), q.Text, mentions(q.Mentions), files, q.Styles}
+	return &wireQuote{q.Timestamp, b.author(q.Author), q.Text, b.mentions(q.Mentions), files, q.Styles}
 }
 
-func mentions(list []Mention) (wire []wireMention) {
+func (b builder) mentions(list []Mention) (wire []wireMention) {
 	for _, m := range list {
-		who := author(m.Person)
+		who := b.author(m.Person)
 		wire = append(wire, wireMention{who.Author, who.Number, who.UUID, m.Start, m.Length})
 	}
 	return wire
 }
 
-func author(p Person) wireAuthor {
+func (b builder) author(p Person) wireAuthor {
+	p = b.seenByUUID(p)
 	return wireAuthor{p.identifier(), orNull(p.visibleNumber()), orNull(p.UUID)}
 }
 
-func target(ref *Ref) *wireTarget {
+func (b builder) target(ref *Ref) *wireTarget {
 	if ref == nil {
 		return nil
 	}
-	who := author(ref.Author)
+	who := b.author(ref.Author)
 	return &wireTarget{who.Author, who.Number, who.UUID, ref.Timestamp}
 }
 

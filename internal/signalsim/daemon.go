@@ -44,6 +44,12 @@ type Options struct {
 	LinkTimeout   time.Duration // zero means two minutes
 	RESTContainer bool          // answer as bbernhard/signal-cli-rest-api does: 404 on the check, 200 on /v1/about
 
+	// Replay gives events ids, and replays those after Last-Event-ID, as signal-cli does since commit 6496e3d9.
+	Replay bool
+	// StartedOffline is a multi-account daemon that had no network at its start, and has one now. It lists no account
+	// until a request names it.
+	StartedOffline bool
+
 	// Nil means the ready-made cast; an empty slice means none.
 	Accounts []Person
 	People   []Person
@@ -84,6 +90,16 @@ type Daemon struct {
 	failures map[string]*Failure // by UUID
 	refusal  int
 	links    map[string]*link
+
+	acquaintances  map[string]*acquaintance // by UUID
+	identities     map[string]identity      // by UUID
+	stickers       map[Sticker][]byte
+	captcha        Captcha
+	offline        bool
+	uploadsFail    bool
+	lookupFault    LookupFault
+	lookups        int
+	profileFetches int
 }
 
 // process is what lives from one start to the next stop.
@@ -92,6 +108,7 @@ type process struct {
 	stopped context.Context
 	stop    context.CancelFunc
 	work    sync.WaitGroup
+	replay  replayBuffer
 }
 
 // Start listens and serves until Close.
@@ -112,6 +129,10 @@ func Start(opts Options) (*Daemon, error) {
 		files:    map[string][]byte{},
 		failures: map[string]*Failure{},
 		links:    map[string]*link{},
+
+		acquaintances: map[string]*acquaintance{},
+		identities:    map[string]identity{},
+		stickers:      map[Sticker][]byte{},
 	}
 	d.closed, d.end = context.WithCancel(context.Background())
 	for _, person := range opts.People {
@@ -123,7 +144,7 @@ func Start(opts Options) (*Daemon, error) {
 	for _, owner := range opts.Accounts {
 		d.update(func() { d.addAccount(owner) })
 	}
-	d.serve(listener)
+	d.serve(listener, opts.StartedOffline)
 	return d, nil
 }
 
@@ -159,11 +180,16 @@ func listen(addr string) (net.Listener, error) {
 	}
 }
 
-func (d *Daemon) serve(listener net.Listener) {
+func (d *Daemon) serve(listener net.Listener, startedOffline bool) {
 	p := &process{}
 	p.stopped, p.stop = context.WithCancel(d.closed)
 	p.server = &http.Server{Handler: d.handler(p), ReadHeaderTimeout: time.Minute}
-	d.update(func() { d.process = p })
+	d.update(func() {
+		d.process, p.replay.idPrefix = p, fmt.Sprint(d.now(), "-")
+		for _, a := range d.accounts {
+			a.skipped = d.opts.MultiAccount && (startedOffline || !d.online(a))
+		}
+	})
 	p.work.Go(func() { _ = p.server.Serve(listener) })
 }
 
@@ -199,7 +225,7 @@ func (d *Daemon) Restart() error {
 	if err != nil {
 		return err
 	}
-	d.serve(listener)
+	d.serve(listener, false)
 	return nil
 }
 

@@ -21,6 +21,7 @@ type sendResult struct {
 	} `json:"recipientAddress"`
 	Group      string     `json:"groupId,omitempty"`
 	Type       ResultType `json:"type"`
+	Token      string     `json:"token,omitempty"`
 	RetryAfter int        `json:"retryAfterSeconds,omitempty"`
 }
 
@@ -39,6 +40,9 @@ func (c *call) deliver(to targets, record Sent) json.RawMessage {
 	}
 	for _, id := range to.groups {
 		group := c.writableGroup(id, record.Kind)
+		if group.EmptyResults {
+			continue
+		}
 		shared := record
 		shared.Group, shared.ExpiresIn = id, group.ExpiresIn
 		results := c.reach(&shared, c.others(group.Members), id)
@@ -86,14 +90,22 @@ func (c *call) reach(record *Sent, people []Person, groupID string) []sendResult
 	results := make([]sendResult, len(people))
 	for i, person := range people {
 		result := sendResult{Group: groupID, Type: Success}
-		result.Address.UUID, result.Address.Number = orNull(person.UUID), orNull(person.visibleNumber())
+		seen := c.seen(person)
+		result.Address.UUID, result.Address.Number = orNull(seen.UUID), orNull(seen.visibleNumber())
 		if person.UUID == "" {
 			result.Address.Username = orNull(person.Username)
 		}
-		if failure, ok := c.takeFailure(person.UUID, c.method); ok {
+		switch failure, scripted := c.takeFailure(person.UUID, c.method); {
+		case scripted:
 			result.Type, result.RetryAfter = failure.Type, failure.RetryAfterSeconds
-		} else if person.Unregistered {
+		case person.Unregistered:
 			result.Type = UnregisteredFailure
+		case !c.online(c.self):
+			result.Type = NetworkFailure
+		case c.distrusts(seen.UUID):
+			result.Type = IdentityFailure
+		case person.UUID != c.self.UUID && c.captcha.blocks(person):
+			result.Type, result.Token, result.RetryAfter = RateLimitFailure, c.captcha.Token, c.captcha.RetryAfterSeconds
 		}
 		if result.Type == Success {
 			record.Reached = append(record.Reached, person.UUID)

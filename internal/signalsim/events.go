@@ -5,6 +5,7 @@ type Event interface {
 	// envelope runs under the daemon's lock.
 	envelope(b builder) wireEvent
 	ownTimestamp() int64
+	sender() Person
 }
 
 // Message is a data message: text, or any of the things that travel in its place.
@@ -172,6 +173,19 @@ func NoteToSelf(text string) Message { return Message{From: Account, Text: text}
 func UntrustedIdentity(from Person) Exception {
 	return Exception{From: from, Type: "UntrustedIdentityException", Message: "Untrusted identity: " + from.UUID}
 }
+
+// Undecryptable is what arrives in place of a message that its session can't open, on a daemon of any version.
+func Undecryptable(from Person) Exception {
+	return Exception{
+		From: from, Type: "ProtocolInvalidMessageException",
+		Message: "org.signal.libsignal.protocol.InvalidMessageException: invalid Whisper message: decryption failed",
+	}
+}
+
+func (m Message) sender() Person   { return m.From }
+func (r Receipt) sender() Person   { return r.From }
+func (t Typing) sender() Person    { return t.From }
+func (e Exception) sender() Person { return e.From }
 
 func (m Message) ownTimestamp() int64   { return m.Timestamp }
 func (r Receipt) ownTimestamp() int64   { return r.Timestamp }

@@ -67,7 +67,7 @@ func (c *call) applyChanges(group *Group) {
 		group.ExpiresIn = scalar[int](p, "expiration")
 	}
 	for _, uuid := range c.uuids("member") {
-		group.admit(uuid)
+		c.addMember(group, c.person(uuid))
 	}
 	banned := c.uuids("ban")
 	for _, uuid := range append(c.uuids("removeMember"), banned...) {
@@ -79,6 +79,18 @@ func (c *call) applyChanges(group *Group) {
 	c.applyPermission("setPermissionEditDetails", &group.OnlyAdminsEdit)
 	c.applyPermission("setPermissionSendMessages", &group.OnlyAdminsSend)
 	c.applyLink(group)
+}
+
+// addMember can only invite somebody whose profile key the account lacks.
+func (c *call) addMember(group *Group, person Person) {
+	byUntiedNumber := c.seen(person).UUID == ""
+	if slices.Contains(group.Members, person.UUID) || slices.Contains(group.Requesting, person.UUID) ||
+		(c.hasProfileKey(person) && !byUntiedNumber) {
+		group.admit(person.UUID)
+		return
+	}
+	group.Pending = including(group.Pending, person.UUID)
+	c.acquaintance(person.UUID).invitedByNumber = byUntiedNumber
 }
 
 func (c *call) applyPermission(name string, onlyAdmins *bool) {
@@ -161,8 +173,9 @@ func (c *call) commit(kind Kind, group *Group, next Group) sendResults {
 	record := Sent{
 		Kind: kind, Timestamp: c.now(), Group: next.ID, GroupName: next.Name, ExpiresIn: next.ExpiresIn,
 		Added: without(next.Members, group.Members...), Removed: without(group.Members, next.Members...),
+		Invited: without(next.Pending, group.Pending...),
 	}
-	told := c.others(slices.Concat(next.Members, record.Removed))
+	told := c.others(slices.Concat(next.Members, record.Removed, record.Invited))
 	if slices.Contains(next.Requesting, c.self.UUID) {
 		told = nil
 	}

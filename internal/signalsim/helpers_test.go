@@ -93,14 +93,15 @@ type subscriber struct {
 	body *bufio.Reader
 }
 
-func subscribe(t testing.TB, d *Daemon, query string) subscriber {
+func subscribe(t testing.TB, d *Daemon, query string, headers ...string) subscriber {
 	t.Helper()
 	index := len(d.Streams())
 	conn, err := new(net.Dialer).DialContext(deadline(t), "tcp", d.addr)
 	require.NoError(t, err)
 	t.Cleanup(func() { conn.Close() })
 	require.NoError(t, conn.SetDeadline(time.Now().Add(30*time.Second)))
-	_, err = fmt.Fprintf(conn, "GET /api/v1/events%s HTTP/1.1\r\nHost: localhost\r\n\r\n", query)
+	_, err = fmt.Fprintf(conn, "GET /api/v1/events%s HTTP/1.1\r\nHost: localhost\r\n%s\r\n", query,
+		strings.Join(append(headers, ""), "\r\n"))
 	require.NoError(t, err)
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil) //nolint:bodyclose // the socket is closed instead
 	require.NoError(t, err)

@@ -1,10 +1,7 @@
 package signalsim
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
-	"math/big"
 	"slices"
 )
 
@@ -47,20 +44,21 @@ type listedProfile struct {
 }
 
 func (c *call) listContacts() json.RawMessage {
-	people := c.people
+	people := c.recipients()
 	if names := c.params.texts("recipient"); len(names) > 0 {
 		people = nil
 		for _, name := range names {
 			if person := c.resolve(name); person.UUID != "" {
 				person.NumberHidden = person.NumberHidden && name != person.Number // the lookup has tied them
-				people = including(people, person)
+				people = including(people, c.seen(person))
 			}
 		}
+		c.profileFetches += len(people)
 	}
 	all, onlyBlocked, name := c.params.flag("allRecipients"), c.params.flag("blocked"), c.params.text("name")
 	contacts := []listedContact{}
 	for _, p := range people {
-		isContact := !p.Stranger && p.UUID != c.self.UUID
+		isContact := !p.Stranger && !p.Unmet && p.UUID != c.self.UUID
 		if onlyBlocked || (!isContact && !all) || (name != "" && name != p.Name) {
 			continue
 		}
@@ -68,8 +66,8 @@ func (c *call) listContacts() json.RawMessage {
 			listedAddress: address(p), Username: orNull(p.Username), ExpiresIn: p.ExpiresIn,
 			ProfileSharing: isContact, Unregistered: p.Unregistered,
 		}
-		if p.Name != "" {
-			contact.Profile = &listedProfile{Updated: c.clock, GivenName: &p.Name}
+		if p.Name != "" || p.UUID == "" {
+			contact.Profile = &listedProfile{Updated: c.clock, GivenName: orNull(p.Name)}
 		}
 		contacts = append(contacts, contact)
 	}
@@ -111,12 +109,12 @@ func (c *call) listGroups() json.RawMessage {
 		}
 		members := make([]listedMember, len(g.Members))
 		for i, uuid := range g.Members {
-			members[i] = listedMember{address(c.person(uuid)), slices.Contains(g.Admins, uuid)}
+			members[i] = listedMember{address(c.seenByUUID(c.person(uuid))), slices.Contains(g.Admins, uuid)}
 		}
 		groups = append(groups, listedGroup{
 			ID: g.ID, Name: orNull(g.Name), Description: orNull(g.Description), ExpiresIn: g.ExpiresIn,
 			IsMember: slices.Contains(g.Members, c.self.UUID), Members: members, Admins: c.addresses(g.Admins),
-			Pending: c.addresses(g.Pending), Requesting: c.addresses(g.Requesting), Banned: c.addresses(g.Banned),
+			Pending: c.invited(g.Pending), Requesting: c.addresses(g.Requesting), Banned: c.addresses(g.Banned),
 			WhoAdds: permission(g.OnlyAdminsAdd), WhoEdits: permission(g.OnlyAdminsEdit), WhoSends: permission(g.OnlyAdminsSend),
 			InviteLink: orNull(g.InviteLink),
 		})
@@ -127,7 +125,18 @@ func (c *call) listGroups() json.RawMessage {
 func (c *call) addresses(uuids []string) []listedAddress {
 	list := make([]listedAddress, len(uuids))
 	for i, uuid := range uuids {
-		list[i] = address(c.person(uuid))
+		list[i] = address(c.seenByUUID(c.person(uuid)))
+	}
+	return list
+}
+
+// invited lists pending members. One who was invited by an untied number has no UUID.
+func (c *call) invited(uuids []string) []listedAddress {
+	list := c.addresses(uuids)
+	for i, uuid := range uuids {
+		if p := c.person(uuid); c.untied(p) && c.acquaintance(uuid).invitedByNumber {
+			list[i] = address(seenByNumber(p))
+		}
 	}
 	return list
 }
@@ -149,46 +158,33 @@ type userStatus struct {
 
 func (c *call) getUserStatus() json.RawMessage {
 	statuses := []userStatus{}
-	add := func(status userStatus, person Person) {
-		if !person.Unregistered {
-			status.UUID, status.Registered = &person.UUID, true
+	add := func(status userStatus, uuid string, found bool) {
+		if found {
+			status.UUID, status.Registered = &uuid, true
 		}
 		statuses = append(statuses, status)
 	}
-	for _, number := range c.params.texts("recipient") {
-		person := c.resolveNumber(number)
-		add(userStatus{Recipient: number, Number: person.Number}, person)
+	numbers := c.params.texts("recipient")
+	if len(numbers) > 0 {
+		switch c.lookUp() {
+		case LookupsUnreachable:
+			fail(codeIO, "Unable to check if users are registered: "+connectionFailure+" (PushNetworkException)")
+		case LookupsRateLimited:
+			fail(codeRateLimit, "Rate limit reached")
+		case LookupsWork:
+		}
+	}
+	for _, number := range numbers {
+		person := c.ownerOf(number)
+		found, uuid := c.discover(person), person.UUID
+		if c.untied(person) {
+			uuid = person.PNI()
+		}
+		add(userStatus{Recipient: number, Number: person.Number}, uuid, found)
 	}
 	for _, username := range c.params.texts("username") {
-		add(userStatus{Recipient: username, Username: username}, c.resolveUsername(username))
+		person := c.resolveUsername(username)
+		add(userStatus{Recipient: username, Username: username}, person.UUID, !person.Unregistered)
 	}
 	return encode(statuses)
-}
-
-type listedIdentity struct {
-	listedAddress
-	Fingerprint  string  `json:"fingerprint"`
-	SafetyNumber string  `json:"safetyNumber"`
-	Scannable    *string `json:"scannableSafetyNumber"`
-	TrustLevel   string  `json:"trustLevel"`
-	Added        int64   `json:"addedTimestamp"`
-}
-
-func (c *call) listIdentities() json.RawMessage {
-	people := c.people
-	if c.params.has("number") {
-		people = []Person{c.resolve(c.params.text("number"))}
-	}
-	identities := []listedIdentity{}
-	for _, p := range people {
-		if p.Unregistered {
-			continue
-		}
-		key := sha256.Sum256([]byte(p.UUID))
-		identities = append(identities, listedIdentity{
-			listedAddress: address(p), Fingerprint: fmt.Sprintf("05 % x", key), TrustLevel: "TRUSTED_UNVERIFIED",
-			SafetyNumber: fmt.Sprintf("%060d", new(big.Int).SetBytes(key[:]))[:60], Added: c.clock,
-		})
-	}
-	return encode(identities)
 }

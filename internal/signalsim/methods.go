@@ -15,6 +15,8 @@ type call struct {
 	params  params
 	self    *account
 	records []Sent
+
+	namedByNumber map[string]bool // by UUID
 }
 
 // fail ends the call with an error. It unwinds as signal-cli's exceptions do, so what was already sent stays sent.
@@ -82,6 +84,11 @@ func (c *call) dispatch() json.RawMessage {
 		"joinGroup":         (*call).joinGroup,
 		"quitGroup":         (*call).quitGroup,
 		"receive":           (*call).receive,
+		"listDevices":       (*call).listDevices,
+		"getSticker":        (*call).getSticker,
+		"trust":             (*call).trust,
+
+		"submitRateLimitChallenge": (*call).submitRateLimitChallenge,
 	}[c.method]
 	if method == nil {
 		fail(codeNoMethod, "Method not implemented")
@@ -92,26 +99,19 @@ func (c *call) dispatch() json.RawMessage {
 
 func (c *call) selectAccount() {
 	if !c.opts.MultiAccount || !c.params.has("account") {
-		if len(c.accounts) != 1 {
+		loaded := c.loadedAccounts()
+		if len(loaded) != 1 {
 			fail(codeInvalidParams, "Method requires valid account parameter")
 		}
-		c.self = c.accounts[0]
+		c.self = loaded[0]
 		return
 	}
 	name := c.params.text("account")
 	delete(c.params, "account")
-	c.self = c.account(name)
-	if name == "" || c.self == nil || (name != c.self.Number && c.olderThan("0.14.6")) {
+	c.self = c.loadAccount(name)
+	if c.self == nil || (name != c.self.Number && c.olderThan("0.14.6")) {
 		fail(codeInvalidParams, "Specified account does not exist")
 	}
-}
-
-func (c *call) listAccounts() json.RawMessage {
-	list := []map[string]string{}
-	for _, a := range c.accounts {
-		list = append(list, map[string]string{"number": a.Number})
-	}
-	return encode(list)
 }
 
 func (c *call) receive() json.RawMessage {
@@ -126,7 +126,8 @@ func (c *call) receive() json.RawMessage {
 	}
 	c.block(time.Duration(seconds*float64(time.Second)), func() bool { return limit > 0 && len(c.self.backlog) >= limit })
 	events := []json.RawMessage{}
-	for len(c.self.backlog) > 0 && (limit <= 0 || len(events) < limit) {
+	for c.process == c.Daemon.process && c.online(c.self) && len(c.self.backlog) > 0 && (limit <= 0 || len(events) < limit) {
+		c.consume(c.self, c.self.backlog[0])
 		if data := c.self.backlog[0].Data; json.Valid(data) {
 			events = append(events, data)
 		}

@@ -16,7 +16,9 @@ type Emitted struct {
 	Timestamp int64  // the envelope's; zero if it has none
 	Data      []byte // the event's JSON
 
-	queued time.Time // zero for JSON that is to arrive as it stands
+	queued        time.Time // zero for JSON that is to arrive as it stands
+	sender        string    // a UUID
+	hasProfileKey bool
 }
 
 // delivered returns the JSON, saying how long the envelope has lain on the server.
@@ -33,9 +35,11 @@ func (e Emitted) delivered() []byte {
 // account is a registered number with its receive thread.
 type account struct {
 	Person
-	backlog []Emitted // waiting on Signal's server
-	writing bool      // an event has left the backlog and is not yet written
-	streams []*stream // replaced, never changed in place
+	backlog  []Emitted // waiting on Signal's server
+	writing  bool      // an event has left the backlog and is not yet written
+	streams  []*stream // replaced, never changed in place
+	skipped  bool      // not loaded, because it couldn't log in when the daemon started
+	unlinked bool
 
 	listenerLock sync.Mutex // held through each write, so a slow reader stalls new subscriptions too
 }
@@ -44,13 +48,20 @@ type account struct {
 // the world. The checks by which signal-cli drops group messages are not made: whatever is emitted arrives.
 func (d *Daemon) Emit(event Event) int64 { return d.EmitTo(Person{}, event) }
 
-// EmitTo is Emit for one account of several. An event for an account that isn't loaded goes nowhere.
+// EmitTo is Emit for one account of several. An event for an account that the daemon doesn't have goes nowhere.
 func (d *Daemon) EmitTo(owner Person, event Event) (timestamp int64) {
 	d.update(func() {
-		if a := d.account(owner.Number); a != nil {
-			timestamp = cmp.Or(event.ownTimestamp(), d.now())
-			d.enqueue(a, Emitted{Timestamp: timestamp, Data: d.encodeEvent(a, event, timestamp), queued: time.Now()})
+		a := d.accountOf(owner)
+		if a == nil {
+			return
 		}
+		timestamp = cmp.Or(event.ownTimestamp(), d.now())
+		emitted := d.encodeEvent(a, event, timestamp)
+		if _, unopened := event.(Exception); !unopened && d.distrusts(emitted.sender) {
+			d.hold(a, emitted)
+			emitted = d.encodeEvent(a, UntrustedIdentity(event.sender()), timestamp)
+		}
+		d.enqueue(a, emitted)
 	})
 	return timestamp
 }
@@ -99,6 +110,7 @@ func (d *Daemon) WaitDrained(ctx context.Context) error {
 
 // Lost returns the events that were consumed while no live reader was there. It can't include those that reached a
 // reader's socket just before the reader died: they are the tail of that stream's [Stream.Written].
+// With [Options.Replay], a later stream may still get them.
 func (d *Daemon) Lost() []Emitted {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -133,15 +145,22 @@ func (d *Daemon) addAccount(owner Person) {
 }
 
 func (d *Daemon) receiving(a *account) bool {
-	return d.process != nil && (len(a.streams) > 0 || d.opts.ReceiveMode == OnStart)
+	return d.process != nil && !a.skipped && d.online(a) && (len(a.streams) > 0 || d.opts.ReceiveMode == OnStart)
 }
 
 func (d *Daemon) enqueue(a *account, event Emitted) {
-	if d.receiving(a) && len(a.streams) == 0 {
+	if d.receiving(a) && len(a.streams) == 0 && len(a.backlog) == 0 {
+		d.consume(a, event)
 		d.lost = append(d.lost, event) // at once, so that it can't race with the next subscription
 		return
 	}
 	a.backlog = append(a.backlog, event)
+}
+
+// consume opens an event that has left the server, and frames it. The caller holds the lock, and the daemon is running.
+func (d *Daemon) consume(a *account, event Emitted) frame {
+	d.hearFrom(event)
+	return d.process.replay.add(a, event)
 }
 
 // receiveLoop takes each event off the server before writing it, so a failed write loses it.
@@ -149,23 +168,23 @@ func (d *Daemon) receiveLoop(a *account) {
 	var (
 		event   Emitted
 		streams []*stream
-		frame   []byte
+		next    frame
 	)
 	take := func() bool {
 		if len(a.backlog) == 0 || !d.receiving(a) {
 			return false
 		}
 		event, streams, a.writing = a.backlog[0], a.streams, true
+		next = d.consume(a, event)
 		a.backlog[0] = Emitted{}
 		a.backlog = a.backlog[1:]
 		return true
 	}
 	for d.await(d.closed, take) == nil {
-		frame = append(append(append(frame[:0], "event:receive\ndata:"...), event.delivered()...), "\n\n"...)
 		var reached []*stream
 		a.listenerLock.Lock()
 		for _, s := range streams {
-			if d.write(s, frame) {
+			if d.write(s, next.text) {
 				reached = append(reached, s)
 			}
 		}

@@ -29,8 +29,9 @@ func (c *call) resolveUsername(username string) Person {
 	return Person{Username: username, Unregistered: true}
 }
 
-// resolveNumber makes a phone number of anything that holds a digit, assuming the country of the ready-made cast.
-func (c *call) resolveNumber(text string) Person {
+// ownerOf makes a phone number of anything that holds a digit, assuming the country of the ready-made cast, and returns
+// who really has it.
+func (c *call) ownerOf(text string) Person {
 	number := strings.Map(func(r rune) rune {
 		if r == '+' || (r >= '0' && r <= '9') {
 			return r

@@ -65,6 +65,7 @@ type Sent struct {
 
 	GroupName      string   // after a change to a group
 	Added, Removed []string // UUIDs
+	Invited        []string // UUIDs of those who are now pending members
 }
 
 // Call is one RPC as it arrived, whatever became of it.

@@ -13,8 +13,10 @@ import (
 
 const (
 	codeUser           = -1
+	codeIO             = -3
 	codeUntrusted      = -4
 	codeRateLimit      = -5
+	codeCaptcha        = -6
 	codeParse          = -32700
 	codeInvalidRequest = -32600
 	codeNoMethod       = -32601
@@ -22,6 +24,8 @@ const (
 	codeInternal       = -32603
 
 	maxStringLength = 20_000_000
+
+	connectionFailure = "java.net.UnknownHostException: chat.signal.org"
 )
 
 type rpcError struct {
@@ -151,7 +155,7 @@ func (d *Daemon) answer(p *process, raw []byte) outcome {
 			return refusal(id, codeInvalidRequest, fmt.Sprintf("Unrecognized field %q", key))
 		}
 	}
-	c := &call{Daemon: d, process: p}
+	c := &call{Daemon: d, process: p, namedByNumber: map[string]bool{}}
 	switch {
 	case string(fields["jsonrpc"]) != `"2.0"`:
 		return refusal(id, codeInvalidRequest, "only jsonrpc version 2.0 is supported")

@@ -20,6 +20,9 @@ func (c *call) send() json.RawMessage {
 	for _, source := range p.texts("attachment") {
 		record.Files = append(record.Files, c.upload(source))
 	}
+	if record.LongText {
+		c.requireUpload()
+	}
 	if record.Text == "" && record.Files == nil && record.Sticker == nil && record.Quote == nil {
 		fail(codeUser, "Sending empty message is not allowed, either a message, attachment or sticker must be given.")
 	}

@@ -31,11 +31,15 @@ type Stream struct {
 	Left    Departure // the truth, which the daemon may not know yet
 	Dropped bool      // the daemon knows, and has stopped writing to it
 	Written []int64   // the timestamps of the events written while the client was there
+
+	LastEventID string // the request's header, whether or not the daemon replays
+	Replayed    int    // how many of Written were replayed
 }
 
 type stream struct {
 	Stream
 	silent   bool
+	resumes  bool // the request had a Last-Event-ID, even an empty one
 	accounts []*account
 	conn     *net.TCPConn
 	done     chan struct{} // closed when dropped
@@ -110,6 +114,7 @@ const streamHeaders = "HTTP/1.1 200 OK\r\nContent-type: text/event-stream\r\nTra
 func (d *Daemon) serveEvents(p *process, w http.ResponseWriter, r *http.Request) {
 	s := &stream{done: make(chan struct{}), gone: make(chan struct{})}
 	s.Account = d.accountParameter(r)
+	s.LastEventID, s.resumes = r.Header.Get("Last-Event-ID"), r.Header.Values("Last-Event-ID") != nil
 	if status := d.selectAccounts(s); status != 0 {
 		w.WriteHeader(status)
 		return
@@ -125,9 +130,9 @@ func (d *Daemon) serveEvents(p *process, w http.ResponseWriter, r *http.Request)
 	}
 	s.conn, _ = conn.(*net.TCPConn)
 	_, _ = io.WriteString(conn, streamHeaders) // a failure shows at the next write
-	d.register(s)
 	p.work.Go(func() { d.watchClient(s) })
 	p.work.Go(func() { d.keepAlive(s) })
+	p.work.Go(func() { d.register(p, s) }) // apart, so that Stop can end a replay to a stalled reader
 	select {
 	case <-s.done:
 	case <-p.stopped.Done():
@@ -143,8 +148,8 @@ func (d *Daemon) selectAccounts(s *stream) int {
 	case d.refusal != 0:
 		return d.refusal
 	case !d.opts.MultiAccount || s.Account == "":
-		s.accounts = slices.Clone(d.accounts)
-	case d.account(s.Account) == nil:
+		s.accounts = d.loadedAccounts()
+	case d.loadAccount(s.Account) == nil:
 		return http.StatusBadRequest
 	default:
 		s.accounts = []*account{d.account(s.Account)}
@@ -152,18 +157,30 @@ func (d *Daemon) selectAccounts(s *stream) int {
 	return 0
 }
 
-func (d *Daemon) register(s *stream) {
+// register adds a stream, and replays what it missed before any new event can reach it.
+func (d *Daemon) register(p *process, s *stream) {
 	for _, a := range s.accounts {
 		a.listenerLock.Lock()
+		defer a.listenerLock.Unlock()
 	}
+	var missed []frame
 	d.update(func() {
 		d.streams = append(d.streams, s)
+		if s.Dropped {
+			return
+		}
 		for _, a := range s.accounts {
 			a.streams = append(slices.Clip(a.streams), s)
 		}
+		if d.opts.Replay {
+			missed = p.replay.connect(s)
+		}
 	})
-	for _, a := range s.accounts {
-		a.listenerLock.Unlock()
+	for _, f := range missed {
+		if !d.write(s, f.text) {
+			return
+		}
+		d.update(func() { s.Written, s.Replayed = append(s.Written, f.timestamp), s.Replayed+1 })
 	}
 }
 

@@ -15,6 +15,13 @@ type Person struct {
 	Unregistered bool
 	Stranger     bool // not a contact, so listContacts needs allRecipients
 	ExpiresIn    int  // the direct chat's disappearing timer, in seconds
+
+	// Unmet is somebody whose number the daemon has not tied to their UUID, and who is no contact. Their envelopes have
+	// no number, and their number has no UUID. A lookup ties the two once the account holds their profile key, which a
+	// message or a shared group brings. After a number's first lookup, only getUserStatus makes another.
+	Unmet          bool
+	NoProfileKey   bool // never shares their profile: if Unmet they are never tied, and a group can only invite them
+	Undiscoverable bool // a lookup of the number finds nobody: if Unmet they are never tied
 }
 
 // Group is a Signal group. Its people are named by UUID.
@@ -34,6 +41,7 @@ type Group struct {
 	OnlyAdminsAdd  bool
 	OnlyAdminsEdit bool
 	Unknown        bool // the daemon hasn't heard of it: only joinGroup finds it
+	EmptyResults   bool // a send to it succeeds with no results, and reaches nobody
 	ExpiresIn      int  // the disappearing timer, in seconds
 }
 

@@ -1,0 +1,160 @@
+package signalsim
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+)
+
+// acquaintance is what the daemon has learned of a person who is [Person.Unmet]. Until they are tied, it takes their
+// number and their UUID for two people.
+type acquaintance struct {
+	byNumber        bool // a lookup has found the number, so only getUserStatus looks again
+	byUUID          bool // an envelope has come from them
+	profileKey      bool
+	tied            bool
+	invitedByNumber bool
+}
+
+// LookupFault is a way for contact discovery to fail.
+type LookupFault int
+
+// The lookup faults.
+const (
+	LookupsWork        LookupFault = iota
+	LookupsUnreachable             // getUserStatus gives -3
+	LookupsRateLimited             // getUserStatus gives -5
+)
+
+// FailLookups makes contact discovery fail until it is called with LookupsWork. Meanwhile listContacts leaves out a
+// number that is new to the daemon, and a send takes it for unregistered.
+func (d *Daemon) FailLookups(fault LookupFault) { d.update(func() { d.lookupFault = fault }) }
+
+// Lookups counts the requests to contact discovery, failed ones too: one for each getUserStatus that names numbers,
+// and one each time that another call names a number which the daemon has not found yet.
+func (d *Daemon) Lookups() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.lookups
+}
+
+// ProfileFetches counts the profiles that listContacts was forced to fetch: one for each recipient that it found.
+func (d *Daemon) ProfileFetches() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.profileFetches
+}
+
+// Tied reports whether the daemon knows that a person's number and UUID belong together.
+func (d *Daemon) Tied(person Person) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return !d.untied(d.person(person.UUID))
+}
+
+// PNI is the person's phone-number identity, which getUserStatus gives in place of a UUID that is withheld.
+func (p Person) PNI() string {
+	sum := sha256.Sum256([]byte(p.Number))
+	return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
+}
+
+func (d *Daemon) acquaintance(uuid string) *acquaintance {
+	if d.acquaintances[uuid] == nil {
+		d.acquaintances[uuid] = &acquaintance{}
+	}
+	return d.acquaintances[uuid]
+}
+
+func (d *Daemon) untied(p Person) bool { return p.Unmet && !d.acquaintance(p.UUID).tied }
+
+func (d *Daemon) hasProfileKey(p Person) bool {
+	return !p.NoProfileKey && (!p.Unmet || d.acquaintance(p.UUID).profileKey || d.inGroup(p))
+}
+
+// inGroup reports whether a known group has the person as a member, and so holds their profile key.
+func (d *Daemon) inGroup(p Person) bool {
+	return slices.ContainsFunc(d.groups, func(g *Group) bool { return !g.Unknown && slices.Contains(g.Members, p.UUID) })
+}
+
+// seenByUUID is what the daemon shows of a person whom it has reached through their UUID. Once they are tied, that
+// includes a number which they hide.
+func (d *Daemon) seenByUUID(p Person) Person {
+	known := d.person(p.UUID)
+	if known.Unmet {
+		p.NumberHidden = d.untied(known)
+	}
+	if !d.hasProfileKey(known) {
+		p.Name = ""
+	}
+	return p
+}
+
+// seenByNumber is what the daemon shows of an untied person whom it has reached through their number.
+func seenByNumber(p Person) Person { return Person{Number: p.Number, Stranger: true} }
+
+// seen is what the daemon shows of a person whom this call has named.
+func (c *call) seen(p Person) Person {
+	if c.namedByNumber[p.UUID] && c.untied(p) {
+		return seenByNumber(p)
+	}
+	return c.seenByUUID(p)
+}
+
+// recipients lists the daemon's own records, of which an untied person has none, one or two.
+func (d *Daemon) recipients() (list []Person) {
+	for _, p := range d.people {
+		if !d.untied(p) {
+			list = append(list, d.seenByUUID(p))
+			continue
+		}
+		known := d.acquaintance(p.UUID)
+		if known.byNumber {
+			list = append(list, seenByNumber(p))
+		}
+		if known.byUUID || d.inGroup(p) {
+			list = append(list, d.seenByUUID(p))
+		}
+	}
+	return list
+}
+
+// hearFrom notes what an envelope that the daemon has opened tells it about the sender.
+func (d *Daemon) hearFrom(event Emitted) {
+	if d.person(event.sender).Unmet {
+		known := d.acquaintance(event.sender)
+		known.byUUID, known.profileKey = true, known.profileKey || event.hasProfileKey
+	}
+}
+
+// lookUp makes one request to contact discovery.
+func (c *call) lookUp() LookupFault {
+	c.lookups++
+	if !c.online(c.self) {
+		return LookupsUnreachable
+	}
+	return c.lookupFault
+}
+
+// discover takes in the answer for one person, and reports whether they were found. Their UUID comes with it only if
+// the account holds their profile key.
+func (d *Daemon) discover(p Person) bool {
+	if p.Unregistered || p.Undiscoverable {
+		return false
+	}
+	if p.Unmet {
+		known := d.acquaintance(p.UUID)
+		known.byNumber, known.tied = true, known.tied || d.hasProfileKey(p)
+	}
+	return true
+}
+
+// resolveNumber finds a number among the daemon's records, or else looks it up.
+func (c *call) resolveNumber(text string) Person {
+	person := c.ownerOf(text)
+	isNew := person.UUID == "" || (person.Unmet && !c.acquaintance(person.UUID).byNumber)
+	if isNew && (c.lookUp() != LookupsWork || !c.discover(person)) {
+		return Person{Number: person.Number, Unregistered: true}
+	}
+	c.namedByNumber[person.UUID] = true
+	return person
+}

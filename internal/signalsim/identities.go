@@ -1,0 +1,114 @@
+package signalsim
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+)
+
+const (
+	untrusted         = "UNTRUSTED"
+	trustedUnverified = "TRUSTED_UNVERIFIED"
+	trustedVerified   = "TRUSTED_VERIFIED"
+)
+
+// identity is a person's key. The zero value is their first, which is trusted on first use.
+type identity struct {
+	changes int
+	trust   string
+	held    []heldEvent
+}
+
+// heldEvent waits in the daemon's cache for its sender to be trusted.
+type heldEvent struct {
+	account *account
+	event   Emitted
+}
+
+// ChangeSafetyNumber gives a person a new key, and returns the new safety number as listIdentities shows it. Until
+// trust is called, a send to them is an IDENTITY_FAILURE, and what they send arrives as [UntrustedIdentity]. After
+// that it arrives again, whole: at once here, where the real daemon may first wait for another message.
+func (d *Daemon) ChangeSafetyNumber(person Person) (safetyNumber string) {
+	d.update(func() {
+		id := d.identities[person.UUID]
+		id.changes, id.trust = id.changes+1, untrusted
+		d.identities[person.UUID] = id
+		_, safetyNumber = id.codes(person)
+	})
+	return safetyNumber
+}
+
+func (d *Daemon) distrusts(uuid string) bool { return d.identities[uuid].trust == untrusted }
+
+func (d *Daemon) hold(a *account, event Emitted) {
+	id := d.identities[event.sender]
+	id.held = append(id.held, heldEvent{a, event})
+	d.identities[event.sender] = id
+}
+
+func (id identity) codes(p Person) (fingerprint, safetyNumber string) {
+	key := sha256.Sum256(fmt.Append(nil, p.UUID, id.changes))
+	digits := fmt.Appendf(nil, "%060d", new(big.Int).SetBytes(key[:]))[:60]
+	var blocks []string
+	for block := range slices.Chunk(digits, 5) {
+		blocks = append(blocks, string(block))
+	}
+	return fmt.Sprintf("05 % x", key), strings.Join(blocks, " ")
+}
+
+type listedIdentity struct {
+	listedAddress
+	Fingerprint  string  `json:"fingerprint"`
+	SafetyNumber string  `json:"safetyNumber"`
+	Scannable    *string `json:"scannableSafetyNumber"`
+	TrustLevel   string  `json:"trustLevel"`
+	Added        int64   `json:"addedTimestamp"`
+}
+
+func (c *call) listIdentities() json.RawMessage {
+	people := c.recipients()
+	if c.params.has("number") {
+		people = []Person{c.seen(c.resolve(c.params.text("number")))}
+	}
+	identities := []listedIdentity{}
+	for _, p := range people {
+		if p.Unregistered || p.UUID == "" {
+			continue
+		}
+		id := c.identities[p.UUID]
+		listed := listedIdentity{listedAddress: address(p), TrustLevel: cmp.Or(id.trust, trustedUnverified), Added: c.clock}
+		listed.Fingerprint, listed.SafetyNumber = id.codes(p)
+		identities = append(identities, listed)
+	}
+	return encode(identities)
+}
+
+func (c *call) trust() json.RawMessage {
+	c.params.require("recipient")
+	person := c.seen(c.resolveRegistered(c.params.text("recipient")))
+	id, hasKey := c.identities[person.UUID], person.UUID != "" && !person.Unregistered
+	bare := strings.NewReplacer(" ", "").Replace
+	fingerprint, safetyNumber := id.codes(person)
+	switch code := strings.ToLower(bare(c.params.text("verifiedSafetyNumber"))); {
+	case c.params.flag("trustAllKnownKeys") && hasKey:
+		id.trust = trustedUnverified
+	case c.params.flag("trustAllKnownKeys"):
+		fail(codeUser, "Failed to set the trust for this number, make sure the number is correct.")
+	case !c.params.has("verifiedSafetyNumber"):
+		fail(codeUser, "You need to specify the fingerprint/safety number you have verified with -v SAFETY_NUMBER")
+	case hasKey && (code == bare(safetyNumber) || code == bare(fingerprint)):
+		id.trust = trustedVerified
+	default:
+		fail(codeUser, "Failed to set the trust for this number, make sure the number and the fingerprint/safety number are correct.")
+	}
+	for _, held := range id.held {
+		c.enqueue(held.account, held.event)
+	}
+	id.held = nil
+	c.identities[person.UUID] = id
+	return json.RawMessage("{}")
+}
