@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -19,10 +18,11 @@ var ErrTooLarge = errors.New("too large")
 // maxIDBytes is the longest name that common file systems hold.
 const maxIDBytes = 255
 
-// validID reports whether id is a plain file name. It ends in an extension that the sender chose.
+// validID reports whether id is a plain file name. It ends in an extension that the sender
+// chose and the daemon doesn't clean, so it may hold whatever a file name can.
 func validID(id string) bool {
-	return len(id) <= maxIDBytes && id != "." && filepath.IsLocal(id) && utf8.ValidString(id) &&
-		!strings.ContainsAny(id, `/\`) && !strings.ContainsFunc(id, unicode.IsControl)
+	return len(id) <= maxIDBytes && id != "." && filepath.IsLocal(id) && filepath.Base(id) == id &&
+		utf8.ValidString(id) && !strings.ContainsRune(id, 0)
 }
 
 // A Dir is the folder where the daemon keeps the files it has received.

@@ -56,12 +56,20 @@ func TestDirRead(t *testing.T) {
 		_, err = dir.Read(id, 1<<20)
 		require.Error(t, err, id)
 	}
-	for _, id := range []string{"", ".", "..", "../files-private/a.txt", outside + "/a.txt", "sub/a.txt", `a\b`, "a\x00", "a\nb", strings.Repeat("a", 256)} {
+	for _, id := range []string{"", ".", "..", "../files-private/a.txt", outside + "/a.txt", "sub/a.txt", "a.txt/", "a\x00", strings.Repeat("a", 256)} {
 		_, err = dir.Read(id, 100)
 		require.ErrorIs(t, err, fs.ErrInvalid, "%q", id)
 	}
-	_, err = dir.Read("-x_Y.été 1", 100)
-	assert.ErrorIs(t, err, fs.ErrNotExist, "an odd extension is still a name")
+}
+
+func TestDirReadTakesAnyExtension(t *testing.T) {
+	dir := t.TempDir()
+	for _, id := range []string{"x.2 final", "-x_Y.été 1", `x.a\b`, "x.a\tb\n", "x.", "x.txt "} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, id), []byte(id), 0o600))
+		data, err := attachments.Dir(dir).Read(id, 100)
+		require.NoError(t, err)
+		assert.Equal(t, id, string(data))
+	}
 }
 
 func TestReadWithin(t *testing.T) {

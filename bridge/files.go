@@ -29,6 +29,7 @@ const (
 var (
 	errNoFile     = errors.New("the file is missing")
 	errIncomplete = errors.New("the daemon's download is incomplete")
+	errOddName    = errors.New("the daemon can't hand over a file with such a name; the operator must set SIGNAL_ATTACH_DIR to its folder")
 	errNoAnswer   = errors.New("the daemon did not hand it over; signal_get_attachment tries again")
 )
 
@@ -46,6 +47,9 @@ func (b *Bridge) fetch(ctx context.Context, file channels.Attachment, limit int6
 		data, err = b.daemon.Load().Attachment(ctx, file.ID)
 		if _, refused := errors.AsType[*signalcli.RPCError](err); err != nil && !refused {
 			return nil, errNoAnswer
+		}
+		if err != nil && !signalcli.CanFetch(file.ID) {
+			return nil, errOddName
 		}
 	}
 	switch {

@@ -96,8 +96,8 @@ func Load(environ []string) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	if config.AttachDir == "" && vars.home() != "" {
-		config.AttachDir = filepath.Join(vars.home(), ".local", "share", "signal-cli", "attachments")
+	if config.AttachDir == "" {
+		config.AttachDir = vars.attachDir()
 	}
 	if config.StateDir == "" {
 		config.StateDir = vars.stateDir()

@@ -48,6 +48,17 @@ func TestDefaults(t *testing.T) {
 	}
 }
 
+func TestAttachmentsAreWhereTheDaemonKeepsThem(t *testing.T) {
+	data := t.TempDir()
+	want, environ := filepath.Join(data, "signal-cli", "attachments"), []string{"HOME=" + home, "XDG_DATA_HOME=" + data}
+	config := mustLoad(t, environ...)
+	assert.Equal(t, want, config.AttachDir)
+	exported, err := config.Export(environ)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{"SIGNAL_ATTACH_DIR": want}, exported, "a host doesn't pass XDG_DATA_HOME on")
+	assert.Equal(t, mustLoad(t).AttachDir, mustLoad(t, "XDG_DATA_HOME=relative").AttachDir)
+}
+
 func TestValuesAsTyped(t *testing.T) {
 	config := mustLoad(t,
 		"SIGNAL_ACCOUNT= '+1 555 555 0100'\r",

@@ -31,6 +31,17 @@ func (vars environment) stateDir() string {
 	return ""
 }
 
+// attachDir is where signal-cli keeps received files by default, or "" when that is not known.
+func (vars environment) attachDir() string {
+	if dir := trim(vars["XDG_DATA_HOME"]); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "signal-cli", "attachments")
+	}
+	if home := vars.home(); home != "" {
+		return filepath.Join(home, ".local", "share", "signal-cli", "attachments")
+	}
+	return ""
+}
+
 // path expands the home folder, since no shell reads a host's configuration or a unit file.
 func (vars environment) path(s string) (string, error) {
 	for _, home := range []string{"~", "$HOME", "${HOME}"} {

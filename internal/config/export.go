@@ -13,9 +13,13 @@ import (
 // loaded from, in whatever folder it starts. The bearer token is left out.
 func (c Config) Export(environ []string) (map[string]string, error) {
 	vars := environment(env.ToMap(environ))
-	// A host passes on HOME, but not what else may have chosen the state folder.
-	if c.StateDir != (environment{"HOME": vars.home()}).stateDir() {
+	// A host passes on HOME, but not what else may have chosen a folder.
+	passedOn := environment{"HOME": vars.home()}
+	if c.StateDir != passedOn.stateDir() {
 		vars["SIGNAL_STATE_DIR"] = c.StateDir
+	}
+	if c.AttachDir != passedOn.attachDir() {
+		vars["SIGNAL_ATTACH_DIR"] = c.AttachDir
 	}
 	exported := map[string]string{}
 	for field, value := range reflect.ValueOf(c).Fields() {
