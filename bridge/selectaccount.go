@@ -3,7 +3,6 @@ package bridge
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"signal-mcpl/channels"
@@ -20,32 +19,17 @@ func (b *Bridge) selectAccount(ctx context.Context) (string, error) {
 	return number, b.identify(channels.Person{Number: number})
 }
 
-var errNoAccount = errors.New("the daemon has no account: link one with `signal-mcpl link`")
-
 // chooseAccount returns the number to use on a multi-account daemon, and "" on
 // a single-account one.
 func (b *Bridge) chooseAccount(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	wanted := b.options.Self.Number
-	numbers, multi, err := b.daemon.Load().Accounts(ctx)
-	switch {
-	case err != nil && wanted != "" && !errors.Is(err, signalcli.ErrUnreachable):
+	number, err := b.daemon.Load().ChooseAccount(ctx, wanted, b.account().dir.Self().Number)
+	if _, missing := errors.AsType[*signalcli.AccountError](err); err != nil && !missing && wanted != "" && !errors.Is(err, signalcli.ErrUnreachable) {
 		return "", nil // the stream's own ?account= selects it
-	case err != nil || !multi:
-		return "", err
-	case len(numbers) == 0:
-		return "", errNoAccount
-	case slices.Contains(numbers, wanted):
-		return wanted, nil
-	case wanted != "":
-		return "", fmt.Errorf("the daemon does not have SIGNAL_ACCOUNT %s; it has %d other account(s)", wanted, len(numbers))
-	case len(numbers) == 1:
-		return numbers[0], nil
-	case slices.Contains(numbers, b.account().dir.Self().Number):
-		return b.account().dir.Self().Number, nil
 	}
-	return "", fmt.Errorf("the daemon has %d accounts: choose one with SIGNAL_ACCOUNT", len(numbers))
+	return number, err
 }
 
 // watchAccount returns when a multi-account daemon has dropped the account,
