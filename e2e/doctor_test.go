@@ -15,7 +15,7 @@ import (
 	"signal-mcpl/internal/signalsim"
 )
 
-type finding struct{ Check, Status, Message, Fix string }
+type finding struct{ Check, Status, Code, Message, Fix string }
 
 type diagnosis struct {
 	OK       bool
@@ -73,7 +73,7 @@ func TestDoctorPassesAGoodSetUpAndMakesNothing(t *testing.T) {
 		"SIGNAL_CONTACTS_FILE": "~/new/names.json", "SIGNAL_DEBUG_LOG": "~/debug.log",
 	})
 
-	assert.Equal(t, strings.Fields("settings daemon version account exposure attachments contacts state allowlist send-policy"), d.with("ok"))
+	assert.Equal(t, strings.Fields("settings daemon version account stream people rate-limit exposure attachments contacts state allowlist send-policy"), d.with("ok"))
 	assert.Contains(t, d.says("account"), account.Number)
 	assert.NoDirExists(t, w.stateDir)
 	left, err := os.ReadDir(w.home)
@@ -166,7 +166,7 @@ func TestDoctorNamesEveryBadSettingAndGoesOn(t *testing.T) {
 		assert.Contains(t, d.says("settings"), want)
 	}
 	assert.NotContains(t, d.says("settings"), "hunter2")
-	assert.Equal(t, []string{"state", "allowlist", "send-policy"}, d.with("skip"))
+	assert.Equal(t, []string{"stream", "people", "rate-limit", "state", "allowlist", "send-policy"}, d.with("skip"))
 	assert.Contains(t, d.with("ok"), "daemon")
 }
 

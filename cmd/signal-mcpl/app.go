@@ -8,6 +8,7 @@ import (
 	"signal-mcpl/bridge"
 	"signal-mcpl/internal/config"
 	"signal-mcpl/internal/consent"
+	"signal-mcpl/internal/health"
 	"signal-mcpl/internal/schedule"
 	"signal-mcpl/internal/server"
 	"signal-mcpl/internal/tools"
@@ -20,6 +21,7 @@ type app struct {
 	bridge    *bridge.Bridge
 	desk      *consent.Desk
 	scheduler *schedule.Scheduler
+	monitor   *health.Monitor
 	closeLog  func() error
 }
 
@@ -57,7 +59,8 @@ func open(brief bool) (*app, error) {
 		return nil, err
 	}
 	warnOfMistakes(logger, settings)
-	b, err := bridge.Open(bridgeOptions(settings, logger, brief))
+	options := bridgeOptions(settings, logger, brief)
+	b, err := bridge.Open(options)
 	if err != nil {
 		return nil, errors.Join(err, closeLog())
 	}
@@ -68,6 +71,7 @@ func open(brief bool) (*app, error) {
 		bridge:    b,
 		desk:      consent.Open(b, consent.Options{Owners: settings.Owners, CardLife: cardLife, Logger: logger}),
 		scheduler: schedule.New(b, settings.SendPolicy, logger),
+		monitor:   newMonitor(b, options),
 		closeLog:  closeLog,
 	}, nil
 }
@@ -112,7 +116,8 @@ func (a *app) serverOptions() server.Options {
 	return server.Options{
 		Version: version, Consumer: a.config.ConsumerFor, Logger: a.logger,
 		Tools: tools.Options{
-			Bridge: a.bridge, Desk: a.desk, Scheduler: a.scheduler, SendDirs: a.config.SendDirs, Only: a.config.Tools,
+			Bridge: a.bridge, Desk: a.desk, Scheduler: a.scheduler, Health: a.monitor,
+			SendDirs: a.config.SendDirs, Only: a.config.Tools,
 		},
 	}
 }

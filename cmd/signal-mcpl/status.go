@@ -9,10 +9,12 @@ import (
 	"strconv"
 	"time"
 
+	"signal-mcpl/channels"
 	"signal-mcpl/internal/backstage"
+	"signal-mcpl/internal/health"
 )
 
-func runStatus(_ context.Context, args []string) error {
+func runStatus(ctx context.Context, args []string) error {
 	flags := newFlags("status")
 	asJSON := jsonFlag(flags)
 	if _, err := parseArgs(flags, args, 0, 0); err != nil {
@@ -20,20 +22,54 @@ func runStatus(_ context.Context, args []string) error {
 	}
 	return withLog(func(a *app) error {
 		report, err := backstage.Of(a.bridge).Report()
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case *asJSON:
-			return printJSON(report)
 		}
-		printReport(os.Stdout, report)
+		status := statusReport{report, a.monitor.Fresh(ctx).Problems(health.Operator())}
+		if *asJSON {
+			return printJSON(status)
+		}
+		printReport(os.Stdout, status)
 		return nil
 	})
 }
 
-func printReport(w io.Writer, r backstage.Report) {
+type statusReport struct {
+	backstage.Report
+	Problems []health.Problem `json:"problems"`
+}
+
+func printProblems(w io.Writer, problems []health.Problem) {
+	if len(problems) == 0 {
+		fmt.Fprint(w, "\nProblems: none\n")
+		return
+	}
+	fmt.Fprint(w, "\nProblems:\n")
+	for _, p := range problems {
+		fmt.Fprintf(w, "%s (%s): %s\n  Fix: %s\n", p.Code, effect(p), channels.Indent(p.Cause), channels.Indent(p.Fix))
+	}
+}
+
+func effect(p health.Problem) string {
+	extent := ""
+	if p.Partial {
+		extent = "partly "
+	}
+	switch {
+	case p.Warning():
+		return "warning"
+	case !p.Mute:
+		return extent + "deaf"
+	case !p.Deaf:
+		return extent + "mute"
+	}
+	return extent + "deaf and mute"
+}
+
+func printReport(w io.Writer, r statusReport) {
 	fmt.Fprintf(w, "Account:    %s\nStored:     %d entries\nReceiving:  %d process(es)\n",
 		cmp.Or(r.Account.Number, "not known yet"), r.Entries, r.Receivers)
+	printProblems(w, r.Problems)
 	var consumers, aside, counts [][]string
 	for _, c := range r.Consumers {
 		state := "last seen " + c.LastSeen.Format(time.RFC3339)

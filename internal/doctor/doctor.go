@@ -10,6 +10,7 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/config"
+	"signal-mcpl/internal/health"
 )
 
 // A Status says how a check went.
@@ -25,10 +26,12 @@ const (
 
 // A Finding is a result of a check. Each warning and failure has a Fix.
 type Finding struct {
-	Check   string `json:"check"`
-	Status  Status `json:"status"`
-	Message string `json:"message"`
-	Fix     string `json:"fix,omitempty"`
+	Check  string `json:"check"`
+	Status Status `json:"status"`
+	// Code is set for a problem that status and the status tool show too.
+	Code    health.Code `json:"code,omitempty"`
+	Message string      `json:"message"`
+	Fix     string      `json:"fix,omitempty"`
 }
 
 // A Report has at least one finding of each check.
@@ -53,11 +56,8 @@ type exam struct {
 	faults   []config.SettingError
 	misspelt []config.Unknown
 
-	// version is the daemon's, if it answered.
-	version string
-	// account is the number that calls name, if hasAccount.
-	account    string
-	hasAccount bool
+	// facts are zero until the daemon check has run.
+	facts health.Facts
 }
 
 type check struct {
@@ -73,6 +73,9 @@ func (e *exam) checks(send bool) []check {
 		{"daemon", []string{"SIGNAL_DAEMON_URL"}, e.checkDaemon},
 		{"version", nil, e.checkVersion},
 		{"account", []string{"SIGNAL_ACCOUNT"}, e.checkAccount},
+		{"stream", []string{"SIGNAL_DAEMON_URL", "SIGNAL_STATE_DIR"}, e.checkStream},
+		{"people", []string{"SIGNAL_DM_USERS", "SIGNAL_OWNER"}, e.checkPeople},
+		{"rate-limit", []string{"SIGNAL_DAEMON_URL", "SIGNAL_STATE_DIR"}, e.checkRateLimit},
 		{"exposure", []string{"SIGNAL_DAEMON_URL"}, e.checkExposure},
 		{"attachments", []string{"SIGNAL_ATTACH_DIR"}, e.checkAttachments},
 		{"contacts", []string{"SIGNAL_CONTACTS_FILE"}, e.checkContacts},
@@ -102,12 +105,15 @@ func Examine(ctx context.Context, options Options) Report {
 }
 
 func (e *exam) perform(ctx context.Context, c check) []Finding {
-	for _, fault := range e.faults {
-		if slices.Contains(c.reads, fault.Name) {
-			return skip(fault.Name + " can't be used")
-		}
+	if i := slices.IndexFunc(c.reads, e.faulty); i >= 0 {
+		return skip(c.reads[i] + " can't be used")
 	}
 	return c.run(ctx)
+}
+
+// faulty reports whether a setting has fallen back to its default.
+func (e *exam) faulty(setting string) bool {
+	return slices.ContainsFunc(e.faults, func(fault config.SettingError) bool { return fault.Name == setting })
 }
 
 func pass(message string) []Finding { return []Finding{{Status: Passed, Message: message}} }

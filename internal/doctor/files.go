@@ -11,6 +11,7 @@ import (
 	"runtime"
 
 	"signal-mcpl/contacts"
+	"signal-mcpl/internal/health"
 	"signal-mcpl/internal/store"
 )
 
@@ -71,6 +72,9 @@ func (e *exam) checkState(context.Context) []Finding {
 	}
 	if err := canAppend(filepath.Join(e.StateDir, store.FileName)); err != nil {
 		return fail(err.Error(), fix)
+	}
+	if full := e.problems(health.DiskFailing); len(full) > 0 {
+		return full
 	}
 	if err := store.Inspect(e.StateDir); err != nil {
 		return fail(err.Error(), "to start afresh and keep this file, name another folder in SIGNAL_STATE_DIR")

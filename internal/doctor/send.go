@@ -3,16 +3,21 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"signal-mcpl/bridge"
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/signalcli"
 )
 
-const testMessage = "signal-mcpl doctor: this account can send."
+const (
+	testMessage = "signal-mcpl doctor: this account can send."
+	callTimeout = 10 * time.Second
+)
 
 // checkSend uses a bridge with its log in memory, so it works whatever ails the state folder.
 func (e *exam) checkSend(ctx context.Context) []Finding {
-	if !e.hasAccount {
+	if !e.hasAccount() {
 		return skip("there is no account to send from")
 	}
 	outcome := e.sendNote(ctx)
@@ -33,7 +38,7 @@ func (e *exam) checkSend(ctx context.Context) []Finding {
 }
 
 func (e *exam) sendNote(ctx context.Context) bridge.Outcome {
-	b, err := bridge.Open(bridge.Options{DaemonURL: e.DaemonURL, Self: channels.Person{Number: e.account}, Brief: true})
+	b, err := bridge.Open(bridge.Options{DaemonURL: e.DaemonURL, Self: channels.Person{Number: e.facts.Number}, Brief: true})
 	if err != nil {
 		return bridge.Refusal(err)
 	}
@@ -50,7 +55,7 @@ func (e *exam) sendNote(ctx context.Context) bridge.Outcome {
 func (e *exam) lookUp(ctx context.Context, uuid channels.UUID) channels.Person {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if found, _ := e.daemon().Contacts(ctx, string(uuid)); len(found) == 1 {
+	if found, _ := signalcli.New(e.DaemonURL, e.facts.Number).Contacts(ctx, string(uuid)); len(found) == 1 {
 		return found[0].Person
 	}
 	return channels.Person{UUID: uuid}

@@ -54,15 +54,19 @@ func Inspect(dir string) error {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	// Even a read-only connection would make a write-ahead log and its index.
-	access := "immutable=1"
-	if _, err := os.Stat(path + "-shm"); err == nil {
-		access = "mode=ro&readonly_shm=1"
-	}
-	if err := examine(fileURI(path, access), true); err != nil {
+	if err := examine(untouchedURI(path), true); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+// untouchedURI opens a database without creating or changing a file. A plain
+// read-only connection would make a write-ahead log and its index.
+func untouchedURI(path string) string {
+	if _, err := os.Stat(path + "-shm"); err == nil {
+		return fileURI(path, readWithWAL)
+	}
+	return fileURI(path, readWithoutWAL)
 }
 
 func examine(uri string, everyPage bool) error {

@@ -86,11 +86,15 @@ func (l *Log) Status() (Status, error) {
 				r.scan(&s.Consumer, &s.Channel, &s.Message, &s.Attempts, &s.Reason)
 				return s
 			}),
-			Counts: collect(t.rows("SELECT kind, reason, count, last_at FROM counters WHERE account = ?", l.account), func(r row) (c Count) {
-				r.scan(&c.Kind, &c.Reason, &c.Count, (*millis)(&c.Last))
-				return c
-			}),
+			Counts: l.counts(t),
 		}
+	})
+}
+
+func (l *Log) counts(t *tx) []Count {
+	return collect(t.rows("SELECT kind, reason, count, last_at FROM counters WHERE account = ?", l.account), func(r row) (c Count) {
+		r.scan(&c.Kind, &c.Reason, &c.Count, (*millis)(&c.Last))
+		return c
 	})
 }
 

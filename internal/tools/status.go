@@ -1,27 +1,34 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 
 	"signal-mcpl/bridge"
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/backstage"
+	"signal-mcpl/internal/health"
 )
 
-const maxListedListeners = 50
+const (
+	maxListedListeners = 50
+	maxListedProblems  = 20
+)
 
 func (s *Set) statusTools() []tool {
 	return []tool{define(spec{
 		name: "signal_status", title: "Show the Signal bridge's state",
-		description: "Show whether Signal messages can come and go: the daemon, the stream from it, the account, " +
+		description: "Show whether Signal messages can come and go: any problems, each with a fix for the operator, " +
+			"the daemon, the stream from it, the account, " +
 			"how many messages are waiting for you, and who is listening right now.",
 	}, s.status)}
 }
 
 type statusResult struct {
-	Daemon  daemonStatus       `json:"daemon"`
-	Stream  bridge.StreamState `json:"stream"`
-	Account channels.Person    `json:"account"`
+	Problems []health.Problem   `json:"problems"`
+	Daemon   daemonStatus       `json:"daemon"`
+	Stream   bridge.StreamState `json:"stream"`
+	Account  channels.Person    `json:"account"`
 	// Receivers counts the processes with a live stream into the log.
 	Receivers int        `json:"receivers"`
 	DiskFault string     `json:"diskFault,omitempty"`
@@ -54,10 +61,13 @@ func (s *Set) status(ctx context.Context, _ *request, _ struct{}) (*result, erro
 	if status.Backlog, err = s.agent.Backlog(); err != nil {
 		return nil, err
 	}
-	if version, err := s.Bridge.DaemonVersion(ctx); err != nil {
-		status.Daemon.Problem = channels.OneLine(err.Error(), 300)
-	} else {
-		status.Daemon = daemonStatus{Reachable: true, Version: version}
+	facts := s.Health.Fresh(ctx)
+	status.Account = cmp.Or(status.Account, facts.Log.Account) // another process may have only just learned it
+	problems := facts.Problems(health.Agent(s.agent.Scope().Chats))
+	status.Problems = problems[:min(len(problems), maxListedProblems)]
+	status.Daemon = daemonStatus{Reachable: facts.DaemonErr == nil, Version: facts.Version}
+	if facts.DaemonErr != nil {
+		status.Daemon.Problem = channels.OneLine(facts.DaemonErr.Error(), 300)
 	}
 	for _, c := range report.Consumers {
 		if c.Listeners > 0 && len(status.Listening) < maxListedListeners && (c.Name == status.Consumer || !s.agent.Scope().Limited()) {

@@ -15,6 +15,7 @@ import (
 
 	"signal-mcpl/bridge"
 	"signal-mcpl/internal/consent"
+	"signal-mcpl/internal/health"
 	"signal-mcpl/internal/schedule"
 )
 
@@ -26,6 +27,7 @@ type Options struct {
 	Bridge    *bridge.Bridge
 	Desk      *consent.Desk
 	Scheduler *schedule.Scheduler
+	Health    *health.Monitor
 	// SendDirs are the folders that files may be sent from.
 	SendDirs []string
 	// Only, unless empty, has the names of the tools to offer.

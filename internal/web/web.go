@@ -17,6 +17,7 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/backstage"
+	"signal-mcpl/internal/health"
 	"signal-mcpl/internal/server"
 )
 
@@ -147,9 +148,11 @@ func (s *Site) serverOptions(r *http.Request, p *pass) server.Options {
 	return options
 }
 
-func (s *Site) health(w http.ResponseWriter, _ *http.Request) {
-	if !s.options.Server.Tools.Bridge.Stream().Live {
-		http.Error(w, "no stream from the daemon", http.StatusServiceUnavailable)
+// health needs no token, so it tells nothing but a code.
+func (s *Site) health(w http.ResponseWriter, r *http.Request) {
+	problems := s.options.Server.Tools.Health.Cached(r.Context()).Problems(health.Viewer{})
+	if code, deaf := health.Deafness(problems); deaf {
+		http.Error(w, string(code), http.StatusServiceUnavailable)
 		return
 	}
 	fmt.Fprintln(w, "ok")

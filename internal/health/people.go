@@ -1,0 +1,100 @@
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"signal-mcpl/channels"
+)
+
+// maxUnlisted bounds how many changed safety numbers of unlisted people are shown.
+const maxUnlisted = 10
+
+// A Viewer is whom problems are written for. The zero Viewer is told of no person.
+type Viewer struct {
+	operator, agent bool
+	chats           channels.Patterns
+}
+
+// Operator is told of everybody.
+func Operator() Viewer { return Viewer{operator: true} }
+
+// Agent is told only of people who are heard, and whose direct chat matches its scope.
+func Agent(scope channels.Patterns) Viewer { return Viewer{agent: true, chats: scope} }
+
+// sees reports whether a person's number and UUID may be shown.
+func (f Facts) sees(viewer Viewer, person channels.Person) bool {
+	heard := len(f.Policy.OnlyGroups) == 0 && (len(f.Policy.Users) == 0 || slices.ContainsFunc(f.Policy.Users, person.Is))
+	inScope := len(viewer.chats) == 0 || (person.UUID != "" && viewer.chats.Match(channels.Direct(person.UUID)))
+	return viewer.operator || (viewer.agent && heard && inScope)
+}
+
+func (f Facts) isUntrusted(listed channels.Person) bool {
+	listed.UUID = cmp.Or(listed.UUID, f.Log.UUIDs[listed.Number])
+	return slices.ContainsFunc(f.Untrusted, listed.Is)
+}
+
+func (f Facts) safetyNumberProblems(viewer Viewer) (problems []Problem) {
+	users := f.Policy.Users
+	othersHeard := len(users) == 0 || len(f.Policy.OpenGroups) > 0 ||
+		slices.ContainsFunc(users, func(user channels.Person) bool { return !f.isUntrusted(user) })
+	for _, person := range f.People {
+		if f.isUntrusted(person) {
+			p := f.changedSafetyNumber(viewer, person, "a listed person")
+			p.Deaf, p.Mute, p.Partial = true, true, othersHeard
+			problems = append(problems, p)
+		}
+	}
+	// Anybody can cause these, so they are only warnings.
+	unlisted := slices.DeleteFunc(slices.Clone(f.Untrusted), func(p channels.Person) bool { return slices.ContainsFunc(f.People, p.Is) })
+	for _, person := range unlisted[:min(len(unlisted), maxUnlisted)] {
+		problems = append(problems, f.changedSafetyNumber(viewer, person, "somebody"))
+	}
+	return problems
+}
+
+func (f Facts) changedSafetyNumber(viewer Viewer, person channels.Person, unnamed string) Problem {
+	who, fix := unnamed, "`signal-mcpl status` says who it is, and how to trust the new one"
+	if f.sees(viewer, person) {
+		who = cmp.Or(person.Number, string(person.UUID))
+		fix = "compare the new one with theirs, and trust it, with `signal-mcpl trust " + who + "`"
+	}
+	return Problem{
+		Code: SafetyNumberChanged, Fix: fix,
+		Cause: "the safety number of " + who + " has changed, so their messages are held back and none reaches them",
+	}
+}
+
+func (f Facts) unresolvedProblems(viewer Viewer) (problems []Problem) {
+	self := cmp.Or(f.Number, f.Log.Account.Number, f.Account)
+	for _, person := range f.People {
+		if person.UUID != "" || person.Number == self {
+			continue
+		}
+		p := Problem{
+			Code: NumberUnresolved, Cause: "a listed number has no UUID yet, so its messages may not be recognised",
+			Fix: "`signal-mcpl status` says which it is, and how to list the UUID instead",
+		}
+		if f.sees(viewer, person) {
+			p.Cause = person.Number + " has no UUID yet; Signal tells it once they write and share their profile"
+			p.Fix = "if they have written and aren't heard, take their UUID from `signal-mcpl chats`, " +
+				"and list it instead of the number in " + f.settingsOf(person)
+		}
+		if viewer.operator && f.Log.Unidentified > 0 {
+			p.Cause += fmt.Sprintf(". %d message(s) that could be theirs are waiting", f.Log.Unidentified)
+		}
+		problems = append(problems, p)
+	}
+	return problems
+}
+
+func (f Facts) settingsOf(person channels.Person) string {
+	switch user, owner := slices.ContainsFunc(f.Policy.Users, person.Is), slices.ContainsFunc(f.Policy.Owners, person.Is); {
+	case user && owner:
+		return "SIGNAL_DM_USERS and SIGNAL_OWNER"
+	case owner:
+		return "SIGNAL_OWNER"
+	}
+	return "SIGNAL_DM_USERS"
+}

@@ -1,0 +1,135 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"signal-mcpl/channels"
+)
+
+// DaemonName is what the log remembers an account under, until the daemon tells
+// who it is. It is a hash, since the URL may hold a password.
+func DaemonName(url, number string) string {
+	address := strings.Replace(url, "//localhost:", "//127.0.0.1:", 1)
+	sum := sha256.Sum256([]byte(address + " " + number))
+	return hex.EncodeToString(sum[:16])
+}
+
+// A Condition is what the log knows of whether an account can receive and send.
+type Condition struct {
+	// Account has a UUID only if the daemon has had the account.
+	Account channels.Person
+	// UUIDs has the owners of those of the numbers asked for that the log knows.
+	UUIDs map[string]channels.UUID
+	// Receivers is how many running processes have a live stream.
+	Receivers int
+	// StreamErrors has the cause from each running process whose stream is down.
+	StreamErrors []string
+	// StreamSeen is set once a receiver has had an event, and StreamNumbered if the latest had an id.
+	StreamSeen, StreamNumbered bool
+	Counts                     []Count
+	// Unidentified is how many messages wait for a listed number's UUID.
+	Unidentified int
+	RateLimit    RateLimit
+}
+
+// Condition reads the account's condition, and looks up numbers.
+func (l *Log) Condition(numbers []string) (Condition, error) {
+	c, err := read(l.db, func(t *tx) Condition { return l.condition(t, numbers) })
+	if err == nil {
+		c.RateLimit, err = l.RateLimit()
+	}
+	return c, err
+}
+
+// ReadCondition is [Log.Condition] for a state folder that isn't open. It creates
+// and changes no file, and reads every released schema. The account is the one
+// that a command would use with that daemon URL and number, which may be empty.
+// With no database or no such account, the Condition is zero.
+func ReadCondition(dir, url, number string, numbers []string) (c Condition, err error) {
+	db := &DB{options: Options{Dir: dir}}
+	if _, err := os.Stat(db.path()); errors.Is(err, fs.ErrNotExist) {
+		return c, nil
+	}
+	if db.conn, err = connect(untouchedURI(db.path())); err != nil {
+		return c, err
+	}
+	defer db.conn.close()
+	account, err := read(db, func(t *tx) int64 {
+		if checkVersion(t); value[int](t, "PRAGMA user_version") == 0 {
+			return 0
+		}
+		return t.accountBehind(url, number)
+	})
+	if err != nil || account == 0 {
+		return c, err
+	}
+	return (&Log{db: db, account: account}).Condition(numbers)
+}
+
+// accountBehind returns 0 if the log has no such account.
+func (t *tx) accountBehind(url, number string) int64 {
+	const named = "SELECT account FROM daemons WHERE name = ?"
+	account := value[int64](t, named, DaemonName(url, number))
+	if number != "" && account == 0 {
+		return value[int64](t, "SELECT id FROM accounts WHERE number = ?", number)
+	}
+	if value[bool](t, "SELECT number IS NOT NULL FROM accounts WHERE id = ?", account) {
+		return account
+	}
+	var candidates []int64
+	for _, known := range column[string](t, "SELECT number FROM accounts WHERE number IS NOT NULL") {
+		if candidate := value[int64](t, named, DaemonName(url, known)); candidate != 0 {
+			candidates = append(candidates, candidate)
+		}
+	}
+	if len(candidates) == 1 {
+		return candidates[0]
+	}
+	return account
+}
+
+func (l *Log) condition(t *tx, numbers []string) Condition {
+	c := Condition{UUIDs: map[string]channels.UUID{}, Counts: l.counts(t)}
+	t.row("SELECT coalesce(number, ''), uuid FROM accounts WHERE id = ?", l.account).
+		scan(&c.Account.Number, &c.Account.UUID)
+	for r := range t.rows(`SELECT number, channel FROM chats
+		WHERE account = ? AND number IN (SELECT value FROM json_each(?)) ORDER BY revision`, l.account, list(numbers)) {
+		var chat channels.Chat
+		r.scan(&chat.Number, &chat.ID)
+		c.UUIDs[chat.Number] = chat.ID.Person()
+	}
+	for _, process := range column[string](t, "SELECT id FROM processes WHERE account = ? AND receiving", l.account) {
+		if l.db.alive(process) {
+			c.Receivers++
+		}
+	}
+	for _, record := range streamErrors.All(Ledger{l, t}) {
+		if l.db.alive(record.Key) {
+			c.StreamErrors = append(c.StreamErrors, record.Value)
+		}
+	}
+	if value[int](t, "PRAGMA user_version") > 1 { // ReadCondition doesn't migrate
+		c.StreamSeen = t.row("SELECT numbered FROM streams WHERE account = ? AND numbered IS NOT NULL ORDER BY seen_at DESC", l.account).
+			scan(&c.StreamNumbered)
+		c.Unidentified = value[int](t, "SELECT count(*) FROM undecided WHERE account = ? AND unidentified", l.account)
+	}
+	return c
+}
+
+// streamErrors has, under each process's id, why its stream is down.
+const streamErrors Book[string] = "stream-errors"
+
+// SetStreamError tells other processes why this one's stream is down. Empty means that it isn't.
+func (l *Log) SetStreamError(cause string) error {
+	return l.db.update(func(t *tx) {
+		t.exec("DELETE FROM records WHERE book = ? AND (key = ? OR key NOT IN (SELECT id FROM processes))", streamErrors, l.db.process)
+		if cause != "" {
+			streamErrors.Put(Ledger{l, t}, Record[string]{Key: l.db.process, Value: cause})
+		}
+	})
+}
