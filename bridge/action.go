@@ -5,10 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-	"unicode"
-	"unicode/utf8"
-
-	"github.com/rivo/uniseg"
 
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
@@ -96,10 +92,4 @@ func (a Action) check() error {
 		return errors.New("a reaction is one emoji, such as 👍")
 	}
 	return a.checkGroup()
-}
-
-func isEmoji(s string) bool {
-	first, _ := utf8.DecodeRuneInString(s)
-	return len(s) > 1 && len(s) <= 64 && uniseg.GraphemeClusterCount(s) == 1 && !unicode.IsSpace(first) &&
-		(!unicode.IsLetter(first) || first == 'ℹ')
 }

@@ -8,6 +8,7 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/signalcli"
+	"signal-mcpl/internal/store"
 )
 
 const (
@@ -18,6 +19,8 @@ const (
 	// A rate limit up to maxPauseWait is waited out; a longer one is reported.
 	maxPauseWait   = 10 * time.Second
 	maxRateRetries = 2
+	// captchaLife is how long a captcha's token is kept, if no send gets through first.
+	captchaLife = 24 * time.Hour
 )
 
 // An attempt is what came of one step.
@@ -27,6 +30,10 @@ type attempt struct {
 	problem    string
 	retryAfter time.Duration
 	temporary  bool
+	// captchaToken is set if a captcha kept it from somebody.
+	captchaToken string
+	// unreported is how many recipients the daemon said nothing of.
+	unreported int
 }
 
 func (a attempt) reason() string {
@@ -40,7 +47,7 @@ func (a attempt) reason() string {
 func (e *errand) try(ctx context.Context, s step) attempt {
 	for retries := 0; ; retries++ {
 		result := e.call(ctx, s)
-		if result.status != Failed || result.retryAfter == 0 {
+		if result.status != Failed || result.retryAfter == 0 || result.captchaToken != "" {
 			return result
 		}
 		if result.retryAfter > maxPauseWait || retries == maxRateRetries {
@@ -60,8 +67,9 @@ func (e *errand) call(ctx context.Context, s step) attempt {
 	b, log := e.bridge, e.account.log
 	turn := b.lines.join(daemonLine)
 	defer turn.leave()
+	var limit store.RateLimit
 	if turn.wait(ctx) == nil {
-		limit, _ := log.RateLimit() // without the log, Signal will say it again
+		limit, _ = log.RateLimit() // without the log, Signal will say it again
 		if wait := time.Until(limit.PausedUntil); wait > maxPauseWait {
 			return rateLimited(wait)
 		} else if wait > 0 {
@@ -74,19 +82,27 @@ func (e *errand) call(ctx context.Context, s step) attempt {
 	defer time.AfterFunc(daemonPatience, turn.leave).Stop()
 	call, cancel := context.WithTimeout(b.sending, callTimeout)
 	defer cancel()
-	result := judgeAttempt(s.call(call, b.daemon.Load(), e.account.target(e.to)))
+	sent, err := s.call(call, b.daemon.Load(), e.account.target(e.to))
+	result := judgeAttempt(sent, err, e.recipients)
 	if result.retryAfter > 0 {
 		b.check("recording a rate limit", log.PauseSends(time.Now().Add(result.retryAfter)))
+	}
+	if result.captchaToken != "" {
+		b.check("recording a captcha", log.RecordCaptcha(e.to.key(), result.captchaToken, time.Now().Add(captchaLife)))
+	} else if result.status == Sent && len(sent.Results) > 0 && limit.CaptchaChat == e.to.key() {
+		b.check("recording a solved captcha", log.ClearCaptcha()) // somebody solved it on the phone
 	}
 	return result
 }
 
-// judgeAttempt goes by the per-recipient results. In doubt, a send may have gone out.
-func judgeAttempt(sent signalcli.Sent, err error) attempt {
+// judgeAttempt says what became of a call that was meant for some recipients. In doubt, it may have gone out.
+func judgeAttempt(sent signalcli.Sent, err error, recipients int) attempt {
 	switch {
 	case errors.Is(err, signalcli.ErrUnreachable):
 		const problem = "the signal-cli daemon is unreachable; try again later, and tell the operator if it lasts"
 		return attempt{status: Failed, temporary: true, problem: problem}
+	case errors.Is(err, signalcli.ErrUpload):
+		return attempt{status: Failed, problem: err.Error() + "; try again later"}
 	case signalcli.SurelyNotSent(err):
 		return attempt{status: Failed, problem: err.Error() + "; correct that before trying again"}
 	case errors.Is(err, context.DeadlineExceeded):
@@ -96,38 +112,67 @@ func judgeAttempt(sent signalcli.Sent, err error) attempt {
 	case err != nil:
 		return attempt{status: Unknown, problem: err.Error()}
 	}
-	result := attempt{status: Sent, sent: sent}
-	reached, unsure := 0, false
+	return judgeResults(sent, recipients)
+}
+
+func judgeResults(sent signalcli.Sent, recipients int) attempt {
+	result := attempt{status: Sent, sent: sent, unreported: max(0, recipients-len(sent.Results))}
+	reached, deleted, unsure := 0, 0, false
 	for _, r := range sent.Results {
-		if r.Fate == signalcli.Success {
+		switch r.Fate {
+		case signalcli.Success:
 			reached++
 			continue
+		case signalcli.Unregistered:
+			deleted++
+		case signalcli.NetworkFailure:
+			unsure = true
 		}
-		unsure = unsure || r.Fate == signalcli.NetworkFailure
-		result.problem, result.retryAfter = explain(r.Fate), max(result.retryAfter, r.RetryAfter)
+		if result.problem == "" || r.Fate != signalcli.Unregistered {
+			result.problem = explain(r)
+		}
+		// A captcha may stand in the way of only some people, so it pauses nothing.
+		if r.CaptchaToken != "" {
+			result.captchaToken = r.CaptchaToken
+		} else {
+			result.retryAfter = max(result.retryAfter, r.RetryAfter)
+		}
 	}
 	switch {
-	case reached == len(sent.Results):
+	// A deleted account stays in its groups, and nobody is there to miss a message.
+	case result.unreported == 0 && reached+deleted == len(sent.Results) && (reached > 0 || deleted == 0):
 	case reached > 0:
 		result.status = Partial
 	case unsure:
-		result.status, result.problem = Unknown, explain(signalcli.NetworkFailure)
+		result.status, result.problem = Unknown, explain(signalcli.Result{Fate: signalcli.NetworkFailure})
+	case result.unreported > 0:
+		result.status, result.problem = Unknown, "the daemon did not say that it reached anybody"
+	case result.captchaToken != "":
+		result.status, result.problem = Failed, captchaAdvice(result.captchaToken)
 	default:
 		result.status = Failed
 	}
 	return result
 }
 
-func explain(fate signalcli.Fate) string {
-	switch fate {
+func captchaAdvice(token string) string {
+	return "Signal wants a captcha solved first (token " + channels.OneLine(token, 200) + "); ask the operator to solve one at " +
+		signalcli.CaptchaPage + " and run signal-mcpl captcha 'signalcaptcha://…'; sends to other people may still work"
+}
+
+func explain(r signalcli.Result) string {
+	if r.CaptchaToken != "" {
+		return "Signal wants a captcha solved first"
+	}
+	switch r.Fate {
 	case signalcli.NetworkFailure:
 		return "the daemon's network connection to Signal failed"
 	case signalcli.Unregistered:
 		return "the recipient is not registered on Signal; check the number"
 	case signalcli.Untrusted:
-		return "the recipient's safety number changed; ask the operator to verify and trust it in signal-cli"
+		return "the recipient's safety number changed; ask the operator to verify it with signal-mcpl trust"
 	case signalcli.RateLimited:
 		return "this account is over Signal's rate limit; wait before trying again"
 	}
-	return "Signal refused it (" + channels.OneLine(string(fate), 40) + "); try again later"
+	return "Signal refused it (" + channels.OneLine(string(r.Fate), 40) + "); try again later"
 }

@@ -51,7 +51,9 @@ type errand struct {
 	action  Action
 	to      destination
 	members []destination
-	parts   []store.Part // that have gone out
+	// recipients is how many the daemon should report on.
+	recipients int
+	parts      []store.Part // that have gone out
 	// recorded is set once the sent log has the action.
 	recorded bool
 }
@@ -107,6 +109,7 @@ func (e *errand) run(ctx context.Context) (Outcome, error) {
 				return outcome, nil
 			}
 		}
+		e.recipients = e.countRecipients(ctx)
 		start, err := e.account.log.BeginSend(record, store.Conditions{
 			SharedKey: e.action.SharedKey, PerMinute: b.options.SendPerMinute, Exempt: clerksVerb,
 		})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -66,8 +67,20 @@ func (e *errand) planGroup() ([]step, error) {
 	}}}, nil
 }
 
+// findGroup returns the destination as the daemon has it, if it is a group.
+func (e *errand) findGroup(ctx context.Context) (group signalcli.Group, found bool) {
+	if !e.to.chat.IsGroup() {
+		return group, false
+	}
+	groups, _ := e.bridge.askGroups(ctx, e.account) // callers can do without
+	if i := slices.IndexFunc(groups, func(g signalcli.Group) bool { return g.ID == e.to.chat }); i >= 0 {
+		return groups[i], true
+	}
+	return group, false
+}
+
 // groupOutcome describes a change to a group that the daemon has accepted.
-func (e *errand) groupOutcome(sent signalcli.Sent) Outcome {
+func (e *errand) groupOutcome(ctx context.Context, sent signalcli.Sent) Outcome {
 	e.to.chat = cmp.Or(sent.Group, e.to.chat)
 	outcome := Outcome{Status: Sent, Chat: e.to.chat}
 	switch {
@@ -78,5 +91,27 @@ func (e *errand) groupOutcome(sent signalcli.Sent) Outcome {
 	case e.action.Verb != LeaveGroup && !e.admits(e.account, e.to.chat):
 		outcome.Reason = "The group is not open to you until the operator lists it, or somebody who is listed speaks in it."
 	}
+	if verb := e.action.Verb; (verb == CreateGroup || verb == AddMembers) && len(e.members) > 0 {
+		outcome.Reason = strings.TrimSpace(e.describeInvited(ctx) + " " + outcome.Reason)
+	}
 	return outcome
+}
+
+// describeInvited names those who were put into the group and are no members.
+// Signal can only invite somebody whose profile key the account lacks.
+func (e *errand) describeInvited(ctx context.Context) string {
+	group, found := e.findGroup(ctx)
+	if !found {
+		return "Some may only be invited; signal_list_groups shows who is a member."
+	}
+	var invited []string
+	for _, member := range e.members {
+		if !slices.ContainsFunc(group.Members, member.person.Is) {
+			invited = append(invited, member.address)
+		}
+	}
+	if len(invited) == 0 {
+		return ""
+	}
+	return "Only invited, and without the group's messages until they accept: " + strings.Join(invited, ", ") + "."
 }

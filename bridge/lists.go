@@ -70,6 +70,8 @@ type Group struct {
 	Invited bool
 	// Members have no numbers.
 	Members []channels.Person
+	// PendingMembers are invited, and have yet to accept.
+	PendingMembers []channels.Person
 }
 
 // Groups lists the groups by name. If the daemon can't be asked, it returns
@@ -92,14 +94,27 @@ func (g *Agent) Groups(ctx context.Context) ([]Group, error) {
 		if a.dir.Known(f.ID) {
 			group.Name = a.dir.Name(f.ID)
 		}
-		for _, member := range b.withNames(ctx, a, f.Members) {
-			group.Members = append(group.Members, channels.Person{UUID: member.UUID, Name: a.introduced(member).Name})
-		}
-		slices.SortFunc(group.Members, byName)
+		group.Members, group.PendingMembers = b.listMembers(ctx, a, f.Members), b.listMembers(ctx, a, f.Invited)
 		groups = append(groups, group)
 	}
 	slices.SortFunc(groups, func(a, b Group) int {
 		return cmp.Or(cmp.Compare(channels.NameKey(a.Name), channels.NameKey(b.Name)), cmp.Compare(a.ID, b.ID))
 	})
 	return groups, err
+}
+
+// listMembers returns people by name, without their numbers. Somebody who was
+// invited by number has nothing else, and keeps it if they may be written to.
+func (b *Bridge) listMembers(ctx context.Context, a *account, people []channels.Person) (members []channels.Person) {
+	for _, person := range b.withNames(ctx, a, people) {
+		member := channels.Person{Name: "(invited by number)"}
+		if person.UUID != "" {
+			member = channels.Person{UUID: person.UUID, Name: a.introduced(person).Name}
+		} else if a.dir.Trusts("", person) {
+			member.Number = person.Number
+		}
+		members = append(members, member)
+	}
+	slices.SortFunc(members, byName)
+	return members
 }

@@ -15,10 +15,34 @@ func (b *Bridge) DaemonVersion(ctx context.Context) (string, error) {
 	return channels.OneLine(version, 40), err
 }
 
-// Retry queues again what hosts would not take, and returns how many entries that is.
+// Retry lifts a rate limit's pause, queues again what hosts would not take, and
+// returns how many entries that is.
 func (b *Bridge) Retry() (int, error) {
 	defer b.arrived.notify()
-	return b.account().log.Retry()
+	log := b.account().log
+	if err := log.ResumeSends(); err != nil {
+		return 0, err
+	}
+	return log.Retry()
+}
+
+// SubmitCaptcha implements [backstage.Access].
+func (in insider) SubmitCaptcha(ctx context.Context, solution string) error {
+	log := in.bridge.account().log
+	limit, err := log.RateLimit()
+	if err != nil {
+		return err
+	}
+	if limit.CaptchaToken == "" {
+		return errors.New("no send has met a captcha in the last day; send again to get one, " +
+			"or run signal-mcpl retry to lift a rate limit's pause")
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if err := in.bridge.daemon.Load().SubmitCaptcha(ctx, limit.CaptchaToken, solution); err != nil {
+		return err
+	}
+	return errors.Join(log.ClearCaptcha(), log.ResumeSends())
 }
 
 // Forget erases a chat from the log and the names file, and returns how many

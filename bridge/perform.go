@@ -33,13 +33,13 @@ func (e *errand) perform(ctx context.Context, steps []step) Outcome {
 			break
 		}
 		if e.action.Verb.changesGroup() {
-			return e.groupOutcome(result.sent)
+			return e.groupOutcome(ctx, result.sent)
 		}
 		e.parts = append(e.parts, partOf(result.sent))
 		ids = append(ids, e.remember(s.entry, result.sent).String())
 		if result.status == Partial {
 			outcome.Status = Partial
-			outcome.Reason = someMissedIt
+			outcome.Reason = missedReason(result)
 			outcome.Missed = e.appendMissed(ctx, outcome.Missed, result.sent)
 		}
 	}
@@ -55,11 +55,34 @@ func (e *errand) perform(ctx context.Context, steps []step) Outcome {
 	return outcome
 }
 
+// countRecipients returns how many people an action is sent to. For a group that
+// the daemon can't list, it is the least that is likely.
+func (e *errand) countRecipients(ctx context.Context) int {
+	if e.action.Verb.changesGroup() {
+		return 0
+	}
+	if group, found := e.findGroup(ctx); found {
+		return len(group.Members) - 1
+	}
+	return 1
+}
+
+func missedReason(result attempt) string {
+	reason := someMissedIt
+	if result.unreported > 0 {
+		reason = fmt.Sprintf("The daemon said nothing of %d member(s), who may have missed it. %s", result.unreported, reason)
+	}
+	if result.captchaToken != "" {
+		reason += " " + captchaAdvice(result.captchaToken) + "."
+	}
+	return reason
+}
+
 func (e *errand) otherParts(part channels.Timestamp) (ids []string) {
-	parts, err := e.account.log.PartsWith(e.to.chat, part)
+	parts, err := e.account.log.PartsWith(e.to.key(), part)
 	e.bridge.check("looking up a message's parts", err)
 	for _, other := range parts {
-		if found, _ := e.find(e.account, e.to.chat, other); other != part && len(found) > 0 {
+		if found, _ := e.find(e.account, e.to.key(), other); other != part && len(found) > 0 {
 			ids = append(ids, other.String())
 		}
 	}
@@ -69,12 +92,13 @@ func (e *errand) otherParts(part channels.Timestamp) (ids []string) {
 func partOf(sent signalcli.Sent) store.Part {
 	part := store.Part{Timestamp: sent.Timestamp}
 	for _, r := range sent.Results {
-		switch {
-		case r.To.UUID == "":
+		// A number stands in for its owner until they are known.
+		switch who := cmp.Or(r.To.UUID, channels.UUID(r.To.Number)); {
+		case who == "":
 		case r.Fate == signalcli.Success:
-			part.Reached = append(part.Reached, r.To.UUID)
+			part.Reached = append(part.Reached, who)
 		default:
-			part.Missed = append(part.Missed, r.To.UUID)
+			part.Missed = append(part.Missed, who)
 		}
 	}
 	return part
@@ -111,7 +135,7 @@ func (e *errand) appendMissed(ctx context.Context, missed []string, sent signalc
 		if id := cmp.Or(string(person.UUID), person.Number); id != "" {
 			who = channels.DisplayName(channels.Direct(person.UUID), person.Name, false) + " (" + id + ")"
 		}
-		if line := who + ": " + explain(failures[i].Fate); !slices.Contains(missed, line) {
+		if line := who + ": " + explain(failures[i]); !slices.Contains(missed, line) {
 			missed = append(missed, line)
 		}
 	}

@@ -5,22 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/signalcli"
 	"signal-mcpl/markdown"
-)
-
-const (
-	inlineBytes   = 2000  // Signal's limit for a message's body
-	longTextBytes = 64000 // and for the file that carries a longer one
-	maxShortParts = 5
-
-	filesPerMessage = 32
-	maxQuoteBytes   = 1000
 )
 
 // A step is one call to the daemon.
@@ -53,8 +44,6 @@ func (e *errand) plan(ctx context.Context) ([]step, error) {
 	return nil, fmt.Errorf("there is no action %q", e.action.Verb)
 }
 
-var errEmpty = errors.New("the message is empty")
-
 func (e *errand) planSend(ctx context.Context) ([]step, error) {
 	var quote *channels.Quote
 	if e.action.Target != 0 {
@@ -69,26 +58,18 @@ func (e *errand) planSend(ctx context.Context) ([]step, error) {
 		quote = quoteOf(quoted.Message)
 	}
 	now := e.bridge.survey(ctx, e.account, e.to)
-	text := e.format(ctx, now)
-	parts := text.Split(e.bridge.options.SplitBytes)
-	if len(parts) > maxShortParts || e.options.Role == Clerk {
-		parts = text.Split(longTextBytes)
+	// A clerk's card is one message, and nobody may get its code without its files.
+	isClerk, splitBytes := e.options.Role == Clerk, e.bridge.options.SplitBytes
+	if isClerk {
+		splitBytes = longTextBytes
 	}
-	albums := slices.Collect(slices.Chunk(e.action.Files, filesPerMessage))
-	// Text goes with the albums, unless one is full and the text needs a file of its own.
-	isLong := func(part markdown.Text) bool { return len(part.Plain) > inlineBytes }
-	if len(e.action.Files) >= filesPerMessage && slices.ContainsFunc(parts, isLong) {
-		albums = slices.Insert(albums, 0, make([][]attachments.File, len(parts))...)
-	}
-	steps := make([]step, max(len(parts), len(albums)))
-	if len(steps) == 0 {
-		return nil, errEmpty
-	}
-	for i := range steps {
-		steps[i] = messageStep(at(parts, i), at(albums, i), quote, now.timer)
+	parts, err := splitMessage(e.format(ctx, now), e.action.Files, splitBytes, isClerk)
+	var steps []step
+	for _, part := range parts {
+		steps = append(steps, messageStep(part.body, part.files, quote, now.timer))
 		quote = nil
 	}
-	return steps, nil
+	return steps, err
 }
 
 // at returns the zero value past the end of a list.
@@ -144,6 +125,9 @@ func (e *errand) planReaction() ([]step, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkReaction(e.to.chat, e.account.dir.Self().UUID, target.Author, e.isErased(target)); err != nil {
+		return nil, err
+	}
 	emoji, remove := e.action.Emoji, e.action.Remove
 	return []step{{
 		entry: channels.Message{Kind: channels.KindReaction, Target: target, Content: channels.Content{Emoji: emoji, Removed: remove}},
@@ -158,12 +142,13 @@ func (e *errand) planEdit(ctx context.Context) ([]step, error) {
 	if err != nil {
 		return nil, err
 	}
+	edits, err := e.account.log.CountEdits(e.to.key(), old.Subject())
+	if err != nil {
+		return nil, err
+	}
 	body := e.format(ctx, e.bridge.survey(ctx, e.account, e.to))
-	switch {
-	case strings.TrimSpace(body.Plain) == "":
-		return nil, errEmpty
-	case len(body.Plain) > longTextBytes:
-		return nil, fmt.Errorf("an edit is one message, of at most %d bytes", longTextBytes)
+	if err := cmp.Or(checkEdit(old.Content, edits, body), checkAge(old.Timestamp, time.Now(), e.isNoteToSelf())); err != nil {
+		return nil, err
 	}
 	// Signal wants an edit to name the version before it.
 	out := signalcli.Outgoing{Body: body, Quote: e.keptQuote(old), Replaces: cmp.Or(old.Revision, old.Timestamp)}
@@ -178,6 +163,9 @@ func (e *errand) planEdit(ctx context.Context) ([]step, error) {
 func (e *errand) planDelete() ([]step, error) {
 	old, err := e.findDeletable()
 	if err != nil {
+		return nil, err
+	}
+	if err := checkAge(old.Timestamp, time.Now(), e.isNoteToSelf()); err != nil {
 		return nil, err
 	}
 	return []step{{

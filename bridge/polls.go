@@ -13,9 +13,9 @@ import (
 )
 
 func (e *errand) planPoll(ctx context.Context) ([]step, error) {
-	poll := channels.Poll{Question: e.action.Text, Options: e.action.Options, Multiple: e.action.Multiple}
-	if len(poll.Question) > inlineBytes {
-		return nil, fmt.Errorf("a poll's question has at most %d bytes", inlineBytes)
+	poll, err := plainPoll(e.action.Text, e.action.Options, e.action.Multiple)
+	if err != nil {
+		return nil, err
 	}
 	timer := e.bridge.survey(ctx, e.account, e.to).timer
 	return []step{{
@@ -23,7 +23,7 @@ func (e *errand) planPoll(ctx context.Context) ([]step, error) {
 		call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
 			return daemon.CreatePoll(ctx, to, poll)
 		},
-	}}, poll.Check()
+	}}, nil
 }
 
 func isPoll(e store.Entry) error {
@@ -43,7 +43,7 @@ func (e *errand) planVote(ctx context.Context) ([]step, error) {
 	if err != nil {
 		return nil, err
 	}
-	state, err := e.account.log.PollState(e.to.chat, poll.Subject())
+	state, err := e.account.log.PollState(e.to.key(), poll.Subject())
 	switch {
 	case state.Closed:
 		return nil, errors.New("that poll is closed")
@@ -51,19 +51,24 @@ func (e *errand) planVote(ctx context.Context) ([]step, error) {
 		return nil, errors.New("you can't vote in your own poll until the account is known, " +
 			"from SIGNAL_ACCOUNT or the first message")
 	}
-	vote := signalcli.Vote{Author: string(poll.Author), Poll: poll.Timestamp, Choices: choices, Count: state.OwnVotes + 1}
+	// Phones ignore a vote whose count is not above the last, which may be one that never reported back.
+	unsure, unreadable := e.account.log.CountUnknown(e.to.key(), string(Vote))
+	vote := signalcli.Vote{Author: string(poll.Author), Poll: poll.Timestamp, Choices: choices, Count: state.OwnVotes + unsure + 1}
 	return []step{{
 		entry: channels.Message{Kind: channels.KindVote, Target: poll.Subject(), Content: channels.Content{Choices: choices}},
 		call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
 			return daemon.Vote(ctx, to, vote)
 		},
-	}}, err
+	}}, cmp.Or(err, unreadable)
 }
 
 func choicesIn(poll channels.Poll, wanted []string) ([]int, error) {
 	var choices []int
 	for _, option := range wanted {
 		index, ok := poll.Choice(option)
+		if !ok {
+			index, ok = poll.Choice(plainOption(option))
+		}
 		if !ok {
 			return nil, fmt.Errorf("%q is not an option: give its text, or its number from 1 to %d",
 				channels.OneLine(option, 100), len(poll.Options))

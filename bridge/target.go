@@ -12,7 +12,7 @@ import (
 
 // findOne returns the action's target, among the messages that accept lets through.
 func (e *errand) findOne(accept func(store.Entry) error) (store.Entry, error) {
-	found, err := e.find(e.account, e.to.chat, e.action.Target)
+	found, err := e.find(e.account, e.to.key(), e.action.Target)
 	if accept != nil {
 		found = slices.DeleteFunc(found, func(entry store.Entry) bool {
 			why := accept(entry)
@@ -57,7 +57,7 @@ func (e *errand) targetRef() (ref channels.Ref, author string, err error) {
 // findDeletable also finds a message that is erased here, since a phone may
 // have missed the first delete, or not have started the timer yet.
 func (e *errand) findDeletable() (store.Entry, error) {
-	found, _ := e.account.log.Find(e.to.chat, e.action.Target) // findOne reports a failure
+	found, _ := e.account.log.Find(e.to.key(), e.action.Target) // findOne reports a failure
 	if i := slices.IndexFunc(found, func(m store.Entry) bool { return byAgent(m) == nil }); i >= 0 {
 		return found[i], nil
 	}
@@ -69,13 +69,21 @@ func (e *errand) keptQuote(reply store.Entry) *channels.Quote {
 	if reply.Quote == nil {
 		return nil
 	}
-	found, _ := e.find(e.account, e.to.chat, reply.Quote.Timestamp) // what has gone is quoted without its text
+	found, _ := e.find(e.account, e.to.key(), reply.Quote.Timestamp) // what has gone is quoted without its text
 	if i := slices.IndexFunc(found, func(m store.Entry) bool { return m.Author == reply.Quote.Author }); i >= 0 {
 		return quoteOf(found[i].Message)
 	}
 	return &channels.Quote{Ref: reply.Quote.Ref}
 }
 
-func quoteOf(m channels.Message) *channels.Quote {
-	return &channels.Quote{Ref: m.Subject(), Body: at(m.Body.Clamp().Split(maxQuoteBytes), 0)}
+// isErased reports whether the agent could have seen a message that is now deleted or expired.
+func (e *errand) isErased(message channels.Ref) bool {
+	found, _ := e.account.log.Find(e.to.key(), message.Timestamp) // in doubt, it may still be there
+	return slices.ContainsFunc(found, func(m store.Entry) bool {
+		return m.Erased && m.Author == message.Author && e.sees(e.account, m.Message)
+	})
+}
+
+func (e *errand) isNoteToSelf() bool {
+	return e.account.dir.Complete(e.to.person).Is(e.account.dir.Self())
 }

@@ -58,7 +58,8 @@ func (b *Bridge) showTyping(ctx context.Context) {
 			continue
 		}
 		call, cancel := context.WithTimeout(ctx, lookupTimeout)
-		result := judgeAttempt(b.daemon.Load().Typing(call, b.account().target(destinationOf(wish.chat)), !wish.on))
+		sent, err := b.daemon.Load().Typing(call, b.account().target(destinationOf(wish.chat)), !wish.on)
+		result := judgeAttempt(sent, err, 0)
 		cancel()
 		switch {
 		case result.status == Failed || result.status == Unknown:

@@ -30,9 +30,9 @@ type listItem struct {
 }
 
 type listPage struct {
-	Contacts, Groups, Members, Conversations []listItem
-	Total, NextOffset                        int
-	Warning                                  string
+	Contacts, Groups, Members, InvitedMembers, Conversations []listItem
+	Total, NextOffset                                        int
+	Warning                                                  string
 }
 
 func (b *bridge) list(what string, q listQuery) listPage {

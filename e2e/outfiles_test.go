@@ -32,6 +32,13 @@ func fileCounts(sent []signalsim.Sent) []int {
 	return each(sent, func(s signalsim.Sent) int { return len(s.Files) })
 }
 
+func (w *world) sentFiles() (files []signalsim.Attachment) {
+	for _, sent := range w.signal.Sent(signalsim.KindMessage) {
+		files = append(files, sent.Files...)
+	}
+	return files
+}
+
 func TestFilesAreSentWithTheirNames(t *testing.T) {
 	b := newWorld(t).start(setup{})
 	image := pngFile(t, 8, 8)
@@ -42,13 +49,12 @@ func TestFilesAreSentWithTheirNames(t *testing.T) {
 		dataURI("", image),
 	}})
 
-	sent := b.onlySent(signalsim.KindMessage)
-	assert.Equal(t, "the score", sent.Text)
+	assert.Equal(t, []string{"the score", "", ""}, b.sentTexts())
 	assert.Equal(t, []signalsim.Attachment{
 		{ContentType: "image/png", Filename: "page 1, a+b.png", Data: image},
 		{ContentType: "text/plain", Filename: "notes.txt", Data: []byte("größer")},
 		{ContentType: "image/png", Data: image},
-	}, sent.Files)
+	}, b.sentFiles())
 }
 
 func TestPublishSendsImagesAndAudio(t *testing.T) {
@@ -64,9 +70,8 @@ func TestPublishSendsImagesAndAudio(t *testing.T) {
 
 	require.NoError(t, err)
 	assert.True(t, published.Delivered)
-	sent := b.onlySent(signalsim.KindMessage)
-	assert.Equal(t, "look\nand listen", sent.Text)
-	assert.Equal(t, []signalsim.Attachment{{ContentType: "image/png", Data: image}, {ContentType: "audio/aac", Data: audio}}, sent.Files)
+	assert.Equal(t, []string{"look\nand listen", ""}, b.sentTexts())
+	assert.Equal(t, []signalsim.Attachment{{ContentType: "image/png", Data: image}, {ContentType: "audio/aac", Data: audio}}, b.sentFiles())
 }
 
 func TestPublishWithABlockThatCannotBeSentSendsNothing(t *testing.T) {
@@ -114,7 +119,7 @@ func TestPathIsSentOnlyFromAnAllowedFolder(t *testing.T) {
 	assert.Equal(t, []signalsim.Attachment{
 		{ContentType: "text/plain", Filename: "notes.txt", Data: []byte("for sending")},
 		{ContentType: "text/plain", Filename: "alias.txt", Data: []byte("for sending")},
-	}, w.onlySent(signalsim.KindMessage).Files)
+	}, w.sentFiles())
 	assert.NotContains(t, string(w.signal.Calls("send")[0].Params), allowed, "the daemon may not share the disk")
 }
 

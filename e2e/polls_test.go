@@ -47,7 +47,7 @@ func TestOwnPollIsCreatedVotedInAndClosed(t *testing.T) {
 	poll := b.usePoll(newPoll(" Which **day**? ", "Friday ", "👍", "👎")).MessageID
 
 	sent := b.onlySent(signalsim.KindPoll)
-	assert.Equal(t, &signalsim.Poll{Question: "Which **day**?", Options: []string{"Friday", "👍", "👎"}}, sent.Poll)
+	assert.Equal(t, &signalsim.Poll{Question: "Which day?", Options: []string{"Friday", "👍", "👎"}}, sent.Poll)
 	assert.Equal(t, id(sent.Timestamp), poll)
 	assert.Contains(t, b.callFailing("signal_poll", voteIn(poll, "1")), "until the account is known")
 	vote := &signalsim.Vote{Author: account, Timestamp: sent.Timestamp, Options: []int{0}, Count: 1}
@@ -105,7 +105,7 @@ func TestBadPollsNameTheCause(t *testing.T) {
 	}{
 		{pollRequest{Action: "tally"}, "close, create, vote"},
 		{newPoll(" ", "a", "b"), "question is empty"},
-		{newPoll(strings.Repeat("?", 2001), "a", "b"), "at most 2000"},
+		{newPoll(strings.Repeat("?", 201), "a", "b"), "over 200"},
 		{newPoll("?", "a"), "from 2 to 10"},
 		{newPoll("?", strings.Split("abcdefghijk", "")...), "from 2 to 10"},
 		{newPoll("?", "a", strings.Repeat("🎻", 51)), "1 to 100"},

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+
+	"signal-mcpl/internal/backstage"
 )
 
 func runRetry(_ context.Context, args []string) error {
@@ -10,10 +12,18 @@ func runRetry(_ context.Context, args []string) error {
 		return err
 	}
 	return withLog(func(a *app) error {
-		queued, err := a.bridge.Retry()
-		if err == nil {
-			fmt.Printf("Queued %d message(s) again.\n", queued)
+		limit, err := backstage.Of(a.bridge).Log().RateLimit()
+		if err != nil {
+			return err
 		}
-		return err
+		queued, err := a.bridge.Retry()
+		if err != nil {
+			return err
+		}
+		fmt.Printf("Queued %d message(s) again.\n", queued)
+		if !limit.PausedUntil.IsZero() {
+			fmt.Println("Lifted the rate limit's pause.")
+		}
+		return nil
 	})
 }

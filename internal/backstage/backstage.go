@@ -6,6 +6,8 @@
 package backstage
 
 import (
+	"context"
+
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/store"
 )
@@ -20,6 +22,9 @@ type Access interface {
 	// MarkRead sends the read receipt of a message that reached an agent outside
 	// its queue, unless it has had one or receipts are off.
 	MarkRead(chat channels.ID, message channels.Ref) error
+	// SubmitCaptcha answers the captcha that a send last met, and lifts any pause.
+	// It fails if there is none, or if Signal rejects the solution.
+	SubmitCaptcha(ctx context.Context, solution string) error
 	// Report leaves out whatever names a chat that isn't admitted.
 	Report() (Report, error)
 }

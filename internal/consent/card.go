@@ -1,6 +1,7 @@
 package consent
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -120,11 +121,18 @@ func closeCard(l store.Ledger, r cardRecord, outcome bridge.Outcome) {
 // show sends a card to each owner who lacks it. If nobody gets it, it is withdrawn.
 func (d *Desk) show(ctx context.Context, r cardRecord, text string, files []attachments.File) error {
 	var problem string
-	action := bridge.Action{Verb: bridge.Send, Text: text, Files: files, Key: "card:" + r.Value.ID, SharedKey: true}
+	action := bridge.Action{Verb: bridge.Send, Text: text, Key: "card:" + r.Value.ID, SharedKey: true}
+	for _, file := range files {
+		file.MIME = attachments.Sniff(file.Data) // a document that is called a picture would show as a broken one
+		action.Files = append(action.Files, file)
+	}
 	for i, owner := range d.options.Owners {
 		outcome := d.tell(ctx, address(owner), action)
+		outcome.Chat = cmp.Or(outcome.Chat, channels.ID(address(owner)))
 		if outcome.Status == bridge.Failed {
 			problem = outcome.Reason
+		} else if !showsAll(outcome, len(files)) {
+			problem, outcome.Status = "some of the card's files may not have arrived", bridge.Failed
 		}
 		var err error
 		if r, err = store.Change(d.log(), func(l store.Ledger) cardRecord {
@@ -139,13 +147,19 @@ func (d *Desk) show(ctx context.Context, r cardRecord, text string, files []atta
 	return nil
 }
 
+// showsAll reports whether an owner who has a card surely has its files too.
+// Several may take several messages, of which the card is the last.
+func showsAll(outcome bridge.Outcome, files int) bool {
+	return outcome.Status == bridge.Sent || (outcome.Status == bridge.Unknown && files <= 1)
+}
+
 func recordShown(l store.Ledger, last cardRecord, outcome bridge.Outcome, done bool) cardRecord {
 	r, found := cards.Get(l, last.Key)
 	if !found {
 		return last
 	}
 	if outcome.Status != bridge.Failed {
-		r.Value.Shown[outcome.Chat] = append(messagesOf(outcome), 0)[0]
+		r.Value.Shown[outcome.Chat] = slices.Max(append(messagesOf(outcome), 0))
 	}
 	if done {
 		r.Value.Posting = posting{}

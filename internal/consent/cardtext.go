@@ -14,7 +14,7 @@ import (
 // Only the bridge may start a line to an owner with this.
 const cardTitle = "Approval request"
 
-// A card is one message, so that all of it stands above its code.
+// A card's text is one message, which follows its files, so that all of it stands above its code.
 const (
 	maxCardBytes     = 60000
 	maxCardFiles     = 31
@@ -81,7 +81,7 @@ func details(p bridge.Proposal) []string {
 		add(true, "Member: "+member.Label)
 	}
 	for _, file := range a.Files {
-		add(true, fmt.Sprintf("File, attached here: %s (%d bytes)", channels.Attachment{Name: file.Name}.Label(), len(file.Data)))
+		add(true, fmt.Sprintf("File, attached here or just above: %s (%d bytes)", channels.Attachment{Name: file.Name}.Label(), len(file.Data)))
 	}
 	add(a.Text != "", "Text:"+block(a.Text))
 	add(len(a.Options) > 0, "Options:"+block(strings.Join(a.Options, "\n")))

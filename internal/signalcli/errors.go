@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"signal-mcpl/channels"
@@ -12,6 +13,9 @@ import (
 
 // ErrUnreachable means that no connection was made, so nothing was asked.
 var ErrUnreachable = errors.New("the signal-cli daemon is unreachable")
+
+// ErrUpload means that a message's file or long text did not reach Signal, so nothing was sent.
+var ErrUpload = errors.New("a file or a long text could not be uploaded to Signal")
 
 // A StatusError is an HTTP status other than 200.
 type StatusError int
@@ -34,13 +38,15 @@ const DaemonCommand = "signal-cli daemon --http 127.0.0.1:8090 --receive-mode=on
 
 // The daemon's error codes.
 const (
-	codeUserError      = -1
-	codeUntrusted      = -4
-	codeRateLimit      = -5
-	codeParse          = -32700
-	codeInvalidRequest = -32600
-	codeNoMethod       = -32601
-	codeInvalidParams  = -32602
+	codeUserError       = -1
+	codeUntrusted       = -4
+	codeRateLimit       = -5
+	codeCaptchaRejected = -6
+	codeParse           = -32700
+	codeInvalidRequest  = -32600
+	codeNoMethod        = -32601
+	codeInvalidParams   = -32602
+	codeInternal        = -32603
 )
 
 // An RPCError is the daemon's answer to a call that failed.
@@ -53,12 +59,33 @@ type RPCError struct {
 }
 
 func (e *RPCError) Error() string {
-	// A refused attachment is repeated whole in the message.
-	message, _, _ := strings.Cut(e.Message, "data:")
+	message := e.withoutFile()
 	if e.Code == codeInvalidParams && strings.Contains(message, "account") {
 		message += " (see SIGNAL_ACCOUNT)"
 	}
 	return fmt.Sprintf("signal-cli error %d: %s", e.Code, channels.OneLine(message, 200))
+}
+
+// withoutFile returns the message less a refused attachment, which it repeats whole.
+func (e *RPCError) withoutFile() string {
+	before, uri, _ := strings.Cut(e.Message, "data:")
+	_, cause, _ := strings.Cut(uri, ": ")
+	cause, _, _ = strings.Cut(cause, "data:")
+	return before + cause
+}
+
+// isUploadFailure reports whether a send with files surely failed before its first recipient.
+//
+// The daemon uploads first, and words an I/O error there like one in a group's
+// send. Only a person's send has that in its results instead, so for a group the
+// error itself has to point to the upload.
+func isUploadFailure(err error, toGroup bool) bool {
+	rpc, ok := errors.AsType[*RPCError](err)
+	if !ok || rpc.Code != codeInternal || !strings.HasPrefix(rpc.Message, "Failed to send message: ") {
+		return false
+	}
+	signs := []string{"(AttachmentInvalidException)", "ResumableUpload", "ResumeLocation", "/attachments", "://cdn"}
+	return !toGroup || slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(rpc.Message, sign) })
 }
 
 // SurelyNotSent reports whether a call that failed with err had no effect.
@@ -72,7 +99,7 @@ func SurelyNotSent(err error) bool {
 			return true
 		}
 	}
-	return errors.Is(err, ErrUnreachable)
+	return errors.Is(err, ErrUnreachable) || errors.Is(err, ErrUpload)
 }
 
 // withoutURL drops the address from an error, since it may hold a password.

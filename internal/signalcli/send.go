@@ -66,6 +66,8 @@ type Result struct {
 	To         channels.Person
 	Fate       Fate
 	RetryAfter time.Duration
+	// CaptchaToken is set if the rate limit is one that a solved captcha lifts.
+	CaptchaToken string
 }
 
 type sendResult struct {
@@ -74,6 +76,7 @@ type sendResult struct {
 		Address    address `json:"recipientAddress"`
 		Type       Fate    `json:"type"`
 		RetryAfter int     `json:"retryAfterSeconds"`
+		Token      string  `json:"token"`
 	} `json:"results"`
 	Group         string `json:"groupId"`
 	OnlyRequested bool   `json:"onlyRequested"`
@@ -87,10 +90,13 @@ func send[P any](ctx context.Context, c *Client, method string, params P) (Sent,
 	sent := Sent{Timestamp: result.Timestamp, OnlyRequested: result.OnlyRequested}
 	sent.Group, _ = channels.ParseGroup(result.Group) // most results have none
 	for _, r := range result.Results {
-		sent.Results = append(sent.Results, Result{r.Address.person(), r.Type, time.Duration(r.RetryAfter) * time.Second})
+		sent.Results = append(sent.Results, Result{r.Address.person(), r.Type, time.Duration(r.RetryAfter) * time.Second, r.Token})
 	}
 	return sent, err
 }
+
+// The daemon uploads a longer text as a file.
+const maxInlineBytes = 2000
 
 // Outgoing is a message to send.
 type Outgoing struct {
@@ -102,7 +108,7 @@ type Outgoing struct {
 	Replaces channels.Timestamp
 }
 
-// Send sends a message or an edit.
+// Send sends a message or an edit. The error wraps [ErrUpload] if a file kept it from going out.
 func (c *Client) Send(ctx context.Context, to Target, m Outgoing) (Sent, error) {
 	params := struct {
 		targetParams
@@ -122,7 +128,11 @@ func (c *Client) Send(ctx context.Context, to Target, m Outgoing) (Sent, error) 
 		params.QuoteTimestamp, params.QuoteAuthor, params.QuoteMessage = q.Timestamp, q.Author, q.Body.Plain
 		params.QuoteStyles, params.QuoteMentions = rangeParams(q.Body)
 	}
-	return send(ctx, c, "send", params)
+	sent, err := send(ctx, c, "send", params)
+	if (len(m.Files) > 0 || len(m.Body.Plain) > maxInlineBytes) && isUploadFailure(err, to.Group != "") {
+		err = fmt.Errorf("%w (%w)", ErrUpload, err)
+	}
+	return sent, err
 }
 
 func rangeParams(text markdown.Text) (styles, mentions []string) {

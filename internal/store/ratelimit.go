@@ -1,11 +1,15 @@
 package store
 
-import "time"
+import (
+	"time"
+
+	"signal-mcpl/channels"
+)
 
 // An account has one captcha at a time, since solving one lifts the limit for all chats.
 const (
 	captchas   Book[string] = "captcha"
-	captchaKey              = "token"
+	captchaKey string       = "token"
 )
 
 // A RateLimit is what Signal holds against an account's sends. It is zero if there is nothing.
@@ -14,6 +18,8 @@ type RateLimit struct {
 	PausedUntil time.Time
 	// CaptchaToken names the captcha that Signal wants solved. It pauses nothing.
 	CaptchaToken string
+	// CaptchaChat is where a send last met it.
+	CaptchaChat channels.ID
 }
 
 // RateLimit returns the limit that is in force.
@@ -24,7 +30,7 @@ func (l *Log) RateLimit() (RateLimit, error) {
 			limit.PausedUntil = until
 		}
 		if captcha, _ := captchas.Get(ledger, captchaKey); captcha.Due.After(ledger.Now()) {
-			limit.CaptchaToken = captcha.Value
+			limit.CaptchaToken, limit.CaptchaChat = captcha.Value, captcha.Channel
 		}
 		return limit
 	})
@@ -43,8 +49,9 @@ func (l *Log) ResumeSends() error {
 }
 
 // RecordCaptcha keeps the token of the latest captcha, until Signal would stop asking for it.
-func (l *Log) RecordCaptcha(token string, until time.Time) error {
-	return l.db.update(func(t *tx) { captchas.Put(Ledger{l, t}, Record[string]{Key: captchaKey, Due: until, Value: token}) })
+func (l *Log) RecordCaptcha(chat channels.ID, token string, until time.Time) error {
+	record := Record[string]{Key: captchaKey, Channel: chat, Due: until, Value: token}
+	return l.db.update(func(t *tx) { captchas.Put(Ledger{l, t}, record) })
 }
 
 // ClearCaptcha drops the token of a captcha that has been solved.

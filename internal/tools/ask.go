@@ -28,7 +28,7 @@ func (s *Set) askingTools() []tool {
 
 type askArgs struct {
 	Recipient   string   `json:"recipient,omitempty" jsonschema:"A channel id, a UUID, a number or u:name.123. Default: the owner."`
-	Question    string   `json:"question" jsonschema:"The question, in Markdown"`
+	Question    string   `json:"question" jsonschema:"The question, in Markdown. A poll's has up to 200 characters."`
 	Options     []string `json:"options,omitempty" jsonschema:"2 to 10 options, of up to 100 characters. Without them, any reply or reaction is the answer."`
 	Timeout     timeout  `json:"timeoutSeconds,omitzero" jsonschema:"How long this call waits. Default 50. The question stays open for 24 hours."`
 	RemindEvery float64  `json:"remindEverySeconds,omitempty" jsonschema:"Send a reminder this often while it is open, 10 times at most"`

@@ -70,7 +70,7 @@ func (s *Set) group(ctx context.Context, _ *request, args groupArgs) (*result, e
 type pollArgs struct {
 	Action    string    `json:"action" jsonschema:"create, vote or close"`
 	ChannelID string    `json:"channelId" jsonschema:"The chat: signal:dm:<uuid> or signal:group:<id>"`
-	Question  string    `json:"question,omitempty" jsonschema:"The new poll's question, as plain text"`
+	Question  string    `json:"question,omitempty" jsonschema:"The new poll's question, as plain text of up to 200 characters"`
 	Options   []scalar  `json:"options,omitempty" jsonschema:"To create: 2 to 10 options of up to 100 characters. To vote: the chosen ones, by text or by number from 1."`
 	Multiple  bool      `json:"multiple,omitempty" jsonschema:"Let each voter choose several options"`
 	MessageID messageID `json:"messageId,omitempty" jsonschema:"The poll's id"`

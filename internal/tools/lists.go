@@ -78,11 +78,13 @@ type group struct {
 	Invited     bool              `json:"invited,omitempty"`
 	MemberCount int               `json:"memberCount,omitempty"`
 	Members     []channels.Person `json:"members,omitempty"`
+	OnlyInvited []channels.Person `json:"invitedMembers,omitempty"`
 }
 
 type groupList struct {
-	Groups  []group           `json:"groups,omitzero"`
-	Members []channels.Person `json:"members,omitzero"`
+	Groups      []group           `json:"groups,omitzero"`
+	Members     []channels.Person `json:"members,omitzero"`
+	OnlyInvited []channels.Person `json:"invitedMembers,omitempty"`
 	paging
 	Warning string `json:"warning,omitempty"`
 }
@@ -97,17 +99,22 @@ func (s *Set) listGroups(ctx context.Context, _ *request, args groupsArgs) (*res
 	switch i := slices.IndexFunc(groups, func(g bridge.Group) bool { return g.ID == chat }); {
 	case chat == "":
 		list.Groups, list.paging, err = page(groups, args.Offset, func(g bridge.Group) group {
-			return group{g.ID, g.Name, g.Invited, len(g.Members), g.Members[:min(len(g.Members), maxListedMembers)]}
+			return group{g.ID, g.Name, g.Invited, len(g.Members), firstMembers(g.Members), firstMembers(g.PendingMembers)}
 		})
 	case i < 0:
 		err = bridge.ErrUnknownChat
 	default:
+		list.OnlyInvited = firstMembers(groups[i].PendingMembers)
 		list.Members, list.paging, err = page(groups[i].Members, args.Offset, func(p channels.Person) channels.Person { return p })
 	}
 	if err != nil {
 		return nil, err
 	}
 	return jsonResult(list)
+}
+
+func firstMembers(people []channels.Person) []channels.Person {
+	return people[:min(len(people), maxListedMembers)]
 }
 
 type conversation struct {

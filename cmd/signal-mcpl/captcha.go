@@ -1,0 +1,30 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"signal-mcpl/internal/backstage"
+	"signal-mcpl/internal/signalcli"
+)
+
+func runCaptcha(ctx context.Context, args []string) error {
+	words, err := parseArgs(newFlags("captcha"), args, 1, 1)
+	if err != nil {
+		return err
+	}
+	scheme, solution, _ := strings.Cut(strings.TrimSpace(words[0]), "://")
+	if !strings.EqualFold(scheme, "signalcaptcha") || solution == "" || strings.ContainsFunc(solution, unicode.IsSpace) {
+		return usageError(`give the link that starts with signalcaptcha://, in one piece: solve the captcha at %s, `+
+			`and copy the address of "Open Signal"`, signalcli.CaptchaPage)
+	}
+	return withLog(func(a *app) error {
+		err := backstage.Of(a.bridge).SubmitCaptcha(ctx, solution)
+		if err == nil {
+			fmt.Println("Signal accepted the captcha. Sends that failed can be made again.")
+		}
+		return err
+	})
+}
