@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/backstage"
 	"signal-mcpl/internal/health"
+	"signal-mcpl/internal/store"
 )
 
 func runStatus(ctx context.Context, args []string) error {
@@ -20,7 +22,7 @@ func runStatus(ctx context.Context, args []string) error {
 	if _, err := parseArgs(flags, args, 0, 0); err != nil {
 		return err
 	}
-	return withLog(func(a *app) error {
+	err := withLog(func(a *app) error {
 		report, err := backstage.Of(a.bridge).Report()
 		if err != nil {
 			return err
@@ -32,6 +34,27 @@ func runStatus(ctx context.Context, args []string) error {
 		printReport(os.Stdout, status)
 		return nil
 	})
+	if store.IsDiskFault(err) {
+		return errors.Join(err, printProblemsAlone(ctx, err, *asJSON))
+	}
+	return err
+}
+
+// printProblemsAlone is for a log that can't be opened for writing.
+func printProblemsAlone(ctx context.Context, diskErr error, asJSON bool) error {
+	c, err := loadSettings()
+	if err != nil {
+		return err
+	}
+	settings := health.Settings{DaemonURL: c.DaemonURL, Account: c.Account, Policy: c.Policy()}
+	local := health.ReadLocal(settings, c.StateDir)
+	local.DiskErr = diskErr
+	problems := health.Gather(ctx, settings, local).Problems(health.Operator())
+	if asJSON {
+		return printJSON(map[string][]health.Problem{"problems": problems})
+	}
+	printProblems(os.Stdout, problems)
+	return nil
 }
 
 type statusReport struct {

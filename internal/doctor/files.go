@@ -63,18 +63,16 @@ func (e *exam) checkState(context.Context) []Finding {
 	if !e.Persist {
 		return pass("SIGNAL_PERSIST is false, so messages end with the process")
 	}
-	if err := canFill(e.StateDir); err != nil {
-		return fail(err.Error(), fix)
-	}
 	info, err := os.Stat(e.StateDir)
-	if err != nil {
+	if err != nil || !info.IsDir() {
+		if err := canFill(e.StateDir); err != nil {
+			return fail(err.Error(), fix)
+		}
 		return pass(e.StateDir + " will be made at the first start")
 	}
-	if err := canAppend(filepath.Join(e.StateDir, store.FileName)); err != nil {
-		return fail(err.Error(), fix)
-	}
-	if full := e.problems(health.DiskFailing); len(full) > 0 {
-		return full
+	e.facts.DiskErr = cmp.Or(canWrite(e.StateDir), canAppend(filepath.Join(e.StateDir, store.FileName)), e.facts.DiskErr)
+	if e.facts.DiskErr != nil {
+		return e.problems(health.DiskFailing)
 	}
 	if err := store.Inspect(e.StateDir); err != nil {
 		return fail(err.Error(), "to start afresh and keep this file, name another folder in SIGNAL_STATE_DIR")

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"signal-mcpl/internal/health"
-	"signal-mcpl/internal/store"
 )
 
 const noAnswer = "the daemon has not answered"
@@ -22,8 +21,7 @@ func (e *exam) gather(ctx context.Context) {
 	settings := health.Settings{DaemonURL: e.DaemonURL, Account: e.Account, Policy: e.Policy()}
 	var local health.Local
 	if e.Persist && !e.faulty("SIGNAL_STATE_DIR") {
-		local.Log, _ = store.ReadCondition(e.StateDir, e.DaemonURL, e.Account, settings.Numbers()) // the state check names the cause
-		local.DiskErr = health.CheckSpace(e.StateDir)
+		local = health.ReadLocal(settings, e.StateDir)
 	}
 	e.facts = health.Gather(ctx, settings, local)
 }
@@ -66,11 +64,8 @@ func (e *exam) checkAccount(context.Context) []Finding {
 	if e.facts.Version == "" {
 		return skip(noAnswer)
 	}
-	found := e.problems(health.NoAccount, health.WrongAccount, health.AccountDropped, health.Unlinked, health.DaemonOffline)
-	switch {
-	case len(found) == 0 && e.facts.LinkErr != nil:
-		return warn("Signal's server has not confirmed the link: "+e.facts.LinkErr.Error(), "check the daemon's network connection, and try again")
-	case e.facts.Number == "":
+	found := e.problems(health.NoAccount, health.WrongAccount, health.AccountDropped, health.Unlinked, health.DaemonOffline, health.CheckFailed)
+	if e.facts.Number == "" {
 		return orPass(found, "the daemon was started with one account, and tells which only to `doctor --send`")
 	}
 	return orPass(found, e.facts.Number)
@@ -90,6 +85,9 @@ func (e *exam) checkStream(context.Context) []Finding {
 func (e *exam) checkPeople(context.Context) []Finding {
 	if !e.hasAccount() {
 		return skip("there is no account to ask about")
+	}
+	if e.facts.IdentitiesErr != nil && len(e.facts.Untrusted) == 0 {
+		return append(skip("the daemon did not list the safety numbers"), e.problems(health.NumberUnresolved)...)
 	}
 	return orPass(e.problems(health.SafetyNumberChanged, health.NumberUnresolved),
 		"no listed number lacks a UUID, and no listed person's safety number has changed")

@@ -98,6 +98,18 @@ func (f Facts) explainAccount(e *signalcli.AccountError, viewer Viewer) (code Co
 	return WrongAccount, "the daemon does not have " + e.Missing + ", only " + has, "correct SIGNAL_ACCOUNT, or link that account with `signal-mcpl link`"
 }
 
+// uncheckedProblems keeps a question that failed from passing for a good answer.
+func (f Facts) uncheckedProblems() (problems []Problem) {
+	const fix = "try again; if it lasts, check the daemon's network connection and its own output"
+	if err := f.LinkErr; err != nil && !errors.Is(err, signalcli.ErrUnlinked) && !errors.Is(err, signalcli.ErrOffline) {
+		problems = append(problems, Problem{Code: CheckFailed, Cause: "Signal's server has not confirmed the link: " + err.Error(), Fix: fix})
+	}
+	if f.IdentitiesErr != nil { // the daemon's words may name a person
+		problems = append(problems, Problem{Code: CheckFailed, Cause: "the daemon did not list the safety numbers", Fix: fix})
+	}
+	return problems
+}
+
 // TooOld reports whether a version is below [MinVersion]. It ignores what follows
 // the third number, such as -SNAPSHOT, and fails on a version without three numbers.
 func TooOld(version string) (bool, error) {

@@ -47,6 +47,13 @@ type Local struct {
 	DiskErr error
 }
 
+// ReadLocal is for a process that hasn't opened the state folder. It changes no
+// file. A log that can't be read counts as empty, and [store.Inspect] says why.
+func ReadLocal(settings Settings, stateDir string) Local {
+	log, _ := store.ReadCondition(stateDir, settings.DaemonURL, settings.Account, settings.Numbers())
+	return Local{Log: log, DiskErr: CheckSpace(stateDir)}
+}
+
 // A Stream is the state of a subscription to the daemon.
 type Stream struct {
 	Live bool
@@ -75,7 +82,8 @@ type Facts struct {
 	// People are the listed people, once each, with their UUIDs as far as those are known.
 	People []channels.Person
 	// Untrusted are the people whose safety number has changed.
-	Untrusted []channels.Person
+	Untrusted     []channels.Person
+	IdentitiesErr error
 }
 
 // Gather asks the daemon, within ten seconds. One of the calls goes on to Signal's
@@ -102,7 +110,7 @@ func gather(ctx context.Context, settings Settings, local Local, checkLink func(
 	}
 	daemon = signalcli.New(f.DaemonURL, f.Number)
 	f.People = f.findPeople(ctx, daemon)
-	f.Untrusted = f.findUntrusted(ctx, daemon)
+	f.Untrusted, f.IdentitiesErr = f.findUntrusted(ctx, daemon)
 	f.LinkErr = checkLink(daemon, ctx)
 	return f
 }
@@ -127,23 +135,27 @@ func (f Facts) findPeople(ctx context.Context, daemon *signalcli.Client) (people
 
 // findUntrusted asks about everybody only after a message was held back, since
 // the daemon computes a safety number for each person whom it lists.
-func (f Facts) findUntrusted(ctx context.Context, daemon *signalcli.Client) (untrusted []channels.Person) {
-	var identities []signalcli.Identity
+func (f Facts) findUntrusted(ctx context.Context, daemon *signalcli.Client) (untrusted []channels.Person, err error) {
+	var asked []channels.UUID
+	for _, person := range f.People {
+		if person.UUID != "" {
+			asked = append(asked, person.UUID)
+		}
+	}
 	heldBack := slices.ContainsFunc(f.recent(store.Exception), func(c store.Count) bool { return c.Reason == untrustedException })
 	if heldBack && (len(f.Policy.Users) == 0 || len(f.Policy.OpenGroups) > 0) {
-		identities, _ = daemon.Identities(ctx, "") // no answer shows no change
-	} else {
-		for _, person := range f.People {
-			if person.UUID != "" {
-				found, _ := daemon.Identities(ctx, person.UUID) // likewise
-				identities = append(identities, found...)
+		asked = []channels.UUID{""} // everybody
+	}
+	for _, person := range asked {
+		identities, err := daemon.Identities(ctx, person)
+		if err != nil {
+			return untrusted, err
+		}
+		for _, identity := range identities {
+			if !identity.Trusted {
+				untrusted = append(untrusted, identity.Person)
 			}
 		}
 	}
-	for _, identity := range identities {
-		if !identity.Trusted {
-			untrusted = append(untrusted, identity.Person)
-		}
-	}
-	return untrusted
+	return untrusted, nil
 }

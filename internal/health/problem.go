@@ -21,6 +21,7 @@ const (
 	WrongAccount        Code = "wrong_account"
 	AccountDropped      Code = "account_dropped"
 	Unlinked            Code = "unlinked"
+	CheckFailed         Code = "check_failed"
 	StreamDown          Code = "stream_down"
 	MessagesMissed      Code = "messages_missed"
 	Undecryptable       Code = "undecryptable"
@@ -62,7 +63,7 @@ func (f Facts) Problems(viewer Viewer) []Problem {
 		problems = append(problems, f.streamProblems()...)
 	}
 	problems = slices.Concat(problems, f.safetyNumberProblems(viewer), f.sendingProblems(), f.diskProblems(),
-		f.unresolvedProblems(viewer), f.lossProblems())
+		f.unresolvedProblems(viewer), f.lossProblems(), f.uncheckedProblems())
 	// People who go unnamed are not counted either. The result is a list in JSON, too.
 	return append([]Problem{}, slices.Compact(problems)...)
 }

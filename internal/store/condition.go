@@ -19,6 +19,9 @@ func DaemonName(url, number string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
+// IsDiskFault reports whether an error means that the state folder's disk is full or can't be written.
+func IsDiskFault(err error) bool { return isDiskFault(err) }
+
 // A Condition is what the log knows of whether an account can receive and send.
 type Condition struct {
 	// Account has a UUID only if the daemon has had the account.
