@@ -20,6 +20,7 @@ type account struct {
 	log      *store.Log
 	dir      *contacts.Directory
 	replaced chan struct{}
+	contacts contactCache
 	asked    throttle // names that the daemon was asked for
 
 	loaded   sync.Once

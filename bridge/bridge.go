@@ -80,6 +80,7 @@ type Bridge struct {
 	arrived      broadcast // a queue may have grown
 	chatsChanged broadcast
 	receipts     receiptOutbox
+	discovery    discovery
 	typing       chan typingWish
 	lines        lines
 	warnings     throttle
@@ -132,6 +133,7 @@ func (b *Bridge) Run(ctx context.Context) {
 		b.receive(ctx, arrivals)
 	})
 	workers.Go(func() { b.intake(ctx, arrivals) })
+	workers.Go(func() { b.discovery.run(ctx, b.discoverNumbers) })
 	workers.Go(func() { b.Tend(ctx) })
 	workers.Wait()
 }

@@ -83,7 +83,7 @@ func (b *Bridge) resolveListed(ctx context.Context, a *account) error {
 		if err != nil {
 			return err
 		}
-		b.meet(a, slices.DeleteFunc(found, func(c signalcli.Contact) bool { return !slices.Contains(numbers, c.Number) }))
+		b.meet(a, a.contacts.put(numbers, found))
 	}
 	a.dir.MarkResolved()
 	b.chatsChanged.notify()
@@ -152,7 +152,7 @@ func (b *Bridge) introduce(ctx context.Context, a *account, m channels.Message) 
 	if len(wanted) == 0 {
 		return
 	}
-	found, err := b.askContacts(ctx, wanted...)
+	found, err := b.cachedContacts(ctx, a, wanted...)
 	b.check("looking up names", err)
 	b.meet(a, slices.DeleteFunc(found, func(contact signalcli.Contact) bool {
 		if contact.Is(a.dir.Self()) || a.dir.Hears(m.Channel, contact.Person, contact.Person) == contacts.Heard {
@@ -184,7 +184,7 @@ func (b *Bridge) withNames(ctx context.Context, a *account, people []channels.Pe
 		}
 	}
 	if len(unnamed) > 0 {
-		found, _ := b.askContacts(ctx, unnamed...)
+		found, _ := b.cachedContacts(ctx, a, unnamed...)
 		for _, contact := range found {
 			if i := slices.IndexFunc(people, contact.Is); i >= 0 {
 				people[i].Name = contact.Name

@@ -54,7 +54,7 @@ func (e *errand) label(ctx context.Context, d destination) string {
 		return "the group " + channels.DisplayName(d.chat, name, false) + " [" + string(d.chat) + "]"
 	}
 	person := a.dir.Complete(d.person)
-	if found, _ := b.askContacts(ctx, string(person.UUID)); len(found) == 1 {
+	if found, _ := b.cachedContacts(ctx, a, string(person.UUID)); len(found) == 1 {
 		person.Name, person.Number = found[0].Name, cmp.Or(found[0].Number, person.Number)
 	}
 	return channels.DisplayName(d.chat, person.Name, false) + " [" + strings.TrimSpace(person.Number+" "+string(d.chat)) + "]"

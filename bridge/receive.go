@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -35,9 +36,10 @@ func (b *Bridge) Stream() StreamState { return *b.stream.Load() }
 
 // receive keeps a subscription open until ctx ends.
 func (b *Bridge) receive(ctx context.Context, arrivals chan<- arrival) {
+	var lastRead signalcli.EventID
 	for failures := 1; ; failures++ {
 		began := time.Now()
-		events, err := b.subscribe(ctx, arrivals)
+		events, err := b.subscribe(ctx, arrivals, &lastRead)
 		if ctx.Err() != nil {
 			b.setStream(errors.New("shutting down"))
 			return
@@ -72,7 +74,7 @@ func (b *Bridge) setStream(cause error) {
 }
 
 // subscribe runs one connection, and returns how many events it brought.
-func (b *Bridge) subscribe(ctx context.Context, arrivals chan<- arrival) (events int, err error) {
+func (b *Bridge) subscribe(ctx context.Context, arrivals chan<- arrival, lastRead *signalcli.EventID) (events int, err error) {
 	number, err := b.selectAccount(ctx)
 	if err != nil {
 		return 0, err
@@ -92,7 +94,14 @@ func (b *Bridge) subscribe(ctx context.Context, arrivals chan<- arrival) (events
 	case <-time.After(resolveWait):
 	}
 
+	after, err := b.resumePoint()
+	if err != nil {
+		return 0, err
+	}
+	after = cmp.Or(*lastRead, after) // intake may not have committed it yet
+	countGap := b.showsGaps(ctx, after)
 	err = b.daemon.Load().Subscribe(ctx, signalcli.Subscriber{
+		After: after,
 		Connected: func() {
 			b.setStream(nil)
 			if _, ok := b.warnings.allow("stream up"); ok {
@@ -100,9 +109,12 @@ func (b *Bridge) subscribe(ctx context.Context, arrivals chan<- arrival) (events
 			}
 		},
 		Event: func(e signalcli.Event) {
-			events++
-			if number == "" || e.Account.Number == number {
-				arrivals <- arrival{Event: e}
+			arrived := arrival{Event: e}
+			if events++; events == 1 && countGap {
+				arrived.missed = e.ID.Since(after)
+			}
+			if *lastRead = e.ID; number == "" || e.Account.Number == number {
+				arrivals <- arrived
 			}
 		},
 		Skipped: func(why error) { arrivals <- arrival{skipped: why} },

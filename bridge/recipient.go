@@ -56,7 +56,7 @@ func destinationOf(chat channels.ID) destination {
 }
 
 // locate finds out whose number or username a destination is. It asks the
-// daemon each time, since both change hands.
+// daemon before the directory, since both change hands.
 func (b *Bridge) locate(ctx context.Context, a *account, d destination) (destination, error) {
 	if d.chat != "" {
 		return d, nil
@@ -71,12 +71,12 @@ func (b *Bridge) locate(ctx context.Context, a *account, d destination) (destina
 		}
 	} else {
 		var found []signalcli.Contact
-		found, err = b.askContacts(ctx, d.person.Number)
+		found, err = b.cachedContacts(ctx, a, d.person.Number)
 		if i := slices.IndexFunc(found, func(c signalcli.Contact) bool { return c.Number == d.person.Number }); i >= 0 {
 			d.person = found[i].Person
 		}
 	}
-	if err != nil {
+	if err != nil || d.person.UUID == "" {
 		d.person = a.dir.Complete(d.person)
 	}
 	if d.person.UUID != "" {

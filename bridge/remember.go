@@ -11,16 +11,17 @@ import (
 // remember adds what was sent to the history, and returns the id that the agent knows it by.
 func (e *errand) remember(m channels.Message, sent signalcli.Sent) channels.Timestamp {
 	b, a := e.bridge, e.account
-	if len(sent.Results) == 1 && e.to.chat == "" && sent.Results[0].To.UUID != "" {
+	if len(sent.Results) == 1 && e.to.address != string(e.to.chat) && sent.Results[0].To.UUID != "" && sent.Results[0].To.UUID != e.to.person.UUID {
 		e.to.person = sent.Results[0].To
+		a.contacts.observe(e.to.person, nil)
 		e.to.chat = channels.Direct(e.to.person.UUID)
 	}
 	if self := a.dir.Self(); self.UUID == "" && e.to.person.Is(self) {
 		b.check("storing the account's UUID", b.identify(e.to.person))
 	}
-	m.Channel, m.Author, m.Timestamp, m.Origin = e.to.chat, a.dir.Self().UUID, sent.Timestamp, channels.FromAgent
+	m.Channel, m.Author, m.Timestamp, m.Origin = e.to.key(), a.dir.Self().UUID, sent.Timestamp, channels.FromAgent
 	switch {
-	case m.Channel == "":
+	case e.to.chat == "" && e.to.person.Number == "":
 	case e.options.Role == Clerk:
 		m.Origin = channels.FromPhone // so that no agent takes it for its own, to edit or delete
 		_, err := store.Change(a.log, func(l store.Ledger) bool { return l.Seize(m) })

@@ -40,6 +40,8 @@ type Arrival struct {
 	channels.Message
 	// AuthorName and Markdown are as an agent would read them.
 	AuthorName, Markdown string
+	// AuthorNumber is empty unless it is known.
+	AuthorNumber string
 	// Account is the account's own UUID.
 	Account channels.UUID
 	// Owner is [contacts.Heard] if the author is one.
@@ -70,7 +72,7 @@ func hideClerksWords(m *channels.Message) {
 }
 
 // consult offers a message to the supervisor, if it could be of interest.
-func (in *intake) consult(a *account, e signalcli.Event) Handling {
+func (in *intake) consult(a *account, e signalcli.Event, owner contacts.Verdict) Handling {
 	if in.supervisor == nil {
 		return Passed
 	}
@@ -79,12 +81,12 @@ func (in *intake) consult(a *account, e signalcli.Event) Handling {
 		in.check("looking for open questions", err)
 		in.expecting = &chats
 	}
-	owner := a.dir.Owner(e.Sender)
 	if owner == contacts.Unlisted && !slices.Contains(*in.expecting, e.Chat.ID) {
 		return Passed
 	}
+	author := a.introduced(e.Sender)
 	handling, err := in.supervisor.Take(Arrival{
-		Message: *e.Message, AuthorName: a.introduced(e.Sender).Name,
+		Message: *e.Message, AuthorName: author.Name, AuthorNumber: author.Number,
 		Markdown: in.reader(a).Markdown(e.Message.Body.Clamp()),
 		Account:  a.dir.Self().UUID, Owner: owner, Sent: e.Posted,
 	})

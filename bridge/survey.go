@@ -29,7 +29,7 @@ func (b *Bridge) survey(ctx context.Context, a *account, d destination) circumst
 			c = circumstances{groups[i].Timer, groups[i].Members}
 		}
 	} else if d.person.UUID != "" {
-		if found, _ := b.askContacts(ctx, string(d.person.UUID)); len(found) == 1 {
+		if found, _ := b.cachedContacts(ctx, a, string(d.person.UUID)); len(found) == 1 {
 			c.timer = found[0].Timer
 			if found[0].Is(a.dir.Self()) || (a.dir.Admits(d.chat) && chat.Name == "") {
 				b.meet(a, found)
@@ -43,7 +43,8 @@ func (b *Bridge) survey(ctx context.Context, a *account, d destination) circumst
 }
 
 // Audience returns who may answer a question in a chat: its person or its
-// members, as far as they are heard there or are owners.
+// members, as far as they are heard there or are owners. A number whose
+// owner is not known yet gives one empty UUID.
 func (g *Agent) Audience(ctx context.Context, chat channels.ID) []channels.UUID {
 	b, a := g.bridge, g.bridge.account()
 	if !a.dir.Resolved() {
@@ -51,6 +52,9 @@ func (g *Agent) Audience(ctx context.Context, chat channels.ID) []channels.UUID 
 	}
 	b.learnOwnUUID(ctx, a)
 	people := []channels.Person{{UUID: chat.Person()}}
+	if number, err := contacts.ParseNumber(string(chat)); err == nil && chat.Person() == "" {
+		people[0].Number = number
+	}
 	if chat.IsGroup() {
 		if !a.dir.Admits(chat) {
 			return nil
@@ -61,7 +65,7 @@ func (g *Agent) Audience(ctx context.Context, chat channels.ID) []channels.UUID 
 	for _, person := range people {
 		isAsker := chat.IsGroup() && person.Is(a.dir.Self())
 		counts := a.dir.Hears(chat, person, person) == contacts.Heard || a.dir.Owner(person) == contacts.Heard
-		if person.UUID != "" && !isAsker && counts {
+		if (person.UUID != "" || person.Number != "") && !isAsker && counts {
 			audience = append(audience, person.UUID)
 		}
 	}

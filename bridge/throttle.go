@@ -1,14 +1,17 @@
 package bridge
 
 import (
+	"cmp"
 	"sync"
 	"time"
 )
 
 const maxThrottled = 4096
 
-// A throttle lets each thing happen once a minute.
+// A throttle lets each thing happen once in a while.
 type throttle struct {
+	every time.Duration // a minute if zero
+
 	mu   sync.Mutex
 	last map[string]throttled
 }
@@ -23,7 +26,7 @@ func (t *throttle) allow(key string) (repeats int, ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	last := t.last[key]
-	if time.Since(last.at) < time.Minute {
+	if time.Since(last.at) < cmp.Or(t.every, time.Minute) {
 		t.last[key] = throttled{last.at, last.repeats + 1}
 		return 0, false
 	}
@@ -38,5 +41,5 @@ func (t *throttle) allow(key string) (repeats int, ok bool) {
 func (t *throttle) due(key string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return time.Since(t.last[key].at) >= time.Minute
+	return time.Since(t.last[key].at) >= cmp.Or(t.every, time.Minute)
 }

@@ -30,7 +30,7 @@ func takeAnswer(l store.Ledger, a bridge.Arrival) response {
 	var meant []questionRecord
 	for _, r := range asked {
 		switch q := r.Value; {
-		case !slices.Contains(q.Audience, a.Author):
+		case !slices.Contains(q.Audience, a.Author) && a.Author != a.Channel.Person():
 		case !q.Answered && q.Posting.isUnderWay(l):
 			return response{handling: bridge.Deferred}
 		case q.isOpen(l.Now()) && q.mayBeMeantBy(a):

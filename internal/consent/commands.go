@@ -89,7 +89,7 @@ func obey(l store.Ledger, a bridge.Arrival) response {
 	}
 	var shown []cardRecord
 	for _, r := range cards.All(l) {
-		switch _, ok := r.Value.Shown[a.Channel]; {
+		switch _, ok := r.Value.shownTo(a); {
 		case ok:
 			shown = append(shown, r)
 		case r.Value.Posting.isUnderWay(l):
@@ -99,7 +99,8 @@ func obey(l store.Ledger, a bridge.Arrival) response {
 		}
 	}
 	i := slices.IndexFunc(shown, func(r cardRecord) bool {
-		return r.Key == order.code || (order.target != 0 && r.Value.Shown[a.Channel] == order.target)
+		message, _ := r.Value.shownTo(a)
+		return r.Key == order.code || (order.target != 0 && message == order.target)
 	})
 	revokes := order.verb == "revoke" && len(standingNamed(l, order.subject)) > 0
 	if i < 0 && !order.typed && !revokes {
@@ -122,6 +123,15 @@ func obey(l store.Ledger, a bridge.Arrival) response {
 		taken.text = decide(l, shown[i], order, a.Channel)
 	}
 	return taken
+}
+
+// shownTo returns the card's id in the chat of a message's author. The card may
+// have gone to their number before their UUID was known.
+func (c card) shownTo(a bridge.Arrival) (message channels.Timestamp, shown bool) {
+	if message, shown = c.Shown[a.Channel]; !shown && a.AuthorNumber != "" {
+		message, shown = c.Shown[channels.ID(a.AuthorNumber)]
+	}
+	return message, shown
 }
 
 // decide returns the reply to the owner. That to an approval comes once it has been carried out.

@@ -32,7 +32,10 @@ func takeUnclearDecision(l store.Ledger, a bridge.Arrival) response {
 	if a.Kind != channels.KindMessage || (!isBare && a.Quote == nil) {
 		return response{}
 	}
-	mayBeMeant := func(r cardRecord) bool { return isBare || r.Value.Shown[a.Channel] == a.Quote.Timestamp }
+	mayBeMeant := func(r cardRecord) bool {
+		message, _ := r.Value.shownTo(a)
+		return isBare || message == a.Quote.Timestamp
+	}
 	if !slices.ContainsFunc(openCards(l), mayBeMeant) || l.Has(a.Message) || quotesQuestion(l, a) {
 		return response{}
 	}

@@ -65,7 +65,7 @@ func names(approval store.Record[string], typed string) bool {
 	}
 	name, ids, _ := strings.Cut(approval.Value, " [")
 	if number, err := contacts.ParseNumber(typed); err == nil {
-		return number == approval.Key || strings.HasPrefix(ids, number+" ")
+		return number == approval.Key || number == name || strings.HasPrefix(ids, number+" ")
 	}
 	key := channels.NameKey(typed)
 	return key != "" && slices.Contains([]string{

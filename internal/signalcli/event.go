@@ -21,6 +21,8 @@ const longTextType = "text/x-signal-plain"
 
 // An Event is one envelope in the bridge's terms.
 type Event struct {
+	// ID is empty unless the daemon numbers its events.
+	ID EventID
 	// Account is the receiving account. Its UUID is set if the envelope gives it away.
 	Account channels.Person
 	Sender  channels.Person

@@ -58,6 +58,7 @@ type personName struct {
 }
 
 // Contacts looks up numbers and UUIDs, or lists the address book if none is given.
+// The daemon fetches the profile of each one that is named from Signal's servers.
 func (c *Client) Contacts(ctx context.Context, recipients ...string) ([]Contact, error) {
 	return c.contacts(ctx, recipients, len(recipients) > 0)
 }
@@ -98,6 +99,17 @@ func (c *Client) UsernameOwner(ctx context.Context, username string) (channels.U
 		return "", err
 	}
 	return found[0].person().UUID, nil
+}
+
+// Discover makes the daemon look numbers up on Signal's servers again, which ties
+// them to their UUIDs if it has met their owners since. Signal limits how often
+// that may be done. [Client.Contacts] has the result: this call's may be a PNI.
+func (c *Client) Discover(ctx context.Context, numbers []string) error {
+	_, err := call[[]address](ctx, c, "getUserStatus", struct {
+		onAccount
+		Recipients []string `json:"recipient"`
+	}{c.on(), numbers})
+	return err
 }
 
 // A Group is a group that the account is in, is invited to, or has left.

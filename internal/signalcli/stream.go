@@ -29,6 +29,8 @@ var (
 // A Subscriber hears from one connection to the event stream. The daemon stalls
 // the whole account while it is slow.
 type Subscriber struct {
+	// After, unless empty, asks a daemon that numbers its events to replay those that follow.
+	After     EventID
 	Connected func()
 	Event     func(Event)
 	// Skipped is told of an event that is oversized or malformed. It may be
@@ -47,6 +49,9 @@ func (c *Client) Subscribe(ctx context.Context, s Subscriber) error {
 	client := sse.NewClient(address, sse.ClientMaxBufferSize(maxEventBytes+2*framingBytes))
 	// The library's own retries end after 15 minutes and ignore the context.
 	client.ReconnectStrategy = &backoff.StopBackOff{}
+	if s.After != "" {
+		client.Headers["Last-Event-ID"] = string(s.After)
+	}
 	client.Connection = httpClient(func(_ context.Context, network, address string) (net.Conn, error) {
 		conn, err := c.dial(ctx, network, address)
 		if err != nil {
@@ -72,6 +77,7 @@ func (c *Client) Subscribe(ctx context.Context, s Subscriber) error {
 		} else if event, err := parseEvent(raw.Data); err != nil {
 			s.Skipped(err)
 		} else {
+			event.ID = parseEventID(raw.ID)
 			s.Event(event)
 		}
 	})

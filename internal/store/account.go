@@ -51,34 +51,64 @@ func (db *DB) bind(t *tx, daemon string, account int64) *Log {
 }
 
 // Identify records who the daemon turned out to be. It returns l, or another
-// log if l belongs to another account.
+// log if l belongs to another account. An account is its UUID: one that comes
+// back under a new number gets its old log.
 func (l *Log) Identify(daemon string, self channels.Person) (*Log, error) {
 	return write(l.db, func(t *tx) *Log {
 		log := l
 		if self.Number != "" {
 			t.exec("UPDATE OR IGNORE accounts SET number = ? WHERE id = ? AND number IS NULL", self.Number, l.account)
-			if account := t.accountOf(self.Number); account != l.account {
-				l.handOver(t, account)
-				log = l.db.bind(t, daemon, account)
-			}
+			log = l.become(t, daemon, t.accountOf(self.Number))
 		}
-		if self.UUID != "" && t.exec("UPDATE accounts SET uuid = ?1 WHERE id = ?2 AND uuid != ?1", self.UUID, log.account) > 0 {
-			// The agent may have written before anybody knew its UUID.
-			t.exec(`UPDATE OR IGNORE entries SET author = ?1, target_author = iif(kind = 'edit', ?1, target_author)
-				WHERE account = ?2 AND author = ''`, self.UUID, log.account)
+		if self.UUID == "" {
+			return log
 		}
+		if former := value[int64](t, "SELECT id FROM accounts WHERE uuid = ? ORDER BY id", self.UUID); former != 0 && former != log.account {
+			number := value[*string](t, "SELECT number FROM accounts WHERE id = ?", log.account)
+			t.exec("UPDATE accounts SET number = NULL, uuid = '' WHERE id = ?", log.account)
+			t.exec("UPDATE accounts SET number = coalesce(?, number) WHERE id = ?", number, former)
+			log = log.become(t, daemon, former)
+		}
+		t.exec("UPDATE accounts SET uuid = ? WHERE id = ?", self.UUID, log.account)
+		// The agent may have written before anybody knew its UUID.
+		t.exec(`UPDATE OR IGNORE entries SET author = ?1, target_author = iif(kind = 'edit', ?1, target_author)
+			WHERE account = ?2 AND author = ''`, self.UUID, log.account)
 		return log
 	})
 }
 
-// handOver gives what was sent through a nameless log to the account it turned out to be.
-func (l *Log) handOver(t *tx, account int64) {
-	if !value[bool](t, "SELECT number IS NULL FROM accounts WHERE id = ?", l.account) {
-		return
+// become returns the log of an account. If l has no number, it was that account's all along, and is merged into it.
+func (l *Log) become(t *tx, daemon string, account int64) *Log {
+	if account == l.account {
+		return l
 	}
-	moved := t.exec("UPDATE OR IGNORE entries SET account = ? WHERE account = ?", account, l.account)
-	t.exec("UPDATE accounts SET entries = entries + ? WHERE id = ?", moved, account)
-	for _, table := range []string{"sends", "deliveries", "records"} {
-		t.exec("UPDATE OR IGNORE "+table+" SET account = ? WHERE account = ?", account, l.account)
+	log := l.db.bind(t, daemon, account)
+	if value[bool](t, "SELECT number IS NULL FROM accounts WHERE id = ?", l.account) {
+		l.mergeInto(t, log)
 	}
+	return log
+}
+
+func (l *Log) mergeInto(t *tx, into *Log) {
+	// A consumer that l never had has seen none of its entries.
+	t.exec(`INSERT OR IGNORE INTO queue (consumer, seq, channel) SELECT consumers.id, seq, channel FROM consumers CROSS JOIN entries
+		WHERE consumers.account = ?1 AND name NOT IN (SELECT name FROM consumers WHERE account = ?2)
+		AND entries.account = ?2 AND deliverable AND content IS NOT NULL`, into.account, l.account)
+	for _, name := range column[string](t, "SELECT name FROM consumers WHERE account = ? AND process IS NULL", l.account) {
+		from, to := consumerID(l.account, name), consumerID(into.account, name)
+		t.exec("INSERT OR IGNORE INTO consumers VALUES (?, ?, ?, ?, NULL)", to, into.account, name, t.millis())
+		t.exec("UPDATE OR IGNORE queue SET consumer = ? WHERE consumer = ?", to, from)
+	}
+	for _, table := range []string{"entries", "sends", "deliveries", "records", "undecided", "daemons"} {
+		t.exec("UPDATE OR IGNORE "+table+" SET account = ? WHERE account = ?", into.account, l.account)
+	}
+	t.exec("UPDATE OR REPLACE streams SET account = ? WHERE account = ?", into.account, l.account)
+	for _, chat := range collect(t.rows(selectChat, l.account), scanChat) {
+		into.learn(t, chat)
+	}
+	// What is left, both had.
+	t.erase(column[int64](t, "SELECT seq FROM entries WHERE account = ? AND content IS NOT NULL", l.account), markerLife)
+	t.exec("DELETE FROM chats WHERE account = ?", l.account)
+	t.exec("UPDATE accounts SET entries = (SELECT count(content) FROM entries WHERE account = accounts.id) WHERE id IN (?, ?)",
+		l.account, into.account)
 }

@@ -12,10 +12,21 @@ type Batch struct {
 	Messages []channels.Message
 	Counts   []Count
 	Receipts []Confirmation
+
+	// Reader is whose Position and Undecided these are.
+	Reader Reader
+	// Position, unless nil, is how far the stream has been read.
+	Position  *Position
+	Undecided []Undecided
+	// Admitted and Discarded are the ids of undecided messages that have been decided.
+	Admitted, Discarded []int64
 }
 
 // Empty reports whether there is nothing to store.
-func (b Batch) Empty() bool { return len(b.Chats)+len(b.Messages)+len(b.Counts)+len(b.Receipts) == 0 }
+func (b Batch) Empty() bool {
+	return b.Position == nil &&
+		len(b.Chats)+len(b.Messages)+len(b.Counts)+len(b.Receipts)+len(b.Undecided)+len(b.Admitted)+len(b.Discarded) == 0
+}
 
 // Append stores a batch and queues its messages for every consumer. A message
 // that is already in the log is skipped, whichever process stored it.
@@ -33,6 +44,14 @@ func (l *Log) Append(batch Batch) error {
 		}
 		if len(batch.Messages) > 0 {
 			l.appendAll(t, batch.Messages, true)
+		}
+		t.removeUndecided(batch.Admitted)
+		if t.removeUndecided(batch.Discarded) > 0 {
+			t.erased = true
+		}
+		l.keepUndecided(t, batch.Reader.Name, batch.Undecided)
+		if batch.Position != nil {
+			l.advance(t, batch.Reader, *batch.Position)
 		}
 	})
 }

@@ -41,9 +41,14 @@ func scanChat(r row) channels.Chat {
 }
 
 func (l *Log) learn(t *tx, news channels.Chat) {
-	chat, changed := scanChat(t.row(selectChat+"AND channel = ?", l.account, news.ID)).Merge(news)
+	old := scanChat(t.row(selectChat+"AND channel = ?", l.account, news.ID))
+	chat, changed := old.Merge(news)
 	if changed {
 		l.putChat(t, chat)
+	}
+	if chat.Number != old.Number {
+		l.moveToChat(t, chat.Number, chat.ID)
+		l.offerAgain(t, chat.ID.Person())
 	}
 }
 

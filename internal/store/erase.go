@@ -9,8 +9,10 @@ import (
 const (
 	// Signal's servers keep an undelivered message for about this long.
 	markerLife = 30 * 24 * time.Hour
-	// A pruned entry's marker only has to outlast a slower process.
+	// A pruned entry's marker only has to outlast a slower process, unless the
+	// history is so short that the daemon may still replay the message.
 	prunedMarkerLife = time.Hour
+	replayedEvents   = 1000
 	// These keep each transaction short, so that intake gets its turn. Erasing
 	// costs about a millisecond an entry, nearly all of it in the search index.
 	eraseChunk  = 25
@@ -38,11 +40,13 @@ func (t *tx) dropQuotes(quoted int64) {
 	t.erased = t.erased || dropped > 0
 }
 
-// Expire erases the disappearing messages whose time is up, and removes old
+// Expire erases the disappearing and undecided messages whose time is up, and removes old
 // markers, in every account. It reports whether there may be more to do.
 func (db *DB) Expire() (more bool, err error) {
 	const due = "SELECT seq FROM entries WHERE expires_at <= ? AND (content IS NULL) = ? LIMIT ?"
-	pending, err := read(db, func(t *tx) bool { return value[bool](t, "SELECT true FROM entries WHERE expires_at <= ?", t.millis()) })
+	pending, err := read(db, func(t *tx) bool {
+		return value[bool](t, "SELECT true FROM entries WHERE expires_at <= ?1 UNION ALL SELECT true FROM undecided WHERE expires_at <= ?1", t.millis())
+	})
 	if !pending {
 		return false, err
 	}
@@ -53,7 +57,7 @@ func (db *DB) Expire() (more bool, err error) {
 			t.dropQuotes(seq)
 		}
 		removed := t.exec("DELETE FROM entries WHERE seq IN ("+due+")", t.millis(), true, markerChunk)
-		return len(expired) == eraseChunk || removed == markerChunk
+		return t.expireUndecided() || len(expired) == eraseChunk || removed == markerChunk
 	})
 }
 
@@ -80,11 +84,15 @@ func (l *Log) Prune(limit int) (more bool, err error) {
 	}
 	return write(l.db, func(t *tx) bool {
 		pruned := oldest(t)
-		t.erase(pruned, prunedMarkerLife)
+		life := prunedMarkerLife
+		if limit < replayedEvents {
+			life = markerLife
+		}
+		t.erase(pruned, life)
 		// A full history is pruned at every message, which is too often for a wipe.
 		t.erased, l.db.unscrubbed = false, true
 		t.exec("DELETE FROM entries WHERE seq IN (SELECT value FROM json_each(?)) AND seq < ?",
-			list(pruned), t.now.Add(-prunedMarkerLife).UnixMicro())
+			list(pruned), t.now.Add(-life).UnixMicro())
 		return len(pruned) == eraseChunk
 	})
 }
@@ -101,6 +109,7 @@ func (l *Log) Forget(chat channels.ID) (int, error) {
 		l.putChat(t, channels.Chat{ID: chat})
 		l.forgetSends(t, chat)
 		t.exec("DELETE FROM records WHERE channel = ? AND account = ?", chat, l.account)
+		t.exec("DELETE FROM undecided WHERE channel = ? AND account = ?", chat, l.account)
 		t.erased = true
 		return 0
 	})

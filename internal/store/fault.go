@@ -112,6 +112,9 @@ func (f *fault) carry(memory *conn, uri string) error {
 			t.fail(errNewer)
 		case version > 0:
 			t.script(fmt.Sprintf(carryOver, carriedQueued, carriedRecent))
+			if version >= 2 {
+				t.script(carryOverSince2)
+			}
 			f.lastSeq = value[int64](t, "SELECT coalesce(max(seq), 0) FROM disk.entries")
 		}
 	})

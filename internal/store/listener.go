@@ -35,10 +35,7 @@ func (l *Log) listen(name, settings string, since time.Time, process *string) (*
 	if _, err := l.db.Reap(); err != nil {
 		return nil, err
 	}
-	// Derived, not counted, so that it is the same in a stand-in database.
-	hash := fnv.New64a()
-	fmt.Fprintf(hash, "%d %s", l.account, name)
-	listener := &Listener{Log: l, id: rand.Text(), consumer: int64(hash.Sum64() >> 1), name: name, settings: settings, process: process}
+	listener := &Listener{Log: l, id: rand.Text(), consumer: consumerID(l.account, name), name: name, settings: settings, process: process}
 	return listener, l.db.update(func(t *tx) {
 		t.retireConsumers()
 		if listener.enrol(t) {
@@ -51,6 +48,13 @@ func (l *Log) listen(name, settings string, since time.Time, process *string) (*
 			l.db.listeners[listener] = true
 		}
 	})
+}
+
+// consumerID is derived, not counted, so that it is the same in a stand-in database.
+func consumerID(account int64, name string) int64 {
+	hash := fnv.New64a()
+	fmt.Fprintf(hash, "%d %s", account, name)
+	return int64(hash.Sum64() >> 1)
 }
 
 // enrol writes the rows that delivery needs, and reports whether the consumer is new.

@@ -28,7 +28,8 @@ const (
 )
 
 // A receipt can overtake the daemon's answer, so while a send is under way it is
-// kept without one. Otherwise it counts only from somebody who was sent that message.
+// kept without one. Otherwise it counts only from somebody who was sent that message,
+// or who may yet turn out to own the number that it was sent to.
 const anyPending = "EXISTS (SELECT 1 FROM sends INDEXED BY sends_pending WHERE status = 'pending')"
 
 func (l *Log) confirm(t *tx, c Confirmation) {
@@ -37,19 +38,22 @@ func (l *Log) confirm(t *tx, c Confirmation) {
 		level = levelRead
 	}
 	t.exec(`INSERT INTO deliveries SELECT ?1, value, ?2, NULL, ?3 FROM json_each(?4)
-		WHERE `+anyPending+` OR EXISTS (SELECT 1 FROM deliveries WHERE account = ?1 AND timestamp = value AND person = ?2)
+		WHERE `+anyPending+` OR EXISTS (SELECT 1 FROM deliveries WHERE account = ?1 AND timestamp = value
+			AND (person = ?2 OR person GLOB '+*'))
 		ON CONFLICT DO UPDATE SET level = excluded.level WHERE level BETWEEN ?5 AND excluded.level - 1`,
 		l.account, c.From, level, list(c.Messages), levelSent)
 }
 
 func (l *Log) expectReceipts(t *tx, send int64, parts []Part) {
+	defer l.catchUpWithOwner(t, value[channels.ID](t, "SELECT channel FROM sends WHERE id = ?", send))
 	for _, part := range parts {
 		t.exec(`INSERT INTO deliveries SELECT ?, ?, value, ?, ? FROM json_each(?) WHERE true
 			ON CONFLICT DO UPDATE SET send = excluded.send`, l.account, part.Timestamp, send, levelSent, list(part.Reached))
 		t.exec("INSERT OR REPLACE INTO deliveries SELECT ?, ?, value, ?, ? FROM json_each(?)",
 			l.account, part.Timestamp, send, levelMissed, list(part.Missed))
 	}
-	t.exec("DELETE FROM deliveries WHERE send IS NULL AND NOT " + anyPending)
+	t.exec(`DELETE FROM deliveries AS early WHERE send IS NULL AND NOT ` + anyPending + ` AND NOT EXISTS (
+		SELECT 1 FROM deliveries WHERE account = early.account AND timestamp = early.timestamp AND person GLOB '+*')`)
 }
 
 // A Trace is a send with what receipts say of it.

@@ -25,6 +25,11 @@ INSERT INTO main.entries   SELECT * FROM disk.entries
 	OR seq IN (SELECT seq FROM disk.entries ORDER BY seq DESC LIMIT %[2]d);
 INSERT INTO main.queue     SELECT * FROM disk.queue WHERE seq IN (SELECT seq FROM main.entries)`
 
+// carryOverSince2 is for the tables that a database has from version 2 on.
+const carryOverSince2 = `
+INSERT INTO main.streams   SELECT * FROM disk.streams;
+INSERT INTO main.undecided SELECT * FROM disk.undecided`
+
 // Another process may have stored the same messages meanwhile, under other
 // seqs, so entries are matched by identity.
 const mergeBack = `
@@ -56,5 +61,8 @@ DELETE FROM disk.queue WHERE (consumer, seq) IN (
 INSERT OR IGNORE INTO disk.consumers SELECT * FROM main.consumers;
 INSERT OR REPLACE INTO disk.processes SELECT * FROM main.processes;
 INSERT OR IGNORE INTO disk.listeners SELECT * FROM main.listeners;
+INSERT OR IGNORE INTO disk.undecided
+	SELECT NULL, account, reader, channel, author, timestamp, kind, unidentified, bytes, expires_at, envelope FROM main.undecided ORDER BY id;
+INSERT OR REPLACE INTO disk.streams SELECT * FROM main.streams;
 UPDATE disk.wiping SET passes = 2 WHERE (SELECT passes FROM main.wiping) > 0;
 UPDATE disk.accounts SET entries = (SELECT count(content) FROM disk.entries WHERE account = accounts.id)`

@@ -36,3 +36,12 @@ END;
 
 -- Sends to numbers whose UUID is not known yet.
 CREATE INDEX sends_by_number ON sends (account, channel) WHERE channel GLOB '+*';
+
+CREATE INDEX queue_unheard ON queue (seq) WHERE state = 'unheard';
+
+-- The search index knows a message by its chat too.
+CREATE TRIGGER entry_moved AFTER UPDATE OF channel ON entries
+WHEN old.kind = 'message' AND old.seq <= (SELECT seq FROM search_progress) BEGIN
+    DELETE FROM search WHERE rowid BETWEEN old.timestamp << 14 AND (old.timestamp << 14) + 16383 AND entry = old.seq;
+    INSERT INTO search_stale SELECT new.seq WHERE new.content IS NOT NULL AND new.seq NOT IN search_stale;
+END;

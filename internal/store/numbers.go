@@ -1,0 +1,58 @@
+package store
+
+import "signal-mcpl/channels"
+
+// The daemon sends to a number that it has never met without learning its UUID.
+// Until the two are tied, the number stands in for the chat and for the person.
+
+// maxNumbersWrittenTo bounds the numbers of one lookup.
+const maxNumbersWrittenTo = 50
+
+// NumbersWrittenTo returns the numbers without a UUID that were last written to,
+// and the id of the latest send to any of them.
+func (l *Log) NumbersWrittenTo() (numbers []string, latestSend int64, err error) {
+	numbers, err = read(l.db, func(t *tx) (numbers []string) {
+		for r := range t.rows(`SELECT channel, max(id) FROM sends WHERE account = ? AND channel GLOB '+*' AND status != 'failed'
+			GROUP BY channel ORDER BY 2 DESC LIMIT ?`, l.account, maxNumbersWrittenTo) {
+			var number string
+			var send int64
+			r.scan(&number, &send)
+			numbers, latestSend = append(numbers, number), max(latestSend, send)
+		}
+		return numbers
+	})
+	return numbers, latestSend, err
+}
+
+// moveToChat moves what is kept under a number to the chat of its owner.
+func (l *Log) moveToChat(t *tx, number string, chat channels.ID) {
+	t.exec(`UPDATE OR IGNORE records SET channel = ?1, key = iif(key = ?2, ?1, key) WHERE account = ?3 AND channel = ?2`,
+		chat, number, l.account)
+	sends := column[int64](t, "UPDATE sends SET channel = ? WHERE account = ? AND channel = ? AND channel GLOB '+*' RETURNING id",
+		chat, l.account, number)
+	if len(sends) == 0 {
+		return
+	}
+	t.exec("UPDATE OR IGNORE entries SET channel = ? WHERE channel = ? AND account = ?", chat, number, l.account)
+	// Their receipts may have come before anybody knew whose they were.
+	t.exec(`UPDATE OR REPLACE deliveries AS sent SET person = ?1, level = coalesce(
+			(SELECT level FROM deliveries WHERE account = sent.account AND timestamp = sent.timestamp AND person = ?1), level)
+		WHERE send IN (SELECT value FROM json_each(?2)) AND person = ?3`, chat.Person(), list(sends), number)
+}
+
+// catchUpWithOwner is for a send to a number, whose owner may have been found while it was under way.
+func (l *Log) catchUpWithOwner(t *tx, address channels.ID) {
+	if address.IsGroup() || address.Person() != "" {
+		return
+	}
+	chat := value[channels.ID](t, "SELECT channel FROM chats WHERE account = ? AND number = ? ORDER BY revision DESC", l.account, address)
+	if chat != "" {
+		l.moveToChat(t, string(address), chat)
+	}
+}
+
+// offerAgain is for what a process with looser settings stored before its author's number was known.
+func (l *Log) offerAgain(t *tx, author channels.UUID) {
+	t.exec(`UPDATE queue INDEXED BY queue_unheard SET state = 'waiting', refusal = '' WHERE state = 'unheard'
+		AND EXISTS (SELECT 1 FROM entries WHERE seq = queue.seq AND author = ? AND account = ?)`, author, l.account)
+}
