@@ -42,7 +42,7 @@ func (e *errand) remember(m channels.Message, sent signalcli.Sent) channels.Time
 // opened returns the news that an admitted chat has had a message.
 func (a *account) opened(to destination) []channels.Chat {
 	speaker := cmp.Or(to.person.UUID, a.dir.Self().UUID)
-	if speaker == "" || a.dir.Known(to.chat) || !a.dir.Admits(to.chat) {
+	if speaker == "" || to.chat == "" || a.dir.Known(to.chat) || !a.dir.Admits(to.chat) {
 		return nil
 	}
 	return []channels.Chat{{ID: to.chat, Name: to.person.Name, Number: to.person.Number, Speakers: []channels.UUID{speaker}}}

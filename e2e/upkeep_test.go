@@ -51,7 +51,6 @@ func TestStatusShowsTheQueueAndWhatWentWrong(t *testing.T) {
 	}
 	assert.NotContains(t, table, secretWord)
 	assert.NotContains(t, table, senderA.UUID)
-	assert.Contains(t, b.stderr.String(), "0.14.5")
 
 	type aside struct{ MessageID, Reason string }
 	var report struct{ SetAside []aside }

@@ -110,16 +110,14 @@ func TestThisVersionHasAKeptDatabase(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, packed.Bytes(), 0o600))
 }
 
-// renewals has, for each version, the SQL that moves whatever expires on by ?1 seconds.
-var renewals = map[int][]string{
-	1: {
-		"UPDATE consumers SET last_seen = last_seen + ?1 * 1000",
-		"UPDATE entries SET expires_at = expires_at + ?1 * 1000",
-		"UPDATE sends SET id = id + ?1 * 1000000",
-		"UPDATE deliveries SET send = send + ?1 * 1000000",
-		"UPDATE records SET due = due + ?1 * 1000 WHERE due != 0",
-		"UPDATE records SET value = json_replace(value, '$.expires', strftime('%FT%TZ', value ->> 'expires', ?1 || ' seconds'))",
-	},
+// renewals move whatever expires on by ?1 seconds, in a database of any version.
+var renewals = []string{
+	"UPDATE consumers SET last_seen = last_seen + ?1 * 1000",
+	"UPDATE entries SET expires_at = expires_at + ?1 * 1000",
+	"UPDATE sends SET id = id + ?1 * 1000000",
+	"UPDATE deliveries SET send = send + ?1 * 1000000",
+	"UPDATE records SET due = due + ?1 * 1000 WHERE due != 0",
+	"UPDATE records SET value = json_replace(value, '$.expires', strftime('%FT%TZ', value ->> 'expires', ?1 || ' seconds'))",
 }
 
 // restore puts a copy of a kept database in the state folder, as if it had just been written.
@@ -132,9 +130,8 @@ func (w *world) restore(version int) {
 	require.NoError(w.t, os.Mkdir(w.stateDir, 0o700))
 	require.NoError(w.t, os.WriteFile(w.logPath(), content, 0o600))
 	require.Equal(w.t, []int64{int64(version)}, w.queryLog("PRAGMA user_version"))
-	require.Contains(w.t, renewals, version)
 	age := time.Now().Unix() - w.queryLog("SELECT max(seq) / 1000000 + 1 FROM entries")[0]
-	for _, statement := range renewals[version] {
+	for _, statement := range renewals {
 		w.editLog(statement, age)
 	}
 }
