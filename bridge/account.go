@@ -2,10 +2,7 @@ package bridge
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"strings"
 	"sync"
 
 	"signal-mcpl/channels"
@@ -41,9 +38,7 @@ func (b *Bridge) newAccount(log *store.Log) *account {
 
 // daemonName is what the log remembers the account under, until the daemon tells.
 func (b *Bridge) daemonName(number string) string {
-	address := strings.Replace(b.options.DaemonURL, "//localhost:", "//127.0.0.1:", 1)
-	sum := sha256.Sum256([]byte(address + " " + number)) // the URL may hold a password
-	return hex.EncodeToString(sum[:16])
+	return store.DaemonName(b.options.DaemonURL, number)
 }
 
 // account returns the current account. Its directory is loaded on first use,

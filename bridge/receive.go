@@ -21,6 +21,8 @@ const (
 	accountCheck = time.Minute
 )
 
+var errShuttingDown = errors.New("shutting down")
+
 // StreamState says whether messages are being received.
 type StreamState struct {
 	Live  bool      `json:"live"`
@@ -41,7 +43,7 @@ func (b *Bridge) receive(ctx context.Context, arrivals chan<- arrival) {
 		began := time.Now()
 		events, err := b.subscribe(ctx, arrivals, &lastRead)
 		if ctx.Err() != nil {
-			b.setStream(errors.New("shutting down"))
+			b.setStream(errShuttingDown)
 			return
 		}
 		if b.Stream().Live && (events > 0 || time.Since(began) > steadyStream) {
@@ -70,7 +72,9 @@ func (b *Bridge) setStream(cause error) {
 	} else {
 		state.Connects++
 	}
-	b.stream.Store(&state)
+	if was := b.stream.Swap(&state); was.Problem != state.Problem && !errors.Is(cause, errShuttingDown) {
+		b.check("recording the stream's state", b.account().log.SetStreamError(state.Problem))
+	}
 }
 
 // subscribe runs one connection, and returns how many events it brought.
