@@ -37,7 +37,7 @@ func buildAndRun(m *testing.M) error {
 	}
 	defer os.RemoveAll(dir)
 
-	args := slices.Concat([]string{"build", "-buildvcs=false", "-o", dir}, buildFlags, []string{"../cmd/signal-mcpl"})
+	args := slices.Concat([]string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", dir}, buildFlags, []string{"../cmd/signal-mcpl"})
 	if output, err := exec.Command("go", args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("building the binary: %w\n%s", err, output)
 	}

@@ -42,7 +42,7 @@ func dialled(t *testing.T) *subscription {
 	client.dial = func(context.Context, string, string) (net.Conn, error) { return theirs, nil }
 	ctx, cancel := context.WithCancel(t.Context())
 	s := &subscription{t: t, daemon: ours, cancel: cancel, ended: make(chan error, 1)}
-	go func() { s.ended <- client.Subscribe(ctx, Subscriber{func() {}, s.noteEvent, s.noteSkipped}) }()
+	go func() { s.ended <- client.Subscribe(ctx, Subscriber{"", func() {}, s.noteEvent, s.noteSkipped}) }()
 	_, err := http.ReadRequest(bufio.NewReader(ours))
 	require.NoError(t, err)
 	return s
