@@ -97,6 +97,13 @@ func (e *errand) groupOutcome(ctx context.Context, sent signalcli.Sent) Outcome 
 	return outcome
 }
 
+// hasAddedAll reports whether the group lists each of the action's members, if only as invited.
+func (e *errand) hasAddedAll(ctx context.Context) bool {
+	group, _ := e.findGroup(ctx)
+	listed := slices.Concat(group.Members, group.Invited)
+	return !slices.ContainsFunc(e.members, func(member destination) bool { return !slices.ContainsFunc(listed, member.person.Is) })
+}
+
 // describeInvited names those who were put into the group and are no members.
 // Signal can only invite somebody whose profile key the account lacks.
 func (e *errand) describeInvited(ctx context.Context) string {

@@ -23,6 +23,10 @@ func (e *errand) perform(ctx context.Context, steps []step) Outcome {
 	var ids []string
 	for i, s := range steps {
 		result := e.try(ctx, s)
+		// The daemon may invite somebody by number, and then fail on telling them.
+		if result.status == Unknown && e.action.Verb == AddMembers && e.hasAddedAll(ctx) {
+			return Outcome{Status: Sent, Chat: e.to.chat, Reason: e.describeInvited(ctx)}
+		}
 		if result.status == Failed || result.status == Unknown {
 			outcome.RetryAfterSeconds = seconds(result.retryAfter)
 			if i == 0 {

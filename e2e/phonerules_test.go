@@ -139,3 +139,21 @@ func TestMemberWhoIsOnlyInvitedIsNamedAsSuch(t *testing.T) {
 	assert.Equal(t, []string{senderB.UUID}, each(listing.InvitedMembers, uuidOf))
 	assert.NotContains(t, each(listing.Members, uuidOf), senderB.UUID)
 }
+
+func TestUnclearAdditionIsJudgedByTheGroupsListing(t *testing.T) {
+	w := newWorld(t)
+	invited := senderB
+	invited.NoProfileKey = true
+	w.signal.SetPerson(invited)
+	b := w.start(setup{})
+	choir := b.changeGroup(groupChange{Action: "create", Name: "Choir", Members: []string{senderA.UUID}}).ChannelID
+	add := groupChange{Action: "add", ChannelID: choir, Members: []string{senderB.UUID}}
+	fault := signalsim.Fault{Method: "updateGroup", Code: -32603, Message: "Failed requirement. (IllegalArgumentException)"}
+	w.signal.Inject(fault)
+	assert.Contains(t, b.callFailing("signal_group", add), "may have been sent")
+
+	fault.AfterEffect = true
+	w.signal.Inject(fault)
+
+	assert.Contains(t, b.changeGroup(add).Reason, "Only invited")
+}
