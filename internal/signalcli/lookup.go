@@ -145,7 +145,7 @@ func (c *Client) Groups(ctx context.Context) ([]Group, error) {
 func people(addresses []address) []channels.Person {
 	var all []channels.Person
 	for _, a := range addresses {
-		if p := a.person(); p.UUID != "" {
+		if p := a.person(); p.UUID != "" || p.Number != "" {
 			all = append(all, p)
 		}
 	}
