@@ -16,6 +16,7 @@ import (
 // A chaosRecord is what the daemon, the hosts and the log saw. Messages go by
 // their timestamps, which rise in the order of sending.
 type chaosRecord struct {
+	replay       bool // the daemon replays, so no loss is excused
 	sent         []chaosMessage
 	lostByDaemon []int64
 	streams      []signalsim.Stream
@@ -37,19 +38,19 @@ type chaosLife struct{ offered, accepted []hostsim.Delivery }
 type chaosReport struct {
 	sent, delivered, lostByDaemon  int
 	inTransit                      map[blow]int
-	longestTail                    int
+	replayed, longestTail          int
 	repeats, overtakes             int // that the promise allows
 	lost, badRepeats, badOvertakes []int64
 }
 
 func (r chaosReport) String() string {
-	return fmt.Sprintf(`sent %d, delivered %d
+	return fmt.Sprintf(`sent %d, delivered %d, replayed by the daemon %d
 lost by the bridge: %d
 lost by the daemon, with no reader there: %d
 lost in transit, written to a stream and not yet committed: %d at kills, %d at host restarts, %d at resets; at most %d at once
 repeated: %d within the window, %d outside it
 reordered: %d within the exception, %d outside it`,
-		r.sent, r.delivered, len(r.lost), r.lostByDaemon,
+		r.sent, r.delivered, r.replayed, len(r.lost), r.lostByDaemon,
 		r.inTransit[killBlow], r.inTransit[hostRestartBlow], r.inTransit[resetBlow], r.longestTail,
 		r.repeats, len(r.badRepeats), r.overtakes, len(r.badOvertakes))
 }
@@ -75,6 +76,9 @@ func (c chaosRecord) audit() chaosReport {
 			delivered[timestampOf(d)] = true
 		}
 	}
+	for _, stream := range c.streams {
+		report.replayed += stream.Replayed
+	}
 	c.auditLosses(&report, delivered)
 	c.auditRepeats(&report)
 	c.auditOrder(&report, delivered)
@@ -91,8 +95,8 @@ func (c chaosRecord) auditLosses(report *chaosReport, delivered map[int64]bool) 
 	}
 	inTransit := map[int64]bool{}
 	for i, end := range c.streamEnds {
-		if end == cleanEndBlow || end == daemonRestartBlow {
-			continue // a live reader gets everything that was written
+		if c.replay || end == cleanEndBlow || end == daemonRestartBlow {
+			continue // a reader that resumes, or stays alive, gets everything that was written
 		}
 		tail := 0
 		for _, timestamp := range slices.Backward(c.streams[i].Written) {
@@ -110,7 +114,7 @@ func (c chaosRecord) auditLosses(report *chaosReport, delivered map[int64]bool) 
 		case delivered[m.timestamp]:
 			report.delivered++
 		case inTransit[m.timestamp]:
-		case lostByDaemon[m.timestamp] && !had[m.timestamp]:
+		case lostByDaemon[m.timestamp] && !had[m.timestamp] && !c.replay:
 			report.lostByDaemon++
 		default:
 			report.lost = append(report.lost, m.timestamp)
@@ -200,12 +204,14 @@ func TestChaosAuditFindsFaults(t *testing.T) {
 	}
 	for name, tc := range map[string]struct {
 		end                        blow
-		committed                  []int64
+		replay                     bool
+		committed, lostByDaemon    []int64
 		lives                      []chaosLife
 		receiptedIn                map[int64]int
 		lost, repeated, overtaking []int64
 	}{
 		"a tail at a kill":       {end: killBlow, lives: []chaosLife{accepting(request(1, 1))}},
+		"a tail despite replay":  {end: killBlow, replay: true, lostByDaemon: []int64{3}, lives: []chaosLife{accepting(request(1, 1))}, lost: []int64{2, 3}},
 		"a tail at a clean end":  {end: cleanEndBlow, lives: []chaosLife{accepting(request(1, 1, 2))}, lost: []int64{3}},
 		"a gap":                  {end: killBlow, lives: []chaosLife{accepting(request(1, 1, 3))}, lost: []int64{2}},
 		"a committed tail":       {end: killBlow, committed: []int64{3}, lives: []chaosLife{accepting(request(1, 1))}, lost: []int64{2, 3}},
@@ -230,6 +236,7 @@ func TestChaosAuditFindsFaults(t *testing.T) {
 				sent:    []chaosMessage{{timestamp: 1}, {timestamp: 2}, {timestamp: 3}},
 				streams: []signalsim.Stream{{Written: []int64{1, 2, 3}}}, streamEnds: []blow{tc.end},
 				committed: tc.committed, lives: tc.lives, receiptedIn: tc.receiptedIn,
+				replay: tc.replay, lostByDaemon: tc.lostByDaemon,
 			}.audit()
 
 			assert.Equal(t, tc.lost, report.lost)

@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	chaosLong = flag.Bool("chaos.long", false, "run the chaos test with 100,000 messages and 200 kills")
+	chaosLong = flag.Bool("chaos.long", false, "run the chaos test with 1,000,000 messages and 1,000 kills")
 	chaosSeed = flag.Uint64("chaos.seed", 1, "seed of the chaos test's traffic, blows and refusals")
 )
 
@@ -46,15 +46,23 @@ const (
 // TestChaos strikes a running bridge in the middle of traffic, once a round,
 // and then accounts for every message.
 func TestChaos(t *testing.T) {
+	t.Parallel()
+	t.Run("replay", func(t *testing.T) { runChaos(t, true) })
+	t.Run("plain", func(t *testing.T) { runChaos(t, false) })
+}
+
+func runChaos(t *testing.T, replay bool) {
 	messages, kills, limit := 2000, 8, 5*time.Minute
 	if *chaosLong {
-		messages, kills, limit = 100_000, 200, time.Hour
+		messages, kills, limit = 1_000_000, 1000, 3*time.Hour
 	}
 	blows := slices.Concat(
 		slices.Repeat([]blow{killBlow}, kills),
 		slices.Repeat([]blow{hostRestartBlow, resetBlow, cleanEndBlow, daemonRestartBlow}, kills/8),
 		slices.Repeat([]blow{stallBlow}, kills/2))
-	c := newChaos(t, limit)
+	// Each round begins with a commit, so this bounds what the daemon has to replay.
+	require.Less(t, messages/len(blows), signalsim.ReplayBufferSize)
+	c := newChaos(t, replay, limit)
 	c.random.Shuffle(len(blows), func(i, j int) { blows[i], blows[j] = blows[j], blows[i] })
 
 	c.revive()
@@ -67,6 +75,7 @@ func TestChaos(t *testing.T) {
 	t.Logf("seed %d, %d chats, %d kills in %d blows\n%s", *chaosSeed, chaosChats, kills, len(blows), report)
 	require.Len(t, c.record.sent, messages+1)
 	assert.Empty(t, report.lost, "lost by the bridge")
+	assert.Equal(t, replay, report.replayed > 0, "whether anything was replayed")
 	assert.Empty(t, report.badRepeats, "repeated outside the window")
 	assert.Empty(t, report.badOvertakes, "reordered outside the exception")
 	assert.Len(t, c.record.streams, len(c.record.streamEnds)+1, "the bridge left a stream of its own accord")
@@ -84,10 +93,10 @@ type chaos struct {
 	record chaosRecord
 }
 
-func newChaos(t *testing.T, limit time.Duration) *chaos {
+func newChaos(t *testing.T, replay bool, limit time.Duration) *chaos {
 	c := &chaos{random: rand.New(rand.NewPCG(*chaosSeed, 0))}
-	c.record.receiptedIn = map[int64]int{}
-	c.world = newWorld(t, func(o *signalsim.Options) { o.KeepAlive, o.OnSent = 0, c.noteReceipt }).allow(limit)
+	c.record.replay, c.record.receiptedIn = replay, map[int64]int{}
+	c.world = newWorld(t, func(o *signalsim.Options) { o.Replay, o.KeepAlive, o.OnSent = replay, 0, c.noteReceipt }).allow(limit)
 
 	for i := range chaosChats / 2 {
 		person := signalsim.Person{UUID: fmt.Sprintf("c4a05000-0000-4000-8000-%012d", i), Name: fmt.Sprint("Sender ", i)}
@@ -171,6 +180,8 @@ func (c *chaos) strike(strike blow) {
 	case cleanEndBlow:
 		c.signal.CutStreams(signalsim.CleanEnd)
 	case daemonRestartBlow:
+		// The daemon stops between two messages. One that it had taken and not written would be gone with its buffer.
+		require.NoError(c.t, c.signal.WaitDrained(c.ctx))
 		require.NoError(c.t, c.signal.Restart())
 	}
 	c.record.streamEnds = append(c.record.streamEnds, strike)
@@ -198,7 +209,7 @@ func (c *chaos) revive() {
 		return hostsim.Accept()
 	}
 	// Nothing is pruned, so that the log can say what was committed.
-	c.running = c.startCommand(c.command(settings{"SIGNAL_HISTORY_MAX": "1000000"}, "--stdio"), script, nil)
+	c.running = c.startCommand(c.command(settings{"SIGNAL_HISTORY_MAX": "2000000"}, "--stdio"), script, nil)
 }
 
 // bury waits for the process to end, and notes what its host saw.
@@ -223,5 +234,6 @@ func (c *chaos) finish() {
 	c.record.committed = c.queryLog("SELECT timestamp FROM entries")
 	require.NoError(c.t, c.running.process.CloseInput())
 	c.bury()
+	assert.Empty(c.t, c.missedLine(nil), "status reports a gap")
 	c.signal.Close() // no receipt may change the record now
 }
