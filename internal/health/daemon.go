@@ -98,6 +98,18 @@ func (f Facts) explainAccount(e *signalcli.AccountError, viewer Viewer) (code Co
 	return WrongAccount, "the daemon does not have " + e.Missing + ", only " + has, "correct SIGNAL_ACCOUNT, or link that account with `signal-mcpl link`"
 }
 
+// mistakenAccountProblems is for a daemon started with -a, which ignores the account that calls name.
+func (f Facts) mistakenAccountProblems() []Problem {
+	seen := f.Log.Account.Number
+	if f.Version == "" || f.AccountErr != nil || f.Number != "" || f.Account == "" || seen == "" || seen == f.Account {
+		return nil
+	}
+	return []Problem{{
+		Code: WrongAccount, Cause: "the daemon's last message was for " + seen + ", not for SIGNAL_ACCOUNT",
+		Fix: "correct SIGNAL_ACCOUNT, or the daemon's -a",
+	}}
+}
+
 // uncheckedProblems keeps a question that failed from passing for a good answer.
 func (f Facts) uncheckedProblems() (problems []Problem) {
 	const fix = "try again; if it lasts, check the daemon's network connection and its own output"

@@ -169,6 +169,17 @@ func TestWhatLosesNothingOrIsLongPastIsNoProblem(t *testing.T) {
 	assert.JSONEq(t, "[]", asJSON(t, f.facts().Problems(health.Operator())))
 }
 
+func TestSingleAccountDaemonOfAnotherNumberIsAWarning(t *testing.T) {
+	facts := health.Facts{Version: health.MinVersion}
+	facts.Account, facts.Log.Account.Number = senderA.Number, account.Number
+
+	problems := facts.Problems(health.Operator())
+
+	require.Len(t, problems, 1)
+	assert.Equal(t, health.WrongAccount, problems[0].Code)
+	assert.True(t, problems[0].Warning())
+}
+
 func TestAgentLearnsOfNobodyOutsideItsScope(t *testing.T) {
 	const unmet = "+12025550199"
 	f := start(t, signalsim.Options{})

@@ -63,7 +63,7 @@ func (f Facts) Problems(viewer Viewer) []Problem {
 		problems = append(problems, f.streamProblems()...)
 	}
 	problems = slices.Concat(problems, f.safetyNumberProblems(viewer), f.sendingProblems(), f.diskProblems(),
-		f.unresolvedProblems(viewer), f.lossProblems(), f.uncheckedProblems())
+		f.mistakenAccountProblems(), f.unresolvedProblems(viewer), f.lossProblems(), f.uncheckedProblems())
 	// People who go unnamed are not counted either. The result is a list in JSON, too.
 	return append([]Problem{}, slices.Compact(problems)...)
 }

@@ -1,6 +1,10 @@
 package health
 
-import "time"
+import (
+	"time"
+
+	"signal-mcpl/internal/signalcli"
+)
 
 func (f Facts) sendingProblems() (problems []Problem) {
 	limit := f.Log.RateLimit
@@ -8,7 +12,7 @@ func (f Facts) sendingProblems() (problems []Problem) {
 		problems = append(problems, Problem{
 			Code: CaptchaRequired, Mute: true, Partial: true,
 			Cause: "Signal wants a captcha solved, and until then refuses sends to some people",
-			Fix:   "solve one at https://signalcaptchas.org/challenge/generate.html, and run `signal-mcpl captcha 'signalcaptcha://…'` with its link",
+			Fix:   "solve one at " + signalcli.CaptchaPage + ", and run `signal-mcpl captcha 'signalcaptcha://…'` with its link",
 		})
 	}
 	if !limit.PausedUntil.IsZero() {
