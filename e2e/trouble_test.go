@@ -42,6 +42,10 @@ func TestTroubleShowsAlikeEverywhere(t *testing.T) {
 		"unlinked":              {"", func(w *world) { w.signal.Unlink(account) }, true},
 		"safety_number_changed": {"", func(w *world) { w.signal.ChangeSafetyNumber(senderA) }, false},
 		"undecryptable":         {"", func(w *world) { w.signal.Emit(signalsim.Undecryptable(senderA)) }, false},
+		"captcha_required": {"", func(w *world) {
+			w.signal.RequireCaptcha(signalsim.Captcha{Token: "challenge", Solution: "x", RetryAfterSeconds: 86400})
+			w.run(nil, "send", senderB.UUID, "hello")
+		}, false},
 		"rate_limited": {"", func(w *world) {
 			w.signal.FailRecipient(senderB, signalsim.Failure{Type: signalsim.RateLimitFailure, RetryAfterSeconds: 3600})
 			w.run(nil, "send", senderB.UUID, "hello")
@@ -73,6 +77,28 @@ func TestTroubleShowsAlikeEverywhere(t *testing.T) {
 			reply := s.get("/healthz", "")
 			assert.Equal(t, status, reply.status)
 			assert.Equal(t, body, reply.body)
+		})
+	}
+}
+
+func TestOtherProcessesSeeWhyAStreamIsDown(t *testing.T) {
+	w := newWorld(t)
+	w.signal.RefuseSubscriptions(http.StatusBadGateway)
+	s := w.listen(nil, &syncBuffer{})
+
+	w.eventually("the cause", func() bool {
+		return strings.Contains(w.operate("status"), "stream is down: the daemon answered HTTP 502")
+	})
+	assert.Equal(t, []string{"stream"}, w.diagnose(nil).with("fail"))
+	assert.Equal(t, "stream_down\n", s.get("/healthz", "").body)
+}
+
+func TestDoctorSaysWhetherTheDaemonReplays(t *testing.T) {
+	for replay, want := range map[bool]string{true: "has seen event ids", false: "has seen no event ids"} {
+		t.Run(want, func(t *testing.T) {
+			w := newWorld(t, func(o *signalsim.Options) { o.Replay = replay })
+			w.leaveQueued(nil, signalsim.Text(senderA, "hello"), (*bridge).stop)
+			assert.Contains(t, w.diagnose(nil).says("stream"), want)
 		})
 	}
 }

@@ -51,7 +51,7 @@ func runTrust(ctx context.Context, args []string) error {
 		if err := daemon.Trust(ctx, identity.UUID, identity.SafetyNumber); err != nil {
 			return fmt.Errorf("%w\nIf the safety number has changed again, run this again to see it", err)
 		}
-		fmt.Println("Trusted. Messages that were held back arrive by the next one that the account receives.")
+		fmt.Println("Trusted. A running bridge gets the messages that were held back within about a minute.")
 		return nil
 	})
 }

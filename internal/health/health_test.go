@@ -110,7 +110,7 @@ func TestEachProblemHasItsCodeEffectAndAdvice(t *testing.T) {
 		"a current daemon's bug": {
 			spoil: func(f *fixture) { f.count(store.Exception, "NullPointerException", 0) }, code: health.Undecryptable, effect: warning, says: "own output",
 		},
-		"a gap": {spoil: func(f *fixture) { f.count("missed", "gap", 0) }, code: health.MessagesMissed, effect: warning, says: "serve"},
+		"a gap": {spoil: func(f *fixture) { f.count(store.Missed, "gap", 0) }, code: health.MessagesMissed, effect: warning, says: "serve"},
 		"the owner's safety number": {
 			spoil: func(f *fixture) { f.ChangeSafetyNumber(senderA) }, code: health.SafetyNumberChanged, effect: partlyBoth, says: "trust " + senderA.Number,
 		},

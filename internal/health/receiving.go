@@ -61,11 +61,11 @@ func (f Facts) lossProblems() (problems []Problem) {
 				"the daemon could not read %d message(s), the last at %s: %s (%s)", c.Count, c.Last.Format(time.RFC3339), why, c.Reason)})
 		}
 	}
-	for _, c := range f.recent("missed") {
+	for _, c := range f.recent(store.Missed) {
 		problems = append(problems, Problem{
 			Code: MessagesMissed, Fix: "keep a bridge connected, for example with `signal-mcpl serve`",
-			Cause: fmt.Sprintf("the daemon could not replay all that it took while no bridge was connected, last at %s: %s (%d)",
-				c.Last.Format(time.RFC3339), c.Reason, c.Count),
+			Cause: fmt.Sprintf("%d event(s) were missed while no bridge was connected, the last by %s: %s",
+				c.Count, c.Last.Format(time.RFC3339), c.Reason),
 		})
 	}
 	return problems
