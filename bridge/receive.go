@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"signal-mcpl/internal/signalcli"
@@ -103,6 +104,7 @@ func (b *Bridge) subscribe(ctx context.Context, arrivals chan<- arrival, lastRea
 		return 0, err
 	}
 	after = cmp.Or(*lastRead, after) // intake may not have committed it yet
+	var skipped atomic.Int64
 	countGap := b.showsGaps(ctx, after)
 	err = b.daemon.Load().Subscribe(ctx, signalcli.Subscriber{
 		After: after,
@@ -115,13 +117,16 @@ func (b *Bridge) subscribe(ctx context.Context, arrivals chan<- arrival, lastRea
 		Event: func(e signalcli.Event) {
 			arrived := arrival{Event: e}
 			if events++; events == 1 && countGap {
-				arrived.missed = e.ID.Since(after)
+				arrived.missed = max(e.ID.Since(after)-int(skipped.Load()), 0)
 			}
 			if *lastRead = e.ID; number == "" || e.Account.Number == number {
 				arrivals <- arrived
 			}
 		},
-		Skipped: func(why error) { arrivals <- arrival{skipped: why} },
+		Skipped: func(why error) {
+			skipped.Add(1)
+			arrivals <- arrival{skipped: why}
+		},
 	})
 	if cause := context.Cause(ctx); cause != nil {
 		err = cause

@@ -16,7 +16,13 @@ func (b *Bridge) selectAccount(ctx context.Context) (string, error) {
 		return "", err
 	}
 	b.daemon.Store(signalcli.New(b.options.DaemonURL, number))
-	return number, b.identify(channels.Person{Number: number})
+	self := channels.Person{Number: number}
+	if a := b.account(); a.dir.Self().UUID != "" && !a.agrees(self) {
+		// It may be the same account under a new number.
+		found, _ := b.askContacts(ctx, number)
+		self.UUID = at(found, 0).UUID
+	}
+	return number, b.identify(self)
 }
 
 // chooseAccount returns the number to use on a multi-account daemon, and "" on

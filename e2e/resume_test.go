@@ -256,3 +256,15 @@ func TestDoctorSaysWhetherTheDaemonReplaysWithoutSubscribing(t *testing.T) {
 		})
 	}
 }
+
+func TestSkippedEventIsNoGap(t *testing.T) {
+	w := newWorld(t, replayingOnStart)
+	first := w.start(setup{})
+	first.deliverOne()
+	first.stop()
+	w.signal.EmitJSON([]byte("not JSON"))
+	away := w.emitWhileAway(1, signalsim.Text(senderB, "meanwhile"))
+
+	assert.Equal(t, ids(away...), messageIDs(w.start(setup{}).settle()))
+	assert.Empty(t, w.missedLine(nil))
+}

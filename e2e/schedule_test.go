@@ -216,6 +216,7 @@ func TestFiringCutShortByAKillHappensOnce(t *testing.T) {
 			w := newWorld(t)
 			b := w.start(setup{})
 			made := b.schedule(onceIn(time.Hour, senderA, "once"))
+			b = b.restart() // so that the recipient is looked up again
 			hung := w.signal.Inject(fault)
 			w.backdate(made, time.Now())
 			require.NoError(t, hung.Wait(w.ctx))

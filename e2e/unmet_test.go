@@ -14,7 +14,7 @@ import (
 var newcomer = signalsim.Person{UUID: "d00d0000-4e5f-4a61-8c73-000000000155", Number: "+12025550155", Name: "Sender D", Unmet: true}
 
 func withPeople(people ...signalsim.Person) func(*signalsim.Options) {
-	return func(o *signalsim.Options) { o.People = append(o.People, people...) }
+	return func(o *signalsim.Options) { o.People = append([]signalsim.Person{senderA, senderB, senderC}, people...) }
 }
 
 func numberlessStranger(i int) signalsim.Person {
@@ -71,6 +71,7 @@ func TestBurstOfStrangersCausesFewLookupsAndHoldsUpNobody(t *testing.T) {
 }
 
 func TestSendToANewNumberAndItsAnswerAreOneChat(t *testing.T) {
+	newcomer := withHiddenNumber(newcomer)
 	w := newWorld(t, withPeople(newcomer))
 	b := w.start(setup{env: settings{"SIGNAL_ACCOUNT": account.Number}})
 	sent := b.post(letter{Recipient: newcomer.Number, Message: "are you free?"})

@@ -73,6 +73,9 @@ func (l *Log) Identify(daemon string, self channels.Person) (*Log, error) {
 		// The agent may have written before anybody knew its UUID.
 		t.exec(`UPDATE OR IGNORE entries SET author = ?1, target_author = iif(kind = 'edit', ?1, target_author)
 			WHERE account = ?2 AND author = ''`, self.UUID, log.account)
+		if log.account == l.account {
+			return l
+		}
 		return log
 	})
 }
