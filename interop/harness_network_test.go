@@ -15,6 +15,8 @@ type network interface {
 	addGroup(name string, members ...person) string
 	// saveContacts fills a phone's address book, before a daemon is linked to it.
 	saveContacts(owner person, book addressBook)
+	// changeSafetyNumber has somebody install Signal again, with a new key.
+	changeSafetyNumber(p person)
 
 	// scan has a phone confirm the link that a QR code asks for. Its dark modules are true.
 	scan(owner person, code [][]bool)

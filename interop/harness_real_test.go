@@ -82,6 +82,10 @@ func (r *realNetwork) saveContacts(owner person, book addressBook) {
 	r.control("saveContacts", command{Phone: owner.UUID, People: uuids(book.contacts), Groups: book.groups}, nil)
 }
 
+func (r *realNetwork) changeSafetyNumber(p person) {
+	r.control("reinstall", command{Phone: p.UUID}, nil)
+}
+
 func (r *realNetwork) scan(owner person, code [][]bool) {
 	r.control("scan", command{Phone: owner.UUID, Code: code}, nil)
 }

@@ -72,6 +72,8 @@ func (s *simulated) saveContacts(owner person, book addressBook) {
 	}
 }
 
+func (s *simulated) changeSafetyNumber(p person) { s.daemon.ChangeSafetyNumber(s.people[p.UUID]) }
+
 func (s *simulated) scan(owner person, _ [][]bool) {
 	require.NoError(s.t, s.daemon.CompleteLink(s.ctx, s.people[owner.UUID]))
 }

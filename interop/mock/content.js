@@ -1,10 +1,7 @@
 // Translates between the tests' message (harness_message_test.go) and Signal's Content protobuf.
 
-const { createRequire } = require('node:module');
 const { Proto } = require('@signalapp/mock-server');
-
-const { GroupMasterKey, GroupSecretParams } =
-  createRequire(require.resolve('@signalapp/mock-server'))('@signalapp/libsignal-client/zkgroup');
+const { GroupMasterKey, GroupSecretParams } = require('./libsignal');
 
 const longTextType = 'text/x-signal-plain';
 const maxBodyBytes = 2000;

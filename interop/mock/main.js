@@ -28,6 +28,7 @@ const commands = {
   },
   saveContacts: ({ phone, people = [], groups: ids = [] }) =>
     phones.get(phone).saveContacts(people.map(uuid => phones.get(uuid)), ids.map(id => groups.get(id))),
+  reinstall: ({ phone }) => phones.get(phone).reinstall(),
   scan: ({ phone, code }) => server.link(phones.get(phone).primary, readCode(code)),
   unlink: ({ phone }) => server.unlink(phones.get(phone).primary),
   send: ({ phone, message }) => phones.get(message.from).send(phones.get(phone), message),

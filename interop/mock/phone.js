@@ -1,11 +1,13 @@
 const { Proto, StorageState } = require('@signalapp/mock-server');
 const { generateSenderCertificate } = require('@signalapp/mock-server/src/crypto');
 const { decode, encode } = require('./content');
+const { PrivateKey } = require('./libsignal');
 
 // A person's phone: it writes to linked devices, and keeps what it has decrypted.
 exports.Phone = class Phone {
-  #cdn;
+  #server;
   #groups;
+  #shownNumber;
   #received = [];
   #failure;
   #profileKeys = new Set(); // The UUIDs of those who have shared theirs.
@@ -13,18 +15,16 @@ exports.Phone = class Phone {
   static async register(server, groups, { name, number, numberHidden }) {
     const primary = await server.addPhone(name, number);
     primary.contactsBlob.cdnNumber = 2; // signal-cli throws without one.
-    if (numberHidden) {
-      const sender = { aci: primary.device.aci, deviceId: 1, identityKey: primary.publicKey };
-      primary.privSenderCertificate = generateSenderCertificate(server.certificate, sender);
-    }
-    return new Phone(primary, server.cdn, groups);
+    return new Phone(primary, server, groups, numberHidden ? undefined : number);
   }
 
-  constructor(primary, cdn, groups) {
+  constructor(primary, server, groups, shownNumber) {
     this.primary = primary;
     this.uuid = primary.device.aci;
-    this.#cdn = cdn;
+    this.#server = server;
     this.#groups = groups;
+    this.#shownNumber = shownNumber;
+    this.#certify();
 
     // The mock's own queues leave out typing, and lose the order between kinds.
     const { decrypt, handleEnvelope } = primary;
@@ -59,6 +59,17 @@ exports.Phone = class Phone {
     await this.primary.setStorageState(state);
   }
 
+  // Takes a new identity key and forgets its sessions, which changes its safety number.
+  async reinstall() {
+    const { primary } = this;
+    primary.privateKey = PrivateKey.generate();
+    primary.publicKey = primary.privateKey.getPublicKey();
+    primary.sessions.sessions.clear();
+    await primary.identity.get('ACI').updateIdentityKey(primary.privateKey);
+    await primary.device.setKeys('ACI', await primary.generateKeys(primary.device, 'ACI'));
+    this.#certify();
+  }
+
   // Sends a message to the device that is linked to another phone, or as a Note to Self to its own. Like the apps, it
   // seals a message only for somebody whose profile key it has, and writes to anybody else's number.
   async send(to, message) {
@@ -66,7 +77,7 @@ exports.Phone = class Phone {
     const { timestamp } = message;
     const sealed = this.#profileKeys.has(to.uuid) && to !== this;
     const serviceIdKind = sealed || to === this || message.group ? 'ACI' : 'PNI';
-    let content = encode(message, this.#groups.get(message.group), this.primary.profileKey.serialize(), this.#cdn);
+    let content = encode(message, this.#groups.get(message.group), this.primary.profileKey.serialize(), this.#server.cdn);
     if (to === this) {
       content = { syncMessage: { sent: { destinationServiceId: this.uuid, timestamp, message: content.dataMessage } } };
     }
@@ -82,10 +93,16 @@ exports.Phone = class Phone {
     return this.#received;
   }
 
+  // Gets the certificate that goes inside a sealed message. It is where a recipient learns the sender's number.
+  #certify() {
+    const sender = { aci: this.uuid, number: this.#shownNumber, deviceId: 1, identityKey: this.primary.publicKey };
+    this.primary.privSenderCertificate = generateSenderCertificate(this.#server.certificate, sender);
+  }
+
   #keep(from, protobuf) {
     const content = Proto.Content.toObject(protobuf, { longs: Number, enums: String });
     if (content.dataMessage?.profileKey) this.#profileKeys.add(from);
-    const message = decode(content, this.uuid, this.#cdn);
+    const message = decode(content, this.uuid, this.#server.cdn);
     if (message) this.#received.push({ from, ...message });
   }
 };
