@@ -9,13 +9,18 @@ import (
 // sends, uploads and lookups fail. A multi-account daemon that restarts meanwhile is as with [Options.StartedOffline].
 func (d *Daemon) SetOffline(offline bool) { d.update(func() { d.offline = offline }) }
 
-// Unlink is the phone removing this device, before the daemon has noticed: nothing arrives, listDevices gives -3 with
-// [401], and a send is a NETWORK_FAILURE. [Daemon.RemoveAccount] is what follows once it notices.
+// Unlink is the phone removing this device. A multi-account daemon that is receiving notices at once, as with
+// [Daemon.RemoveAccount]. On any other nothing arrives, listDevices gives -3 with [401], and a send is a NETWORK_FAILURE.
 func (d *Daemon) Unlink(owner Person) {
 	d.update(func() {
-		if a := d.accountOf(owner); a != nil {
-			a.unlinked = true
+		a := d.accountOf(owner)
+		if a == nil {
+			return
 		}
+		if d.opts.MultiAccount && d.receiving(a) {
+			d.accounts = slices.DeleteFunc(d.accounts, func(other *account) bool { return other == a })
+		}
+		a.unlinked = true
 	})
 }
 

@@ -12,6 +12,7 @@ type acquaintance struct {
 	byNumber        bool // a lookup has found the number, so only getUserStatus looks again
 	byUUID          bool // an envelope has come from them
 	profileKey      bool
+	writtenTo       bool // they hold the account's profile key, and so seal what they send
 	tied            bool
 	invitedByNumber bool
 }
@@ -123,6 +124,14 @@ func (d *Daemon) hearFrom(event Emitted) {
 	if d.person(event.sender).Unmet {
 		known := d.acquaintance(event.sender)
 		known.byUUID, known.profileKey = true, known.profileKey || event.hasProfileKey
+	}
+}
+
+// unseal ties a sender whose envelope is sealed, since the certificate inside has their number unless they withhold it.
+func (d *Daemon) unseal(sender string) {
+	if p := d.person(sender); d.untied(p) && !p.NumberHidden && !p.Undiscoverable && !p.NoProfileKey {
+		known := d.acquaintance(sender)
+		known.tied, known.byNumber = known.writtenTo, known.byNumber || known.writtenTo
 	}
 }
 

@@ -30,10 +30,10 @@ func TestOnlyGetUserStatusLooksANumberUpAgain(t *testing.T) {
 		d := start(t, Options{People: []Person{person}})
 		numberOnly := [][2]string{{person.Number, ""}}
 		assert.Equal(t, numberOnly, listed(t, d, byUnmetNumber))
-		assert.Contains(t, result(t, d, "send", byUnmetNumber), `{"uuid":null,"number":"+12025550155","username":null},"type":"SUCCESS"`)
-		assert.Equal(t, person, d.Sent()[0].To)
 
 		d.Emit(Text(person, "first"))
+		assert.Contains(t, result(t, d, "send", byUnmetNumber), `{"uuid":null,"number":"+12025550155","username":null},"type":"SUCCESS"`)
+		assert.Equal(t, person, d.Sent()[0].To)
 		assert.Contains(t, result(t, d, "getUserStatus", byUnmetNumber), person.PNI(), "the message is still on the server")
 		client := subscribe(t, d, "")
 		assert.Contains(t, client.next(t), `"sourceNumber":null,"sourceUuid":"`+person.UUID+`","sourceName":"Sender D"`)

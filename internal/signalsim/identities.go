@@ -8,6 +8,7 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+	"time"
 )
 
 const (
@@ -31,7 +32,8 @@ type heldEvent struct {
 
 // ChangeSafetyNumber gives a person a new key, and returns the new safety number as listIdentities shows it. Until
 // trust is called, a send to them is an IDENTITY_FAILURE, and what they send arrives as [UntrustedIdentity]. After
-// that it arrives again, whole: at once here, where the real daemon may first wait for another message.
+// that it arrives again, whole, once the daemon stops waiting for the server: behind the next event, or else after
+// four times [Options.KeepAlive], which makes the real daemon's minute.
 func (d *Daemon) ChangeSafetyNumber(person Person) (safetyNumber string) {
 	d.update(func() {
 		id := d.identities[person.UUID]
@@ -105,10 +107,21 @@ func (c *call) trust() json.RawMessage {
 	default:
 		fail(codeUser, "Failed to set the trust for this number, make sure the number and the fingerprint/safety number are correct.")
 	}
-	for _, held := range id.held {
-		c.enqueue(held.account, held.event)
-	}
-	id.held = nil
 	c.identities[person.UUID] = id
+	time.AfterFunc(4*c.opts.KeepAlive, func() { c.update(c.retryTrusted) })
 	return json.RawMessage("{}")
+}
+
+// retryTrusted queues the held events whose senders have been trusted since. The caller holds the lock.
+func (d *Daemon) retryTrusted() {
+	for uuid, id := range d.identities {
+		if id.trust == untrusted || d.process == nil {
+			continue
+		}
+		for _, held := range id.held {
+			d.enqueue(held.account, held.event)
+		}
+		id.held = nil
+		d.identities[uuid] = id
+	}
 }

@@ -112,7 +112,7 @@ func (c *call) listGroups() json.RawMessage {
 			members[i] = listedMember{address(c.seenByUUID(c.person(uuid))), slices.Contains(g.Admins, uuid)}
 		}
 		groups = append(groups, listedGroup{
-			ID: g.ID, Name: orNull(g.Name), Description: orNull(g.Description), ExpiresIn: g.ExpiresIn,
+			ID: g.ID, Name: orNull(g.Name), Description: &g.Description, ExpiresIn: g.ExpiresIn,
 			IsMember: slices.Contains(g.Members, c.self.UUID), Members: members, Admins: c.addresses(g.Admins),
 			Pending: c.invited(g.Pending), Requesting: c.addresses(g.Requesting), Banned: c.addresses(g.Banned),
 			WhoAdds: permission(g.OnlyAdminsAdd), WhoEdits: permission(g.OnlyAdminsEdit), WhoSends: permission(g.OnlyAdminsSend),

@@ -56,12 +56,14 @@ func (d *Daemon) EmitTo(owner Person, event Event) (timestamp int64) {
 			return
 		}
 		timestamp = cmp.Or(event.ownTimestamp(), d.now())
+		d.unseal(event.sender().UUID)
 		emitted := d.encodeEvent(a, event, timestamp)
 		if _, unopened := event.(Exception); !unopened && d.distrusts(emitted.sender) {
 			d.hold(a, emitted)
 			emitted = d.encodeEvent(a, UntrustedIdentity(event.sender()), timestamp)
 		}
 		d.enqueue(a, emitted)
+		d.retryTrusted()
 	})
 	return timestamp
 }

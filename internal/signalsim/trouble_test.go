@@ -69,6 +69,8 @@ func TestChangedSafetyNumber(t *testing.T) {
 
 	assert.Equal(t, -1, errorCode(t, d, "trust", `{"recipient":$A,"verifiedSafetyNumber":"`+old+`"}`))
 	result(t, d, "trust", `{"recipient":$A,"verifiedSafetyNumber":"`+current+`"}`)
+	d.Emit(Text(SenderB, "later"))
+	assert.Contains(t, client.next(t), "later")
 	assert.Contains(t, client.next(t), `"timestamp":1790000000000,"message":"new phone"`)
 	result(t, d, "send", toA)
 }

@@ -18,7 +18,8 @@ type Person struct {
 
 	// Unmet is somebody whose number the daemon has not tied to their UUID, and who is no contact. Their envelopes have
 	// no number, and their number has no UUID. A lookup ties the two once the account holds their profile key, which a
-	// message or a shared group brings. After a number's first lookup, only getUserStatus makes another.
+	// message or a shared group brings. After a number's first lookup, only getUserStatus makes another. Once the
+	// account has written to them, their next envelope ties the two as well, unless they hide the number.
 	Unmet          bool
 	NoProfileKey   bool // never shares their profile: if Unmet they are never tied, and a group can only invite them
 	Undiscoverable bool // a lookup of the number finds nobody: if Unmet they are never tied
