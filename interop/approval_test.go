@@ -43,3 +43,21 @@ func TestAnOwnerDecidesCardsOnTheirPhone(t *testing.T) {
 		assert.Empty(t, agent.heard(), "an owner's decisions are not for the agent")
 	})
 }
+
+func TestAnOwnerSeesEveryFileThatTheyApprove(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		files := []file{document, table}
+		awaitFiles := func(p person) {
+			for _, f := range files {
+				w.await(p, f.Name+" alone", func(m message) bool { return assert.ObjectsAreEqual([]file{f}, m.Files) })
+			}
+		}
+
+		card := w.startAgent(askingOwner(w.a)).propose(w.a, "The papers", files...)
+		awaitFiles(w.a)
+		assert.Empty(t, w.inbox(w.b))
+
+		w.write(w.a, message{Text: "approve " + codeOf(t, card)})
+		awaitFiles(w.b)
+	})
+}

@@ -26,6 +26,21 @@ func dataURI(f file) string {
 	return "data:" + f.Type + ";filename=" + f.Name + ";base64," + base64.StdEncoding.EncodeToString(f.Data)
 }
 
+func TestMixedFilesGoInMessagesThatAPhoneShowsWhole(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		agent := w.startAgent(nil)
+		files := []file{document, table, picture(t)}
+
+		agent.act("signal_send", arguments{"recipient": w.a.Number, "message": "All three", "attachments": each(files, dataURI)})
+
+		for _, f := range files {
+			shown := w.await(w.a, f.Name, func(m message) bool { return len(m.Files) > 0 && m.Files[0].Name == f.Name })
+			assert.Equal(t, []file{f}, shown.Files)
+		}
+		assert.Equal(t, []string{"All three"}, w.texts(w.a))
+	})
+}
+
 func TestFilesCrossBothWays(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		agent := w.startAgent(nil)

@@ -97,6 +97,12 @@ func (a *agent) awaitTag(tag string) hostsim.Delivery {
 	return a.awaitMatch(tag, func(d hostsim.Delivery) bool { return slices.Contains(d.Tags, tag) })
 }
 
+// awaitText waits for a message that holds the text.
+func (a *agent) awaitText(text string) {
+	a.w.t.Helper()
+	a.awaitMatch(text, func(d hostsim.Delivery) bool { return strings.Contains(d.Text(), text) })
+}
+
 func (a *agent) awaitMatch(what string, matches func(hostsim.Delivery) bool) hostsim.Delivery {
 	a.w.t.Helper()
 	delivery, err := a.WaitAccepted(a.w.ctx, matches)
@@ -138,10 +144,10 @@ func (a *agent) call(tool string, args arguments) hostsim.ToolResult {
 	return result
 }
 
-// callFailing calls a tool that must fail, and returns what the model is told.
-func (a *agent) callFailing(tool string, args arguments) string {
+// sendFailing makes a send that must fail, and returns what the model is told.
+func (a *agent) sendFailing(args arguments) string {
 	a.w.t.Helper()
-	result, err := a.CallTool(a.w.ctx, tool, args)
+	result, err := a.CallTool(a.w.ctx, "signal_send", args)
 	require.NoError(a.w.t, err)
 	require.True(a.w.t, result.IsError, result.Text())
 	return result.Text()

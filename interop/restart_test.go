@@ -15,7 +15,7 @@ func TestARestartOfTheDaemonLosesNothing(t *testing.T) {
 		var meanwhile int64
 		w.restartDaemon(func() {
 			meanwhile = w.write(w.a, message{Text: "Meanwhile"})
-			assert.Contains(t, agent.callFailing("signal_send", arguments{"recipient": dm(w.a), "message": "Too early"}), "Nothing was sent")
+			assert.Contains(t, agent.sendFailing(arguments{"recipient": dm(w.a), "message": "Too early"}), "Nothing was sent")
 		})
 
 		agent.await(meanwhile)
