@@ -1,15 +1,13 @@
 package bridge
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"errors"
-	"fmt"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"signal-mcpl/internal/store"
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core"
+	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/core/outbound"
 )
 
 // AgentOptions say who an [Agent] is.
@@ -39,88 +37,46 @@ const (
 	Assistant Role = iota
 	// Approved carries out what an owner has approved.
 	Approved
-	// Clerk is the bridge's own voice. Its text is sent as it stands, under no
+	// Clerk sends for the program itself, not for an agent. Its text is sent as it stands, under no
 	// policy or limit, and is kept from the history.
 	Clerk
 )
 
+// A Scope limits an agent. The zero Scope doesn't.
+type Scope struct {
+	Chats channels.Patterns
+	// ReadOnly lets nothing out to Signal: no typing, and no read receipts.
+	ReadOnly bool
+}
+
+// Limited reports whether the scope takes anything away.
+func (s Scope) Limited() bool { return access.Scope(s).Limited() }
+
 // An Agent is one host's access to a bridge. It is safe for concurrent use.
 type Agent struct {
-	bridge  *Bridge
-	options AgentOptions
-
-	mu       sync.Mutex
-	account  *account // that listener belongs to
-	listener *store.Listener
-	closed   bool
-
-	announcing atomic.Bool
-	telling    sync.Mutex
+	bridge *Bridge
+	core   *core.Agent
 }
 
 // Agent connects a host. From now on its consumer misses nothing.
 func (b *Bridge) Agent(options AgentOptions) (*Agent, error) {
-	if options.Since.IsZero() {
-		options.Since = b.started
-	}
-	options.Name = cmp.Or(options.Name, options.Consumer)
-	agent := &Agent{bridge: b, options: options}
-	if options.Consumer == "" {
-		return agent, nil
-	}
-	_, err := agent.listen(b.current.Load())
-	return agent, err
+	agent, err := b.core.Agent(core.AgentOptions{
+		Name: options.Name, Role: outbound.Role(options.Role),
+		SessionOptions: delivery.SessionOptions{
+			Consumer: options.Consumer, Since: options.Since, Scope: access.Scope(options.Scope), Detached: options.Detached,
+		},
+	})
+	return &Agent{b, agent}, err
 }
 
 // Name returns the name that the agent goes by.
-func (g *Agent) Name() string { return g.options.Name }
+func (g *Agent) Name() string { return g.core.Name() }
 
 // Role returns on whose word the agent acts.
-func (g *Agent) Role() Role { return g.options.Role }
+func (g *Agent) Role() Role { return Role(g.core.Role()) }
 
 // Scope returns what limits the agent.
-func (g *Agent) Scope() Scope { return g.options.Scope }
-
-var errNoConsumer = errors.New("this connection gets no deliveries")
-
-// listen returns the agent's hold on its consumer in an account.
-func (g *Agent) listen(a *account) (*store.Listener, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.closed || g.options.Consumer == "" {
-		return nil, errNoConsumer
-	}
-	if g.account != a {
-		listener, err := a.log.Listen(g.options.Consumer, g.settings(), g.options.Since)
-		if err != nil {
-			return nil, err
-		}
-		g.replaceListener(a, listener)
-	}
-	return g.listener, nil
-}
-
-// settings returns a fingerprint that is the same for agents that hear the same.
-func (g *Agent) settings() string {
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, g.bridge.options.Policy, g.options.Scope.Chats)))
-}
-
-func (g *Agent) replaceListener(a *account, listener *store.Listener) {
-	if g.listener != nil {
-		g.bridge.check("disconnecting a consumer", g.listener.Close())
-		g.bridge.arrived.notify() // what it had leased is free
-	}
-	g.account, g.listener = a, listener
-}
+func (g *Agent) Scope() Scope { return Scope(g.core.Scope()) }
 
 // Close disconnects the host. Its consumer's messages go on being queued.
-func (g *Agent) Close() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.closed = true
-	g.replaceListener(nil, nil)
-}
-
-func (g *Agent) sendsReceipts() bool {
-	return g.bridge.options.ReadReceipts && !g.options.Scope.ReadOnly
-}
+func (g *Agent) Close() { g.core.Close() }

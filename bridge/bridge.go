@@ -1,19 +1,15 @@
 package bridge
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
-	"signal-mcpl/internal/backstage"
-	"signal-mcpl/internal/signalcli"
-	"signal-mcpl/internal/store"
+	"signal-mcpl/internal/core"
+	"signal-mcpl/internal/core/enrich"
+	"signal-mcpl/internal/core/outbound"
 )
 
 // Options configure a [Bridge].
@@ -25,7 +21,7 @@ type Options struct {
 	Policy contacts.Policy
 	// WakeWords address the account in a group, like a mention.
 	WakeWords []string
-	// ContactsFile is the names file, a [contacts.File]. Empty means none.
+	// ContactsFile is the contacts file, a [contacts.File]. Empty means none.
 	ContactsFile string
 	// AttachDir is where the daemon keeps files. Any that aren't there are fetched.
 	AttachDir string
@@ -49,127 +45,49 @@ type Options struct {
 }
 
 // A Bridge connects one Signal account to any number of agents.
-type Bridge struct {
-	stageEntrance
+type Bridge struct{ core *core.Core }
 
-	options Options
-	logger  *slog.Logger
-	started time.Time
-	db      *store.DB
-	names   *contacts.File // nil without a names file
-
-	supervisor Supervisor // may be nil
-
-	// life ends at Close. A call to the daemon outlives whoever asked for it,
-	// so that its result can be recorded.
-	life context.Context
-	end  context.CancelFunc
-	// sending is the part of life before StopSending.
-	sending     context.Context
-	stopSending context.CancelFunc
-
-	daemon  atomic.Pointer[signalcli.Client]
-	current atomic.Pointer[account]
-	stream  atomic.Pointer[StreamState]
-
-	setUUIDsNumber atomic.Pointer[string] // what the daemon has for options.Self.UUID, once known
-	wrongUUID      sync.Once
-
-	groupsStale  atomic.Bool // a group changed, and its envelope had no name
-	identifying  sync.Mutex
-	arrived      broadcast // a queue may have grown
-	chatsChanged broadcast
-	receipts     receiptOutbox
-	discovery    discovery
-	typing       chan typingWish
-	lines        lines
-	warnings     throttle
-}
-
-// Open opens the log and the names file. It doesn't contact the daemon.
+// Open opens the log and the contacts file, and fails if either can't be used. It doesn't contact the daemon.
 func Open(options Options) (*Bridge, error) {
-	options.SplitBytes = cmp.Or(options.SplitBytes, inlineBytes)
-	b := &Bridge{
-		options: options,
-		logger:  cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
-		started: time.Now(),
-		typing:  make(chan typingWish, maxTypingWishes),
-	}
-	b.stageEntrance = backstage.NewEntrance(insider{b})
-	b.stream.Store(&StreamState{Since: b.started})
-
-	var err error
-	if options.ContactsFile != "" {
-		if b.names, err = contacts.OpenFile(options.ContactsFile); err != nil {
-			return nil, fmt.Errorf("SIGNAL_CONTACTS_FILE: %w", err)
-		}
-		if keys := b.names.Unreadable(); len(keys) > 0 {
-			b.logger.Warn("SIGNAL_CONTACTS_FILE: ignoring entries that are not a name under a UUID or a group id", "keys", keys)
-		}
-	}
-	storage := store.Options{Dir: options.StateDir}
-	if !options.Brief {
-		storage.OnFault = b.reportFault
-	}
-	if b.db, err = store.Open(storage); err != nil {
-		return nil, fmt.Errorf("SIGNAL_STATE_DIR: %w", err)
-	}
-	if err := b.openAccount(); err != nil {
-		_ = b.db.Close() // the first error says more
+	c, err := core.Open(core.Options{
+		DaemonURL: options.DaemonURL, Self: options.Self, Policy: options.Policy, WakeWords: options.WakeWords,
+		ContactsFile: options.ContactsFile, StateDir: options.StateDir, HistoryMax: options.HistoryMax,
+		ReadReceipts: options.ReadReceipts, Brief: options.Brief, Logger: options.Logger,
+		Enrich:   enrich.Options{AttachDir: options.AttachDir, ImageBytes: options.ImageBytes},
+		Outbound: outbound.Options{SplitBytes: options.SplitBytes, SendPerMinute: options.SendPerMinute},
+	})
+	if err != nil {
 		return nil, err
 	}
-	b.life, b.end = context.WithCancel(context.Background())
-	b.sending, b.stopSending = context.WithCancel(b.life)
-	return b, nil
+	return &Bridge{c}, nil
 }
 
 // Run receives from the daemon and looks after the log until ctx ends. It then
 // stores what has already arrived, which takes at most half a second.
-func (b *Bridge) Run(ctx context.Context) {
-	arrivals := make(chan arrival, maxIntakeBatch)
-	var workers sync.WaitGroup
-	workers.Go(func() {
-		defer close(arrivals)
-		b.receive(ctx, arrivals)
-	})
-	workers.Go(func() { b.intake(ctx, arrivals) })
-	workers.Go(func() { b.discovery.run(ctx, b.discoverNumbers) })
-	workers.Go(func() { b.Tend(ctx) })
-	workers.Wait()
-}
+func (b *Bridge) Run(ctx context.Context) { b.core.Run(ctx) }
 
-// Tend does all that [Bridge.Run] does but receive. It suits a short-lived
-// process, because the daemon loses a message or two whenever a reader leaves.
-func (b *Bridge) Tend(ctx context.Context) {
-	var workers sync.WaitGroup
-	for _, work := range []func(context.Context){b.doChores, b.sendReceipts, b.showTyping, b.keepNames} {
-		workers.Go(func() { work(ctx) })
-	}
-	workers.Wait()
-}
+// Tend does the background work of [Bridge.Run], such as sending read receipts and
+// expiring messages, and receives nothing. It suits a short-lived process, because
+// the daemon may lose a message or two whenever a reader leaves.
+func (b *Bridge) Tend(ctx context.Context) { b.core.RunBackground(ctx) }
 
 // StopSending gives up on the sends that the daemon has yet to answer, which end
 // as [Unknown], and fails all later ones. It is for a process that has to exit.
-func (b *Bridge) StopSending() { b.stopSending() }
+func (b *Bridge) StopSending() { b.core.Outbound.Stop() }
 
 // Close sends the last read receipts, briefly, and closes the log. Call it once
 // Run has returned and the agents are closed.
-func (b *Bridge) Close() error {
-	limit := lastReceiptsTime
-	if b.options.Brief {
-		limit = receiptTimeout // no host is about to kill it
-	}
-	last, cancel := context.WithTimeout(b.life, limit)
-	defer cancel()
-	b.flushReceipts(last)
-	b.end()
-	b.writeNames(b.current.Load())
-	if b.options.Brief {
-		b.expireAll() // there may be no receiver to do it
-	}
-	_, err := b.db.Wipe()
-	b.check("wiping the log", err)
-	_, err = b.db.Scrub()
-	b.check("scrubbing the log", err)
-	return b.db.Close()
+func (b *Bridge) Close() error { return b.core.Close() }
+
+// StreamState says whether messages are being received.
+type StreamState struct {
+	Live  bool      `json:"live"`
+	Since time.Time `json:"since"`
+	// Problem is why the stream is down.
+	Problem string `json:"problem,omitempty"`
+	// Connects counts the times that it came up.
+	Connects int `json:"connects"`
 }
+
+// Stream returns the state of this process's subscription.
+func (b *Bridge) Stream() StreamState { return StreamState(b.core.Inbound.Stream()) }

@@ -1,74 +1,63 @@
 package bridge
 
 import (
-	"cmp"
-	"slices"
+	"context"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/access"
 )
 
-// Chats lists the admitted chats that have had a message or are in the names file, and
-// the policy's groups that the account is in.
-func (g *Agent) Chats() []channels.Chat {
-	a := g.bridge.account()
-	var chats []channels.Chat
-	for _, id := range g.admitted(a) {
-		chats = append(chats, a.shown(id))
-	}
-	return chats
+// ErrUnknownChat is for a chat that isn't admitted. It reads the same whether
+// or not the chat exists.
+var ErrUnknownChat = access.ErrUnknownChat
+
+// Admits reports whether the agent may hear a chat.
+func (g *Agent) Admits(chat channels.ID) bool { return g.core.View().Admits(chat) }
+
+// MayKnowOf reports whether the agent may see what some agent sends to an address.
+func (g *Agent) MayKnowOf(address channels.ID, sender string) bool {
+	return g.core.MayKnowOf(address, sender)
 }
 
-func (g *Agent) admitted(a *account) []channels.ID {
-	return slices.DeleteFunc(a.dir.Chats(), func(id channels.ID) bool { return !g.admits(a, id) })
-}
+// Chats lists the admitted chats that have had a message or are in the contacts file, and
+// the policy's groups that the account is in.
+func (g *Agent) Chats() []channels.Chat { return g.core.View().Chats() }
 
 // Chat returns one of [Agent.Chats], or an owner's.
-func (g *Agent) Chat(id channels.ID) (channels.Chat, bool) {
-	a := g.bridge.account()
-	if (!a.dir.Known(id) || !g.admits(a, id)) && !g.isOwners(a, id) {
-		return channels.Chat{}, false
-	}
-	return a.shown(id), true
-}
+func (g *Agent) Chat(id channels.ID) (channels.Chat, bool) { return g.core.View().Chat(id) }
 
 // ChatsChanged returns a channel that is closed when [Agent.Chats] may next differ.
-func (g *Agent) ChatsChanged() <-chan struct{} { return g.bridge.chatsChanged.next() }
+func (g *Agent) ChatsChanged() <-chan struct{} { return g.bridge.core.Accounts.ChatsChanged() }
 
-// shown returns a chat with its name as an agent reads it.
-func (a *account) shown(id channels.ID) channels.Chat {
-	return channels.Chat{ID: id, Name: a.dir.Name(id), Number: a.dir.Chat(id).Number}
+// Contacts lists, by name, the people whose direct chat is admitted: those who
+// have had one, and those in the daemon's address book. A query keeps those whose
+// name, number or UUID holds it. If the daemon can't be asked, it returns the
+// first kind with the error.
+func (g *Agent) Contacts(ctx context.Context, query string) ([]channels.Person, error) {
+	return g.core.View().People(ctx, query)
 }
 
-// A Conversation is a chat that has messages in the history.
-type Conversation struct {
-	channels.Chat
-	Latest channels.Timestamp
+// A Group is an admitted group that the account is in, or is invited to.
+type Group struct {
+	ID      channels.ID
+	Name    string
+	Invited bool
+	// Members have no numbers.
+	Members []channels.Person
+	// PendingMembers are invited, and have yet to accept.
+	PendingMembers []channels.Person
 }
 
-// Conversations lists the admitted chats that have messages, latest first.
-func (g *Agent) Conversations() ([]Conversation, error) {
-	a := g.bridge.account()
-	g.bridge.sync(a)
-	latest, err := a.log.Latest(g.admitted(a), func(m channels.Message) bool { return g.sees(a, m) })
-	var conversations []Conversation
-	for id, timestamp := range latest {
-		conversations = append(conversations, Conversation{a.shown(id), timestamp})
-	}
-	slices.SortFunc(conversations, func(a, b Conversation) int {
-		return cmp.Or(cmp.Compare(b.Latest, a.Latest), cmp.Compare(a.ID, b.ID))
-	})
-	return conversations, err
+// Groups lists the groups by name. If the daemon can't be asked, it returns
+// those that have had a message, without members, and the error.
+func (g *Agent) Groups(ctx context.Context) ([]Group, error) {
+	groups, err := g.core.View().Groups(ctx)
+	return convertAll(groups, func(g access.Group) Group { return Group{g.ID, g.Name, g.Invited, g.Members, g.PendingMembers} }), err
 }
 
-// Unread counts a chat's messages that no agent has been shown.
-func (g *Agent) Unread(chat channels.ID) (int, error) {
-	a := g.bridge.account()
-	counts, err := a.log.Unread(chat)
-	total := 0
-	for author, count := range counts {
-		if g.sees(a, channels.Message{Channel: chat, Author: author}) {
-			total += count
-		}
-	}
-	return total, err
+// Audience returns who may answer a question in a chat: its person or its
+// members, as far as they are heard there or are owners. A number whose
+// owner is not known yet gives one empty UUID.
+func (g *Agent) Audience(ctx context.Context, chat channels.ID) []channels.UUID {
+	return g.core.View().Audience(ctx, chat)
 }

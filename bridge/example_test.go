@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"signal-mcpl/bridge"
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 // A parrot is a host that answers each message, and stops after one batch.

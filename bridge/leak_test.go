@@ -10,7 +10,7 @@ import (
 	"go.uber.org/goleak"
 
 	"signal-mcpl/bridge"
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 // Every test and example of the package must end all that it starts.
@@ -47,7 +47,7 @@ func TestCloseEndsEveryGoroutineThoughHostAndDaemonAreStalled(t *testing.T) {
 		goleak.IgnoreCurrent(),
 		goleak.IgnoreAnyFunction("net/http.(*conn).serve"),
 		goleak.IgnoreAnyFunction("net/http.(*connReader).backgroundRead"),
-		goleak.IgnoreAnyFunction("signal-mcpl/internal/signalsim.(*Daemon).keepAlive"),
+		goleak.IgnoreAnyFunction("signal-mcpl/internal/dev/signalsim.(*Daemon).keepAlive"),
 	}
 	receipt := daemon.Inject(signalsim.Fault{Method: "sendReceipt", Hold: true})
 	b, err := bridge.Open(bridge.Options{DaemonURL: daemon.URL(), StateDir: t.TempDir(), ReadReceipts: true})

@@ -1,15 +1,11 @@
 package bridge
 
 import (
-	"encoding/json"
 	"time"
 
 	"signal-mcpl/channels"
-	"signal-mcpl/internal/store"
+	"signal-mcpl/internal/core/outbound"
 )
-
-// lateAfter is how long after its time a scheduled send counts as late.
-const lateAfter = 2 * time.Second
 
 // The statuses that only receipts give.
 const (
@@ -45,54 +41,12 @@ type Counts struct {
 // SentLog returns the latest actions, newest first, in one chat or in all. It has
 // those in admitted chats, and the agent's own elsewhere.
 func (g *Agent) SentLog(chat channels.ID, limit int) ([]Trace, error) {
-	a := g.bridge.account()
-	g.bridge.sync(a)
-	stored, err := a.log.Traces(limit, func(s store.Send) bool {
-		return s.Verb != clerksVerb && (chat == "" || s.Channel == chat) && g.mayKnowOf(a, s.Channel, s.Agent)
-	})
-	traces := make([]Trace, len(stored))
-	for i, t := range stored {
-		traces[i] = traceOf(t)
-	}
-	return traces, err
-}
-
-func traceOf(t store.Trace) Trace {
-	outcome := Outcome{Status: Unknown, Reason: "It is still under way, or its process ended before the daemon answered."}
-	if len(t.Outcome) > 0 {
-		outcome = Outcome{Status: Unknown}
-		_ = json.Unmarshal(t.Outcome, &outcome) // what can't be read stays unknown
-	}
-	trace := Trace{
-		At: t.At.UTC().Truncate(time.Second), Chat: t.Channel, Verb: Verb(t.Verb), Status: outcome.Status,
-		MessageID: outcome.MessageID, Reason: outcome.Reason, Due: t.Due.UTC(),
-		Late: outcome.Status != Failed && !t.Due.IsZero() && t.At.Sub(t.Due) > lateAfter,
-	}
-	switch {
-	case outcome.Status == Failed || outcome.Status == Unknown:
-		return trace
-	case t.Reached > 0 && t.Read == t.Reached:
-		trace.Status = Read
-	case t.Reached > 0 && t.Delivered == t.Reached:
-		trace.Status = Delivered
-	default:
-		trace.Status = Sent
-	}
-	if t.Channel.IsGroup() && t.Reached+t.Missed > 0 {
-		trace.Members = &Counts{Sent: t.Reached, Delivered: t.Delivered, Read: t.Read, Missed: t.Missed}
-	}
-	return trace
+	traces, err := g.core.SentLog(chat, limit)
+	return convertAll(traces, traceOf), err
 }
 
 // RecordRefusal adds an action that never went out to the sent log, for an agent
 // that wasn't there to be told.
 func (g *Agent) RecordRefusal(to Recipient, action Action, refusal Outcome) error {
-	outcome, err := json.Marshal(refusal)
-	if err != nil {
-		return err
-	}
-	return g.bridge.account().log.RecordRefusal(store.Send{
-		Channel: to.Address, Address: string(to.Address), Verb: string(action.Verb),
-		Agent: g.options.Name, Due: action.Due, Outcome: outcome,
-	})
+	return g.core.RecordRefusal(outbound.Recipient(to), action.internal(), refusal.internal())
 }

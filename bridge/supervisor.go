@@ -2,13 +2,10 @@ package bridge
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
-	"signal-mcpl/internal/signalcli"
 )
 
 // A Supervisor puts people in charge. It takes their answers and commands out of
@@ -33,15 +30,13 @@ type Supervisor interface {
 const ClerkMark = "🔐"
 
 // Supervise connects a supervisor. Call it before anything else uses the bridge.
-func (b *Bridge) Supervise(s Supervisor) { b.supervisor = s }
+func (b *Bridge) Supervise(s Supervisor) { b.core.Supervise(supervisorAdapter{s}) }
 
 // An Arrival is a message that a [Supervisor] may take.
 type Arrival struct {
 	channels.Message
 	// AuthorName and Markdown are as an agent would read them.
 	AuthorName, Markdown string
-	// AuthorNumber is empty unless it is known.
-	AuthorNumber string
 	// Account is the account's own UUID.
 	Account channels.UUID
 	// Owner is [contacts.Heard] if the author is one.
@@ -63,33 +58,15 @@ const (
 	Deferred
 )
 
-// hideClerksWords empties a quote of what a [Clerk] wrote. The log's marker does
-// that too, but may come later, or never.
-func hideClerksWords(m *channels.Message) {
-	if q := m.Quote; q != nil && !m.Channel.IsGroup() && strings.HasPrefix(q.Body.Plain, ClerkMark) {
-		m.Quote = &channels.Quote{Ref: q.Ref}
-	}
-}
-
-// consult offers a message to the supervisor, if it could be of interest.
-func (in *intake) consult(a *account, e signalcli.Event, owner contacts.Verdict) Handling {
-	if in.supervisor == nil {
-		return Passed
-	}
-	if in.expecting == nil {
-		chats, err := in.supervisor.Expecting()
-		in.check("looking for open questions", err)
-		in.expecting = &chats
-	}
-	if owner == contacts.Unlisted && !slices.Contains(*in.expecting, e.Chat.ID) {
-		return Passed
-	}
-	author := a.introduced(e.Sender)
-	handling, err := in.supervisor.Take(Arrival{
-		Message: *e.Message, AuthorName: author.Name, AuthorNumber: author.Number,
-		Markdown: in.reader(a).Markdown(e.Message.Body.Clamp()),
-		Account:  a.dir.Self().UUID, Owner: owner, Sent: e.Posted,
-	})
-	in.check("taking an answer or a command", err)
-	return handling
+// A Proposal is an action that needs an owner's approval.
+type Proposal struct {
+	// Agent is the name of the agent that wants it.
+	Agent string
+	// Action names its members by their addresses.
+	Action Action
+	// To is zero for a group that is yet to be created or joined.
+	To      Recipient
+	Members []Recipient
+	// Untrusted are those of the above whom the policy doesn't allow.
+	Untrusted []Recipient
 }

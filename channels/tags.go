@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"signal-mcpl/internal/script"
+	"signal-mcpl/internal/core/script"
 	"signal-mcpl/markdown"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 var captchaForB = signalsim.Captcha{Token: "a-token", Solution: "right", RetryAfterSeconds: 86400, Recipients: []signalsim.Person{senderB}}

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"signal-mcpl/internal/hostsim"
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 const (

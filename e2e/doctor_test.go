@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 type finding struct{ Check, Status, Code, Message, Fix string }

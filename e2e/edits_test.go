@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"signal-mcpl/internal/hostsim"
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 // storedTexts returns a chat's messages as they now read in the log.

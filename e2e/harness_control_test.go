@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"signal-mcpl/internal/hostsim"
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 // supervised has Sender A as the owner, hears A and B, and asks before writing to anybody else.

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	_ "modernc.org/sqlite" // the driver
 
-	"signal-mcpl/internal/hostsim"
+	"signal-mcpl/internal/dev/hostsim"
 )
 
 // allow gives a heavy test longer than the usual patience. Call it before any process starts.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"signal-mcpl/internal/hostsim"
+	"signal-mcpl/internal/dev/hostsim"
 )
 
 // A sandbox is a running `signal-mcpl sandbox`, on ports of its own.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"signal-mcpl/internal/hostsim"
+	"signal-mcpl/internal/dev/hostsim"
 )
 
 var overWebSocket = flag.Bool("websocket", false, "connect each host through serve and /mcpl, not stdio")

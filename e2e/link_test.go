@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"rsc.io/qr"
 
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 // A linking is a link command that is waiting for the phone.

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"signal-mcpl/internal/hostsim"
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 type scheduleRequest struct {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 // overEverything runs a test with the SDK's client on each transport and revision.

@@ -7,14 +7,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 // newcomer is somebody whom the account has never met.
 var newcomer = signalsim.Person{UUID: "d00d0000-4e5f-4a61-8c73-000000000155", Number: "+12025550155", Name: "Sender D", Unmet: true}
 
 func withPeople(people ...signalsim.Person) func(*signalsim.Options) {
-	return func(o *signalsim.Options) { o.People = append([]signalsim.Person{senderA, senderB, senderC}, people...) }
+	return func(o *signalsim.Options) {
+		o.People = append([]signalsim.Person{senderA, senderB, senderC}, people...)
+	}
 }
 
 func numberlessStranger(i int) signalsim.Person {

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"signal-mcpl/internal/signalsim"
-	"signal-mcpl/internal/store"
+	"signal-mcpl/internal/core/store"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 var keepDatabase = flag.Bool("keep-database", false, "write the test database of this schema version, unless there is one")

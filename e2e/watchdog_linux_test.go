@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 // A supervisor is the socket on which systemd would hear from serve.

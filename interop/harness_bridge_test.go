@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"signal-mcpl/internal/hostsim"
+	"signal-mcpl/internal/dev/hostsim"
 )
 
 // settings are environment variables.

@@ -3,7 +3,7 @@ package interop
 import (
 	"strconv"
 
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 // A person owns a phone.

@@ -9,10 +9,10 @@ import (
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 
-	"signal-mcpl/internal/signalsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
-// simulated is the network that internal/signalsim plays.
+// simulated is the network that internal/dev/signalsim plays.
 type simulated struct {
 	t       *testing.T
 	ctx     context.Context

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"signal-mcpl/internal/bench"
+	"signal-mcpl/internal/dev/bench"
 )
 
 func main() {

@@ -5,21 +5,24 @@ import (
 	"log/slog"
 	"time"
 
-	"signal-mcpl/bridge"
-	"signal-mcpl/internal/config"
-	"signal-mcpl/internal/consent"
-	"signal-mcpl/internal/health"
-	"signal-mcpl/internal/schedule"
-	"signal-mcpl/internal/server"
-	"signal-mcpl/internal/tools"
+	"signal-mcpl/internal/core"
+	"signal-mcpl/internal/core/consent"
+	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/core/enrich"
+	"signal-mcpl/internal/core/health"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/schedule"
+	"signal-mcpl/internal/hosts/server"
+	"signal-mcpl/internal/hosts/tools"
+	"signal-mcpl/internal/operator/config"
 )
 
 // An app is the bridge, wired up from the environment.
 type app struct {
 	config    config.Config
 	logger    *slog.Logger
-	bridge    *bridge.Bridge
-	desk      *consent.Desk
+	core      *core.Core
+	consent   *consent.Service
 	scheduler *schedule.Scheduler
 	monitor   *health.Monitor
 	closeLog  func() error
@@ -59,38 +62,42 @@ func open(brief bool) (*app, error) {
 		return nil, err
 	}
 	warnOfMistakes(logger, settings)
-	options := bridgeOptions(settings, logger, brief)
-	b, err := bridge.Open(options)
+	options := coreOptions(settings, logger, brief)
+	c, err := core.Open(options)
 	if err != nil {
 		return nil, errors.Join(err, closeLog())
 	}
 	cardLife := time.Duration(settings.ApprovalSeconds) * time.Second
+	supervisor := consent.New(
+		consent.Parts{Accounts: c.Accounts, Rules: c.Rules, Outbound: c.Outbound, Delivery: c.Delivery},
+		consent.Options{Owners: settings.Owners, CardLife: cardLife, Logger: logger},
+	)
+	c.Supervise(supervisor)
+	live := func() bool { return c.Inbound.Stream().Live }
 	return &app{
 		config:    settings,
 		logger:    logger,
-		bridge:    b,
-		desk:      consent.Open(b, consent.Options{Owners: settings.Owners, CardLife: cardLife, Logger: logger}),
-		scheduler: schedule.New(b, settings.SendPolicy, logger),
-		monitor:   newMonitor(b, options),
+		core:      c,
+		consent:   supervisor,
+		scheduler: schedule.New(c.Accounts, c.Outbound, live, settings.SendPolicy, logger),
+		monitor:   newMonitor(c, options),
 		closeLog:  closeLog,
 	}, nil
 }
 
-func bridgeOptions(settings config.Config, logger *slog.Logger, brief bool) bridge.Options {
-	options := bridge.Options{
-		DaemonURL:     settings.DaemonURL,
-		Self:          settings.Self(),
-		Policy:        settings.Policy(),
-		WakeWords:     settings.WakeWords,
-		ContactsFile:  settings.ContactsFile,
-		AttachDir:     settings.AttachDir,
-		ImageBytes:    settings.AttachMaxBytes,
-		SplitBytes:    settings.SplitBytes,
-		SendPerMinute: settings.SendPerMinute,
-		HistoryMax:    settings.HistoryMax,
-		ReadReceipts:  settings.ReadReceipts,
-		Brief:         brief,
-		Logger:        logger,
+func coreOptions(settings config.Config, logger *slog.Logger, brief bool) core.Options {
+	options := core.Options{
+		DaemonURL:    settings.DaemonURL,
+		Self:         settings.Self(),
+		Policy:       settings.Policy(),
+		WakeWords:    settings.WakeWords,
+		ContactsFile: settings.ContactsFile,
+		Enrich:       enrich.Options{AttachDir: settings.AttachDir, ImageBytes: settings.AttachMaxBytes},
+		Outbound:     outbound.Options{SplitBytes: settings.SplitBytes, SendPerMinute: settings.SendPerMinute},
+		HistoryMax:   settings.HistoryMax,
+		ReadReceipts: settings.ReadReceipts,
+		Brief:        brief,
+		Logger:       logger,
 	}
 	if settings.Persist {
 		options.StateDir = settings.StateDir
@@ -98,7 +105,7 @@ func bridgeOptions(settings config.Config, logger *slog.Logger, brief bool) brid
 	return options
 }
 
-func (a *app) close() error { return errors.Join(a.bridge.Close(), a.closeLog()) }
+func (a *app) close() error { return errors.Join(a.core.Close(), a.closeLog()) }
 
 // announce says what a receiving process is about to let in, and for whom.
 func (a *app) announce() {
@@ -107,7 +114,7 @@ func (a *app) announce() {
 		a.logger.Warn("SIGNAL_DM_USERS is not set, so everybody who writes to this account is heard")
 	}
 	// A name that is known before the handshake loses nothing if the process dies first.
-	if agent, err := a.bridge.Agent(bridge.AgentOptions{Consumer: a.config.Consumer}); err == nil {
+	if agent, err := a.core.Agent(core.AgentOptions{SessionOptions: delivery.SessionOptions{Consumer: a.config.Consumer}}); err == nil {
 		agent.Close()
 	}
 }
@@ -116,7 +123,7 @@ func (a *app) serverOptions() server.Options {
 	return server.Options{
 		Version: version, Consumer: a.config.ConsumerFor, Logger: a.logger,
 		Tools: tools.Options{
-			Bridge: a.bridge, Desk: a.desk, Scheduler: a.scheduler, Health: a.monitor,
+			Core: a.core, Consent: a.consent, Scheduler: a.scheduler, Health: a.monitor,
 			SendDirs: a.config.SendDirs, Only: a.config.Tools,
 		},
 	}
@@ -126,8 +133,8 @@ func (a *app) serverOptions() server.Options {
 const scriptClient = "cli"
 
 // withScriptAgent runs a command as an agent that has no queue.
-func (a *app) withScriptAgent(command func(*bridge.Agent) error) error {
-	agent, err := a.bridge.Agent(bridge.AgentOptions{Name: a.config.ConsumerFor(scriptClient)})
+func (a *app) withScriptAgent(command func(*core.Agent) error) error {
+	agent, err := a.core.Agent(core.AgentOptions{Name: a.config.ConsumerFor(scriptClient)})
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"signal-mcpl/internal/backstage"
-	"signal-mcpl/internal/signalcli"
+	"signal-mcpl/internal/core/signalcli"
 )
 
 func runCaptcha(ctx context.Context, args []string) error {
@@ -21,7 +20,7 @@ func runCaptcha(ctx context.Context, args []string) error {
 			`and copy the address of "Open Signal"`, signalcli.CaptchaPage)
 	}
 	return withLog(func(a *app) error {
-		err := backstage.Of(a.bridge).SubmitCaptcha(ctx, solution)
+		err := a.core.Outbound.SubmitCaptcha(ctx, solution)
 		if err == nil {
 			fmt.Println("Signal accepted the captcha. Sends that failed can be made again.")
 		}

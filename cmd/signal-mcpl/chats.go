@@ -19,7 +19,7 @@ func runChats(ctx context.Context, args []string) error {
 	ctx, cancel := context.WithTimeout(ctx, rosterTime)
 	defer cancel()
 	return withApp(func(a *app) error {
-		roster, err := a.bridge.Roster(ctx)
+		roster, err := a.core.Rules.Roster(ctx)
 		switch {
 		case err != nil:
 			return seeDoctor(err)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 
-	"signal-mcpl/internal/demo"
+	"signal-mcpl/internal/operator/demo"
 )
 
 // runDemo runs this binary as the bridge between a simulated daemon and a small host.

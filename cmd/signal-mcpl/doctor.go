@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"signal-mcpl/internal/doctor"
+	"signal-mcpl/internal/operator/doctor"
 )
 
 func runDoctor(ctx context.Context, args []string) error {

@@ -17,7 +17,7 @@ func runForget(ctx context.Context, args []string) error {
 		return usageError("%w", err)
 	}
 	return withLog(func(a *app) error {
-		erased, err := a.bridge.Forget(ctx, chat)
+		erased, err := a.core.Forget(ctx, chat)
 		if err == nil {
 			fmt.Printf("Erased %d message(s) of %s.\n", erased, chat)
 		}

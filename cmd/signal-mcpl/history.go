@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"os"
 
-	"signal-mcpl/bridge"
 	"signal-mcpl/channels"
-	"signal-mcpl/internal/tools"
+	"signal-mcpl/internal/core"
+	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/hosts/tools"
 )
 
 func runHistory(ctx context.Context, args []string) error {
-	var query bridge.Query
+	var query delivery.Query
 	flags := newFlags("history")
 	asJSON := jsonFlag(flags)
 	flags.StringVar(&query.Words, "query", "", "`words` that must all occur")
@@ -36,11 +37,11 @@ func runHistory(ctx context.Context, args []string) error {
 		}
 	}
 	return withLog(func(a *app) error {
-		return a.withScriptAgent(func(agent *bridge.Agent) error { return printHistory(ctx, agent, query, *asJSON) })
+		return a.withScriptAgent(func(agent *core.Agent) error { return printHistory(ctx, agent, query, *asJSON) })
 	})
 }
 
-func printHistory(ctx context.Context, agent *bridge.Agent, query bridge.Query, asJSON bool) error {
+func printHistory(ctx context.Context, agent *core.Agent, query delivery.Query, asJSON bool) error {
 	page, err := agent.History(ctx, query)
 	switch {
 	case err != nil:

@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"signal-mcpl/internal/config"
-	"signal-mcpl/internal/hostconfig"
+	"signal-mcpl/internal/operator/config"
+	"signal-mcpl/internal/operator/hostconfig"
 )
 
 func runInit(_ context.Context, args []string) error {

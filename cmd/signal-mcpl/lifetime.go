@@ -23,7 +23,7 @@ func (a *app) runUntil(ctx context.Context, serve func(ctx context.Context, leav
 	done := make(chan error, 1)
 	go func() {
 		var workers sync.WaitGroup
-		for _, run := range []func(context.Context){a.bridge.Run, a.desk.Run, a.scheduler.Run} {
+		for _, run := range []func(context.Context){a.core.Run, a.consent.Run, a.scheduler.Run} {
 			workers.Go(func() { run(ctx) })
 		}
 		err := serve(ctx, leave)
@@ -32,7 +32,7 @@ func (a *app) runUntil(ctx context.Context, serve func(ctx context.Context, leav
 		done <- errors.Join(err, a.close())
 	}()
 	<-ctx.Done()
-	defer time.AfterFunc(sendTime, a.bridge.StopSending).Stop()
+	defer time.AfterFunc(sendTime, a.core.Outbound.Stop).Stop()
 	select {
 	case err := <-done:
 		return err

@@ -11,8 +11,8 @@ import (
 	"rsc.io/qr"
 
 	"signal-mcpl/channels"
-	"signal-mcpl/internal/config"
-	"signal-mcpl/internal/signalcli"
+	"signal-mcpl/internal/core/signalcli"
+	"signal-mcpl/internal/operator/config"
 )
 
 // linkTime is for a daemon that hangs. One that works gives up well before.

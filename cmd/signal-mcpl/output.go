@@ -8,8 +8,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"signal-mcpl/bridge"
-	"signal-mcpl/internal/tools"
+	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/hosts/tools"
 )
 
 func printJSON[T any](value T) error {
@@ -38,7 +38,7 @@ func printSection(w io.Writer, title, heading string, rows [][]string) {
 }
 
 // printMessages prints a JSON object per line, or each text under its time and chat.
-func printMessages(deliveries []bridge.Delivery, asJSON bool) (err error) {
+func printMessages(deliveries []delivery.Message, asJSON bool) (err error) {
 	for _, d := range deliveries {
 		m := tools.Show(d)
 		if asJSON {

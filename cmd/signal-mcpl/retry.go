@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-
-	"signal-mcpl/internal/backstage"
 )
 
 func runRetry(_ context.Context, args []string) error {
@@ -12,11 +10,11 @@ func runRetry(_ context.Context, args []string) error {
 		return err
 	}
 	return withLog(func(a *app) error {
-		limit, err := backstage.Of(a.bridge).Log().RateLimit()
+		limit, err := a.core.Accounts.Log().RateLimit()
 		if err != nil {
 			return err
 		}
-		queued, err := a.bridge.Retry()
+		queued, err := a.core.Retry()
 		if err != nil {
 			return err
 		}

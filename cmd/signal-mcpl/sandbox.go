@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"signal-mcpl/internal/sandbox"
+	"signal-mcpl/internal/operator/sandbox"
 )
 
 // runSandbox serves a simulated daemon, and a page that plays the phones, until it is interrupted.

@@ -10,15 +10,17 @@ import (
 	"strings"
 
 	"signal-mcpl/attachments"
-	"signal-mcpl/bridge"
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/signalcli"
 )
 
 // maxStdinBytes is past the door's own limit, which then names the cause.
 const maxStdinBytes = 1 << 20
 
 func runSend(ctx context.Context, args []string) error {
-	action := bridge.Action{Verb: bridge.Send}
+	action := outbound.Action{Verb: outbound.Send}
 	var paths []string
 	flags := newFlags("send")
 	asJSON := jsonFlag(flags)
@@ -44,13 +46,13 @@ func runSend(ctx context.Context, args []string) error {
 	}
 	return withApp(func(a *app) error {
 		for _, path := range paths {
-			file, err := attachments.ReadWithin(a.config.SendDirs, path, bridge.MaxFileBytes)
+			file, err := attachments.ReadWithin(a.config.SendDirs, path, signalcli.MaxFileBytes)
 			if err != nil {
 				return fmt.Errorf("--attach takes files from SIGNAL_SEND_DIRS: %w", err)
 			}
 			action.Files = append(action.Files, file)
 		}
-		return a.withScriptAgent(func(agent *bridge.Agent) error { return printOutcome(agent.Do(ctx, args[0], action), *asJSON) })
+		return a.withScriptAgent(func(agent *core.Agent) error { return printOutcome(agent.Do(ctx, args[0], action), *asJSON) })
 	})
 }
 
@@ -61,7 +63,7 @@ func readStdin(ctx context.Context) (string, error) {
 	return string(text), err
 }
 
-func printOutcome(outcome bridge.Outcome, asJSON bool) error {
+func printOutcome(outcome outbound.Outcome, asJSON bool) error {
 	if asJSON {
 		if err := printJSON(outcome); err != nil {
 			return err
@@ -71,13 +73,13 @@ func printOutcome(outcome bridge.Outcome, asJSON bool) error {
 	}
 	why := errors.New(strings.Join(append([]string{outcome.Reason}, outcome.Missed...), "\n"))
 	switch outcome.Status {
-	case bridge.Sent:
+	case outbound.Sent:
 		return nil
-	case bridge.Unknown:
+	case outbound.Unknown:
 		return exitError{exitMaybeSent, why}
-	case bridge.Pending:
+	case outbound.Pending:
 		return exitError{exitPending, errors.New("the owner has been asked; a receiving process sends it if they approve")}
-	case bridge.Partial:
+	case outbound.Partial:
 		return exitError{exitPartlySent, why}
 	}
 	return why

@@ -10,8 +10,7 @@ import (
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
-	"signal-mcpl/internal/backstage"
-	"signal-mcpl/internal/web"
+	"signal-mcpl/internal/hosts/web"
 )
 
 // runServe keeps receiving into the log and, with SIGNAL_LISTEN, serves hosts over the network.
@@ -82,7 +81,7 @@ func (a *app) reportToSystemd(ctx context.Context) {
 			return
 		case <-checks:
 		}
-		if _, err := backstage.Of(a.bridge).Log().Status(); err != nil {
+		if _, err := a.core.Accounts.Log().Status(); err != nil {
 			a.logger.Error("the log can't be read, so systemd's watchdog goes unanswered", "error", err)
 		} else {
 			a.notify(daemon.SdNotifyWatchdog)

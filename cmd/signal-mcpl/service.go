@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"signal-mcpl/internal/service"
+	"signal-mcpl/internal/operator/service"
 )
 
 func runService(ctx context.Context, args []string) error {

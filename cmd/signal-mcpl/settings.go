@@ -5,8 +5,8 @@ import (
 	"log/slog"
 	"os"
 
-	"signal-mcpl/internal/config"
-	"signal-mcpl/internal/tools"
+	"signal-mcpl/internal/hosts/tools"
+	"signal-mcpl/internal/operator/config"
 )
 
 func loadSettings() (config.Config, error) {

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"signal-mcpl/channels"
-	"signal-mcpl/internal/backstage"
-	"signal-mcpl/internal/health"
-	"signal-mcpl/internal/store"
+	"signal-mcpl/internal/core"
+	"signal-mcpl/internal/core/health"
+	"signal-mcpl/internal/core/store"
 )
 
 func runStatus(ctx context.Context, args []string) error {
@@ -23,7 +23,7 @@ func runStatus(ctx context.Context, args []string) error {
 		return err
 	}
 	err := withLog(func(a *app) error {
-		report, err := backstage.Of(a.bridge).Report()
+		report, err := a.core.Report()
 		if err != nil {
 			return err
 		}
@@ -58,7 +58,7 @@ func printProblemsAlone(ctx context.Context, diskErr error, asJSON bool) error {
 }
 
 type statusReport struct {
-	backstage.Report
+	core.Report
 	Problems []health.Problem `json:"problems"`
 }
 

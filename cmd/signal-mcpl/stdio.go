@@ -6,8 +6,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"signal-mcpl/internal/mcpl"
-	"signal-mcpl/internal/server"
+	"signal-mcpl/internal/hosts/mcpl"
+	"signal-mcpl/internal/hosts/server"
 )
 
 func runStdio(ctx context.Context, args []string) error {

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"signal-mcpl/bridge"
 	"signal-mcpl/channels"
-	"signal-mcpl/internal/config"
-	"signal-mcpl/internal/store"
-	"signal-mcpl/internal/web"
+	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/store"
+	"signal-mcpl/internal/hosts/web"
+	"signal-mcpl/internal/operator/config"
 )
 
 func runToken(_ context.Context, args []string) error {
@@ -32,7 +32,7 @@ func runToken(_ context.Context, args []string) error {
 		return usageError("--channels and --read-only are only for create; to change a token, revoke it and create another")
 	case verb == "create" && isTokenName(name):
 		command = func(db *store.DB) error {
-			return createToken(db, name, bridge.Scope{Chats: *chats, ReadOnly: *readOnly}, *asJSON)
+			return createToken(db, name, access.Scope{Chats: *chats, ReadOnly: *readOnly}, *asJSON)
 		}
 	case verb == "create":
 		return usageError("give the token a name of up to 40 letters, digits, dots, dashes and underscores")
@@ -66,7 +66,7 @@ func isTokenName(name string) bool {
 	return name != "" && len(name) <= 40 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789._-") == ""
 }
 
-func createToken(db *store.DB, name string, scope bridge.Scope, asJSON bool) error {
+func createToken(db *store.DB, name string, scope access.Scope, asJSON bool) error {
 	secret, err := web.CreateToken(db, name, scope)
 	switch {
 	case err != nil:

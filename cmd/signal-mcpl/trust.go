@@ -14,8 +14,7 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
-	"signal-mcpl/internal/backstage"
-	"signal-mcpl/internal/signalcli"
+	"signal-mcpl/internal/core/signalcli"
 )
 
 // trustTimeout bounds each step that waits for the daemon.
@@ -60,7 +59,7 @@ func runTrust(ctx context.Context, args []string) error {
 func (a *app) findIdentity(ctx context.Context, person channels.Person) (*signalcli.Client, signalcli.Identity, error) {
 	ctx, cancel := context.WithTimeout(ctx, trustTimeout)
 	defer cancel()
-	log, err := backstage.Of(a.bridge).Log().Condition([]string{person.Number})
+	log, err := a.core.Accounts.Log().Condition([]string{person.Number})
 	if err != nil {
 		return nil, signalcli.Identity{}, err
 	}

@@ -9,15 +9,15 @@ import (
 	"sync"
 	"time"
 
-	"signal-mcpl/bridge"
-	"signal-mcpl/internal/backstage"
-	"signal-mcpl/internal/tools"
+	"signal-mcpl/internal/core"
+	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/hosts/tools"
 )
 
 var errNoReceiver = errors.New("no process is receiving from the daemon, so nothing new can arrive; run `signal-mcpl serve`")
 
 func runWait(ctx context.Context, args []string) error {
-	options := bridge.WaitOptions{Timeout: tools.DefaultTimeout}
+	options := delivery.WaitOptions{Timeout: tools.DefaultTimeout}
 	flags := newFlags("wait")
 	asJSON := jsonFlag(flags)
 	chats := channelsFlag(flags, "wait only for these")
@@ -40,7 +40,7 @@ func runWait(ctx context.Context, args []string) error {
 	}
 	options.Chats = *chats
 	return withLog(func(a *app) error {
-		agent, err := a.bridge.Agent(bridge.AgentOptions{Consumer: a.config.ConsumerFor(scriptClient)})
+		agent, err := a.core.Agent(core.AgentOptions{SessionOptions: delivery.SessionOptions{Consumer: a.config.ConsumerFor(scriptClient)}})
 		if err != nil {
 			return err
 		}
@@ -50,7 +50,7 @@ func runWait(ctx context.Context, args []string) error {
 }
 
 // printNext settles messages only once they are printed.
-func (a *app) printNext(ctx context.Context, agent *bridge.Agent, options bridge.WaitOptions, asJSON bool) error {
+func (a *app) printNext(ctx context.Context, agent *core.Agent, options delivery.WaitOptions, asJSON bool) error {
 	if !a.isReceiving() {
 		fmt.Fprintln(os.Stderr, "signal-mcpl:", errNoReceiver)
 	}
@@ -72,16 +72,16 @@ func (a *app) printNext(ctx context.Context, agent *bridge.Agent, options bridge
 
 // tendAndWait stops tending with the wait, which leaves the read receipts to
 // the bridge's Close: it stays for them.
-func (a *app) tendAndWait(ctx context.Context, agent *bridge.Agent, options bridge.WaitOptions) (bridge.Lease, error) {
+func (a *app) tendAndWait(ctx context.Context, agent *core.Agent, options delivery.WaitOptions) (delivery.Lease, error) {
 	var tending sync.WaitGroup
 	defer tending.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	tending.Go(func() { a.bridge.Tend(ctx) })
+	tending.Go(func() { a.core.RunBackground(ctx) })
 	return agent.Wait(ctx, options)
 }
 
 func (a *app) isReceiving() bool {
-	report, err := backstage.Of(a.bridge).Report()
+	report, err := a.core.Report()
 	return err != nil || report.Receivers > 0 // the wait itself reports a log that can't be read
 }

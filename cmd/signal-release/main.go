@@ -9,7 +9,7 @@ import (
 	"os"
 	"os/signal"
 
-	"signal-mcpl/internal/release"
+	"signal-mcpl/internal/dev/release"
 )
 
 func main() {

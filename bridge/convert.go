@@ -1,0 +1,111 @@
+package bridge
+
+import (
+	"context"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/core/inbound"
+	"signal-mcpl/internal/core/outbound"
+)
+
+// The released types are declared in this package, so that the parts behind it
+// can change. This file turns them into the parts' own types, and back.
+
+func convertAll[From, To any](items []From, convert func(From) To) []To {
+	if items == nil {
+		return nil
+	}
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func (a Action) internal() outbound.Action {
+	return outbound.Action{
+		Verb: outbound.Verb(a.Verb), Text: a.Text, Files: a.Files, Target: a.Target, TargetAuthor: a.TargetAuthor,
+		Emoji: a.Emoji, Remove: a.Remove, Options: a.Options, Multiple: a.Multiple, Members: a.Members,
+		Key: a.Key, SharedKey: a.SharedKey, Due: a.Due,
+	}
+}
+
+func actionOf(a outbound.Action) Action {
+	return Action{
+		Verb: Verb(a.Verb), Text: a.Text, Files: a.Files, Target: a.Target, TargetAuthor: a.TargetAuthor,
+		Emoji: a.Emoji, Remove: a.Remove, Options: a.Options, Multiple: a.Multiple, Members: a.Members,
+		Key: a.Key, SharedKey: a.SharedKey, Due: a.Due,
+	}
+}
+
+func (o Outcome) internal() outbound.Outcome {
+	return outbound.Outcome{
+		Status: outbound.Status(o.Status), Chat: o.Chat, MessageID: o.MessageID, Parts: o.Parts, OtherParts: o.OtherParts,
+		Missed: o.Missed, Reason: o.Reason, RetryAfterSeconds: o.RetryAfterSeconds, Repeat: o.Repeat,
+		Temporary: o.Temporary, Approval: o.Approval,
+	}
+}
+
+func outcomeOf(o outbound.Outcome) Outcome {
+	return Outcome{
+		Status: Status(o.Status), Chat: o.Chat, MessageID: o.MessageID, Parts: o.Parts, OtherParts: o.OtherParts,
+		Missed: o.Missed, Reason: o.Reason, RetryAfterSeconds: o.RetryAfterSeconds, Repeat: o.Repeat,
+		Temporary: o.Temporary, Approval: o.Approval,
+	}
+}
+
+func recipientOf(r outbound.Recipient) Recipient { return Recipient(r) }
+
+func traceOf(t outbound.Trace) Trace {
+	return Trace{
+		At: t.At, Chat: t.Chat, Verb: Verb(t.Verb), Status: Status(t.Status), MessageID: t.MessageID,
+		Members: (*Counts)(t.Members), Reason: t.Reason, Due: t.Due, Late: t.Late,
+	}
+}
+
+func deliveryOf(m delivery.Message) Delivery {
+	return Delivery{m.Message, m.AuthorName, m.ChatName, m.Text, m.Tags, m.Images, m.LastRefusal}
+}
+
+func (b Budget) internal() delivery.Budget {
+	budget := delivery.Budget{Total: b.Total}
+	if b.Cost != nil {
+		budget.Cost = func(m delivery.Message) int { return b.Cost(deliveryOf(m)) }
+	}
+	return budget
+}
+
+// A hostAdapter makes a [Host] a [delivery.Host].
+type hostAdapter struct{ Host }
+
+func (h hostAdapter) Deliver(ctx context.Context, messages []delivery.Message) ([]delivery.Result, error) {
+	verdicts, err := h.Host.Deliver(ctx, convertAll(messages, deliveryOf))
+	return convertAll(verdicts, func(v Verdict) delivery.Result {
+		return delivery.Result{Status: delivery.Status(v.Answer), Reason: v.Reason, RetryAfter: v.RetryAfter}
+	}), err
+}
+
+// A supervisorAdapter makes a [Supervisor] a [core.Supervisor].
+type supervisorAdapter struct{ Supervisor }
+
+func (s supervisorAdapter) Take(a inbound.Arrival) (inbound.Handling, error) {
+	handling, err := s.Supervisor.Take(Arrival{a.Message, a.AuthorName, a.Markdown, a.Account, a.Owner, a.Sent})
+	return inbound.Handling(handling), err
+}
+
+func (s supervisorAdapter) Check(chat channels.ID, action outbound.Action) error {
+	return s.Supervisor.Check(chat, actionOf(action))
+}
+
+func (s supervisorAdapter) Review(ctx context.Context, p outbound.Proposal) (outbound.Outcome, bool) {
+	outcome, held := s.Supervisor.Review(ctx, Proposal{
+		Agent: p.Agent, Action: actionOf(p.Action), To: Recipient(p.To),
+		Members: convertAll(p.Members, recipientOf), Untrusted: convertAll(p.Untrusted, recipientOf),
+	})
+	return outcome.internal(), held
+}
+
+func (s supervisorAdapter) Ended(chat channels.ID, message channels.Timestamp, by outbound.Verb) {
+	s.Supervisor.Ended(chat, message, Verb(by))
+}

@@ -1,0 +1,66 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/contacts"
+)
+
+// NewGroup is the address of a group that is yet to be created or joined.
+const NewGroup channels.ID = "signal:group:"
+
+var (
+	errReadOnly   = errors.New("this connection may only read")
+	errNotAllowed = errors.New("the send policy allows only the people and groups that the operator has listed; " +
+		"do not look for another way, and tell the operator if it matters")
+)
+
+// CheckScope returns why the agent's scope forbids acting in a chat, which is
+// empty for a number or a username whose owner is unknown.
+func (v View) CheckScope(chat channels.ID) error {
+	switch {
+	case v.scope.ReadOnly:
+		return errReadOnly
+	case !v.scope.Chats.Match(cmp.Or(chat, channels.Direct(""))):
+		return ErrUnknownChat
+	}
+	return nil
+}
+
+// PrepareToSend looks up the listed numbers, if that is still to do and matters to a send.
+func (v View) PrepareToSend(ctx context.Context) {
+	if v.rules.policy.Guards() {
+		v.ResolveListedOnce(ctx)
+	}
+}
+
+// NeedsApproval applies the send policy to a chat. For a direct chat, peer is its
+// person, and chat is empty if they have no UUID yet. It fails if not even an
+// owner could approve.
+func (v View) NeedsApproval(chat channels.ID, peer channels.Person) (bool, error) {
+	switch {
+	case v.Dir.Trusts(chat, peer):
+		return false, nil
+	case !v.rules.asksOwners():
+		return false, errNotAllowed
+	}
+	return true, nil
+}
+
+// IsApproved reports whether an owner has approved a chat for good.
+func (v View) IsApproved(chat channels.ID) bool {
+	return v.rules.asksOwners() && v.rules.approved(chat)
+}
+
+func (r *Rules) asksOwners() bool {
+	return r.policy.Sending == contacts.SendOnApproval && r.approved != nil
+}
+
+// MayType reports whether a chat is admitted, and may be written to without a card.
+func (v View) MayType(chat channels.ID) bool {
+	return !v.scope.ReadOnly && v.Admits(chat) &&
+		(v.Dir.Trusts(chat, channels.Person{UUID: chat.Person()}) || v.IsApproved(chat))
+}

@@ -1,0 +1,112 @@
+package account
+
+import (
+	"sync"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/logging"
+	"signal-mcpl/internal/core/signalcli"
+	"signal-mcpl/internal/core/store"
+)
+
+// An Account is the log and the directory of whoever the daemon is. It is safe
+// for concurrent use.
+type Account struct {
+	Log *store.Log
+	Dir *contacts.Directory
+
+	manager    *Manager
+	logger     *logging.Logger
+	replaced   chan struct{}
+	cache      contactCache
+	namesAsked async.Throttle
+
+	loaded   sync.Once
+	syncing  sync.Mutex
+	revision int64
+
+	filing sync.Mutex
+	filed  map[channels.ID]string // as last written to the contacts file
+}
+
+func (m *Manager) newAccount(log *store.Log) *Account {
+	filed := map[channels.ID]string{}
+	if file := m.options.ContactsFile; file != nil {
+		filed = file.Names()
+	}
+	return &Account{
+		Log: log, Dir: contacts.NewDirectory(m.options.Policy, filed),
+		manager: m, logger: m.logger, filed: filed, replaced: make(chan struct{}),
+	}
+}
+
+// Replaced returns a channel that is closed once another account is the current one.
+func (a *Account) Replaced() <-chan struct{} { return a.replaced }
+
+// Daemon returns a client whose calls name the current account.
+func (a *Account) Daemon() *signalcli.Client { return a.manager.Daemon() }
+
+// Sync brings the directory up to what all processes have stored.
+func (a *Account) Sync() {
+	a.syncing.Lock()
+	defer a.syncing.Unlock()
+	changes, err := a.Log.ChatsSince(a.revision)
+	if a.logger.LogIfError("reading names from the log", err) {
+		return
+	}
+	self := a.manager.withSelfUUID(changes.Self)
+	changed := len(changes.Chats) > 0 || self != a.Dir.Self()
+	a.Dir.SetSelf(self)
+	for _, chat := range changes.Chats {
+		if _, known := (channels.Chat{}).Merge(chat); known {
+			a.Dir.Restore(chat)
+		} else {
+			a.Dir.Forget(chat.ID)
+		}
+	}
+	a.revision = changes.Revision
+	if changed {
+		a.manager.chatsChanged.Notify()
+	}
+}
+
+// ChatsStored is for a caller who has committed news of chats by itself.
+func (a *Account) ChatsStored() {
+	a.Sync()
+	a.manager.chatsChanged.Notify()
+}
+
+// StoreChats adds news about chats to the directory and the log.
+func (a *Account) StoreChats(news ...channels.Chat) {
+	var batch store.Batch
+	for _, chat := range news {
+		if a.Dir.Learn(chat) {
+			batch.Chats = append(batch.Chats, chat)
+		}
+	}
+	if len(batch.Chats) > 0 && !a.logger.LogIfError("storing names", a.Log.Append(batch)) {
+		a.ChatsStored()
+	}
+}
+
+// StoreContacts stores people whom the settings name or who are heard.
+func (a *Account) StoreContacts(found []signalcli.Contact) {
+	var news []channels.Chat
+	for _, contact := range found {
+		if contact.Number != "" && contact.Number == a.Dir.Self().Number {
+			a.logger.LogIfError("storing the account's UUID", a.manager.Identify(contact.Person))
+		}
+		if a.Dir.Chat(channels.Direct(contact.UUID)).Name != "" {
+			contact.Name = "" // envelopes and the contacts file know better
+		}
+		news = append(news, DirectChat(contact.Person))
+	}
+	a.StoreChats(news...)
+}
+
+// DirectChat returns what a person's details say about the direct chat with them.
+func DirectChat(person channels.Person) channels.Chat {
+	return channels.Chat{ID: channels.Direct(person.UUID), Name: person.Name, Number: person.Number}
+}

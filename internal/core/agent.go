@@ -1,0 +1,31 @@
+package core
+
+import (
+	"cmp"
+
+	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/core/outbound"
+)
+
+// AgentOptions say who an [Agent] is.
+type AgentOptions struct {
+	delivery.SessionOptions
+	// Name marks the agent's sends as its own. Empty means Consumer.
+	Name string
+	Role outbound.Role
+}
+
+// An Agent is one host's way to read and to send. It is safe for concurrent use.
+type Agent struct {
+	*delivery.Session
+	*outbound.Sender
+}
+
+// Agent connects a host. From now on its consumer misses nothing. It fails only if the log does.
+func (c *Core) Agent(options AgentOptions) (*Agent, error) {
+	session, err := c.Delivery.Connect(options.SessionOptions)
+	sender := c.Outbound.Sender(outbound.SenderOptions{
+		Name: cmp.Or(options.Name, options.Consumer), Role: options.Role, Scope: options.Scope, Acted: session.ActedIn,
+	})
+	return &Agent{session, sender}, err
+}

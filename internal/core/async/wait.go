@@ -1,0 +1,50 @@
+// Package async has the waiting that every part needs: sleeping, backing off,
+// waking on a change, and limiting how often something happens.
+package async
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// Sleep reports whether d passed before ctx ended.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// Backoff doubles first with each failure after the first, up to limit.
+func Backoff(failures int, first, limit time.Duration) time.Duration {
+	return min(first<<min(max(failures-1, 0), 20), limit)
+}
+
+// WithGrace returns a context that ends a while after ctx does.
+func WithGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return lingering, func() { stop(); cancel() }
+}
+
+// IsClosed reports whether c is closed, without waiting.
+func IsClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// RunAll runs the functions side by side, and returns when all have.
+func RunAll(ctx context.Context, functions ...func(context.Context)) {
+	var running sync.WaitGroup
+	for _, run := range functions {
+		running.Go(func() { run(ctx) })
+	}
+	running.Wait()
+}

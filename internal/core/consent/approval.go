@@ -1,0 +1,161 @@
+package consent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/store"
+)
+
+// retryEvery is when an approved action is tried again, by any process. Its key keeps that safe.
+const retryEvery = 5 * time.Second
+
+var (
+	errExpired = errors.New("no owner decided before the approval card expired, and silence is not consent")
+	errGone    = errors.New("the approval card is gone, and no decision is known")
+)
+
+// Review implements [outbound.Approver].
+func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Outcome, bool) {
+	p.Action = asShown(p.Action)
+	wanted := card{Agent: p.Agent, To: p.To, Summary: summary(p), Digest: digest(p.Action)}
+	type review struct {
+		card                     cardRecord
+		approved, added, unshown bool
+	}
+	unfit := fitsOnCard(p)
+	found, err := store.Change(s.log(), func(l store.Ledger) review {
+		// The card comes first, or a repeat after "always" would send again.
+		if r := findCard(l, wanted.repeats); r.Key != "" {
+			return review{card: r, unshown: r.Value.isOpen(l) && len(r.Value.Shown) == 0 && !r.Value.Posting.isUnderWay(l)}
+		}
+		if !slices.ContainsFunc(p.Untrusted, func(to outbound.Recipient) bool { return !isStanding(l, to.Address) }) {
+			return review{approved: true}
+		}
+		if unfit != nil || len(actions.Channels(l)) >= maxOpenCards {
+			return review{}
+		}
+		r := s.addCard(l, wanted)
+		actions.Put(l, store.Record[outbound.Action]{Key: r.Key, Channel: r.Channel, Value: p.Action})
+		return review{card: r, added: true, unshown: true}
+	})
+	switch r := found.card; {
+	case err != nil:
+	case found.approved:
+		return outbound.Outcome{}, false
+	case r.Key == "":
+		err = cmp.Or(unfit, fmt.Errorf("%d approval cards are open already; wait for the owner", maxOpenCards))
+	case found.unshown:
+		p.Agent = r.Value.Agent // the text has to be that of the first attempt
+		err = s.show(ctx, r, cardText(r, details(p)), p.Action.Files)
+	}
+	if err != nil {
+		return outbound.Refusal(err), true
+	}
+	outcome := outcomeOf(found.card)
+	outcome.Repeat = !found.added
+	return outcome, true
+}
+
+// repeats reports whether c asks the same as an earlier card, whose number may have turned out to be c's chat.
+func (c card) repeats(earlier card) bool {
+	to := c.To.Address
+	return c.Digest == earlier.Digest && (to == earlier.To.Address || (to != "" && to == earlier.Outcome.Chat))
+}
+
+func outcomeOf(r cardRecord) outbound.Outcome {
+	switch {
+	case r.Key == "":
+		return outbound.Refusal(errGone)
+	case r.Value.State == cardClosed || r.Value.State == cardRefused:
+		return r.Value.Outcome
+	}
+	return outbound.Outcome{
+		Status: outbound.Pending, Approval: r.Value.ID,
+		Reason: "Not sent yet: the owner has been asked, and it goes out by itself if they approve. " +
+			"The same call again waits for their decision, and asks nothing new; signal_sent_log shows the outcome later.",
+	}
+}
+
+// Await returns what has become of a pending action by the time ctx ends. Any
+// other outcome is returned as it is.
+func (s *Service) Await(ctx context.Context, outcome outbound.Outcome) outbound.Outcome {
+	if outcome.Status != outbound.Pending {
+		return outcome
+	}
+	r, err := s.awaitCard(ctx, outcome.Approval, lookEvery)
+	if err != nil {
+		return outcome
+	}
+	return outcomeOf(r)
+}
+
+// A task is a card that needs attention, with its action.
+type task struct {
+	cardRecord
+	action outbound.Action
+}
+
+// sweepCards carries out what is approved, and closes and drops the other cards in their time.
+func (s *Service) sweepCards(ctx context.Context) error {
+	if !cards.AnyDue(s.log()) {
+		return nil
+	}
+	tasks, err := store.Change(s.log(), func(l store.Ledger) (tasks []task) {
+		for _, r := range cards.Due(l) {
+			action, pending := actions.Get(l, r.Key)
+			switch {
+			case r.Value.State == cardClosed:
+				cards.Delete(l, r.Key)
+			case !pending:
+				closeCard(l, r, outbound.Refusal(errExpired))
+			default:
+				if r.Value.State == cardOpen {
+					r.Value.State, r.Value.Outcome = cardRefused, outbound.Refusal(errExpired)
+				}
+				r.Due = l.Now().Add(retryEvery)
+				cards.Put(l, r)
+				tasks = append(tasks, task{r, action.Value})
+			}
+		}
+		return tasks
+	})
+	for _, t := range tasks {
+		err = errors.Join(err, s.carryOut(ctx, t))
+	}
+	return err
+}
+
+func (s *Service) carryOut(ctx context.Context, t task) error {
+	c, agent := t.Value, s.sender(t.Value.Agent, outbound.Approved)
+	outcome := c.Outcome
+	if c.State == cardApproved {
+		t.action.Key = cmp.Or(t.action.Key, "approved:"+c.ID)
+		outcome = s.post(ctx, agent, c.To.Address, t.action)
+		outcome.Repeat = false
+		if ctx.Err() != nil || (outcome.Temporary && time.Since(c.Expires) < outcomeLife) {
+			return nil //nolint:nilerr // the card stays approved, for the next sweep
+		}
+	}
+	closed, err := store.Change(s.log(), func(l store.Ledger) bool {
+		r, found := cards.Get(l, t.Key)
+		if found = found && r.Value.State != cardClosed; found {
+			closeCard(l, r, outcome)
+			followAddress(l, c.To.Address, outcome.Chat)
+		}
+		return found
+	})
+	switch {
+	case !closed:
+		return err
+	case c.State == cardRefused:
+		return agent.RecordRefusal(c.To, t.action, outcome)
+	}
+	s.notifyOwner(c.DecidedIn, outcomeText(t.Key, outcome))
+	return nil
+}

@@ -1,0 +1,189 @@
+package consent
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"time"
+
+	"signal-mcpl/attachments"
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/store"
+)
+
+const (
+	maxOpenCards = 20
+	// outcomeLife is how long the same call gets a closed card's outcome instead of a new card.
+	outcomeLife = 5 * time.Minute
+)
+
+// A card's key is its code, which no agent ever learns. Its action is kept apart, since files make it large.
+const (
+	cards    store.Book[card]            = "card"
+	actions  store.Book[outbound.Action] = "card-action"
+	standing store.Book[string]          = "standing" // the label of a chat that is approved for good
+)
+
+type cardRecord = store.Record[card]
+
+type cardState string
+
+const (
+	cardOpen     cardState = "open"
+	cardApproved cardState = "approved" // and yet to be carried out
+	cardRefused  cardState = "refused"  // and yet to be put in the sent log
+	cardClosed   cardState = "closed"
+)
+
+// A card is a request for the owners' approval.
+type card struct {
+	// ID is unique, and unlike the code no secret.
+	ID string `json:"id"`
+	// Digest is that of the action.
+	Digest string `json:"digest,omitempty"`
+	Agent  string `json:"agent"`
+	// To is zero unless the card is about a chat.
+	To      outbound.Recipient `json:"to,omitzero"`
+	Summary string             `json:"summary"`
+	// Prompter is set for a host's own prompt, to the process that waits for the decision.
+	Prompter string    `json:"prompter,omitempty"`
+	Created  time.Time `json:"created"`
+	Expires  time.Time `json:"expires"`
+
+	Posting posting `json:"posting,omitzero"`
+	// Shown maps the chat of each owner who got the card to its id, or to zero if that is unknown.
+	Shown map[channels.ID]channels.Timestamp `json:"shown"`
+
+	State cardState `json:"state"`
+	// DecidedIn is the chat of the owner who decided.
+	DecidedIn channels.ID      `json:"decidedIn,omitempty"`
+	Allowed   bool             `json:"allowed,omitempty"`
+	Outcome   outbound.Outcome `json:"outcome,omitzero"`
+}
+
+func (c card) isOpen(l store.Ledger) bool {
+	return c.State == cardOpen && l.Now().Before(c.Expires) && (c.Prompter == "" || l.IsRunning(c.Prompter))
+}
+
+// openCards returns them oldest first.
+func openCards(l store.Ledger) []cardRecord {
+	return slices.DeleteFunc(cards.All(l), func(r cardRecord) bool { return !r.Value.isOpen(l) })
+}
+
+// newCode has digits between its letters, so that no word reads as a code.
+func newCode() string {
+	const letters, digits = "ACDEFGHJKMNPRTVWXY", "2345679"
+	var code [5]byte
+	rand.Read(code[:])
+	for i, random := range code {
+		alphabet := []string{letters, digits}[i%2]
+		code[i] = alphabet[int(random)%len(alphabet)]
+	}
+	return string(code[:])
+}
+
+func cardWithID(l store.Ledger, id string) cardRecord {
+	return findCard(l, func(c card) bool { return c.ID == id })
+}
+
+// findCard returns a record without a key if none matches.
+func findCard(l store.Ledger, matches func(card) bool) (r cardRecord) {
+	all := cards.All(l)
+	if i := slices.IndexFunc(all, func(r cardRecord) bool { return matches(r.Value) }); i >= 0 {
+		r = all[i]
+	}
+	return r
+}
+
+// addCard gives a card its code and its time.
+func (s *Service) addCard(l store.Ledger, c card) cardRecord {
+	c.State, c.Created, c.Expires = cardOpen, l.Now(), l.Now().Add(s.options.CardLife)
+	c.ID, c.Shown, c.Posting = rand.Text(), map[channels.ID]channels.Timestamp{}, beginPosting(l)
+	r := cardRecord{Channel: c.To.Address, Due: c.Expires, Value: c}
+	for taken := true; taken; {
+		r.Key = newCode()
+		_, taken = cards.Get(l, r.Key)
+	}
+	cards.Put(l, r)
+	return r
+}
+
+// closeCard keeps the outcome for a while, and nothing of the content.
+func closeCard(l store.Ledger, r cardRecord, outcome outbound.Outcome) {
+	r.Value.State, r.Value.Outcome, r.Due = cardClosed, outcome, l.Now().Add(outcomeLife)
+	actions.Delete(l, r.Key)
+	cards.Put(l, r)
+}
+
+// show sends a card to each owner who lacks it. If nobody gets it, it is withdrawn.
+func (s *Service) show(ctx context.Context, r cardRecord, text string, files []attachments.File) error {
+	var problem string
+	action := outbound.Action{Verb: outbound.Send, Text: text, Key: "card:" + r.Value.ID, SharedKey: true}
+	for _, file := range files {
+		file.MIME = attachments.Sniff(file.Data) // a document that is called a picture would show as a broken one
+		action.Files = append(action.Files, file)
+	}
+	for i, owner := range s.options.Owners {
+		outcome := s.tell(ctx, address(owner), action)
+		outcome.Chat = cmp.Or(outcome.Chat, channels.ID(address(owner)))
+		if outcome.Status == outbound.Failed {
+			problem = outcome.Reason
+		} else if !showsAll(outcome, len(files)) {
+			problem, outcome.Status = "some of the card's files may not have arrived", outbound.Failed
+		}
+		var err error
+		if r, err = store.Change(s.log(), func(l store.Ledger) cardRecord {
+			return recordShown(l, r, outcome, i == len(s.options.Owners)-1)
+		}); err != nil {
+			return err
+		}
+	}
+	if len(r.Value.Shown) == 0 {
+		return errors.New("it needs an owner's approval, and no owner could be reached (" + problem + ")")
+	}
+	return nil
+}
+
+// showsAll reports whether an owner who has a card surely has its files too.
+// Several may take several messages, of which the card is the last.
+func showsAll(outcome outbound.Outcome, files int) bool {
+	return outcome.Status == outbound.Sent || (outcome.Status == outbound.Unknown && files <= 1)
+}
+
+func recordShown(l store.Ledger, last cardRecord, outcome outbound.Outcome, done bool) cardRecord {
+	r, found := cards.Get(l, last.Key)
+	if !found {
+		return last
+	}
+	if outcome.Status != outbound.Failed {
+		r.Value.Shown[outcome.Chat] = slices.Max(append(messagesOf(outcome), 0))
+	}
+	if done {
+		r.Value.Posting = posting{}
+	}
+	if done && len(r.Value.Shown) == 0 {
+		cards.Delete(l, r.Key)
+		actions.Delete(l, r.Key)
+	} else {
+		cards.Put(l, r)
+	}
+	return r
+}
+
+// awaitCard returns a card once it is closed, or as it stands when ctx ends. Its key is empty if it is gone.
+func (s *Service) awaitCard(ctx context.Context, id string, every time.Duration) (cardRecord, error) {
+	for {
+		r, err := store.Look(s.log(), func(l store.Ledger) cardRecord { return cardWithID(l, id) })
+		if r.Key == "" || r.Value.State == cardClosed || !s.pause(ctx, every) {
+			return r, err
+		}
+	}
+}
+
+func (s *Service) isCard(chat channels.ID, message channels.Timestamp) bool {
+	all, err := store.Look(s.log(), cards.All)
+	return err != nil || slices.ContainsFunc(all, func(r cardRecord) bool { return r.Value.Shown[chat] == message })
+}

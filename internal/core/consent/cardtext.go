@@ -1,0 +1,143 @@
+package consent
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/inbound"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/markdown"
+)
+
+// Only the bridge may start a line to an owner with this.
+const cardTitle = "Approval request"
+
+// A card's text is one message, which follows its files, so that all of it stands above its code.
+const (
+	maxCardBytes     = 60000
+	maxCardFiles     = 31
+	maxCardFileBytes = 16 << 20
+)
+
+var errTooLong = errors.New("it needs an owner's approval, " +
+	"and a card shows at most 60,000 bytes of text and 31 files of 16 MiB together; send less at once")
+
+func fitsOnCard(p outbound.Proposal) error {
+	fileBytes := 0
+	for _, file := range p.Action.Files {
+		fileBytes += len(file.Data)
+	}
+	if size(details(p)) > maxCardBytes || len(p.Action.Files) > maxCardFiles || fileBytes > maxCardFileBytes {
+		return errTooLong
+	}
+	return nil
+}
+
+func size(lines []string) int { return len(strings.Join(lines, "\n")) }
+
+// asShown drops the characters that a card can't show, so that they aren't sent either.
+func asShown(a outbound.Action) outbound.Action {
+	visible := func(s string) string { return strings.ReplaceAll(channels.Indent(s), "\n  ", "\n") }
+	a.Text = visible(a.Text)
+	options := a.Options
+	a.Options = nil
+	for _, option := range options {
+		a.Options = append(a.Options, visible(option))
+	}
+	return a
+}
+
+// block sets somebody else's text off from the card's own lines.
+func block(text string) string {
+	return strings.ReplaceAll("\n  "+channels.Indent(text), "\n  ", "\n│ ")
+}
+
+func summary(p outbound.Proposal) string {
+	verb := strings.ReplaceAll(string(p.Action.Verb), "-", " ")
+	if p.To.Label == "" {
+		return verb
+	}
+	return verb + ", " + p.To.Label
+}
+
+// details says everything that an action would do.
+func details(p outbound.Proposal) []string {
+	a := p.Action
+	lines := []string{"From: " + channels.OneLine(p.Agent, 100)}
+	add := func(present bool, line string) {
+		if present {
+			lines = append(lines, line)
+		}
+	}
+	add(p.To.Label != "", "To: "+p.To.Label)
+	add(true, "Action: "+strings.ReplaceAll(string(a.Verb), "-", " "))
+	add(a.Target != 0, "On the message of: "+a.Target.Time().Format(time.RFC3339)+" (id "+a.Target.String()+")")
+	add(a.Emoji != "" && !a.Remove, "Emoji: "+a.Emoji)
+	add(a.Emoji != "" && a.Remove, "Take back: "+a.Emoji)
+	add(a.Multiple, "Several choices are allowed.")
+	for _, member := range p.Members {
+		add(true, "Member: "+member.Label)
+	}
+	for _, file := range a.Files {
+		add(true, fmt.Sprintf("File, attached here or just above: %s (%d bytes)", channels.Attachment{Name: file.Name}.Label(), len(file.Data)))
+	}
+	add(a.Text != "", "Text:"+block(a.Text))
+	add(len(a.Options) > 0, "Options:"+block(strings.Join(a.Options, "\n")))
+	return lines
+}
+
+func cardText(r cardRecord, details []string) string {
+	always := ""
+	if r.Value.To.Address != "" {
+		always = fmt.Sprintf(" or \"always %s\" to stop asking for this chat,", r.Key)
+	}
+	return fmt.Sprintf("%s %s %s\n%s\n\nReply \"approve %[3]s\" or \"reject %[3]s\",%[5]s or react 👍 or 👎. It expires in %[6]s.",
+		inbound.NoticeMark, cardTitle, r.Key, strings.Join(details, "\n"), always, roughly(r.Value.Expires.Sub(r.Value.Created)))
+}
+
+func roughly(d time.Duration) string {
+	switch {
+	case d < 2*time.Minute:
+		return fmt.Sprintf("%.0f s", d.Seconds())
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	}
+	return fmt.Sprintf("%.0f h", d.Hours())
+}
+
+func outcomeText(code string, outcome outbound.Outcome) string {
+	switch outcome.Status {
+	case outbound.Sent:
+		return code + " is approved, and done."
+	case outbound.Partial:
+		return code + " is approved, and went out only in part."
+	case outbound.Unknown:
+		return code + " is approved, and may have gone out. It won't be tried again."
+	}
+	return code + " is approved, but failed. " + outcome.Reason
+}
+
+// Check implements [outbound.Approver]. A card can't be forged, and in Note to
+// Self the agent's own words must not come back as an owner's.
+func (s *Service) Check(chat channels.ID, action outbound.Action) error {
+	texts := append([]string{action.Text, markdown.Parse(action.Text).Plain}, action.Options...)
+	for _, file := range action.Files {
+		texts = append(texts, file.Name)
+	}
+	text := strings.Join(texts, "\n")
+	for line := range strings.Lines(strings.ReplaceAll(channels.Indent(text), "\n  ", "\n")) {
+		if strings.Contains(line, inbound.NoticeMark) || strings.HasPrefix(channels.NameKey(line), channels.NameKey(cardTitle)) {
+			return errors.New("that would read as one of the bridge's approval cards; word it differently, without " + inbound.NoticeMark)
+		}
+	}
+	if order, ok := parseCommand(markdown.Parse(action.Text).Plain); ok && order.code != "" {
+		return errors.New("that would read as an owner's decision; word it differently")
+	}
+	if action.Target != 0 && s.isCard(chat, action.Target) {
+		return errors.New("that message is the bridge's own, and you can't act on it")
+	}
+	return nil
+}

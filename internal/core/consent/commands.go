@@ -1,0 +1,184 @@
+package consent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/inbound"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/store"
+)
+
+const (
+	maxReasonChars = 500
+	// A "revoke" with more words than this is a sentence for the agent, unless they name a standing approval.
+	maxRevokeWords = 2
+)
+
+// A command is what an owner tells the bridge itself.
+type command struct {
+	verb string
+	// A decision names its card by the code, or points to its message.
+	code    string
+	target  channels.Timestamp
+	subject string // the reason for a rejection, or the chat to revoke
+	// typed is set if it is a command whatever the ledger holds.
+	typed bool
+}
+
+var decisions = []string{"approve", "reject", "always"}
+
+// readCommand reads a message in the author's own direct chat.
+func readCommand(a inbound.Arrival) (command, bool) {
+	if a.Channel.Person() != a.Author {
+		return command{}, false
+	}
+	switch {
+	case a.Kind == channels.KindReaction && !a.Removed && strings.HasPrefix(a.Emoji, "👍"): // in any skin tone
+		return command{verb: "approve", target: a.Target.Timestamp}, true
+	case a.Kind == channels.KindReaction && !a.Removed && strings.HasPrefix(a.Emoji, "👎"):
+		return command{verb: "reject", target: a.Target.Timestamp}, true
+	case a.Kind != channels.KindMessage:
+		return command{}, false
+	}
+	if order, ok := parseCommand(a.Body.Plain); ok || a.Quote == nil {
+		return order, ok
+	}
+	verb, rest := firstWord(a.Body.Plain)
+	isDecision := slices.Contains(decisions, verb) && (rest == "" || verb == "reject")
+	return command{verb: verb, target: a.Quote.Timestamp, subject: rest}, isDecision
+}
+
+func parseCommand(text string) (command, bool) {
+	verb, rest := firstWord(text)
+	order := command{verb: verb, subject: rest, typed: true}
+	switch verb {
+	case "pending", "approvals":
+		return order, rest == ""
+	case "revoke":
+		order.typed = len(strings.Fields(rest)) <= maxRevokeWords
+		return order, true
+	}
+	code, reason := firstWord(rest)
+	order.code, order.subject = strings.ToUpper(code), reason
+	return order, slices.Contains(decisions, verb) && codeShape().MatchString(code)
+}
+
+// codeShape allows for a typo, but takes no word, time or version for a code.
+var codeShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][0-9][a-z0-9]{2,4}$`) })
+
+// firstWord returns it in lower case, without the punctuation that people and phones add.
+func firstWord(text string) (word, rest string) {
+	words := strings.Fields(text)
+	if len(words) == 0 {
+		return "", ""
+	}
+	return strings.ToLower(strings.Trim(words[0], `.,:;!?"'“”`)), strings.Join(words[1:], " ")
+}
+
+// obey passes only what turns out not to be about a card.
+func obey(l store.Ledger, a inbound.Arrival) response {
+	order, isCommand := readCommand(a)
+	if !isCommand || (order.code == "" && quotesQuestion(l, a)) {
+		return response{}
+	}
+	var shown []cardRecord
+	for _, r := range cards.All(l) {
+		switch _, ok := r.Value.shownTo(a); {
+		case ok:
+			shown = append(shown, r)
+		case r.Value.Posting.isUnderWay(l):
+			return response{handling: inbound.Deferred}
+		case r.Key == order.code && r.Value.Posting != posting{}: // its process died, and the code shows that it arrived
+			shown = append(shown, r)
+		}
+	}
+	i := slices.IndexFunc(shown, func(r cardRecord) bool {
+		message, _ := r.Value.shownTo(a)
+		return r.Key == order.code || (order.target != 0 && message == order.target)
+	})
+	revokes := order.verb == "revoke" && len(standingNamed(l, order.subject)) > 0
+	if i < 0 && !order.typed && !revokes {
+		return response{}
+	}
+	taken := response{handling: inbound.Taken}
+	switch {
+	case !l.Seize(a.Message):
+	case order.target != 0 && l.MayBeEcho(a.Message):
+		taken.text = howToDecide
+	case order.verb == "pending":
+		taken.text = listPending(l, shown)
+	case order.verb == "approvals":
+		taken.text = listStanding(l)
+	case order.verb == "revoke":
+		taken.text = revoke(l, order.subject)
+	case i < 0:
+		taken.text = `No open card has that code; it may have expired. "pending" lists the open ones.`
+	default:
+		taken.text = decide(l, shown[i], order, a.Channel)
+	}
+	return taken
+}
+
+// shownTo returns the card's id in the chat of a message's author. The card may
+// have gone to their number before their UUID was known.
+func (c card) shownTo(a inbound.Arrival) (message channels.Timestamp, shown bool) {
+	if message, shown = c.Shown[a.Channel]; !shown && a.AuthorNumber != "" {
+		message, shown = c.Shown[channels.ID(a.AuthorNumber)]
+	}
+	return message, shown
+}
+
+// decide returns the reply to the owner. That to an approval comes once it has been carried out.
+func decide(l store.Ledger, r cardRecord, order command, in channels.ID) string {
+	c := &r.Value
+	switch {
+	case c.DecidedIn != "":
+		return r.Key + " has been decided already."
+	case !c.isOpen(l):
+		return r.Key + " has expired, and nothing was done."
+	case order.verb != "reject" && order.subject != "":
+		return fmt.Sprintf(`Nothing was decided. A card is approved as it stands: reply only "%s %s".`, order.verb, r.Key)
+	}
+	c.DecidedIn, c.Allowed, r.Due = in, order.verb != "reject", l.Now()
+	c.State = cardApproved
+	reply := ""
+	switch {
+	case !c.Allowed:
+		c.State, c.Outcome, reply = cardRefused, outbound.Refusal(rejection(order.subject)), r.Key+" is rejected."
+	case c.Prompter != "":
+		reply = r.Key + " is approved, this once."
+	case order.verb == "always" && c.To.Address != "":
+		standing.Put(l, store.Record[string]{Key: string(c.To.Address), Channel: c.To.Address, Value: c.To.Label})
+		reply = fmt.Sprintf(`From now on, %s needs no approval. To undo that, reply "revoke %s".`, c.To.Label, c.To.Address)
+	}
+	if c.Prompter != "" {
+		closeCard(l, r, c.Outcome)
+	} else {
+		cards.Put(l, r)
+	}
+	return reply
+}
+
+func rejection(reason string) error {
+	if reason == "" {
+		return errors.New("the owner rejected it; do not ask again unless they tell you to")
+	}
+	return fmt.Errorf("the owner rejected it, saying %q", channels.OneLine(reason, maxReasonChars))
+}
+
+func listPending(l store.Ledger, shown []cardRecord) string {
+	var lines []string
+	for _, r := range shown {
+		if r.Value.isOpen(l) {
+			lines = append(lines, fmt.Sprintf("%s: %s; expires in %s", r.Key, r.Value.Summary, roughly(r.Value.Expires.Sub(l.Now()))))
+		}
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "Nothing is waiting for your approval.")
+}

@@ -1,0 +1,51 @@
+package consent
+
+import (
+	"slices"
+	"strings"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/inbound"
+	"signal-mcpl/internal/core/store"
+)
+
+const howToDecide = `Nothing was decided, and the agent has not seen that. ` +
+	`Send a new message with only "approve" or "reject" and the card's code; "pending" lists the open ones.`
+
+// keepCodes takes whatever else in an owner's chat would show the agent a code.
+func keepCodes(l store.Ledger, a inbound.Arrival) response {
+	if a.Origin == channels.FromPhone && strings.HasPrefix(a.Body.Plain, inbound.NoticeMark) {
+		return seize(l, a, "") // the echo of the bridge's own message
+	}
+	text := strings.ToUpper(a.Body.Plain)
+	if slices.ContainsFunc(cards.All(l), func(r cardRecord) bool { return strings.Contains(text, r.Key) }) {
+		return seize(l, a, howToDecide)
+	}
+	return response{}
+}
+
+// takeUnclearDecision takes what an owner may believe to have decided an open
+// card: a decision without a code, or any other reply to the card.
+func takeUnclearDecision(l store.Ledger, a inbound.Arrival) response {
+	verb, rest := firstWord(a.Body.Plain)
+	isBare := rest == "" && slices.Contains(decisions, verb)
+	if a.Kind != channels.KindMessage || (!isBare && a.Quote == nil) {
+		return response{}
+	}
+	mayBeMeant := func(r cardRecord) bool {
+		message, _ := r.Value.shownTo(a)
+		return isBare || message == a.Quote.Timestamp
+	}
+	if !slices.ContainsFunc(openCards(l), mayBeMeant) || l.Has(a.Message) || quotesQuestion(l, a) {
+		return response{}
+	}
+	return seize(l, a, howToDecide)
+}
+
+// seize keeps a message from every agent. Of all processes, one replies.
+func seize(l store.Ledger, a inbound.Arrival, reply string) response {
+	if !l.Seize(a.Message) {
+		reply = ""
+	}
+	return response{inbound.Taken, reply}
+}

@@ -1,0 +1,53 @@
+package consent
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/store"
+)
+
+// A Permission is a host's own prompt about a tool call. All of it is untrusted.
+type Permission struct {
+	Tool, Description, Input string
+}
+
+// Permit puts a prompt to the owners, and waits. An error means that nobody decided.
+func (s *Service) Permit(ctx context.Context, p Permission) (allowed bool, err error) {
+	tool := channels.OneLine(p.Tool, 100)
+	details := []string{"Run the tool: " + tool, "Described as:" + block(p.Description), "Input:" + block(p.Input)}
+	if size(details) > maxCardBytes {
+		return false, errTooLong
+	}
+	r, err := store.Change(s.log(), func(l store.Ledger) cardRecord {
+		// Nothing tells of an answer at the terminal, so the oldest prompt gives way.
+		prompts := slices.DeleteFunc(openCards(l), func(r cardRecord) bool { return r.Value.Prompter == "" })
+		if len(prompts) >= maxOpenCards {
+			closeCard(l, prompts[0], outbound.Refusal(errGone))
+		}
+		return s.addCard(l, card{Summary: "run the tool " + tool, Prompter: l.Process()})
+	})
+	if err != nil {
+		return false, err
+	}
+	if err := s.show(ctx, r, cardText(r, details), nil); err != nil {
+		return false, err
+	}
+	if _, err := s.awaitCard(ctx, r.Value.ID, sweepEvery); err != nil {
+		return false, err
+	}
+	decided, err := store.Change(s.log(), func(l store.Ledger) card {
+		now := cardWithID(l, r.Value.ID)
+		if now.Value.State == cardOpen {
+			closeCard(l, now, outbound.Refusal(errGone)) // nobody is left to tell
+		}
+		return now.Value
+	})
+	if err == nil && decided.DecidedIn == "" {
+		err = errors.New("no owner decided")
+	}
+	return decided.Allowed, err
+}

@@ -1,0 +1,22 @@
+package consent
+
+import (
+	"time"
+
+	"signal-mcpl/internal/core/store"
+)
+
+// postingTime bounds how long replies wait for a send to report its id.
+const postingTime = time.Minute
+
+// A posting is the sending of a question or a card. It is zero once that has reported back.
+type posting struct {
+	Process string    `json:"process"`
+	Until   time.Time `json:"until"`
+}
+
+func beginPosting(l store.Ledger) posting { return posting{l.Process(), l.Now().Add(postingTime)} }
+
+func (p posting) isUnderWay(l store.Ledger) bool {
+	return l.Now().Before(p.Until) && l.IsRunning(p.Process)
+}

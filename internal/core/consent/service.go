@@ -1,0 +1,189 @@
+// Package consent keeps people in charge of an agent. It puts the agent's
+// questions to them, and asks the owners to approve what the send policy leaves
+// to them. Silence is never consent.
+//
+// All state is in the log's ledger, so any process can take an answer or carry
+// out an approval, and only one does. Whatever is sent has an idempotency key,
+// so a step that was cut short can be repeated.
+package consent
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"log/slog"
+	"sync"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/account"
+	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/core/inbound"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/store"
+)
+
+const (
+	// Other processes' changes are found by looking: often for a call that waits,
+	// less often for what has fallen due.
+	lookEvery  = 50 * time.Millisecond
+	sweepEvery = 200 * time.Millisecond
+	maxNotices = 64
+)
+
+// Options configure a [Service].
+type Options struct {
+	Owners []channels.Person
+	// CardLife is how long an approval card stays open.
+	CardLife time.Duration
+	Logger   *slog.Logger
+}
+
+// Parts are what a [Service] uses.
+type Parts struct {
+	Accounts *account.Manager
+	Rules    *access.Rules
+	Outbound *outbound.Service
+	// Delivery sends the read receipts of answers.
+	Delivery *delivery.Service
+}
+
+// A Service is the [inbound.Interceptor] and the [outbound.Approver] of a process.
+type Service struct {
+	options Options
+	parts   Parts
+	// notices are replies to commands. One that is lost changes nothing.
+	notices chan notice
+	closed  chan struct{}
+}
+
+type notice struct {
+	chat channels.ID
+	text string
+}
+
+// New returns a service, which has to be connected to the parts that it supervises, and run.
+func New(parts Parts, options Options) *Service {
+	return &Service{options: options, parts: parts, notices: make(chan notice, maxNotices), closed: make(chan struct{})}
+}
+
+func (s *Service) log() *store.Log { return s.parts.Accounts.Log() }
+
+// HasOwner reports whether there is anybody to approve things.
+func (s *Service) HasOwner() bool { return len(s.options.Owners) > 0 }
+
+// Run does what has fallen due, and replies to commands, until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	defer close(s.closed)
+	var workers sync.WaitGroup
+	for _, sweep := range []func(context.Context) error{s.sweepQuestions, s.sweepCards} {
+		workers.Go(func() {
+			for wait := sweepEvery; s.pause(ctx, wait); {
+				wait = sweepEvery
+				if !s.check("following up on questions and approvals", sweep(ctx)) {
+					wait = 10 * time.Second
+				}
+			}
+		})
+	}
+	for ctx.Err() == nil {
+		select {
+		case n := <-s.notices:
+			s.tell(ctx, string(n.chat), outbound.Action{Verb: outbound.Send, Text: n.text})
+		case <-ctx.Done():
+		}
+	}
+	workers.Wait()
+}
+
+// Take implements [inbound.Interceptor].
+func (s *Service) Take(a inbound.Arrival) (inbound.Handling, error) {
+	order, isCommand := readCommand(a)
+	if isCommand && a.Owner == contacts.Undecided {
+		return inbound.Deferred, nil
+	}
+	inCharge := a.Owner == contacts.Heard && a.Channel.Person() == a.Author
+	readings := []func(store.Ledger, inbound.Arrival) response{takeAnswer}
+	if inCharge {
+		readings = []func(store.Ledger, inbound.Arrival) response{obey, keepCodes, takeUnclearDecision, takeAnswer}
+	}
+	r, err := store.Change(s.log(), func(l store.Ledger) (r response) {
+		for i := 0; i < len(readings) && r == (response{}); i++ {
+			r = readings[i](l, a)
+		}
+		return r
+	})
+	if err != nil && inCharge && isCommand && order.typed {
+		r = response{inbound.Taken, "That could not be recorded, so nothing was decided: " + err.Error() + "."}
+	}
+	switch {
+	case r.text == "":
+	case inCharge:
+		s.notifyOwner(a.Channel, r.text)
+	default:
+		s.notify(a.Channel, r.text)
+	}
+	return r.handling, err
+}
+
+// A response is what the service makes of a message, and what it says in return.
+type response struct {
+	handling inbound.Handling
+	text     string
+}
+
+func (s *Service) notifyOwner(chat channels.ID, text string) {
+	s.notify(chat, inbound.NoticeMark+" "+text)
+}
+
+func (s *Service) notify(chat channels.ID, text string) {
+	select {
+	case s.notices <- notice{chat, text}:
+	default:
+		s.options.Logger.Warn("too many replies to commands are waiting; dropping one")
+	}
+}
+
+// tell sends in the bridge's own voice.
+func (s *Service) tell(ctx context.Context, recipient string, action outbound.Action) outbound.Outcome {
+	outcome := s.sender("", outbound.System).Do(ctx, recipient, action)
+	if outcome.Status != outbound.Sent && ctx.Err() == nil {
+		s.options.Logger.Warn("a card or a reply to a command did not go out whole", "status", outcome.Status)
+	}
+	return outcome
+}
+
+func (s *Service) sender(name string, role outbound.Role) *outbound.Sender {
+	return s.parts.Outbound.Sender(outbound.SenderOptions{Name: name, Role: role})
+}
+
+func address(p channels.Person) string { return cmp.Or(string(p.UUID), p.Number) }
+
+// pause reports whether the time passed before ctx ended or the service closed.
+func (s *Service) pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-time.After(length):
+		return ctx.Err() == nil
+	case <-ctx.Done():
+	case <-s.closed:
+	}
+	return false
+}
+
+func (s *Service) check(doing string, err error) bool {
+	if err != nil {
+		s.options.Logger.Warn(doing+" failed", "error", err.Error())
+	}
+	return err == nil
+}
+
+// digest is the same for the same call made again.
+func digest[T any](call T) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(call) // calls are plain structs, which always encode
+	return hex.EncodeToString(hash.Sum(nil))
+}

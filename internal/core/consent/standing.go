@@ -1,0 +1,74 @@
+package consent
+
+import (
+	"slices"
+	"strings"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/store"
+)
+
+// Approves implements [bridge.Supervisor].
+func (s *Service) Approves(chat channels.ID) bool {
+	approved, _ := store.Look(s.log(), func(l store.Ledger) bool { return isStanding(l, chat) }) // in doubt, no
+	return approved
+}
+
+func isStanding(l store.Ledger, chat channels.ID) bool {
+	_, found := standing.Get(l, string(chat))
+	return found
+}
+
+// followAddress moves a standing approval from a number to the chat that it turned out to be.
+func followAddress(l store.Ledger, address, chat channels.ID) {
+	if r, found := standing.Get(l, string(address)); found && chat != "" && chat != address {
+		standing.Delete(l, r.Key)
+		r.Key, r.Channel = string(chat), chat
+		standing.Put(l, r)
+	}
+}
+
+func listStanding(l store.Ledger) string {
+	lines := []string{`These chats need no approval. "revoke" and a name, number or id undoes that.`}
+	for _, r := range standing.All(l) {
+		lines = append(lines, r.Value)
+	}
+	if len(lines) == 1 {
+		return "There are no standing approvals."
+	}
+	return strings.Join(lines, "\n")
+}
+
+// revoke ends every standing approval that a name fits, since that errs on the safe side.
+func revoke(l store.Ledger, name string) string {
+	var ended []string
+	for _, r := range standingNamed(l, name) {
+		standing.Delete(l, r.Key)
+		ended = append(ended, r.Value)
+	}
+	if ended == nil {
+		return `No standing approval fits that, and the agent has not seen it. "approvals" lists them.`
+	}
+	return "From now on, these need approval again:\n" + strings.Join(ended, "\n")
+}
+
+func standingNamed(l store.Ledger, name string) []store.Record[string] {
+	return slices.DeleteFunc(standing.All(l), func(r store.Record[string]) bool { return !names(r, name) })
+}
+
+// names reports whether what an owner typed is a chat's id, number, name or whole label.
+func names(approval store.Record[string], typed string) bool {
+	typed = strings.Trim(typed, `."“”`)
+	if chat, err := channels.ParseChat(typed); err == nil {
+		return chat == approval.Channel
+	}
+	name, ids, _ := strings.Cut(approval.Value, " [")
+	if number, err := contacts.ParseNumber(typed); err == nil {
+		return number == approval.Key || number == name || strings.HasPrefix(ids, number+" ")
+	}
+	key := channels.NameKey(typed)
+	return key != "" && slices.Contains([]string{
+		channels.NameKey(approval.Value), channels.NameKey(name), channels.NameKey(strings.TrimPrefix(name, "the group ")),
+	}, key)
+}

@@ -1,0 +1,75 @@
+package delivery
+
+import (
+	"context"
+	"slices"
+
+	"signal-mcpl/attachments"
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/store"
+)
+
+// A Message is a stored message as an agent gets it.
+type Message struct {
+	channels.Message
+	// AuthorName and ChatName are as they stand in Text.
+	AuthorName, ChatName string
+	Text                 string
+	Tags                 []channels.Tag
+	Images               []attachments.File
+	// LastRefusal is why the host didn't take it the time before.
+	LastRefusal string
+
+	seq      int64
+	attempts int
+}
+
+// Addressed reports whether the message should wake the agent.
+func (m Message) Addressed() bool { return slices.Contains(m.Tags, channels.TagAddressed) }
+
+// renderOptions say how a host will see a message.
+type renderOptions struct {
+	images     bool
+	coalescing bool
+}
+
+// render turns an entry into what an agent reads. Whatever can't be had becomes a note.
+func (s *Service) render(ctx context.Context, view access.View, e store.Entry, options renderOptions) Message {
+	m := Message{Message: e.Message, seq: e.Seq}
+	s.enricher.Complete(ctx, view, &m.Message)
+	// An edit repeats its message's images only where it may replace that message.
+	if options.images && (m.Kind == channels.KindMessage || options.coalescing) {
+		m.Images = s.enricher.Images(ctx, view, &m.Message)
+	}
+	reader := view.Reader()
+	reader.Coalescing = options.coalescing
+	m.AuthorName, m.ChatName = reader.Author(m.Message), view.Dir.Name(m.Channel)
+	m.Text, m.Tags = reader.Text(m.Message), reader.Tags(m.Message)
+	return m
+}
+
+func seqsOf(messages []Message) []int64 {
+	seqs := make([]int64, len(messages))
+	for i, m := range messages {
+		seqs[i] = m.seq
+	}
+	return seqs
+}
+
+// A Budget bounds the messages of one answer. The first always fits.
+type Budget struct {
+	Total int
+	// Cost is what a message takes of the total. Nil counts each as one.
+	Cost func(Message) int
+}
+
+// spend reports whether m fits beside the taken messages that came before it.
+func (b *Budget) spend(m Message, taken int) bool {
+	if b.Cost == nil {
+		b.Total--
+	} else {
+		b.Total -= b.Cost(m)
+	}
+	return b.Total >= 0 || taken == 0
+}

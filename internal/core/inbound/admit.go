@@ -1,0 +1,173 @@
+package inbound
+
+import (
+	"context"
+	"slices"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/account"
+	"signal-mcpl/internal/core/signalcli"
+	"signal-mcpl/internal/core/store"
+)
+
+// A decision is what becomes of a message.
+type decision int
+
+const (
+	admitted  decision = iota
+	discarded          // dropped, or taken by the interceptor
+	// deferred messages wait for a moment, behind a send or a lookup.
+	deferred
+	// unidentified messages wait until the listed numbers have their UUIDs.
+	unidentified
+)
+
+// handleEnvelope adds a message to the batch, drops it, or keeps it until it can be decided.
+func (in *intake) handleEnvelope(ctx context.Context, e signalcli.Event) {
+	e = withUUIDs(in.view.Dir, e)
+	if e.Chat.ID == "" || e.Sender.UUID == "" {
+		if e.Message != nil {
+			in.drop("sender without a UUID")
+		}
+		return
+	}
+	in.observe(ctx, e)
+	verdict := in.view.Hears(e.Chat.ID, e.Sender, e.Peer)
+	if e.Message == nil {
+		in.updateKnownChat(e, verdict)
+		if _, waiting := in.undecided.unidentified[speakerOf(e)]; waiting && e.Receipt == nil {
+			in.accounts.RequestDiscovery() // it may have brought their profile key
+		}
+		return
+	}
+	d := deferred // behind the speaker's earlier messages
+	if !in.undecided.has(speakerOf(e)) || (verdict != contacts.Heard && !in.view.IsOwner(e.Sender)) {
+		d = in.decide(e)
+	}
+	if d == unidentified {
+		in.accounts.RequestDiscovery()
+	}
+	if d == unidentified || d == deferred {
+		in.keep(e, d)
+	}
+}
+
+// withUUIDs names by UUID those whom an envelope names only by number.
+func withUUIDs(dir *contacts.Directory, e signalcli.Event) signalcli.Event {
+	if e.Sender.UUID == "" {
+		e.Sender = dir.Complete(e.Sender)
+	}
+	if e.Chat.ID == "" {
+		if e.Peer = dir.Complete(e.Peer); e.Peer.UUID != "" {
+			e.Chat.ID = channels.Direct(e.Peer.UUID)
+		}
+	}
+	if m := e.Message; m != nil {
+		m.Channel, m.Author = e.Chat.ID, e.Sender.UUID
+	}
+	return e
+}
+
+// observe takes from an envelope what holds whether or not its sender is heard.
+func (in *intake) observe(ctx context.Context, e signalcli.Event) {
+	if e.GroupChanged && in.view.NamesGroup(e.Chat.ID) {
+		in.accounts.MarkGroupsStale() // the account may have joined or left
+	}
+	if r := e.Receipt; r != nil {
+		in.batch.Receipts = append(in.batch.Receipts, store.Confirmation{From: e.Sender.UUID, Messages: r.Messages, Read: r.Read})
+	}
+	if e.Chat.ID.IsGroup() {
+		in.view.Observe(e.Sender, nil)
+	} else {
+		in.view.Observe(e.Peer, e.Chat.Timer)
+	}
+	chat, number := channels.Direct(e.Sender.UUID), e.Sender.Number
+	if number != "" && in.view.Dir.Chat(chat).Number != number && slices.Contains(in.wantedNumbers().Numbers, number) {
+		// At once, since the message may answer a question that is kept under the number.
+		in.learn(channels.Chat{ID: chat, Number: number})
+		in.commit(ctx)
+	}
+}
+
+// decide adds a message to the batch if it is admitted.
+func (in *intake) decide(e signalcli.Event) decision {
+	m, verdict := e.Message, in.view.Hears(e.Chat.ID, e.Sender, e.Peer)
+	if m.ByAdmin && verdict != contacts.Heard && in.view.HearsStored(*m) == contacts.Heard {
+		m.Author = m.Target.Author // the admin stays unnamed
+		in.batch.Messages = append(in.batch.Messages, *m)
+		return admitted
+	}
+	hideQuotedNotice(m)
+	if in.view.MayBeListed(e) {
+		return unidentified
+	}
+	owner := in.view.Owner(e.Sender)
+	if verdict == contacts.Heard {
+		lookup := in.lookupFor(e)
+		if lookup.Immediate {
+			return deferred
+		}
+		if lookup.Done != nil && owner != contacts.Heard && in.view.HasOwnerWithoutUUID() {
+			owner = contacts.Undecided // only their commands wait for a rationed lookup
+		}
+	}
+	if in.mayBeEcho(e) {
+		return deferred
+	}
+	handling := in.intercept(e, owner)
+	switch {
+	case handling == Deferred:
+		return deferred
+	case verdict != contacts.Heard:
+		if handling == Passed {
+			in.updateKnownChat(e, verdict)
+			in.drop(string(verdict))
+		}
+		return discarded
+	}
+	in.learnSpeaker(e)
+	if handling == Taken {
+		return discarded
+	}
+	if m.Channel.IsGroup() {
+		m.Addressing = in.view.Reader().Addressing(*m)
+	}
+	in.batch.Messages = append(in.batch.Messages, *m)
+	return admitted
+}
+
+// mayBeEcho reports whether a Note to Self may be the echo of a send, whose
+// timestamp is known only when the call returns.
+func (in *intake) mayBeEcho(e signalcli.Event) bool {
+	if e.Message.Origin != channels.FromPhone || e.Peer.UUID != e.Sender.UUID {
+		return false
+	}
+	sending, _ := in.view.Log.Sending(e.Chat.ID)
+	return sending
+}
+
+// learnSpeaker learns the people and the chat of a message that is heard.
+func (in *intake) learnSpeaker(e signalcli.Event) {
+	in.learn(account.DirectChat(e.Sender))
+	if e.Chat.ID.IsGroup() {
+		e.Chat.Speakers = []channels.UUID{e.Sender.UUID}
+	} else {
+		e.Chat.Speakers, e.Chat.Number = []channels.UUID{e.Peer.UUID}, e.Peer.Number
+	}
+	in.learn(e.Chat)
+}
+
+// updateKnownChat keeps a known chat current from an envelope that isn't stored.
+func (in *intake) updateKnownChat(e signalcli.Event, verdict contacts.Verdict) {
+	if !in.view.Dir.Known(e.Chat.ID) {
+		return
+	}
+	if verdict == contacts.Heard {
+		in.learn(account.DirectChat(e.Sender))
+	}
+	in.learn(e.Chat)
+	if e.GroupChanged && e.Chat.Name == "" {
+		in.accounts.MarkGroupsStale()
+	}
+}

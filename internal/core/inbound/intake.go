@@ -1,0 +1,140 @@
+package inbound
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/account"
+	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/store"
+)
+
+const maxBatch = 512
+
+// An intake gathers events in a batch, and commits it. One goroutine owns it.
+type intake struct {
+	*Receiver
+	// view is that of the account which the batch and the index belong to.
+	view  access.View
+	batch store.Batch
+	// position is the last one that was put in a batch.
+	position *store.Position
+
+	undecided undecidedIndex
+	lookedUp  async.Throttle // senders who have caused a lookup
+
+	// These are read from the log at most once for each batch.
+	expecting *[]channels.ID
+	wanted    *account.WantedNumbers
+}
+
+func (r *Receiver) newIntake() *intake {
+	return &intake{Receiver: r, batch: store.Batch{Reader: r.reader()}, lookedUp: async.Throttle{Every: lookupPerSender}}
+}
+
+// run returns when events is closed. Each commit takes whatever has piled up
+// during the one before, so a lone message waits for no timer.
+func (in *intake) run(ctx context.Context, events <-chan streamEvent) {
+	chatsChanged := in.accounts.ChatsChanged()
+	for {
+		in.followAccount(ctx)
+		if async.IsClosed(chatsChanged) {
+			chatsChanged = in.accounts.ChatsChanged()
+			in.reviewIdentified()
+		}
+		in.reviewDeferred(ctx)
+		in.commit(ctx)
+		var retry <-chan time.Time
+		if len(in.undecided.deferred) > 0 {
+			retry = time.After(undecidedRetry)
+		}
+		select {
+		case first, open := <-events:
+			if !open {
+				return
+			}
+			in.handleEvent(ctx, first)
+			for range len(events) {
+				in.handleEvent(ctx, <-events)
+			}
+			in.commit(ctx)
+		case <-chatsChanged:
+		case <-in.view.Replaced():
+		case <-retry:
+		}
+	}
+}
+
+// followAccount also keeps the index of undecided messages true to the log, which evicts some by itself.
+func (in *intake) followAccount(ctx context.Context) {
+	if view := in.rules.View(access.Scope{}); view.Account != in.view.Account || len(in.undecided.unidentified) > 2*store.MaxUnidentified {
+		in.view = view
+		in.commit(ctx)
+		in.loadUndecided(ctx)
+	}
+}
+
+func (in *intake) handleEvent(ctx context.Context, e streamEvent) {
+	if e.skipped != nil {
+		in.count(store.Skipped, e.skipped.Error(), "skipped an event", 1)
+		return
+	}
+	if !in.accounts.Current().Is(e.Account) {
+		in.commit(ctx)
+		in.logger.RetryWrite(ctx, "storing the account", func() error { return in.accounts.Identify(e.Account) })
+	}
+	if e.Sender.Number != "" {
+		in.accounts.CheckSelfUUID(e.Sender)
+	}
+	in.followAccount(ctx)
+	if e.missed > 0 {
+		in.count(store.Missed, "more came than the daemon keeps for replay", "missed events", e.missed)
+	}
+	if e.Exception != "" {
+		in.count(store.Exception, e.Exception, "the daemon could not read a message; run `signal-mcpl doctor`", 1)
+	}
+	in.handleEnvelope(ctx, e.Event)
+	if position := (store.Position{EventID: string(e.ID)}); in.position == nil || position != *in.position {
+		in.position, in.batch.Position = &position, &position
+	}
+}
+
+// learn adds news about a chat to the directory and the batch.
+func (in *intake) learn(news channels.Chat) {
+	if in.view.Dir.Learn(news) {
+		in.batch.Chats = append(in.batch.Chats, news)
+	}
+}
+
+func (in *intake) drop(reason string) { in.count(store.Dropped, reason, "dropped a message", 1) }
+
+func (in *intake) count(kind store.CountKind, reason, warning string, n int) {
+	in.logger.WarnRarely(warning, "reason", reason)
+	i := slices.IndexFunc(in.batch.Counts, func(c store.Count) bool { return c.Kind == kind && c.Reason == reason })
+	if i < 0 {
+		i = len(in.batch.Counts)
+		in.batch.Counts = append(in.batch.Counts, store.Count{Kind: kind, Reason: reason})
+	}
+	in.batch.Counts[i].Count += n
+}
+
+// commit retries until it works. That stalls the daemon, which leaves further
+// messages safe on Signal's server.
+func (in *intake) commit(ctx context.Context) {
+	batch := in.batch
+	in.expecting, in.wanted = nil, nil
+	if batch.Empty() {
+		return
+	}
+	a := in.accounts.Current()
+	in.logger.RetryWrite(ctx, "storing messages", func() error { return a.Log.Append(batch) })
+	if len(batch.Chats) > 0 {
+		a.ChatsStored()
+	}
+	in.logger.Debug("stored", "messages", len(batch.Messages))
+	clear(batch.Messages)
+	in.batch = store.Batch{Reader: batch.Reader, Messages: batch.Messages[:0]}
+}

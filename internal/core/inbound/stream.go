@@ -1,0 +1,143 @@
+package inbound
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/signalcli"
+)
+
+const (
+	firstReconnect = 50 * time.Millisecond
+	maxReconnect   = 3 * time.Second
+	// A stream that lasted this long, or brought anything, resets the back-off.
+	steadyStream = 10 * time.Second
+	// resolveWait is how long subscribing waits for the listed numbers' owners.
+	// A daemon in on-start mode loses what arrives meanwhile.
+	resolveWait = 2 * time.Second
+)
+
+var errShuttingDown = errors.New("shutting down")
+
+// StreamState says whether messages are being received.
+type StreamState struct {
+	Live  bool      `json:"live"`
+	Since time.Time `json:"since"`
+	// Problem is why the stream is down.
+	Problem string `json:"problem,omitempty"`
+	// Connects counts the times that it came up.
+	Connects int `json:"connects"`
+}
+
+// Stream returns the state of the subscription.
+func (r *Receiver) Stream() StreamState { return *r.state.Load() }
+
+// A streamEvent is an event, or the reason why one was skipped.
+type streamEvent struct {
+	signalcli.Event
+	skipped error
+	// missed is how many events before it the daemon could no longer replay.
+	missed int
+}
+
+// stayConnected keeps a subscription open until ctx ends.
+func (r *Receiver) stayConnected(ctx context.Context, events chan<- streamEvent) {
+	var lastRead signalcli.EventID
+	for failures := 1; ; failures++ {
+		began := time.Now()
+		count, err := r.subscribe(ctx, events, &lastRead)
+		if ctx.Err() != nil {
+			r.setStream(errShuttingDown)
+			return
+		}
+		if r.Stream().Live && (count > 0 || time.Since(began) > steadyStream) {
+			failures = 1
+		}
+		r.setStream(err)
+		if repeats, ok := r.reported.Allow("down"); ok {
+			r.logger.Warn("no event stream; retrying", "cause", err, "repeats", repeats)
+		}
+		if !async.Sleep(ctx, async.Backoff(failures, firstReconnect, maxReconnect)) {
+			return
+		}
+	}
+}
+
+// setStream records that the stream is down for a cause, or with nil that it is up.
+func (r *Receiver) setStream(cause error) {
+	was, log := r.Stream(), r.accounts.Log()
+	state := StreamState{Live: cause == nil, Since: was.Since, Connects: was.Connects}
+	if state.Live {
+		state.Connects++
+	} else {
+		state.Problem = cause.Error()
+	}
+	if state.Live != was.Live {
+		state.Since = time.Now()
+	}
+	r.state.Store(&state)
+	if state.Problem != was.Problem && !errors.Is(cause, errShuttingDown) {
+		r.logger.LogIfError("recording the stream's state", log.SetStreamError(state.Problem))
+	}
+	if state.Live != was.Live {
+		r.logger.LogIfError("recording the stream's state", log.DB().SetReceiving(state.Live))
+	}
+}
+
+// subscribe runs one connection, and returns how many events it brought.
+func (r *Receiver) subscribe(ctx context.Context, events chan<- streamEvent, lastRead *signalcli.EventID) (count int, err error) {
+	number, err := r.accounts.Select(ctx)
+	if err != nil {
+		return 0, err
+	}
+
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	tried := make(chan struct{})
+	helpers.Go(func() { r.accounts.KeepResolved(ctx, sync.OnceFunc(func() { close(tried) })) })
+	if number != "" {
+		helpers.Go(func() { cancel(r.accounts.Watch(ctx, number)) })
+	}
+	select {
+	case <-tried:
+	case <-time.After(resolveWait):
+	}
+
+	after, err := r.resumePoint()
+	if err != nil {
+		return 0, err
+	}
+	after = cmp.Or(*lastRead, after) // intake may not have committed it yet
+	var skipped atomic.Int64
+	countGap := r.showsGaps(ctx, after)
+	err = r.accounts.Daemon().Subscribe(ctx, signalcli.Subscriber{
+		After: after,
+		Connected: func() {
+			r.setStream(nil)
+			if _, ok := r.reported.Allow("up"); ok {
+				r.logger.Info("receiving from the daemon")
+			}
+		},
+		Event: func(e signalcli.Event) {
+			event := streamEvent{Event: e}
+			if count++; count == 1 && countGap {
+				event.missed = max(e.ID.Since(after)-int(skipped.Load()), 0)
+			}
+			if *lastRead = e.ID; number == "" || e.Account.Number == number {
+				events <- event
+			}
+		},
+		Skipped: func(why error) {
+			skipped.Add(1)
+			events <- streamEvent{skipped: why}
+		},
+	})
+	return count, cmp.Or(context.Cause(ctx), err)
+}

@@ -1,0 +1,151 @@
+package inbound
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/account"
+	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/signalcli"
+	"signal-mcpl/internal/core/store"
+)
+
+const (
+	undecidedRetry = 20 * time.Millisecond
+	reviewChunk    = 100
+	// lookupPerSender is how often somebody who is heard anyway can cause a lookup.
+	lookupPerSender = time.Hour
+)
+
+// A speaker is a sender in one chat, whose messages keep their order.
+type speaker struct {
+	chat   channels.ID
+	author channels.UUID
+}
+
+func speakerOf(e signalcli.Event) speaker { return speaker{e.Chat.ID, e.Sender.UUID} }
+
+// An undecidedIndex says whose messages are committed as undecided, so that
+// they are read again only when there is reason to.
+type undecidedIndex struct {
+	// unidentified has each speaker's first message, without its content.
+	unidentified map[speaker]signalcli.Event
+	deferred     map[speaker]bool
+	// lookups has the lookup that a heard sender has caused, until it ends.
+	lookups map[speaker]account.Lookup
+}
+
+func (x undecidedIndex) has(s speaker) bool {
+	_, found := x.unidentified[s]
+	return found || x.deferred[s]
+}
+
+func (x undecidedIndex) add(e signalcli.Event, d decision) {
+	s := speakerOf(e)
+	if d == deferred {
+		x.deferred[s] = true
+	} else if _, found := x.unidentified[s]; !found {
+		e.Message = &channels.Message{Origin: e.Message.Origin}
+		x.unidentified[s] = e
+	}
+}
+
+func eventOf(u store.Undecided) signalcli.Event {
+	return signalcli.Event{Message: &u.Message, Sender: u.Sender, Peer: u.Peer, Chat: u.Chat, Posted: u.Posted}
+}
+
+// keep adds a message to the batch as undecided.
+func (in *intake) keep(e signalcli.Event, d decision) {
+	in.batch.Undecided = append(in.batch.Undecided, store.Undecided{
+		Unidentified: d == unidentified, Message: *e.Message, Sender: e.Sender, Peer: e.Peer, Chat: e.Chat, Posted: e.Posted,
+	})
+	in.undecided.add(e, d)
+}
+
+// loadUndecided takes over what earlier runs have left in the account's log.
+func (in *intake) loadUndecided(ctx context.Context) {
+	in.undecided = undecidedIndex{map[speaker]signalcli.Event{}, map[speaker]bool{}, map[speaker]account.Lookup{}}
+	var waiting []store.Undecided
+	in.logger.RetryWrite(ctx, "reading undecided messages", func() (err error) {
+		waiting, err = in.view.Log.AdoptUndecided(in.batch.Reader.Name)
+		return err
+	})
+	for _, first := range waiting {
+		if e := eventOf(first); in.view.MayBeListed(e) {
+			in.undecided.add(e, unidentified)
+			in.accounts.RequestDiscovery()
+		} else {
+			in.undecided.add(e, deferred)
+		}
+	}
+}
+
+// reviewIdentified marks for review the senders who can be decided on by now.
+func (in *intake) reviewIdentified() {
+	for s, first := range in.undecided.unidentified {
+		if !in.view.MayBeListed(first) {
+			delete(in.undecided.unidentified, s)
+			in.undecided.deferred[s] = true
+		}
+	}
+}
+
+func (in *intake) reviewDeferred(ctx context.Context) {
+	for s := range in.undecided.deferred {
+		in.review(s)
+		if len(in.batch.Messages) >= maxBatch {
+			in.commit(ctx)
+		}
+	}
+}
+
+// review decides again on a speaker's messages, up to the first that still has to wait.
+func (in *intake) review(s speaker) {
+	waiting, err := in.view.Log.UndecidedFrom(in.batch.Reader.Name, s.chat, s.author, reviewChunk)
+	if in.logger.LogIfError("reading undecided messages", err) {
+		return
+	}
+	for _, u := range waiting {
+		switch in.decide(eventOf(u)) {
+		case admitted:
+			in.batch.Admitted = append(in.batch.Admitted, u.ID)
+		case discarded:
+			in.batch.Discarded = append(in.batch.Discarded, u.ID)
+		case unidentified:
+			delete(in.undecided.deferred, s)
+			in.undecided.add(eventOf(u), unidentified)
+			return
+		case deferred:
+			return
+		}
+	}
+	if len(waiting) < reviewChunk {
+		delete(in.undecided.deferred, s)
+	}
+}
+
+// lookupFor returns the lookup that may show a heard sender to be an owner, or
+// somebody who was written to by number. It is zero if none is under way.
+func (in *intake) lookupFor(e signalcli.Event) account.Lookup {
+	s := speakerOf(e)
+	if lookup, found := in.undecided.lookups[s]; found && !async.IsClosed(lookup.Done) {
+		return lookup
+	}
+	delete(in.undecided.lookups, s)
+	if s.chat.Person() != s.author || in.view.Dir.Complete(e.Sender).Number != "" || len(in.wantedNumbers().Numbers) == 0 {
+		return account.Lookup{}
+	}
+	if _, due := in.lookedUp.Allow(fmt.Sprint(s.author, in.wantedNumbers().LatestSend)); due {
+		in.undecided.lookups[s] = in.accounts.RequestDiscovery()
+	}
+	return in.undecided.lookups[s]
+}
+
+func (in *intake) wantedNumbers() account.WantedNumbers {
+	if in.wanted == nil {
+		in.wanted = new(in.view.WantedNumbers())
+	}
+	return *in.wanted
+}

@@ -1,0 +1,52 @@
+package outbound
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/store"
+)
+
+var errKeyReused = errors.New("that idempotencyKey was already used for other content or another recipient; use a new key for a new message")
+
+// earlier returns the outcome of a send under the same key, waiting for it if
+// another process is still at it.
+func (op *sendOp) earlier(ctx context.Context, record store.Send) (outcome Outcome, found bool, err error) {
+	for record.Key != "" {
+		first, err := op.view.Log.Earlier(record)
+		switch {
+		case err != nil || first.ID == 0:
+			return outcome, false, err
+		case first.Digest != record.Digest || (!first.SameChat(record) && !op.action.SharedKey):
+			return outcome, false, errKeyReused
+		case first.Status == store.SendFailed || !first.SameChat(record):
+			return outcome, false, nil
+		case first.Status == store.SendPending && async.Sleep(ctx, 50*time.Millisecond):
+			continue
+		}
+		if json.Unmarshal(first.Outcome, &outcome) != nil {
+			outcome = Outcome{Status: Unknown, Chat: op.to.chat, Reason: mayHaveBeenSent("the first attempt never reported back")}
+		}
+		outcome.Repeat = true
+		return outcome, true, nil
+	}
+	return outcome, false, nil
+}
+
+// fingerprints returns the hashes of an action's key and of its content. The
+// second is salted with the key, which isn't stored, so it doesn't give a short text away.
+func (a Action) fingerprints() (key, content string) {
+	hash := sha256.New()
+	hash.Write([]byte(a.Key))
+	key = hex.EncodeToString(hash.Sum(nil))
+	a.Key, a.SharedKey, a.Due = "", false, time.Time{}
+	a.Text = channels.Indent(a.Text)    // an approved text has lost what its card couldn't show
+	_ = json.NewEncoder(hash).Encode(a) // an Action always encodes
+	return key, hex.EncodeToString(hash.Sum(nil))
+}

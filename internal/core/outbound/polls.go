@@ -1,0 +1,97 @@
+package outbound
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/signalcli"
+	"signal-mcpl/internal/core/store"
+)
+
+func (op *sendOp) planPoll(ctx context.Context) ([]step, error) {
+	poll, err := plainPoll(op.action.Text, op.action.Options, op.action.Multiple)
+	if err != nil {
+		return nil, err
+	}
+	timer := op.chatInfo(ctx).timer
+	return []step{{
+		entry: channels.Message{Kind: channels.KindMessage, ExpiresIn: timer, Content: channels.Content{Poll: &poll}},
+		call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
+			return daemon.CreatePoll(ctx, to, poll)
+		},
+	}}, nil
+}
+
+func isPoll(e store.Entry) error {
+	if e.Poll == nil {
+		return errors.New("that message is not a poll")
+	}
+	return nil
+}
+
+func (op *sendOp) planVote(ctx context.Context) ([]step, error) {
+	op.view.FetchOwnUUID(ctx)
+	poll, err := op.findOne(isPoll)
+	if err != nil {
+		return nil, err
+	}
+	choices, err := choicesIn(*poll.Poll, op.action.Options)
+	if err != nil {
+		return nil, err
+	}
+	state, err := op.view.Log.PollState(op.to.key(), poll.Subject())
+	switch {
+	case state.Closed:
+		return nil, errors.New("that poll is closed")
+	case poll.Author == "":
+		return nil, errors.New("you can't vote in your own poll until the account is known, " +
+			"from SIGNAL_ACCOUNT or the first message")
+	}
+	// Phones ignore a vote whose count is not above the last, which may be one that never reported back.
+	unsure, unreadable := op.view.Log.CountUnknown(op.to.key(), string(Vote))
+	vote := signalcli.Vote{Author: string(poll.Author), Poll: poll.Timestamp, Choices: choices, Count: state.OwnVotes + unsure + 1}
+	return []step{{
+		entry: channels.Message{Kind: channels.KindVote, Target: poll.Subject(), Content: channels.Content{Choices: choices}},
+		call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
+			return daemon.Vote(ctx, to, vote)
+		},
+	}}, cmp.Or(err, unreadable)
+}
+
+func choicesIn(poll channels.Poll, wanted []string) ([]int, error) {
+	var choices []int
+	for _, option := range wanted {
+		index, ok := poll.Choice(option)
+		if !ok {
+			index, ok = poll.Choice(plainOption(option))
+		}
+		if !ok {
+			return nil, fmt.Errorf("%q is not an option: give its text, or its number from 1 to %d",
+				channels.OneLine(option, 100), len(poll.Options))
+		}
+		if !slices.Contains(choices, index) {
+			choices = append(choices, index)
+		}
+	}
+	switch {
+	case len(choices) == 0:
+		return nil, errors.New("name the option to vote for")
+	case len(choices) > 1 && !poll.Multiple:
+		return nil, errors.New("that poll takes one choice")
+	}
+	return choices, nil
+}
+
+func (op *sendOp) planClosePoll() ([]step, error) {
+	poll, err := op.findOne(func(e store.Entry) error { return cmp.Or(isPoll(e), byAgent(e)) })
+	return []step{{
+		entry: channels.Message{Kind: channels.KindPollEnd, Target: poll.Subject()},
+		call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
+			return daemon.ClosePoll(ctx, to, poll.Timestamp)
+		},
+	}}, err
+}

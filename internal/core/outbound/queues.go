@@ -1,0 +1,84 @@
+package outbound
+
+import (
+	"context"
+	"slices"
+	"sync"
+)
+
+// queues keep sends in order. Each waits in the addressing queue until its chat
+// is known, then in that chat's queue, and for each call in the daemon's.
+type queues struct {
+	mu      sync.Mutex
+	waiting map[string][]*place
+}
+
+const (
+	addressingQueue = "addressing"
+	daemonQueue     = "daemon"
+)
+
+// A place is one send's position in a queue.
+type place struct {
+	queues *queues
+	name   string
+	first  chan struct{} // closed once nothing is ahead
+}
+
+func (q *queues) join(name string) *place {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.waiting == nil {
+		q.waiting = map[string][]*place{}
+	}
+	p := &place{q, name, make(chan struct{})}
+	q.waiting[name] = append(q.waiting[name], p)
+	if len(q.waiting[name]) == 1 {
+		close(p.first)
+	}
+	return p
+}
+
+func (p *place) wait(ctx context.Context) error {
+	select {
+	case <-p.first:
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+// leave may be called early, and more than once.
+func (p *place) leave() {
+	q := p.queues
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	i := slices.Index(q.waiting[p.name], p)
+	if i < 0 {
+		return
+	}
+	rest := slices.Delete(q.waiting[p.name], i, i+1)
+	q.waiting[p.name] = rest
+	if len(rest) == 0 {
+		delete(q.waiting, p.name)
+	} else if i == 0 {
+		close(rest[0].first)
+	}
+}
+
+type placeKey struct{}
+
+// Reserve takes a place in the order of sends, without blocking, for the first
+// [Sender.Do] under the returned context. A server calls it as each request
+// arrives, before it serves them concurrently, and calls release when done.
+func (s *Sender) Reserve(ctx context.Context) (reserved context.Context, release func()) {
+	p := s.service.queues.join(addressingQueue)
+	return context.WithValue(ctx, placeKey{}, p), p.leave
+}
+
+// enter returns the place that was reserved, or a new one.
+func (q *queues) enter(ctx context.Context) *place {
+	if p, ok := ctx.Value(placeKey{}).(*place); ok {
+		return p
+	}
+	return q.join(addressingQueue)
+}

@@ -1,0 +1,152 @@
+package outbound
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/store"
+)
+
+// Do checks an action, records it, and carries it out
+// at most once. The recipient is a channel id, a UUID, a number, or "u:" and a
+// username.
+func (s *Sender) Do(ctx context.Context, recipient string, action Action) Outcome {
+	addressing := s.service.queues.enter(ctx)
+	defer addressing.leave()
+	if err := addressing.wait(ctx); err != nil {
+		return Refusal(err)
+	}
+	op := &sendOp{Sender: s, view: s.currentView(), action: action}
+	if err := op.address(ctx, recipient); err != nil {
+		return Refusal(err)
+	}
+	turn := s.service.queues.join(string(op.to.key()))
+	defer turn.leave()
+	addressing.leave()
+	if err := turn.wait(ctx); err != nil {
+		return Refusal(err)
+	}
+	outcome, err := op.run(ctx)
+	if err != nil {
+		outcome = Refusal(err)
+	}
+	// Nobody is there to be told why a scheduled action was refused.
+	if !action.Due.IsZero() && outcome.Status == Failed && !op.recorded && !outcome.Repeat && !outcome.Temporary {
+		s.logger.LogIfError("recording a send", s.RecordRefusal(Recipient{Address: op.to.key()}, action, outcome))
+	}
+	if outcome.Status != Failed && s.options.Acted != nil {
+		s.options.Acted(op.to.chat)
+	}
+	s.logger.Debug("sent", "verb", action.Verb, "status", outcome.Status)
+	return outcome
+}
+
+// A sendOp is one action on its way to one destination.
+type sendOp struct {
+	*Sender
+	view    access.View
+	action  Action
+	to      destination
+	members []destination
+	// recipients is how many the daemon should report on.
+	recipients int
+	parts      []store.Part // that have gone out
+	// recorded is set once the sent log has the action.
+	recorded bool
+}
+
+// address checks the action on its face, and finds out whom it concerns.
+func (op *sendOp) address(ctx context.Context, recipient string) (err error) {
+	if err := op.action.check(); err != nil {
+		return err
+	}
+	switch {
+	case op.action.Verb == CreateGroup || op.action.Verb == JoinGroup:
+		op.to = destination{address: string(access.NewGroup)}
+		err = op.view.CheckScope(access.NewGroup)
+	case recipient == NoteToSelf && op.options.Role == System:
+		op.to = destination{address: NoteToSelf}
+	default:
+		op.to, err = locate(ctx, op.view, recipient)
+	}
+	if err != nil {
+		return err
+	}
+	for _, name := range op.action.Members {
+		member, err := locate(ctx, op.view, name)
+		if member.chat.IsGroup() {
+			return errors.New("a member is a person, not a group")
+		}
+		if err != nil {
+			return err
+		}
+		op.members = append(op.members, member)
+	}
+	return nil
+}
+
+// run returns an error only if nothing was sent. It starts over if another
+// process takes the key first.
+func (op *sendOp) run(ctx context.Context) (Outcome, error) {
+	record := op.record()
+	for {
+		if outcome, found, err := op.earlier(ctx, record); found || err != nil {
+			return outcome, err
+		}
+		untrusted, err := op.permit(ctx)
+		if err != nil {
+			return Outcome{}, err
+		}
+		steps, err := op.plan(ctx)
+		if err != nil {
+			return Outcome{}, err
+		}
+		if len(untrusted) > 0 {
+			if outcome, held := op.service.approver.Review(ctx, op.proposal(ctx, untrusted)); held {
+				return outcome, nil
+			}
+		}
+		op.recipients = op.countRecipients(ctx)
+		start, err := op.view.Log.BeginSend(record, store.Conditions{
+			SharedKey: op.action.SharedKey, PerMinute: op.service.options.SendPerMinute, Exempt: noticeVerb,
+		})
+		switch {
+		case err != nil:
+			return temporaryRefusal(fmt.Errorf("the send could not be recorded (%w); try again", err), 0), nil
+		case start.Wait > 0:
+			return temporaryRefusal(fmt.Errorf("this chat has had its %d sends for the minute; "+
+				"if you are in a loop, stop, and otherwise wait %d seconds",
+				op.service.options.SendPerMinute, seconds(start.Wait)), start.Wait), nil
+		case !start.Taken:
+			record.ID, op.recorded = start.ID, true
+			return op.finish(record, op.perform(ctx, steps)), nil
+		}
+	}
+}
+
+func (op *sendOp) finish(record store.Send, outcome Outcome) Outcome {
+	var err error
+	record.Channel, record.Status = op.to.key(), string(outcome.Status)
+	if record.Outcome, err = json.Marshal(outcome); err == nil {
+		err = op.view.Log.FinishSend(record, op.parts)
+	}
+	op.logger.LogIfError("recording a send", err)
+	return outcome
+}
+
+// record describes the send for the log.
+func (op *sendOp) record() store.Send {
+	record := store.Send{
+		Channel: op.to.key(), Address: op.to.address, Verb: string(op.action.Verb), Agent: op.options.Name, Due: op.action.Due,
+	}
+	if op.options.Role == System {
+		record.Verb = noticeVerb
+	}
+	if op.action.Key != "" {
+		record.Key, record.Digest = op.action.fingerprints()
+	}
+	return record
+}

@@ -1,0 +1,132 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/store"
+)
+
+const (
+	tick = 200 * time.Millisecond
+	// grace is how late the latest missed firing of a rule is still sent.
+	grace = time.Hour
+	// claimTime is how long other processes leave a firing to the one that took it.
+	claimTime = 5 * time.Second
+)
+
+var errMissed = errors.New("it could not go out within an hour of its time")
+
+// Run fires schedules until ctx ends.
+func (s *Scheduler) Run(ctx context.Context) {
+	for wait := tick; ; {
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return
+		}
+		wait = tick
+		if !s.live() {
+			continue
+		}
+		if err := s.fireDue(ctx); err != nil {
+			s.logger.Warn("firing schedules failed", "error", err.Error())
+			wait = 10 * time.Second
+		}
+	}
+}
+
+// fireDue takes one at a time, so that none is sent long after it was cancelled.
+func (s *Scheduler) fireDue(ctx context.Context) error {
+	for ctx.Err() == nil {
+		// Looking first spares an idle process the write lock.
+		if due, err := store.Look(s.log(), s.due); len(due) == 0 {
+			return err
+		}
+		r, err := store.Change(s.log(), s.claim)
+		if err != nil || r.Key == "" {
+			return err
+		}
+		if err := s.fire(ctx, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// due leaves what needs approval to a process that would ask for it.
+func (s *Scheduler) due(l store.Ledger) []record {
+	return slices.DeleteFunc(plans.Due(l), func(r record) bool { return r.Value.Gated && s.policy != contacts.SendOnApproval })
+}
+
+// claim takes the schedule that has been due the longest.
+func (s *Scheduler) claim(l store.Ledger) (oldest record) {
+	for _, r := range s.due(l) {
+		if oldest.Key == "" || r.Value.Next.Before(oldest.Value.Next) {
+			oldest = r
+		}
+	}
+	if oldest.Key != "" {
+		oldest.Due = l.Now().Add(claimTime)
+		plans.Put(l, oldest)
+	}
+	return oldest
+}
+
+// latest returns the firing to send now, which is zero if all are past the grace time.
+func (p plan) latest(now time.Time) (firing time.Time) {
+	next := p.Next
+	if p.Cron == "" {
+		return next
+	}
+	if now.Sub(next) > grace {
+		next = p.after(now.Add(-grace))
+	}
+	for ; !next.IsZero() && !next.After(now); next = p.after(next) {
+		firing = next
+	}
+	return firing
+}
+
+func (s *Scheduler) fire(ctx context.Context, r record) error {
+	now := time.Now()
+	retryIn, err := s.send(ctx, r, r.Value.latest(now))
+	if err != nil {
+		return err
+	}
+	return store.Amend(s.log(), func(l store.Ledger) {
+		current, found := plans.Get(l, r.Key)
+		switch next := r.Value.after(now); {
+		case !found || !current.Value.Next.Equal(r.Value.Next): // cancelled, or another process was quicker
+		case retryIn > 0:
+			current.Due = l.Now().Add(retryIn)
+			plans.Put(l, current)
+		case next.IsZero():
+			plans.Delete(l, r.Key)
+		default:
+			current.Due, current.Value.Next = next, next
+			plans.Put(l, current)
+		}
+	})
+}
+
+// send returns zero unless the firing should be tried again.
+func (s *Scheduler) send(ctx context.Context, r record, firing time.Time) (retryIn time.Duration, err error) {
+	agent := s.outbound.Sender(outbound.SenderOptions{Name: r.Value.Agent})
+	if firing.IsZero() {
+		missed := outbound.Action{Verb: outbound.Send, Due: r.Value.Next}
+		return 0, agent.RecordRefusal(outbound.Recipient{Address: r.Channel}, missed, outbound.Refusal(errMissed))
+	}
+	key := fmt.Sprint("schedule:", r.Key, ":", firing.UnixMilli())
+	outcome := agent.Do(ctx, string(r.Channel), outbound.Action{Verb: outbound.Send, Text: r.Value.Message, Key: key, Due: firing})
+	if outcome.Temporary || ctx.Err() != nil {
+		backOff := min(time.Since(firing)/4, 5*time.Minute)
+		return max(time.Duration(outcome.RetryAfterSeconds)*time.Second, backOff, time.Second), nil
+	}
+	return 0, nil
+}

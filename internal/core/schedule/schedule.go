@@ -1,0 +1,191 @@
+// Package schedule sends messages later, once or by a cron rule.
+//
+// Schedules are in the log's ledger, and any process may fire them. Each firing
+// has its own idempotency key, so it happens once whoever tries it, and a process
+// that dies in the middle loses none.
+package schedule
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/account"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/store"
+)
+
+const (
+	maxSchedules = 500
+	// pastSlack lets "now" be a time.
+	pastSlack = 5 * time.Second
+)
+
+const plans store.Book[plan] = "schedule"
+
+type record = store.Record[plan]
+
+// A plan is the stored form of a schedule.
+type plan struct {
+	Agent   string `json:"agent"`
+	Message string `json:"message"`
+	// Cron is empty for a one-off.
+	Cron string `json:"cron,omitempty"`
+	Zone string `json:"zone,omitempty"`
+	// Next is the earliest firing that hasn't been dealt with.
+	Next time.Time `json:"next"`
+	// Gated is set if it needed approval when it was made.
+	Gated bool `json:"gated,omitempty"`
+}
+
+// A Scheduler keeps an account's schedules.
+type Scheduler struct {
+	accounts *account.Manager
+	outbound *outbound.Service
+	live     func() bool
+	policy   contacts.SendPolicy
+	logger   *slog.Logger
+}
+
+// New returns a scheduler under a send policy. It fires only while live reports
+// a stream from the daemon, which shows that the daemon is up and the account is known.
+func New(accounts *account.Manager, out *outbound.Service, live func() bool, policy contacts.SendPolicy, logger *slog.Logger) *Scheduler {
+	return &Scheduler{accounts, out, live, policy, logger}
+}
+
+func (s *Scheduler) log() *store.Log { return s.accounts.Log() }
+
+// A Request asks for a message at one time, or by a rule.
+type Request struct {
+	Recipient, Message string
+	At, Cron, Zone     string
+}
+
+// A Schedule is what an agent is told of one.
+type Schedule struct {
+	ID        string      `json:"id"`
+	Recipient channels.ID `json:"recipient"`
+	Message   string      `json:"message"`
+	Cron      string      `json:"cron,omitempty"`
+	Zone      string      `json:"timezone,omitempty"`
+	// Next has up to three firings.
+	Next []time.Time `json:"next"`
+	// NeedsApproval is set on a new schedule whose firings will each go to an owner first.
+	NeedsApproval bool `json:"needsApproval,omitempty"`
+}
+
+func (r Request) plan(now time.Time) (p plan, err error) {
+	at := strings.TrimSpace(r.At)
+	p = plan{Message: r.Message, Cron: strings.Join(strings.Fields(r.Cron), " "), Zone: strings.TrimSpace(r.Zone)}
+	switch {
+	case (at == "") == (p.Cron == ""):
+		return p, errors.New("give either at or cron")
+	case at != "":
+		if p.Next, err = parseTime(at, p.Zone); err != nil {
+			return p, err
+		}
+		if p.Next.Before(now.Add(-pastSlack)) {
+			return p, fmt.Errorf("that time has passed; it is now %s", now.In(p.Next.Location()).Format(time.RFC3339))
+		}
+		if _, err := p.Next.MarshalJSON(); err != nil {
+			return p, errors.New("that time's year or offset is out of range")
+		}
+		return p, nil
+	}
+	rule, err := parseRule(p.Cron, p.Zone)
+	if err != nil {
+		return p, err
+	}
+	if p.Next = rule.next(now); p.Next.IsZero() {
+		err = errors.New("that rule never fires")
+	}
+	return p, err
+}
+
+// id is the same for the same request, so that a repeated call makes no second schedule.
+func (p plan) id(to channels.ID) string {
+	when := p.Cron + " " + p.Zone
+	if p.Cron == "" {
+		when = p.Next.UTC().String()
+	}
+	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", p.Agent, to, when, p.Message)))
+}
+
+// Add makes a schedule, if the agent could send its message now.
+func (s *Scheduler) Add(ctx context.Context, agent *outbound.Sender, request Request) (Schedule, error) {
+	p, err := request.plan(time.Now())
+	if err != nil {
+		return Schedule{}, err
+	}
+	to, err := agent.Locate(ctx, request.Recipient)
+	if err != nil {
+		return Schedule{}, err
+	}
+	needsApproval, err := agent.Vet(ctx, request.Recipient, outbound.Action{Verb: outbound.Send, Text: p.Message})
+	if err != nil {
+		return Schedule{}, err
+	}
+	p.Agent, p.Gated = agent.Name(), needsApproval
+	fresh := record{Key: p.id(to.Address), Channel: to.Address, Due: p.Next, Value: p}
+	r, err := store.Change(s.log(), func(l store.Ledger) record {
+		if r, found := plans.Get(l, fresh.Key); found || len(plans.Channels(l)) >= maxSchedules {
+			return r
+		}
+		plans.Put(l, fresh)
+		return fresh
+	})
+	if err != nil || r.Key == "" {
+		return Schedule{}, cmp.Or(err, fmt.Errorf("there are %d schedules already; cancel some", maxSchedules))
+	}
+	schedule := describe(r)
+	schedule.NeedsApproval = needsApproval
+	return schedule, nil
+}
+
+func describe(r record) Schedule {
+	p := r.Value
+	schedule := Schedule{ID: r.Key, Recipient: r.Channel, Message: p.Message, Cron: p.Cron, Zone: p.Zone, Next: []time.Time{p.Next}}
+	for next := p.after(p.Next); !next.IsZero() && len(schedule.Next) < 3; next = p.after(next) {
+		schedule.Next = append(schedule.Next, next)
+	}
+	return schedule
+}
+
+// after returns the first firing after a time, or zero if there is none.
+func (p plan) after(t time.Time) time.Time {
+	if rule, err := parseRule(p.Cron, p.Zone); err == nil {
+		return rule.next(t)
+	}
+	return time.Time{}
+}
+
+// List returns the schedules that an agent may know of, the soonest first.
+func (s *Scheduler) List(agent *outbound.Sender) ([]Schedule, error) {
+	all, err := store.Look(s.log(), plans.All)
+	slices.SortStableFunc(all, func(a, b record) int { return a.Value.Next.Compare(b.Value.Next) })
+	var schedules []Schedule
+	for _, r := range all {
+		if agent.MayKnowOf(r.Channel, r.Value.Agent) {
+			schedules = append(schedules, describe(r))
+		}
+	}
+	return schedules, err
+}
+
+// Cancel ends one of the schedules that [Scheduler.List] returns.
+func (s *Scheduler) Cancel(agent *outbound.Sender, id string) error {
+	id = strings.ToLower(strings.TrimSpace(id))
+	r, err := store.Look(s.log(), func(l store.Ledger) record { r, _ := plans.Get(l, id); return r })
+	if err != nil || r.Key == "" || !agent.MayKnowOf(r.Channel, r.Value.Agent) {
+		return cmp.Or(err, errors.New("there is no such schedule; it may have fired, and signal_list_schedules lists the rest"))
+	}
+	return store.Amend(s.log(), func(l store.Ledger) { plans.Delete(l, id) })
+}

@@ -1,0 +1,182 @@
+// Package store keeps the log, and everything else that outlives a process, in
+// SQLite. All of the bridge's SQL is here.
+//
+// A [DB] is a state folder, which several processes may share. A [Log] is one
+// account's part of it. Each method is one transaction: synced to disk when it
+// returns, and safe to call from any goroutine. They take no context, since they
+// wait for nothing but the disk and, briefly, each other.
+package store
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"signal-mcpl/internal/core/async"
+)
+
+// FileName is the database's name in the state folder.
+const FileName = "log.db"
+
+// Options say where and how a [DB] is kept.
+type Options struct {
+	// Dir is the state folder. Empty keeps everything in memory.
+	Dir string
+	// OnFault, if set, lets the DB go on in memory when the disk fails. It is
+	// called with the cause, and with nil once the disk is back in use. It
+	// must not call the DB.
+	OnFault func(error)
+}
+
+// A DB is an open state folder.
+type DB struct {
+	options  Options
+	process  string
+	presence *flock.Flock
+	changed  async.Signal
+
+	mu          sync.Mutex
+	conn        *conn
+	fault       *fault // set while memory stands in for the disk
+	listeners   map[*Listener]bool
+	dataVersion int64
+	unscrubbed  bool // erased text may still be in the write-ahead log
+}
+
+// Open opens a state folder, creating it if need be. A database that is damaged
+// or from a newer version is named in the error and left as it is.
+func Open(options Options) (*DB, error) {
+	// An earlier process may have died between erasing and scrubbing.
+	db := &DB{options: options, process: rand.Text(), listeners: map[*Listener]bool{}, unscrubbed: true}
+	var err error
+	if options.Dir == "" {
+		db.conn, err = openMemory()
+		return db, err
+	}
+	db.conn, err = db.openDisk()
+	if isDiskFault(err) && options.OnFault != nil {
+		err = db.retreat(err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", db.path(), explained(err))
+	}
+	return db, nil
+}
+
+func (db *DB) path() string { return filepath.Join(db.options.Dir, FileName) }
+
+func (db *DB) openDisk() (*conn, error) {
+	if err := makePrivateDir(db.options.Dir); err != nil {
+		return nil, err
+	}
+	// Switching a new database to WAL fails, without waiting, if another process is at it too.
+	opening := flock.New(filepath.Join(db.options.Dir, "open.lock"))
+	if err := opening.Lock(); err != nil {
+		return nil, err
+	}
+	defer opening.Close()
+
+	// SQLite gives the WAL and shared-memory files this file's mode.
+	file, err := os.OpenFile(db.path(), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	switch {
+	case err == nil:
+		err = file.Close()
+	case errors.Is(err, fs.ErrExist):
+		err = inspect(db.path())
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := db.announce(); err != nil {
+		return nil, err
+	}
+	return openMigrated(fileURI(db.path(), "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"))
+}
+
+func makePrivateDir(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	info, err := os.Stat(dir)
+	if err != nil || info.Mode().Perm()&0o077 == 0 || info.Mode()&fs.ModeSticky != 0 {
+		return err // a sticky folder, such as /tmp, isn't ours to close
+	}
+	return os.Chmod(dir, 0o700)
+}
+
+// Close withdraws this process and closes the database.
+func (db *DB) Close() error {
+	db.Recover()
+	err := db.update(func(t *tx) { t.bury(db.process) })
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return errors.Join(err, db.conn.close(), db.withdraw())
+}
+
+// Changed returns a channel that is closed at the next commit, which for another
+// process's is when [DB.NoticeOthers] finds it. Take it before reading.
+func (l *Log) Changed() <-chan struct{} { return l.db.changed.Next() }
+
+// NoticeOthers reports whether another process has written since the last call.
+func (db *DB) NoticeOthers() bool {
+	changed, _ := read(db, func(t *tx) bool {
+		last := db.dataVersion
+		t.row("PRAGMA data_version").scan(&db.dataVersion)
+		return db.dataVersion != last
+	})
+	if changed {
+		db.changed.Notify()
+	}
+	return changed
+}
+
+// read runs queries that change nothing.
+func read[T any](db *DB, queries func(*tx) T) (T, error) {
+	return run(db, "BEGIN", queries)
+}
+
+// write runs a transaction. After a disk fault it runs it again, in memory.
+func write[T any](db *DB, changes func(*tx) T) (T, error) {
+	result, err := run(db, "BEGIN IMMEDIATE", changes)
+	if err == nil {
+		db.changed.Notify()
+	}
+	return result, err
+}
+
+func (db *DB) update(changes func(*tx)) error {
+	_, err := write(db, func(t *tx) bool { changes(t); return true })
+	return err
+}
+
+func run[T any](db *DB, begin string, body func(*tx) T) (T, error) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	var result T
+	attempt := func(t *tx) {
+		result = body(t)
+		if t.erased {
+			t.orderWipe()
+			db.unscrubbed = true
+		}
+	}
+	err := db.conn.transact(begin, attempt)
+	if (isDiskFault(err) || isDamage(err)) && db.options.OnFault != nil && db.onDisk() {
+		if err = db.retreat(err); err == nil {
+			err = db.conn.transact(begin, attempt)
+		}
+	}
+	if err != nil {
+		var none T
+		return none, explained(err)
+	}
+	return result, nil
+}
+
+func (db *DB) onDisk() bool { return db.options.Dir != "" && db.fault == nil }

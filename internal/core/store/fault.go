@@ -1,0 +1,181 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// While the disk fails, a database in memory stands in for it, so that nothing
+// else has to know. It starts with what delivery needs, and is merged back.
+const (
+	maxFaultBytes = 64 << 20
+	carriedQueued = 20000 // undelivered entries
+	carriedRecent = 1000  // other entries and sends, for replies and edits
+)
+
+// A full disk has no room for the WAL's index. Where there is no WAL and none can
+// be made, SQLite reads the database only as immutable.
+const (
+	readWithWAL    = "mode=ro&readonly_shm=1"
+	readWithoutWAL = "immutable=1"
+)
+
+// errFull means that the disk has failed and memory's share is used up.
+var errFull = errors.New("the disk can't be written, and 64 MiB of undelivered messages are waiting in memory")
+
+type fault struct {
+	cause error
+	// lasting is set if what is on disk is damaged or couldn't be read, and so
+	// must not be merged into.
+	lasting bool
+	// lastSeq is the newest entry that came from the disk.
+	lastSeq int64
+}
+
+func isDiskFault(err error) bool {
+	switch primaryCode(err) {
+	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN:
+		return true
+	}
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) ||
+		errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// explained adds the usual causes to SQLite's terse word for a disk fault.
+func explained(err error) error {
+	if isDiskFault(err) {
+		return fmt.Errorf("the state folder can't be written; is its disk full or read-only? (%w)", err)
+	}
+	return err
+}
+
+// Fault returns why memory is standing in for the disk, or nil.
+func (db *DB) Fault() error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.fault == nil {
+		return nil
+	}
+	return db.fault.cause
+}
+
+// retreat moves to memory. The caller holds the lock.
+func (db *DB) retreat(cause error) error {
+	memory, err := openMemory()
+	if err != nil {
+		return errors.Join(cause, err)
+	}
+	f := &fault{cause: fmt.Errorf("%s: %w", db.path(), cause), lasting: isDamage(cause)}
+	if f.lasting {
+		f.cause = fmt.Errorf("%s: %w", db.path(), errDamaged)
+	}
+	if info, err := os.Stat(db.path()); err == nil && info.Size() > 0 {
+		withWAL := fileURI(db.path(), readWithWAL)
+		if err = f.carry(memory, withWAL); err != nil && !isDamage(err) {
+			err = f.carry(memory, fileURI(db.path(), readWithoutWAL))
+		}
+		if errors.Is(err, errNewer) {
+			return errors.Join(err, memory.close())
+		}
+		if err != nil {
+			f.lasting = true
+			salvage(memory, withWAL)
+		}
+	}
+	if err := memory.outside(func(t *tx) {
+		t.script(trackSettled)
+		for listener := range db.listeners {
+			listener.enrol(t) // its rows may not have been readable
+		}
+	}); err != nil {
+		return errors.Join(cause, err, memory.close())
+	}
+	// Closing would checkpoint, which a damaged file must be spared.
+	if db.conn != nil && !isDamage(cause) {
+		_ = db.conn.close() // the disk is known to be failing
+	}
+	db.conn, db.fault = memory, f
+	db.options.OnFault(f.cause)
+	return nil
+}
+
+func (f *fault) carry(memory *conn, uri string) error {
+	return attached(memory, uri, func(t *tx) {
+		switch version := value[int](t, "PRAGMA disk.user_version"); {
+		case version > Version:
+			t.fail(errNewer)
+		case version > 0:
+			t.script(fmt.Sprintf(carryOver, carriedQueued, carriedRecent))
+			if version >= 2 {
+				t.script(carryOverSince2)
+			}
+			f.lastSeq = value[int64](t, "SELECT coalesce(max(seq), 0) FROM disk.entries")
+		}
+	})
+}
+
+// salvage carries over each table that can still be read.
+func salvage(memory *conn, uri string) {
+	for statement := range strings.SplitSeq(fmt.Sprintf(carryOver, carriedQueued, carriedRecent), ";") {
+		_ = attached(memory, uri, func(t *tx) { t.script(statement) }) // the fault is reported already
+	}
+}
+
+func attached(memory *conn, uri string, body func(*tx)) error {
+	if err := memory.outside(func(t *tx) { t.script("ATTACH ? AS disk", uri) }); err != nil {
+		return err
+	}
+	err := memory.outside(func(t *tx) { t.script("PRAGMA disk.secure_delete = ON") })
+	if err == nil {
+		err = memory.transact("BEGIN", body)
+	}
+	return errors.Join(err, memory.outside(func(t *tx) { t.script("DETACH disk") }))
+}
+
+// Recover tries to go back to the disk after a fault, and reports whether it did.
+func (db *DB) Recover() bool {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.fault == nil || db.fault.lasting {
+		return false
+	}
+	disk, err := db.openDisk()
+	if err != nil {
+		return false
+	}
+	err = attached(db.conn, fileURI(db.path(), "mode=rw"), func(t *tx) {
+		t.script(fmt.Sprintf(mergeBack, db.fault.lastSeq))
+	})
+	if err != nil {
+		_ = disk.close() // the disk is still failing
+		return false
+	}
+	_ = db.conn.close() // everything in it is on disk
+	db.conn, db.fault, db.unscrubbed = disk, nil, true
+	db.options.OnFault(nil)
+	db.changed.Notify()
+	return true
+}
+
+// makeRoom keeps a stand-in database within its bound, at the cost of history.
+func (db *DB) makeRoom(t *tx) {
+	const used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+	if db.fault == nil || value[int](t, used) < maxFaultBytes {
+		return
+	}
+	t.exec("DELETE FROM entries WHERE content IS NOT NULL AND seq > ? AND seq NOT IN (SELECT seq FROM queue)", db.fault.lastSeq)
+	t.exec("DELETE FROM settled WHERE seq NOT IN (SELECT seq FROM entries)")
+	// The queues of other processes' consumers don't drain here. Those have streams of their own.
+	t.exec(`DELETE FROM entries WHERE content IS NOT NULL AND seq > ? AND seen AND seq NOT IN (
+		SELECT seq FROM queue WHERE consumer IN (SELECT consumer FROM listeners WHERE process = ?))`, db.fault.lastSeq, db.process)
+	t.exec("DELETE FROM queue WHERE seq NOT IN (SELECT seq FROM entries)")
+	if value[int](t, used) >= maxFaultBytes {
+		t.fail(errFull)
+	}
+}

@@ -1,0 +1,144 @@
+package store
+
+import "signal-mcpl/channels"
+
+// Queued is an entry that a consumer has yet to accept.
+type Queued struct {
+	Entry
+	// Attempts counts the host's refusals, of which Refusal is the last.
+	Attempts int
+	Refusal  string
+}
+
+// maxBatchBytes bounds the text that one read of a queue holds in memory.
+const maxBatchBytes = 1 << 20
+
+// Next returns the oldest entries that wait to be pushed, leaving out some chats.
+// It stops at one that was refused, since that travels alone.
+func (l *Listener) Next(limit int, except []channels.ID) ([]Queued, error) {
+	return read(l.db, func(t *tx) []Queued {
+		var next []Queued
+		size := 0
+		for r := range t.rows(`SELECT `+entryColumns+`, attempts, refusal FROM queue CROSS JOIN entries USING (seq)
+			WHERE consumer = ? AND state = 'waiting' AND queue.channel NOT IN (SELECT value FROM json_each(?))
+			ORDER BY queue.seq LIMIT ?`, l.consumer, list(except), limit) {
+			var q Queued
+			var attempts int64
+			q.Entry, _ = t.scanEntry(r, &attempts, &q.Refusal)
+			q.Attempts = int(attempts)
+			l.complete(t, &q.Entry)
+			next = append(next, q)
+			if size += len(q.Body.Plain); size > maxBatchBytes || q.Attempts > 0 {
+				break
+			}
+		}
+		return next
+	})
+}
+
+// Results record what a host did with some entries, given by their Seq.
+type Results struct {
+	// Accepted entries have reached the agent.
+	Accepted []int64
+	// Skipped entries leave the queue unseen.
+	Skipped []int64
+	// Unheard entries are kept for a listener with other settings.
+	Unheard []int64
+	Refused []Refusal
+	// Receipts claims the read receipts of the accepted entries.
+	Receipts bool
+}
+
+// Empty reports whether there is nothing to record.
+func (s Results) Empty() bool {
+	return len(s.Accepted)+len(s.Skipped)+len(s.Unheard)+len(s.Refused) == 0
+}
+
+// A Refusal is one failed attempt.
+type Refusal struct {
+	Seq    int64
+	Reason string
+	// SetAside stops further attempts until [Log.Retry].
+	SetAside bool
+}
+
+// A Receipt is a read receipt that the caller, and no other process, is to send.
+type Receipt struct {
+	Author    channels.UUID
+	Timestamp channels.Timestamp
+}
+
+// Settle records results.
+func (l *Listener) Settle(s Results) ([]Receipt, error) {
+	return write(l.db, func(t *tx) []Receipt { return l.settle(t, s) })
+}
+
+func (l *Listener) settle(t *tx, s Results) []Receipt {
+	for _, seqs := range [][]int64{s.Accepted, s.Skipped} {
+		if len(seqs) > 0 {
+			t.exec("DELETE FROM queue WHERE consumer = ? AND seq IN (SELECT value FROM json_each(?))", l.consumer, list(seqs))
+		}
+	}
+	if len(s.Unheard) > 0 {
+		t.exec("UPDATE queue SET state = 'unheard', refusal = ? WHERE consumer = ? AND seq IN (SELECT value FROM json_each(?))",
+			l.settings, l.consumer, list(s.Unheard))
+	}
+	for _, r := range s.Refused {
+		t.exec(`UPDATE queue SET attempts = attempts + 1, refusal = ?, state = iif(?, 'aside', state)
+			WHERE consumer = ? AND seq = ?`, r.Reason, r.SetAside, l.consumer, r.Seq)
+	}
+	return t.markSeen(s.Accepted, s.Receipts)
+}
+
+// markSeen starts the timers of disappearing messages, as reading does on a phone.
+func (t *tx) markSeen(seqs []int64, claimReceipts bool) []Receipt {
+	if len(seqs) == 0 {
+		return nil
+	}
+	var receipts []Receipt
+	var edited []int64
+	for r := range t.rows(`UPDATE entries SET seen = true, receipted = ?1,
+			expires_at = coalesce(expires_at, iif(expires_in > 0, ?2 + expires_in * 1000, NULL))
+		WHERE seq IN (SELECT value FROM json_each(?3)) AND NOT receipted AND (?1 OR NOT seen)
+		RETURNING seq, kind, origin, author, timestamp`, claimReceipts, t.millis(), list(seqs)) {
+		var seq, origin, timestamp int64
+		var kind, author string
+		r.scan(&seq, &kind, &origin, &author, &timestamp)
+		switch {
+		case channels.Kind(kind) == channels.KindEdit:
+			edited = append(edited, seq)
+		case claimReceipts && channels.Kind(kind) == channels.KindMessage && channels.Origin(origin) == channels.FromOthers:
+			receipts = append(receipts, Receipt{channels.UUID(author), channels.Timestamp(timestamp)})
+		}
+	}
+	// An edit shows its message's text.
+	for _, seq := range edited {
+		t.markSeen(column[int64](t, `SELECT subject.seq FROM entries AS edit JOIN entries AS subject USING (author, channel, account)
+			WHERE edit.seq = ? AND subject.timestamp = edit.target_timestamp AND subject.kind = 'message'`, seq), false)
+	}
+	return receipts
+}
+
+// MarkSeen records that an agent has read entries outside its queue.
+func (l *Log) MarkSeen(seqs []int64) error {
+	if len(seqs) == 0 {
+		return nil
+	}
+	return l.db.update(func(t *tx) { t.markSeen(seqs, false) })
+}
+
+// ClaimReceipt returns a message's read receipt, unless it gets none or has been claimed.
+func (l *Log) ClaimReceipt(chat channels.ID, message channels.Ref) ([]Receipt, error) {
+	return write(l.db, func(t *tx) []Receipt {
+		return t.markSeen(column[int64](t, "SELECT seq FROM entries WHERE "+identity,
+			message.Timestamp, message.Author, chat, channels.KindMessage, l.account), true)
+	})
+}
+
+// Retry queues again what was set aside, and returns how many entries that is.
+func (l *Log) Retry() (int, error) {
+	return write(l.db, func(t *tx) int {
+		return t.exec(`UPDATE queue SET state = 'waiting', attempts = 0, refusal = ''
+			WHERE consumer IN (SELECT id FROM consumers WHERE account = ?) AND state = 'aside'`, l.account)
+	})
+}

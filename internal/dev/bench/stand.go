@@ -1,0 +1,101 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"signal-mcpl/internal/dev/signalsim"
+)
+
+// patience is how long one process may run, so that a lost message ends in an error.
+const patience = 10 * time.Minute
+
+// A stand is what outlives a bridge's restarts: its daemon and its home folder.
+type stand struct {
+	command []string
+	home    string
+	daemon  *signalsim.Daemon
+	traffic *traffic
+	// historyMax is the bridge's SIGNAL_HISTORY_MAX.
+	historyMax int
+
+	emitted              int
+	delivered, receipted *tally
+}
+
+func newStand(command []string, dir string) (*stand, error) {
+	s := &stand{command: command, traffic: newTraffic(), delivered: newTally(), receipted: newTally()}
+	var err error
+	s.daemon, err = signalsim.Start(signalsim.Options{OnSent: func(sent signalsim.Sent) {
+		s.receipted.add(len(sent.Timestamps), time.Now())
+	}})
+	if err != nil {
+		return nil, err
+	}
+	if s.home, err = os.MkdirTemp(dir, "home-"); err != nil {
+		s.daemon.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *stand) close() {
+	s.daemon.Close()
+	_ = os.RemoveAll(s.home) // the figures stand without it
+}
+
+// environment is the same for every bridge, and has none of the user's own settings.
+func (s *stand) environment() []string {
+	return []string{
+		"PATH=" + os.Getenv("PATH"),
+		"HOME=" + s.home,
+		"SIGNAL_STATE_DIR=" + filepath.Join(s.home, "state"),
+		"SIGNAL_DAEMON_URL=" + s.daemon.URL(),
+		"SIGNAL_ACCOUNT=" + signalsim.Account.Number,
+		"SIGNAL_HISTORY_MAX=" + strconv.Itoa(s.historyMax),
+	}
+}
+
+// run starts the bridge, does some work once it is receiving, and stops it.
+func (s *stand) run(ctx context.Context, work func(context.Context, *process) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	defer s.daemon.CutStreams(signalsim.Reset) // the daemon would go on writing to the dead stream
+	return runProcess(ctx, s.command, s.environment(), s.delivered, func(ctx context.Context, p *process) error {
+		if err := s.daemon.WaitSubscribers(ctx, 1); err != nil {
+			return fmt.Errorf("waiting for a subscription: %w", err)
+		}
+		return work(ctx, p)
+	})
+}
+
+func (s *stand) emit(message signalsim.Message) {
+	s.emitted++
+	s.daemon.Emit(message)
+}
+
+func (s *stand) flood(messages, chats int) {
+	for range messages {
+		s.emit(s.traffic.next(chats))
+	}
+}
+
+// settle waits until the host has every message so far, and the daemon its read receipt.
+func (s *stand) settle(ctx context.Context) error {
+	if _, err := s.delivered.reach(ctx, s.emitted); err != nil {
+		return fmt.Errorf("waiting for messages: %w", err)
+	}
+	if _, err := s.receipted.reach(ctx, s.emitted); err != nil {
+		return fmt.Errorf("waiting for read receipts: %w", err)
+	}
+	return nil
+}
+
+func (s *stand) deliver(ctx context.Context, messages, chats int) error {
+	s.flood(messages, chats)
+	return s.settle(ctx)
+}

@@ -1,0 +1,100 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/consent"
+	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/hosts/mcpl"
+)
+
+const claudeInstructions = ` Messages that speak to you arrive as <channel> events. The sender can't see your output: ` +
+	`answer with signal_send, with chat_id as the recipient. missed_messages counts what else was said in that chat; ` +
+	`signal_read_messages shows it, and signal_get_attachment fetches images.`
+
+// A claudeEvent is the params of notifications/claude/channel.
+type claudeEvent struct {
+	Content string `json:"content"`
+	// Meta becomes an element's attributes, so it holds nobody's words.
+	Meta struct {
+		Chat    channels.ID   `json:"chat_id"`
+		Message string        `json:"message_id"`
+		Author  channels.UUID `json:"author_id"`
+		Missed  string        `json:"missed_messages"`
+	} `json:"meta"`
+}
+
+func (s *stream) welcomeClaude(welcome *mcp.InitializeResult) {
+	welcome.Capabilities.Experimental = map[string]any{"claude/channel": struct{}{}}
+	if s.Tools.Consent.HasOwner() {
+		welcome.Capabilities.Experimental["claude/channel/permission"] = struct{}{}
+	}
+	welcome.Instructions += claudeInstructions
+}
+
+// wakeClaude sends Claude Code the addressed messages, which it never acknowledges.
+func (s *stream) wakeClaude(ctx context.Context) {
+	select {
+	case <-s.initialized:
+	case <-ctx.Done():
+		return
+	}
+	s.Logger.Debug("announcing ended", "cause", s.agent.Announce(ctx, func(d delivery.Message, missed int) error {
+		event := claudeEvent{Content: withoutTags(d.Text)}
+		if missed > 0 {
+			event.Content += fmt.Sprintf("\n[missed: %d other message(s) in this chat]", missed)
+		}
+		event.Meta.Chat, event.Meta.Message = d.Channel, d.Subject().Timestamp.String()
+		event.Meta.Author, event.Meta.Missed = d.Author, strconv.Itoa(missed)
+		return mcpl.Notify(s.conn, "notifications/claude/channel", event)
+	}))
+}
+
+type permissionRequest struct {
+	ID          string `json:"request_id"`
+	Tool        string `json:"tool_name"`
+	Description string `json:"description"`
+	Input       string `json:"input_preview"`
+}
+
+type permissionVerdict struct {
+	ID       string `json:"request_id"`
+	Behavior string `json:"behavior"`
+}
+
+// relayPermission puts a prompt to the owners. If they are silent, it stays with the terminal.
+func (s *stream) relayPermission(request permissionRequest) {
+	prompt := consent.Permission{Tool: request.Tool, Description: request.Description, Input: request.Input}
+	allowed, err := s.Tools.Consent.Permit(s.life, prompt)
+	if err != nil {
+		s.Logger.Info("a permission prompt got no decision from an owner", "cause", err.Error())
+		return
+	}
+	verdict := permissionVerdict{request.ID, "deny"}
+	if allowed {
+		verdict.Behavior = "allow"
+	}
+	_ = mcpl.Notify(s.conn, "notifications/claude/channel/permission", verdict) // a failure closes the connection
+}
+
+// withoutTags keeps a text from closing the element that the model sees it in, or opening another.
+func withoutTags(text string) string {
+	pieces := strings.Split(text, "<")
+	for i := 1; i < len(pieces); i++ {
+		next, _ := utf8.DecodeRuneInString(pieces[i])
+		if unicode.IsLetter(next) || strings.HasPrefix(strings.TrimSpace(pieces[i]), "/") {
+			pieces[i] = "&lt;" + pieces[i]
+		} else {
+			pieces[i] = "<" + pieces[i]
+		}
+	}
+	return strings.Join(pieces, "")
+}

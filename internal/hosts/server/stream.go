@@ -1,0 +1,89 @@
+package server
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"signal-mcpl/internal/hosts/mcpl"
+)
+
+// A stream is a connection on which the server can write at any time.
+type stream struct {
+	*session
+	conn *mcpl.Conn
+	// life ends when the host hangs up, or is being left.
+	life        context.Context
+	initialized chan struct{}
+}
+
+func newStream(life context.Context, conn *mcpl.Conn, options Options) *stream {
+	s := &stream{conn: conn, life: life, initialized: make(chan struct{})}
+	initialized := sync.OnceFunc(func() { close(s.initialized) })
+	sdk := mcp.ServerOptions{InitializedHandler: func(context.Context, *mcp.InitializedRequest) { initialized() }}
+	if options.ClaudeChannel {
+		// Claude Code registers no channel on a revision without a handshake.
+		isSessionless := func(revision string) bool { return revision >= firstSessionless }
+		sdk.SupportedProtocolVersions = slices.DeleteFunc(mcp.SupportedProtocolVersions(), isSessionless)
+	}
+	if options.ClaudeChannel && options.Tools.Consent.HasOwner() {
+		mcpl.Watch(conn, "notifications/claude/channel/permission_request", s.relayPermission)
+	}
+	s.session = newSession(options, s, sdk)
+	return s
+}
+
+// push runs whatever sends this host messages without being asked.
+func (s *stream) push(ctx context.Context, host *channelHost) {
+	switch {
+	case s.pushed():
+		var workers sync.WaitGroup
+		workers.Go(func() { host.keepRegistered(ctx) })
+		workers.Go(func() { s.keepToolsListed(ctx) })
+		s.Logger.Debug("pushing ended", "cause", s.agent.Push(ctx, host))
+		workers.Wait()
+	case s.ClaudeChannel:
+		s.wakeClaude(ctx)
+	}
+}
+
+func (s *stream) pushed() bool { return s.conn.Peer().SpeaksMCPL() }
+
+func (s *stream) toolsAllowed() bool { return allowsTools(s.conn.Policy()) }
+
+// A connection is tools-only until its host sends a policy.
+func allowsTools(policy mcpl.Policy) bool { return !policy.Active() || policy.Allows(mcpl.Tools) }
+
+func (s *stream) welcome(welcome *mcp.InitializeResult) {
+	switch {
+	case s.pushed():
+		welcome.Capabilities.Experimental = map[string]any{"mcpl": s.conn.Manifest()}
+		welcome.Capabilities.Tools = &mcp.ToolCapabilities{ListChanged: true}
+	case s.ClaudeChannel:
+		s.welcomeClaude(welcome)
+	}
+}
+
+func (s *stream) begin(jsonrpc.ID) context.Context {
+	s.conn.Begun()
+	return s.life
+}
+
+// keepToolsListed tells the host when a new grant gives or takes the tools.
+func (s *stream) keepToolsListed(ctx context.Context) {
+	for listed := true; ; {
+		policy := s.conn.Policy()
+		if allowsTools(policy) != listed {
+			listed = !listed
+			_ = mcpl.Notify(s.conn, "notifications/tools/list_changed", struct{}{}) // a failure closes the connection
+		}
+		select {
+		case <-policy.Replaced():
+		case <-ctx.Done():
+			return
+		}
+	}
+}

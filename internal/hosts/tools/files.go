@@ -1,0 +1,150 @@
+package tools
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"signal-mcpl/attachments"
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/signalcli"
+)
+
+func (s *Set) fileTools() []tool {
+	return []tool{
+		define(spec{
+			name: "signal_get_attachment", title: "Fetch a file from a Signal message", files: true,
+			description: "Fetch a file that came with a Signal message, up to 14 MB. Text comes as text, in pages; an image as an image, " +
+				"scaled if need be; audio as audio; anything else as an embedded resource." + untrusted,
+		}, s.getAttachment),
+	}
+}
+
+type attachmentArgs struct {
+	messageArgs
+	Index  int `json:"index,omitempty" jsonschema:"Which of the message's files, counting from 0"`
+	Offset int `json:"offset,omitempty" jsonschema:"For text: the byte to go on from, as the last page said"`
+}
+
+func (s *Set) getAttachment(ctx context.Context, _ *request, args attachmentArgs) (*result, error) {
+	chat, err := channels.ParseID(args.ChannelID)
+	if err != nil {
+		return nil, err
+	}
+	id := channels.Timestamp(args.MessageID)
+	file, data, err := s.agent.Attachment(ctx, chat, id, args.Index)
+	if err != nil {
+		return nil, err
+	}
+	heading := fileHeading(file)
+	var content mcp.Content
+	switch {
+	case file.Shown:
+		content = &mcp.ImageContent{Data: data, MIMEType: file.MIME}
+	case strings.HasPrefix(file.MIME, "audio/"):
+		content = &mcp.AudioContent{Data: data, MIMEType: file.MIME}
+	case isText(file.MIME, data) && utf8.Valid(data):
+		return textPage(heading, data, args.Offset)
+	default:
+		if isText(file.MIME, data) {
+			heading += "\n[the text is not UTF-8, so it follows as a resource, byte for byte]"
+		}
+		uri := fmt.Sprintf("signal://attachment/%s/%s/%d", url.QueryEscape(string(chat)), id, args.Index)
+		resource := &mcp.ResourceContents{URI: uri, MIMEType: file.MIME, Blob: data}
+		if file.IsImage() {
+			// A host may show it to the model, and one that is rejected breaks every later turn.
+			resource.MIMEType = "application/octet-stream"
+		}
+		content = &mcp.EmbeddedResource{Resource: resource}
+	}
+	return &result{Content: []mcp.Content{&mcp.TextContent{Text: heading}, content}}, nil
+}
+
+func fileHeading(file channels.Attachment) string {
+	heading := fmt.Sprintf("file: %s (%s, %db)", file.Label(), channels.OneLine(file.MIME, 80), file.Size)
+	if file.Remark != "" {
+		heading += "; " + file.Remark
+	}
+	return "[" + heading + "]"
+}
+
+func isText(mediaType string, data []byte) bool {
+	return strings.HasPrefix(attachments.Sniff(data), "text/") || strings.HasPrefix(mediaType, "text/") ||
+		strings.HasSuffix(mediaType, "json") || strings.HasSuffix(mediaType, "xml")
+}
+
+// textPage indents a file as a message is, since it too is somebody else's text.
+func textPage(heading string, data []byte, offset int) (*result, error) {
+	if offset < 0 || offset >= len(data) {
+		return nil, fmt.Errorf("offset must be from 0 to %d", len(data)-1)
+	}
+	for splitsCharacter(data, offset) {
+		offset--
+	}
+	for length := maxResultChars; ; length /= 2 {
+		end := min(offset+length, len(data))
+		for splitsCharacter(data, end) {
+			end++
+		}
+		page := heading + "\n  " + channels.Indent(string(data[offset:end]))
+		if end < len(data) {
+			page += fmt.Sprintf("\n[more follows: call again with offset %d]", end)
+		}
+		if len(page) <= maxResultChars+500 {
+			return textResult(page), nil
+		}
+	}
+}
+
+// splitsCharacter reports whether a cut before text[at] falls inside a character or a CRLF.
+func splitsCharacter(text []byte, at int) bool {
+	return at > 0 && at < len(text) && (!utf8.RuneStart(text[at]) || (text[at-1] == '\r' && text[at] == '\n'))
+}
+
+// readFiles reads the attachments of a send.
+func (s *Set) readFiles(sources []string) ([]attachments.File, error) {
+	var files []attachments.File
+	total := 0
+	for i, source := range sources {
+		var file attachments.File
+		var err error
+		if uri, ok := strings.CutPrefix(source, "data:"); ok {
+			file, err = parseDataURI(uri)
+		} else {
+			file, err = attachments.ReadWithin(s.SendDirs, source, signalcli.MaxFileBytes)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("attachment %d: %w", i+1, err)
+		}
+		if total += len(file.Data); total > outbound.MaxSendBytes {
+			return nil, errors.New("the files are over 64 MiB together; send them in several messages")
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+func parseDataURI(uri string) (attachments.File, error) {
+	header, payload, ok := strings.Cut(uri, ";base64,")
+	data, err := base64.StdEncoding.DecodeString(payload)
+	if !ok || err != nil {
+		return attachments.File{}, errors.New("expected data:<type>;filename=<name>;base64,<data>")
+	}
+	parameters := strings.Split(header, ";")
+	file := attachments.File{MIME: parameters[0], Data: data}
+	for _, parameter := range parameters[1:] {
+		if name, ok := strings.CutPrefix(parameter, "filename="); ok {
+			if file.Name, err = url.PathUnescape(name); err != nil {
+				file.Name = name
+			}
+		}
+	}
+	return file, nil
+}

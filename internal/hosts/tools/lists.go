@@ -1,0 +1,144 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/delivery"
+)
+
+// maxListedMembers lets the largest group fit in a list of groups.
+const maxListedMembers = 50
+
+func (s *Set) listTools() []tool {
+	return []tool{
+		define(spec{
+			name: "signal_list_contacts", title: "List Signal contacts",
+			description: "List the people whose Signal messages you may hear, by name, with the channel id of the direct chat with each." + untrusted,
+		}, s.listContacts),
+		define(spec{
+			name: "signal_list_groups", title: "List Signal groups",
+			description: "List the Signal groups that you may hear, with their channel ids and their first 50 members." + untrusted,
+		}, s.listGroups),
+		define(spec{
+			name: "signal_list_conversations", title: "List Signal conversations",
+			description: "List the Signal chats that have messages, latest first. `unread` counts those that no agent has been shown; " +
+				"signal_read_messages shows them." + untrusted,
+		}, s.listConversations),
+	}
+}
+
+// incomplete says why a list may lack what only the daemon knows.
+func incomplete(err error) string {
+	if err == nil {
+		return ""
+	}
+	return "This lists only what the bridge has stored, because the daemon could not be asked: " + channels.OneLine(err.Error(), 200)
+}
+
+type contactsArgs struct {
+	Query string `json:"query,omitempty" jsonschema:"Part of a name, a number or a UUID"`
+	pageArgs
+}
+
+type contact struct {
+	ChannelID channels.ID `json:"channelId"`
+	Name      string      `json:"name"`
+	Number    string      `json:"number,omitempty"`
+}
+
+func (s *Set) listContacts(ctx context.Context, _ *request, args contactsArgs) (*result, error) {
+	people, unreachable := s.agent.View().People(ctx, args.Query)
+	contacts, paging, err := page(people, args.Offset, func(p channels.Person) contact {
+		return contact{channels.Direct(p.UUID), p.Name, p.Number}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return jsonResult(contactList{contacts, paging, incomplete(unreachable)})
+}
+
+type contactList struct {
+	Contacts []contact `json:"contacts"`
+	paging
+	Warning string `json:"warning,omitempty"`
+}
+
+type groupsArgs struct {
+	ChannelID string `json:"channelId,omitempty" jsonschema:"List all members of this group instead"`
+	pageArgs
+}
+
+type group struct {
+	ChannelID   channels.ID       `json:"channelId"`
+	Name        string            `json:"name"`
+	Invited     bool              `json:"invited,omitempty"`
+	MemberCount int               `json:"memberCount,omitempty"`
+	Members     []channels.Person `json:"members,omitempty"`
+	OnlyInvited []channels.Person `json:"invitedMembers,omitempty"`
+}
+
+type groupList struct {
+	Groups      []group           `json:"groups,omitzero"`
+	Members     []channels.Person `json:"members,omitzero"`
+	OnlyInvited []channels.Person `json:"invitedMembers,omitempty"`
+	paging
+	Warning string `json:"warning,omitempty"`
+}
+
+func (s *Set) listGroups(ctx context.Context, _ *request, args groupsArgs) (*result, error) {
+	chat, err := optionalChat(args.ChannelID)
+	if err != nil {
+		return nil, err
+	}
+	groups, unreachable := s.agent.View().Groups(ctx)
+	list := groupList{Warning: incomplete(unreachable)}
+	switch i := slices.IndexFunc(groups, func(g access.Group) bool { return g.ID == chat }); {
+	case chat == "":
+		list.Groups, list.paging, err = page(groups, args.Offset, func(g access.Group) group {
+			return group{g.ID, g.Name, g.Invited, len(g.Members), firstMembers(g.Members), firstMembers(g.PendingMembers)}
+		})
+	case i < 0:
+		err = access.ErrUnknownChat
+	default:
+		list.OnlyInvited = firstMembers(groups[i].PendingMembers)
+		list.Members, list.paging, err = page(groups[i].Members, args.Offset, func(p channels.Person) channels.Person { return p })
+	}
+	if err != nil {
+		return nil, err
+	}
+	return jsonResult(list)
+}
+
+func firstMembers(people []channels.Person) []channels.Person {
+	return people[:min(len(people), maxListedMembers)]
+}
+
+type conversation struct {
+	ChannelID channels.ID `json:"channelId"`
+	Name      string      `json:"name"`
+	Latest    string      `json:"latest"`
+	Unread    int         `json:"unread"`
+}
+
+type conversationList struct {
+	Conversations []conversation `json:"conversations"`
+	paging
+}
+
+func (s *Set) listConversations(_ context.Context, _ *request, args pageArgs) (*result, error) {
+	all, unreadable := s.agent.Conversations()
+	conversations, paging, err := page(all, args.Offset, func(c delivery.Conversation) conversation {
+		unread, err := s.agent.Unread(c.ID)
+		unreadable = cmp.Or(unreadable, err)
+		return conversation{c.ID, c.Name, c.Latest.Time().Format(time.RFC3339), unread}
+	})
+	if err = cmp.Or(err, unreadable); err != nil {
+		return nil, err
+	}
+	return jsonResult(conversationList{conversations, paging})
+}

@@ -1,0 +1,64 @@
+package web
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+
+	"signal-mcpl/internal/core/store"
+)
+
+// metrics writes Prometheus's text format. Consumers are summed, since their names are the operator's words.
+func (s *Site) metrics(w http.ResponseWriter, _ *http.Request, p *pass) {
+	if len(p.scope.Chats) > 0 {
+		http.Error(w, "metrics cover all chats, and this token does not", http.StatusForbidden)
+		return
+	}
+	b := s.options.Server.Tools.Core
+	report, err := b.Report()
+	if err != nil {
+		http.Error(w, "the log can't be read", http.StatusServiceUnavailable)
+		return
+	}
+	var waiting, aside, listeners int
+	for _, c := range report.Consumers {
+		waiting, aside, listeners = waiting+c.Waiting, aside+c.SetAside, listeners+c.Listeners
+	}
+	unstored := map[store.CountKind]int{}
+	for _, c := range report.Counts {
+		unstored[c.Kind] += c.Count
+	}
+	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+	for _, m := range []metric{
+		{"stream_up", "gauge", "Whether this process has a live stream from the daemon.", oneIf(b.Inbound.Stream().Live)},
+		{"stream_connects_total", "counter", "Times that the stream came up.", b.Inbound.Stream().Connects},
+		{"receivers", "gauge", "Processes with a live stream into the log.", report.Receivers},
+		{"disk_fault", "gauge", "Whether memory is standing in for the disk.", oneIf(report.DiskFault != "")},
+		{"stored_entries", "gauge", "Entries in the log.", report.Entries},
+		{"consumers", "gauge", "Names whose progress is kept.", len(report.Consumers)},
+		{"listeners", "gauge", "Hosts that are connected.", listeners},
+		{"queued_entries", "gauge", "Entries that wait for a consumer.", waiting},
+		{"set_aside_entries", "gauge", "Entries that a host would not take.", aside},
+		{"dropped_total", "counter", "Messages from people who are not heard.", unstored[store.Dropped]},
+		{"daemon_exceptions_total", "counter", "Envelopes that the daemon could not read.", unstored[store.Exception]},
+		{"skipped_events_total", "counter", "Events that were malformed or too large.", unstored[store.Skipped]},
+	} {
+		m.write(w)
+	}
+}
+
+type metric struct {
+	name, kind, help string
+	value            int
+}
+
+func (m metric) write(w io.Writer) {
+	fmt.Fprintf(w, "# HELP %[1]s %[2]s\n# TYPE %[1]s %[3]s\n%[1]s %[4]d\n", "signal_mcpl_"+m.name, m.help, m.kind, m.value)
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,121 @@
+package web
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"signal-mcpl/internal/hosts/mcpl"
+	"signal-mcpl/internal/hosts/server"
+)
+
+// rivalPongTime is short, since another socket is asking for its consumer.
+const rivalPongTime = 3 * time.Second
+
+func (s *Site) socket(w http.ResponseWriter, r *http.Request, p *pass) {
+	ws, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return // Accept has answered
+	}
+	ws.SetReadLimit(-1) // ReadFrame has its own, which keeps the connection
+
+	var pinger sync.WaitGroup
+	defer pinger.Wait()
+	ctx, cancel := context.WithCancel(p.life)
+	defer cancel()
+	pinger.Go(func() {
+		defer cancel()
+		ping(ctx, ws)
+	})
+	options := s.serverOptions(r, p)
+	consumer := options.Consumer
+	options.Consumer = func(client string) string {
+		name := consumer(client)
+		s.sockets.join(ctx, name, ws)
+		return name
+	}
+	if err := server.Serve(ctx, socketFrames{ws}, options); err != nil {
+		s.options.Server.Logger.Warn("serving a WebSocket failed", "error", err)
+	}
+}
+
+// ping returns when the host no longer answers, or ctx ends.
+func ping(ctx context.Context, ws *websocket.Conn) {
+	for {
+		select {
+		case <-time.After(pingEvery):
+		case <-ctx.Done():
+			return
+		}
+		if !answers(ctx, ws, pongTime) {
+			return
+		}
+	}
+}
+
+func answers(ctx context.Context, ws *websocket.Conn, patience time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return ws.Ping(ctx) == nil
+}
+
+// sockets knows the consumer of each open socket.
+type sockets struct {
+	mu        sync.Mutex
+	consumers map[*websocket.Conn]string
+}
+
+// join adds a socket until ctx ends. It first closes the dead ones of its consumer,
+// or a host that is back after a silent drop would only follow its former self.
+func (s *sockets) join(ctx context.Context, consumer string, ws *websocket.Conn) {
+	var probes sync.WaitGroup
+	defer probes.Wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for rival, name := range s.consumers {
+		if name == consumer && rival != ws {
+			probes.Go(func() {
+				if !answers(context.WithoutCancel(ctx), rival, rivalPongTime) {
+					_ = rival.CloseNow() // it may have ended by itself
+				}
+			})
+		}
+	}
+	if s.consumers == nil {
+		s.consumers = map[*websocket.Conn]string{}
+	}
+	s.consumers[ws] = consumer
+	context.AfterFunc(ctx, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.consumers, ws)
+	})
+}
+
+// socketFrames carries a frame in each message.
+type socketFrames struct{ ws *websocket.Conn }
+
+func (s socketFrames) ReadFrame() ([]byte, error) {
+	_, message, err := s.ws.Reader(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	frame, err := io.ReadAll(io.LimitReader(message, mcpl.MaxFrameBytes+1))
+	if err != nil || len(frame) <= mcpl.MaxFrameBytes {
+		return frame, err
+	}
+	if _, err := io.Copy(io.Discard, message); err != nil {
+		return nil, err
+	}
+	return nil, mcpl.ErrFrameTooLong
+}
+
+func (s socketFrames) WriteFrame(frame []byte) error {
+	return s.ws.Write(context.Background(), websocket.MessageText, frame)
+}
+
+func (s socketFrames) Close() error { return s.ws.CloseNow() }

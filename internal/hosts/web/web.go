@@ -1,0 +1,158 @@
+// Package web serves hosts over the network: MCP on Streamable HTTP, MCPL on a
+// WebSocket, and a health check and metrics for the operator. Everything but the
+// health check needs a bearer token.
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/health"
+	"signal-mcpl/internal/hosts/server"
+)
+
+const (
+	maxConnections = 512
+	// maxRequests are served at once for each token, WebSockets and streams included.
+	maxRequests = 128
+	headerTime  = 10 * time.Second
+	idleTime    = time.Minute
+)
+
+// Tests shorten these.
+var (
+	// bodyTime limits the reading of a request, and not its answer.
+	bodyTime = time.Minute
+	// A host that vanishes without closing its socket would keep its consumer, so it is pinged.
+	pingEvery, pongTime = 30 * time.Second, time.Minute
+)
+
+// Options say whom to serve, and how.
+type Options struct {
+	Server server.Options
+	// Token, unless empty, works beside the created ones, and has no limits.
+	Token string
+	// Hosts are names that the server is reached by, besides localhost and IP addresses.
+	Hosts []string
+}
+
+// A Site is the routes of one process.
+type Site struct {
+	options Options
+	keyring *keyring
+	sockets sockets
+}
+
+// errNoToken is for a site that nobody could use.
+var errNoToken = errors.New("refusing to listen without a token: " +
+	"set SIGNAL_HTTP_TOKEN or SIGNAL_HTTP_TOKEN_FILE, or run `signal-mcpl token create <name>`")
+
+// New returns a site, unless there is no token.
+func New(options Options) (*Site, error) {
+	keys := newKeyring(options.Server.Tools.Core.DB, options.Token)
+	tokens, err := keys.tokens()
+	if err == nil && len(tokens) == 0 {
+		err = errNoToken
+	}
+	return &Site{options: options, keyring: keys}, err
+}
+
+// Serve serves until ctx ends, and then waits for its connections to end.
+func (s *Site) Serve(ctx context.Context, listener net.Listener) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /healthz", s.health)
+	routes.Handle("GET /metrics", s.authorized(ctx, s.metrics))
+	routes.Handle("GET /mcpl", s.authorized(ctx, s.socket))
+	routes.Handle("/mcp", s.authorized(ctx, func(w http.ResponseWriter, r *http.Request, p *pass) {
+		p.endpoint.Serve(w, r, s.serverOptions(r, p))
+	}))
+	httpServer := &http.Server{
+		Handler: Guard(s.options.Hosts, routes), MaxHeaderBytes: 16 << 10,
+		ReadHeaderTimeout: headerTime, ReadTimeout: bodyTime, IdleTimeout: idleTime,
+	}
+	var workers sync.WaitGroup
+	workers.Go(func() {
+		s.keyring.watch(ctx)
+		_ = httpServer.Close() // Serve reports what matters
+		s.keyring.wait()
+	})
+	err := httpServer.Serve(netutil.LimitListener(listener, maxConnections))
+	cancel()
+	workers.Wait()
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
+
+// authorized lets through requests with a token, for as long as that token stands.
+func (s *Site) authorized(life context.Context, handle func(http.ResponseWriter, *http.Request, *pass)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		p, err := s.keyring.enter(life, bearer(r))
+		switch {
+		case errors.Is(err, errBadToken):
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			refuse(w, err.Error(), http.StatusUnauthorized)
+		case err != nil:
+			refuse(w, err.Error(), http.StatusServiceUnavailable)
+		default:
+			defer s.keyring.leave(p)
+			handle(w, r, p)
+		}
+	})
+}
+
+// refuse also hangs up, so that strangers hold none of the connections.
+func refuse(w http.ResponseWriter, why string, status int) {
+	w.Header().Set("Connection", "close")
+	http.Error(w, why, status)
+}
+
+func bearer(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	// URLs end up in proxies' logs, but MCPL hosts put the token there.
+	if r.URL.Path == "/mcpl" {
+		return r.URL.Query().Get("token")
+	}
+	return ""
+}
+
+func (s *Site) serverOptions(r *http.Request, p *pass) server.Options {
+	options, chosen := s.options.Server, channels.OneLine(r.URL.Query().Get("consumer"), 64)
+	options.Agent.Since, options.Agent.Scope = time.Now(), p.scope
+	options.Consumer = func(client string) string {
+		name := chosen
+		if name == "" {
+			name = s.options.Server.Consumer(client)
+		}
+		// A limited token must not settle, or skip, what another is waiting for.
+		if p.scope.Limited() {
+			name += "@" + p.name
+		}
+		return name
+	}
+	return options
+}
+
+// health needs no token, so it tells nothing but a code.
+func (s *Site) health(w http.ResponseWriter, r *http.Request) {
+	problems := s.options.Server.Tools.Health.Cached(r.Context()).Problems(health.Viewer{})
+	if code, deaf := health.Deafness(problems); deaf {
+		http.Error(w, string(code), http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}

@@ -1,0 +1,134 @@
+// Package doctor checks a set-up, and says how to mend what is wrong with it.
+//
+// It writes no file, and never subscribes to the daemon, which would consume
+// messages. A check that fails stops only those that depend on it.
+package doctor
+
+import (
+	"context"
+	"slices"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/health"
+	"signal-mcpl/internal/operator/config"
+)
+
+// A Status says how a check went.
+type Status string
+
+// The statuses. Only Failed means that the bridge won't work as it is set up.
+const (
+	Passed  Status = "ok"
+	Warned  Status = "warn"
+	Failed  Status = "fail"
+	Skipped Status = "skip"
+)
+
+// A Finding is a result of a check. Each warning and failure has a Fix.
+type Finding struct {
+	Check  string `json:"check"`
+	Status Status `json:"status"`
+	// Code is set for a problem that status and the status tool show too.
+	Code    health.Code `json:"code,omitempty"`
+	Message string      `json:"message"`
+	Fix     string      `json:"fix,omitempty"`
+}
+
+// A Report has at least one finding of each check.
+type Report struct {
+	// OK means that nothing failed.
+	OK       bool      `json:"ok"`
+	Findings []Finding `json:"findings"`
+}
+
+// Options say what to examine.
+type Options struct {
+	// Environ has the form of [os.Environ].
+	Environ []string
+	// Send adds a real message to Note to Self.
+	Send bool
+}
+
+// An exam holds what earlier checks have found out for later ones.
+type exam struct {
+	config.Config
+	environ  []string
+	faults   []config.SettingError
+	misspelt []config.Unknown
+
+	// facts are zero until the daemon check has run.
+	facts health.Facts
+}
+
+type check struct {
+	name string
+	// reads names the settings that would mislead it if they had fallen back to their defaults.
+	reads []string
+	run   func(context.Context) []Finding
+}
+
+func (e *exam) checks(send bool) []check {
+	checks := []check{
+		{"settings", nil, e.checkSettings},
+		{"daemon", []string{"SIGNAL_DAEMON_URL"}, e.checkDaemon},
+		{"version", nil, e.checkVersion},
+		{"account", []string{"SIGNAL_ACCOUNT"}, e.checkAccount},
+		{"stream", []string{"SIGNAL_DAEMON_URL", "SIGNAL_STATE_DIR"}, e.checkStream},
+		{"people", []string{"SIGNAL_DM_USERS", "SIGNAL_OWNER"}, e.checkPeople},
+		{"rate-limit", []string{"SIGNAL_DAEMON_URL", "SIGNAL_STATE_DIR"}, e.checkRateLimit},
+		{"exposure", []string{"SIGNAL_DAEMON_URL"}, e.checkExposure},
+		{"attachments", []string{"SIGNAL_ATTACH_DIR"}, e.checkAttachments},
+		{"contacts", []string{"SIGNAL_CONTACTS_FILE"}, e.checkContacts},
+		{"state", []string{"SIGNAL_STATE_DIR", "SIGNAL_PERSIST"}, e.checkState},
+		{"allowlist", []string{"SIGNAL_DM_USERS", "SIGNAL_GROUP_WHITELIST"}, e.checkAllowlist},
+		{"send-policy", []string{"SIGNAL_SEND_POLICY", "SIGNAL_DM_USERS"}, e.checkSendPolicy},
+	}
+	if send {
+		checks = append(checks, check{"send", nil, e.checkSend})
+	}
+	return checks
+}
+
+// Examine runs every check.
+func Examine(ctx context.Context, options Options) Report {
+	e := &exam{environ: options.Environ}
+	e.Config, e.faults, e.misspelt = config.Survey(options.Environ)
+	report := Report{OK: true}
+	for _, c := range e.checks(options.Send) {
+		for _, f := range e.perform(ctx, c) {
+			// A message may quote the daemon, a file or the environment.
+			f.Check, f.Message, f.Fix = c.name, channels.Indent(f.Message), channels.Indent(f.Fix)
+			report.Findings, report.OK = append(report.Findings, f), report.OK && f.Status != Failed
+		}
+	}
+	return report
+}
+
+func (e *exam) perform(ctx context.Context, c check) []Finding {
+	if i := slices.IndexFunc(c.reads, e.faulty); i >= 0 {
+		return skip(c.reads[i] + " can't be used")
+	}
+	return c.run(ctx)
+}
+
+// faulty reports whether a setting has fallen back to its default.
+func (e *exam) faulty(setting string) bool {
+	return slices.ContainsFunc(e.faults, func(fault config.SettingError) bool { return fault.Name == setting })
+}
+
+func pass(message string) []Finding { return []Finding{{Status: Passed, Message: message}} }
+func skip(message string) []Finding { return []Finding{{Status: Skipped, Message: message}} }
+func warn(message, fix string) []Finding {
+	return []Finding{{Status: Warned, Message: message, Fix: fix}}
+}
+func fail(message, fix string) []Finding {
+	return []Finding{{Status: Failed, Message: message, Fix: fix}}
+}
+
+// orPass returns the findings, or a pass if there are none.
+func orPass(findings []Finding, message string) []Finding {
+	if len(findings) == 0 {
+		return pass(message)
+	}
+	return findings
+}

@@ -1,0 +1,44 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"signal-mcpl/internal/operator/config"
+)
+
+// These addresses can't be tried through the binary, which would call them.
+func TestExposureGoesByTheURL(t *testing.T) {
+	for url, want := range map[string]Status{
+		"http://localhost:1":                 Passed,
+		"http://[::1]:1":                     Passed,
+		"https://user:secret@signal.example": Passed,
+		"http://user:secret@signal.example":  Warned,
+		"https://signal.example":             Warned,
+		"http://192.0.2.1:8090":              Warned,
+		"http://0.0.0.0:8090":                Warned,
+		"http://localhost.example":           Warned,
+	} {
+		e := exam{Config: config.Config{DaemonURL: url}}
+
+		finding := e.checkExposure(t.Context())[0]
+
+		assert.Equal(t, want, finding.Status, url)
+		assert.NotContains(t, finding.Message, "secret")
+	}
+}
+
+func TestAnUnreadableURLIsNotReplacedByTheDefault(t *testing.T) {
+	e := exam{}
+	e.Config, e.faults, _ = config.Survey([]string{"SIGNAL_DAEMON_URL=ftp://signal.example", "SIGNAL_PERSIST=false"})
+
+	for _, c := range e.checks(true) {
+		if slices.Contains([]string{"daemon", "exposure"}, c.name) {
+			c.run = func(context.Context) []Finding { return pass("it ran") }
+			assert.Equal(t, Skipped, e.perform(t.Context(), c)[0].Status, c.name)
+		}
+	}
+}

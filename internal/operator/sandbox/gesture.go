@@ -1,0 +1,127 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/dev/signalsim"
+	"signal-mcpl/markdown"
+)
+
+// Signal's own limits.
+const (
+	maxTextBytes   = 64 << 10
+	maxPollOptions = 10
+)
+
+// A gesture is what somebody does on a phone, as the page reports it.
+type gesture struct {
+	// Kind is send, edit, delete, react, poll, vote or close-poll.
+	Kind string      `json:"kind"`
+	Chat channels.ID `json:"chat"`
+	From string      `json:"from"`
+	// Target is the id of the bubble that is quoted or acted on.
+	Target int `json:"target"`
+	// Text is a message in Markdown, a poll's question, or a reaction.
+	Text  string `json:"text"`
+	Files []struct {
+		Name string `json:"name"`
+		Type string `json:"type"`
+		Data []byte `json:"data"`
+	} `json:"files"`
+	Options  []string `json:"options"`
+	Multiple bool     `json:"multiple"`
+	Choices  []int    `json:"choices"`
+}
+
+// message returns what the phone sends, or why a phone wouldn't. The target may be nil.
+func (g gesture) message(chats []chat, target *bubble) (signalsim.Message, error) {
+	in := slices.IndexFunc(chats, func(c chat) bool { return c.ID == g.Chat && slices.Contains(c.Writers, g.From) })
+	if in < 0 {
+		return signalsim.Message{}, errors.New("that person is not in that chat")
+	}
+	m := signalsim.Message{From: person(g.From), Group: g.Chat.Group()}
+	stands := (g.Kind == "send" && g.Target == 0) || g.Kind == "poll"
+	if !stands && (target == nil || target.Chat != g.Chat || target.Deleted) {
+		return m, errors.New("that message is no longer there")
+	}
+	if slices.Contains([]string{"edit", "delete", "close-poll"}, g.Kind) && target.Author != g.From {
+		return m, errors.New("only its author can change a message")
+	}
+
+	var err error
+	switch g.Kind {
+	case "send":
+		m.Quote, m.Attachments = target.quote(), g.attachments()
+		err = g.write(&m, chats[in])
+	case "edit":
+		m.EditOf = cmp.Or(target.Edited, target.Timestamp)
+		err = g.write(&m, chats[in])
+	case "delete":
+		m.Delete = target.Timestamp
+	case "react":
+		m.Reaction = &signalsim.Reaction{
+			Emoji: g.Text, Author: person(target.Author), Timestamp: target.Timestamp, Remove: target.Reactions[g.From] == g.Text,
+		}
+		if g.Text == "" {
+			err = errors.New("a reaction is an emoji")
+		}
+	case "poll":
+		m.Poll, err = g.poll()
+	case "vote":
+		m.Vote = &signalsim.Vote{Author: person(target.Author), Timestamp: target.Timestamp, Options: g.Choices, Count: target.revision}
+		err = target.Poll.check(g.Choices)
+	case "close-poll":
+		m.ClosePoll, err = target.Timestamp, target.Poll.check(nil)
+	default:
+		err = fmt.Errorf("a phone can't %q", g.Kind)
+	}
+	return m, err
+}
+
+// write stands in for a phone's formatting menu with Markdown, and for its @ menu with names.
+func (g gesture) write(m *signalsim.Message, in chat) error {
+	typed := strings.TrimSpace(strings.ReplaceAll(g.Text, "\r\n", "\n"))
+	switch {
+	case typed == "" && len(m.Attachments) == 0:
+		return errors.New("the message is empty")
+	case len(typed) > maxTextBytes:
+		return errors.New("the text is over 64 KiB")
+	}
+	body := markdown.Parse(typed)
+	if in.Group {
+		members := []markdown.Member{{UUID: agent().UUID, Name: agent().Name}}
+		for _, uuid := range in.Writers {
+			members = append(members, markdown.Member{UUID: uuid, Name: person(uuid).Name})
+		}
+		body = body.WithMentions(members)
+	}
+	m.Text, m.Styles, m.Mentions = toSignal(body)
+	return nil
+}
+
+func (g gesture) attachments() (files []signalsim.Attachment) {
+	for _, file := range g.Files {
+		files = append(files, signalsim.Attachment{
+			ContentType: cmp.Or(file.Type, "application/octet-stream"), Filename: file.Name, Data: file.Data,
+		})
+	}
+	return files
+}
+
+func (g gesture) poll() (*signalsim.Poll, error) {
+	poll := &signalsim.Poll{Question: strings.TrimSpace(g.Text), AllowMultiple: g.Multiple}
+	for _, option := range g.Options {
+		if option = strings.TrimSpace(option); option != "" {
+			poll.Options = append(poll.Options, option)
+		}
+	}
+	if poll.Question == "" || len(poll.Options) < 2 || len(poll.Options) > maxPollOptions {
+		return nil, errors.New("a poll has a question, and from 2 to 10 options")
+	}
+	return poll, nil
+}
