@@ -70,7 +70,7 @@ func open(brief bool) (*app, error) {
 	cardLife := time.Duration(settings.ApprovalSeconds) * time.Second
 	supervisor := consent.New(
 		consent.Parts{Accounts: c.Accounts, Rules: c.Rules, Outbound: c.Outbound, Delivery: c.Delivery},
-		consent.Options{Owners: settings.Owners, CardLife: cardLife, Logger: logger},
+		consent.Options{Owners: settings.Owners, CardTTL: cardLife, Logger: logger},
 	)
 	c.Supervise(supervisor)
 	live := func() bool { return c.Inbound.Stream().Live }

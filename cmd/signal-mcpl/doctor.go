@@ -16,7 +16,7 @@ func runDoctor(ctx context.Context, args []string) error {
 	if _, err := parseArgs(flags, args, 0, 0); err != nil {
 		return err
 	}
-	report := doctor.Examine(ctx, doctor.Options{Environ: os.Environ(), Send: *send})
+	report := doctor.Run(ctx, doctor.Options{Environ: os.Environ(), Send: *send})
 	if *asJSON {
 		if err := printJSON(report); err != nil {
 			return err

@@ -48,7 +48,7 @@ func printHints(host hostconfig.Host, launch hostconfig.Launch, settings config.
 }
 
 func warnOfTemporary(executable string) {
-	if err := config.CheckLasting(executable); err != nil {
+	if err := config.CheckPermanent(executable); err != nil {
 		fmt.Fprintln(os.Stderr, "Warning:", err)
 	}
 }

@@ -19,7 +19,7 @@ func newMonitor(c *core.Core, options core.Options) *health.Monitor {
 	}
 	return health.NewMonitor(settings, stream, func() health.Local {
 		log := c.Accounts.Log()
-		condition, err := log.Condition(settings.Numbers())
+		condition, err := log.Health(settings.Numbers())
 		return health.Local{Log: condition, DiskErr: cmp.Or(log.DB().Fault(), err, health.CheckSpace(options.StateDir))}
 	})
 }

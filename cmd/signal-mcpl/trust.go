@@ -59,7 +59,7 @@ func runTrust(ctx context.Context, args []string) error {
 func (a *app) findIdentity(ctx context.Context, person channels.Person) (*signalcli.Client, signalcli.Identity, error) {
 	ctx, cancel := context.WithTimeout(ctx, trustTimeout)
 	defer cancel()
-	log, err := a.core.Accounts.Log().Condition([]string{person.Number})
+	log, err := a.core.Accounts.Log().Health([]string{person.Number})
 	if err != nil {
 		return nil, signalcli.Identity{}, err
 	}

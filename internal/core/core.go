@@ -151,7 +151,7 @@ func (c *Core) Close() error {
 	}
 	_, err := c.DB.Wipe()
 	c.Logger.LogIfError("wiping the log", err)
-	_, err = c.DB.Scrub()
+	_, err = c.DB.TruncateWAL()
 	c.Logger.LogIfError("scrubbing the log", err)
 	return c.DB.Close()
 }

@@ -26,12 +26,12 @@ func (c *Core) maintainLog(ctx context.Context) {
 		{doing: "expiring messages", do: db.Expire},
 		// A chunk at each tick, so that a large log doesn't keep a core busy.
 		{doing: "wiping the log", do: func() (bool, error) { _, err := db.Wipe(); return false, err }},
-		{doing: "scrubbing the log", do: func() (bool, error) { _, err := db.Scrub(); return false, err }},
+		{doing: "scrubbing the log", do: func() (bool, error) { _, err := db.TruncateWAL(); return false, err }},
 		{doing: "watching other processes", do: c.noticeOthers},
 		{doing: "indexing messages", every: 5 * time.Second, do: db.Index, last: time.Now()},
 		{doing: "pruning the history", every: time.Second, do: c.prune},
 		{doing: "returning to the disk", every: 2 * time.Second, do: func() (bool, error) { db.Recover(); return false, db.Fault() }},
-		{doing: "retiring consumers", every: time.Hour, do: func() (bool, error) { return false, db.Retire() }},
+		{doing: "retiring consumers", every: time.Hour, do: func() (bool, error) { return false, db.DropStale() }},
 	}
 	for wait := maintenanceTick; async.Sleep(ctx, wait); {
 		wait = maintenanceTick
@@ -52,8 +52,8 @@ func (c *Core) maintainLog(ctx context.Context) {
 }
 
 func (c *Core) noticeOthers() (bool, error) {
-	reaped, err := c.DB.Reap()
-	if c.DB.NoticeOthers() || reaped {
+	reaped, err := c.DB.RemoveDeadProcesses()
+	if c.DB.PollChanges() || reaped {
 		c.Accounts.Current().Sync()
 	}
 	return false, err

@@ -75,7 +75,7 @@ func (c *Core) purge(ctx context.Context) error {
 		}
 	}
 	for {
-		if done, err := c.DB.Scrub(); done || err != nil {
+		if done, err := c.DB.TruncateWAL(); done || err != nil {
 			return err
 		}
 		if !async.Sleep(ctx, logging.RetryDelay) {

@@ -39,7 +39,7 @@ func (r *Rules) Roster(ctx context.Context) ([]RosterEntry, error) {
 	if err := v.ResolveListed(ctx); err != nil {
 		return nil, err
 	}
-	people, err := daemon.Everybody(ctx)
+	people, err := daemon.AllContacts(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -63,8 +63,8 @@ func (c *contactCache) put(recipients []string, answer []signalcli.Contact) (fou
 	return found
 }
 
-// Observe drops from the cache what an envelope shows to be out of date. The timer is that of the direct chat, if known.
-func (a *Account) Observe(person channels.Person, timer *int) {
+// InvalidateCache drops from the cache what an envelope shows to be out of date. The timer is that of the direct chat, if known.
+func (a *Account) InvalidateCache(person channels.Person, timer *int) {
 	c := &a.cache
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -89,7 +89,7 @@ func (a *Account) Contacts(ctx context.Context, recipients ...string) ([]signalc
 	var answer []signalcli.Contact
 	var err error
 	if len(missing) > maxProfileFetches {
-		answer, err = a.Daemon().Everybody(ctx)
+		answer, err = a.Daemon().AllContacts(ctx)
 	} else {
 		answer, err = a.Daemon().Contacts(ctx, missing...)
 	}

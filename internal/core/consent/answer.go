@@ -18,40 +18,40 @@ const quoteHint = "Several questions are open here. To answer one, quote it in y
 
 // Expecting implements [inbound.Interceptor].
 func (s *Service) Expecting() ([]channels.ID, error) {
-	return store.Look(s.log(), questions.Channels)
+	return store.Read(s.log(), questions.Channels)
 }
 
 // takeAnswer takes a message if it answers exactly one question.
-func takeAnswer(l store.Ledger, a inbound.Arrival) response {
-	asked := questions.In(l, a.Channel)
-	if followChange(l, asked, a) {
+func takeAnswer(tx store.RecordTx, a inbound.Arrival) response {
+	asked := questions.In(tx, a.Channel)
+	if followChange(tx, asked, a) {
 		return response{}
 	}
 	var meant []questionRecord
 	for _, r := range asked {
 		switch q := r.Value; {
 		case !slices.Contains(q.Audience, a.Author) && a.Author != a.Channel.Person():
-		case !q.Answered && q.Posting.isUnderWay(l):
+		case !q.Answered && q.Posting.isUnderWay(tx):
 			return response{handling: inbound.Deferred}
-		case q.isOpen(l.Now()) && q.mayBeMeantBy(a):
+		case q.isOpen(tx.Now()) && q.mayBeMeantBy(a):
 			meant = append(meant, r)
 		}
 	}
 	fits := func(r questionRecord) bool { _, ok := r.Value.read(a); return ok }
 	switch {
-	case !slices.ContainsFunc(meant, fits) || l.Has(a.Message) || l.MayBeEcho(a.Message):
+	case !slices.ContainsFunc(meant, fits) || tx.Has(a.Message) || tx.MayBeEcho(a.Message):
 		return response{}
 	case len(meant) > 1:
-		return hint(l, meant, a.Timestamp)
+		return hint(tx, meant, a.Timestamp)
 	}
-	record(l, meant[0], a)
+	record(tx, meant[0], a)
 	return response{handling: inbound.Taken}
 }
 
 // quotesQuestion reports whether a message quotes an open question, which makes it an answer rather than a command.
-func quotesQuestion(l store.Ledger, a inbound.Arrival) bool {
-	return a.Quote != nil && slices.ContainsFunc(questions.In(l, a.Channel), func(r questionRecord) bool {
-		return r.Value.isOpen(l.Now()) && slices.Contains(r.Value.Messages, a.Quote.Timestamp)
+func quotesQuestion(tx store.RecordTx, a inbound.Arrival) bool {
+	return a.Quote != nil && slices.ContainsFunc(questions.In(tx, a.Channel), func(r questionRecord) bool {
+		return r.Value.isOpen(tx.Now()) && slices.Contains(r.Value.Messages, a.Quote.Timestamp)
 	})
 }
 
@@ -93,19 +93,19 @@ func (q question) read(a inbound.Arrival) (text string, ok bool) {
 }
 
 // hint speaks once for each new question. The message goes to the agent as any other.
-func hint(l store.Ledger, open []questionRecord, message channels.Timestamp) (r response) {
+func hint(tx store.RecordTx, open []questionRecord, message channels.Timestamp) (r response) {
 	for _, q := range open {
 		if q.Value.Unclear == 0 {
 			r.text = quoteHint
 		}
 		q.Value.Unclear = message
-		saveQuestion(l, q)
+		saveQuestion(tx, q)
 	}
 	return r
 }
 
 // record holds an answer back for the call that waits for it.
-func record(l store.Ledger, r questionRecord, a inbound.Arrival) {
+func record(tx store.RecordTx, r questionRecord, a inbound.Arrival) {
 	q, m := &r.Value, a.Message
 	text, _ := q.read(a)
 	m.Answer = true
@@ -113,9 +113,9 @@ func record(l store.Ledger, r questionRecord, a inbound.Arrival) {
 		m.Quote = &channels.Quote{Ref: channels.Ref{Author: a.Account, Timestamp: q.Messages[0]}} // shows what a late answer is to
 	}
 	if len(q.Unclaimed) == 0 {
-		q.LateAt = l.Now().Add(collectTime)
+		q.LateAt = tx.Now().Add(collectTime)
 	}
-	q.Unclaimed = append(q.Unclaimed, l.Hold(m))
+	q.Unclaimed = append(q.Unclaimed, tx.AppendUnqueued(m))
 
 	reply := Reply{From: a.Author, Name: a.AuthorName, Text: text, Message: a.Timestamp, Files: len(a.Attachments)}
 	reply.Reaction = a.Kind == channels.KindReaction
@@ -126,7 +126,7 @@ func record(l store.Ledger, r questionRecord, a inbound.Arrival) {
 		q.Replies[i] = reply
 	}
 	if !q.Poll || !slices.ContainsFunc(q.Audience, func(person channels.UUID) bool { return !q.hasVoted(person) }) {
-		q.markAnswered(l.Now())
+		q.markAnswered(tx.Now())
 	}
-	saveQuestion(l, r)
+	saveQuestion(tx, r)
 }

@@ -29,19 +29,19 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 		approved, added, unshown bool
 	}
 	unfit := fitsOnCard(p)
-	found, err := store.Change(s.log(), func(l store.Ledger) review {
+	found, err := store.Write(s.log(), func(tx store.RecordTx) review {
 		// The card comes first, or a repeat after "always" would send again.
-		if r := findCard(l, wanted.repeats); r.Key != "" {
-			return review{card: r, unshown: r.Value.isOpen(l) && len(r.Value.Shown) == 0 && !r.Value.Posting.isUnderWay(l)}
+		if r := findCard(tx, wanted.repeats); r.Key != "" {
+			return review{card: r, unshown: r.Value.isOpen(tx) && len(r.Value.Shown) == 0 && !r.Value.Posting.isUnderWay(tx)}
 		}
-		if !slices.ContainsFunc(p.Untrusted, func(to outbound.Recipient) bool { return !isStanding(l, to.Address) }) {
+		if !slices.ContainsFunc(p.Untrusted, func(to outbound.Recipient) bool { return !isStanding(tx, to.Address) }) {
 			return review{approved: true}
 		}
-		if unfit != nil || len(actions.Channels(l)) >= maxOpenCards {
+		if unfit != nil || len(actions.Channels(tx)) >= maxOpenCards {
 			return review{}
 		}
-		r := s.addCard(l, wanted)
-		actions.Put(l, store.Record[outbound.Action]{Key: r.Key, Channel: r.Channel, Value: p.Action})
+		r := s.addCard(tx, wanted)
+		actions.Put(tx, store.Record[outbound.Action]{Key: r.Key, Channel: r.Channel, Value: p.Action})
 		return review{card: r, added: true, unshown: true}
 	})
 	switch r := found.card; {
@@ -106,20 +106,20 @@ func (s *Service) sweepCards(ctx context.Context) error {
 	if !cards.AnyDue(s.log()) {
 		return nil
 	}
-	tasks, err := store.Change(s.log(), func(l store.Ledger) (tasks []task) {
-		for _, r := range cards.Due(l) {
-			action, pending := actions.Get(l, r.Key)
+	tasks, err := store.Write(s.log(), func(tx store.RecordTx) (tasks []task) {
+		for _, r := range cards.Due(tx) {
+			action, pending := actions.Get(tx, r.Key)
 			switch {
 			case r.Value.State == cardClosed:
-				cards.Delete(l, r.Key)
+				cards.Delete(tx, r.Key)
 			case !pending:
-				closeCard(l, r, outbound.Refusal(errExpired))
+				closeCard(tx, r, outbound.Refusal(errExpired))
 			default:
 				if r.Value.State == cardOpen {
 					r.Value.State, r.Value.Outcome = cardRefused, outbound.Refusal(errExpired)
 				}
-				r.Due = l.Now().Add(retryEvery)
-				cards.Put(l, r)
+				r.Due = tx.Now().Add(retryEvery)
+				cards.Put(tx, r)
 				tasks = append(tasks, task{r, action.Value})
 			}
 		}
@@ -142,11 +142,11 @@ func (s *Service) carryOut(ctx context.Context, t task) error {
 			return nil //nolint:nilerr // the card stays approved, for the next sweep
 		}
 	}
-	closed, err := store.Change(s.log(), func(l store.Ledger) bool {
-		r, found := cards.Get(l, t.Key)
+	closed, err := store.Write(s.log(), func(tx store.RecordTx) bool {
+		r, found := cards.Get(tx, t.Key)
 		if found = found && r.Value.State != cardClosed; found {
-			closeCard(l, r, outcome)
-			followAddress(l, c.To.Address, outcome.Chat)
+			closeCard(tx, r, outcome)
+			followAddress(tx, c.To.Address, outcome.Chat)
 		}
 		return found
 	})

@@ -150,16 +150,16 @@ func (s *Service) openQuestion(ctx context.Context, agent *outbound.Sender, q Qu
 		Digest: digest(append([]string{agent.Name(), q.Text}, q.Options...)), Agent: agent.Name(), Options: q.Options,
 		Poll: chat.IsGroup() && len(q.Options) > 0, Audience: audience, RemindEvery: q.RemindEvery, Expires: time.Now().Add(questionLife),
 	}}
-	r, err := store.Change(s.log(), func(l store.Ledger) questionRecord {
-		for _, r := range questions.In(l, chat) {
-			if r.Value.Digest == fresh.Value.Digest && !r.Value.Collected && l.Now().Before(r.Value.Expires) {
+	r, err := store.Write(s.log(), func(tx store.RecordTx) questionRecord {
+		for _, r := range questions.In(tx, chat) {
+			if r.Value.Digest == fresh.Value.Digest && !r.Value.Collected && tx.Now().Before(r.Value.Expires) {
 				return r
 			}
 		}
-		if len(slices.DeleteFunc(questions.All(l), func(r questionRecord) bool { return r.Value.Answered })) >= maxOpenQuestions {
+		if len(slices.DeleteFunc(questions.All(tx), func(r questionRecord) bool { return r.Value.Answered })) >= maxOpenQuestions {
 			return questionRecord{}
 		}
-		saveQuestion(l, fresh)
+		saveQuestion(tx, fresh)
 		return fresh
 	})
 	if err == nil && r.Key == "" {
@@ -201,17 +201,17 @@ func (s *Service) post(ctx context.Context, agent *outbound.Sender, to channels.
 		return outbound.Refusal(err)
 	}
 	outcome := agent.Do(ctx, string(to), action)
-	s.check("recording a question", s.amendQuestion(key, func(q *question, l store.Ledger) {
+	s.check("recording a question", s.amendQuestion(key, func(q *question, tx store.RecordTx) {
 		q.Posting = posting{}
 		switch {
 		case q.Posted:
 		case outcome.Status == outbound.Pending:
-			q.Expires = l.Now().Add(s.options.CardLife + outcomeLife)
+			q.Expires = tx.Now().Add(s.options.CardTTL + outcomeLife)
 		case outcome.Status != outbound.Failed:
-			q.open(l.Now(), messagesOf(outcome))
+			q.open(tx.Now(), messagesOf(outcome))
 		// A question that has a card stays, so that the same call finds that card.
 		case !outcome.Repeat && agent.Role() != outbound.Approved:
-			q.Expires = l.Now()
+			q.Expires = tx.Now()
 		}
 	}))
 	return outcome
@@ -219,11 +219,11 @@ func (s *Service) post(ctx context.Context, agent *outbound.Sender, to channels.
 
 // beginAsking dates a question by the first of several calls at once. The others
 // send nothing, and may begin after a quick answer was written.
-func (q *question) beginAsking(l store.Ledger) {
-	if !q.Posted && !q.Posting.isUnderWay(l) {
-		q.Asked = l.Now()
+func (q *question) beginAsking(tx store.RecordTx) {
+	if !q.Posted && !q.Posting.isUnderWay(tx) {
+		q.Asked = tx.Now()
 	}
-	q.Posting = beginPosting(l)
+	q.Posting = beginPosting(tx)
 }
 
 // open starts a question's time, once a send that began earlier has reported back.
@@ -250,21 +250,21 @@ func messagesOf(outcome outbound.Outcome) (messages []channels.Timestamp) {
 // collect returns a question as it now stands, without a digest if it is gone,
 // and keeps what has come in for it from being delivered as well.
 func (s *Service) collect(last questionRecord) (questionRecord, error) {
-	current := func(l store.Ledger) questionRecord {
-		if r, found := questions.Get(l, last.Key); found {
+	current := func(tx store.RecordTx) questionRecord {
+		if r, found := questions.Get(tx, last.Key); found {
 			return r
 		}
 		return questionRecord{Key: last.Key, Channel: last.Channel}
 	}
-	r, err := store.Look(s.log(), current)
+	r, err := store.Read(s.log(), current)
 	if err != nil || (len(r.Value.Unclaimed) == 0 && r.Value.Answered == r.Value.Collected) {
 		return r, err
 	}
-	return store.Change(s.log(), func(l store.Ledger) questionRecord {
-		r := current(l)
-		l.MarkSeen(r.Value.Unclaimed)
+	return store.Write(s.log(), func(tx store.RecordTx) questionRecord {
+		r := current(tx)
+		tx.MarkSeen(r.Value.Unclaimed)
 		r.Value.Unclaimed, r.Value.Collected = nil, r.Value.Answered
-		saveQuestion(l, r)
+		saveQuestion(tx, r)
 		return r
 	})
 }

@@ -22,9 +22,9 @@ const (
 
 // A card's key is its code, which no agent ever learns. Its action is kept apart, since files make it large.
 const (
-	cards    store.Book[card]            = "card"
-	actions  store.Book[outbound.Action] = "card-action"
-	standing store.Book[string]          = "standing" // the label of a chat that is approved for good
+	cards    store.Records[card]            = "card"
+	actions  store.Records[outbound.Action] = "card-action"
+	standing store.Records[string]          = "standing" // the label of a chat that is approved for good
 )
 
 type cardRecord = store.Record[card]
@@ -64,13 +64,13 @@ type card struct {
 	Outcome   outbound.Outcome `json:"outcome,omitzero"`
 }
 
-func (c card) isOpen(l store.Ledger) bool {
-	return c.State == cardOpen && l.Now().Before(c.Expires) && (c.Prompter == "" || l.IsRunning(c.Prompter))
+func (c card) isOpen(tx store.RecordTx) bool {
+	return c.State == cardOpen && tx.Now().Before(c.Expires) && (c.Prompter == "" || tx.IsRunning(c.Prompter))
 }
 
 // openCards returns them oldest first.
-func openCards(l store.Ledger) []cardRecord {
-	return slices.DeleteFunc(cards.All(l), func(r cardRecord) bool { return !r.Value.isOpen(l) })
+func openCards(tx store.RecordTx) []cardRecord {
+	return slices.DeleteFunc(cards.All(tx), func(r cardRecord) bool { return !r.Value.isOpen(tx) })
 }
 
 // newCode has digits between its letters, so that no word reads as a code.
@@ -85,13 +85,13 @@ func newCode() string {
 	return string(code[:])
 }
 
-func cardWithID(l store.Ledger, id string) cardRecord {
-	return findCard(l, func(c card) bool { return c.ID == id })
+func cardWithID(tx store.RecordTx, id string) cardRecord {
+	return findCard(tx, func(c card) bool { return c.ID == id })
 }
 
 // findCard returns a record without a key if none matches.
-func findCard(l store.Ledger, matches func(card) bool) (r cardRecord) {
-	all := cards.All(l)
+func findCard(tx store.RecordTx, matches func(card) bool) (r cardRecord) {
+	all := cards.All(tx)
 	if i := slices.IndexFunc(all, func(r cardRecord) bool { return matches(r.Value) }); i >= 0 {
 		r = all[i]
 	}
@@ -99,23 +99,23 @@ func findCard(l store.Ledger, matches func(card) bool) (r cardRecord) {
 }
 
 // addCard gives a card its code and its time.
-func (s *Service) addCard(l store.Ledger, c card) cardRecord {
-	c.State, c.Created, c.Expires = cardOpen, l.Now(), l.Now().Add(s.options.CardLife)
-	c.ID, c.Shown, c.Posting = rand.Text(), map[channels.ID]channels.Timestamp{}, beginPosting(l)
+func (s *Service) addCard(tx store.RecordTx, c card) cardRecord {
+	c.State, c.Created, c.Expires = cardOpen, tx.Now(), tx.Now().Add(s.options.CardTTL)
+	c.ID, c.Shown, c.Posting = rand.Text(), map[channels.ID]channels.Timestamp{}, beginPosting(tx)
 	r := cardRecord{Channel: c.To.Address, Due: c.Expires, Value: c}
 	for taken := true; taken; {
 		r.Key = newCode()
-		_, taken = cards.Get(l, r.Key)
+		_, taken = cards.Get(tx, r.Key)
 	}
-	cards.Put(l, r)
+	cards.Put(tx, r)
 	return r
 }
 
 // closeCard keeps the outcome for a while, and nothing of the content.
-func closeCard(l store.Ledger, r cardRecord, outcome outbound.Outcome) {
-	r.Value.State, r.Value.Outcome, r.Due = cardClosed, outcome, l.Now().Add(outcomeLife)
-	actions.Delete(l, r.Key)
-	cards.Put(l, r)
+func closeCard(tx store.RecordTx, r cardRecord, outcome outbound.Outcome) {
+	r.Value.State, r.Value.Outcome, r.Due = cardClosed, outcome, tx.Now().Add(outcomeLife)
+	actions.Delete(tx, r.Key)
+	cards.Put(tx, r)
 }
 
 // show sends a card to each owner who lacks it. If nobody gets it, it is withdrawn.
@@ -135,8 +135,8 @@ func (s *Service) show(ctx context.Context, r cardRecord, text string, files []a
 			problem, outcome.Status = "some of the card's files may not have arrived", outbound.Failed
 		}
 		var err error
-		if r, err = store.Change(s.log(), func(l store.Ledger) cardRecord {
-			return recordShown(l, r, outcome, i == len(s.options.Owners)-1)
+		if r, err = store.Write(s.log(), func(tx store.RecordTx) cardRecord {
+			return recordShown(tx, r, outcome, i == len(s.options.Owners)-1)
 		}); err != nil {
 			return err
 		}
@@ -153,8 +153,8 @@ func showsAll(outcome outbound.Outcome, files int) bool {
 	return outcome.Status == outbound.Sent || (outcome.Status == outbound.Unknown && files <= 1)
 }
 
-func recordShown(l store.Ledger, last cardRecord, outcome outbound.Outcome, done bool) cardRecord {
-	r, found := cards.Get(l, last.Key)
+func recordShown(tx store.RecordTx, last cardRecord, outcome outbound.Outcome, done bool) cardRecord {
+	r, found := cards.Get(tx, last.Key)
 	if !found {
 		return last
 	}
@@ -165,10 +165,10 @@ func recordShown(l store.Ledger, last cardRecord, outcome outbound.Outcome, done
 		r.Value.Posting = posting{}
 	}
 	if done && len(r.Value.Shown) == 0 {
-		cards.Delete(l, r.Key)
-		actions.Delete(l, r.Key)
+		cards.Delete(tx, r.Key)
+		actions.Delete(tx, r.Key)
 	} else {
-		cards.Put(l, r)
+		cards.Put(tx, r)
 	}
 	return r
 }
@@ -176,7 +176,7 @@ func recordShown(l store.Ledger, last cardRecord, outcome outbound.Outcome, done
 // awaitCard returns a card once it is closed, or as it stands when ctx ends. Its key is empty if it is gone.
 func (s *Service) awaitCard(ctx context.Context, id string, every time.Duration) (cardRecord, error) {
 	for {
-		r, err := store.Look(s.log(), func(l store.Ledger) cardRecord { return cardWithID(l, id) })
+		r, err := store.Read(s.log(), func(tx store.RecordTx) cardRecord { return cardWithID(tx, id) })
 		if r.Key == "" || r.Value.State == cardClosed || !s.pause(ctx, every) {
 			return r, err
 		}
@@ -184,6 +184,6 @@ func (s *Service) awaitCard(ctx context.Context, id string, every time.Duration)
 }
 
 func (s *Service) isCard(chat channels.ID, message channels.Timestamp) bool {
-	all, err := store.Look(s.log(), cards.All)
+	all, err := store.Read(s.log(), cards.All)
 	return err != nil || slices.ContainsFunc(all, func(r cardRecord) bool { return r.Value.Shown[chat] == message })
 }

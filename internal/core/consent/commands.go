@@ -83,17 +83,17 @@ func firstWord(text string) (word, rest string) {
 }
 
 // obey passes only what turns out not to be about a card.
-func obey(l store.Ledger, a inbound.Arrival) response {
+func obey(tx store.RecordTx, a inbound.Arrival) response {
 	order, isCommand := readCommand(a)
-	if !isCommand || (order.code == "" && quotesQuestion(l, a)) {
+	if !isCommand || (order.code == "" && quotesQuestion(tx, a)) {
 		return response{}
 	}
 	var shown []cardRecord
-	for _, r := range cards.All(l) {
+	for _, r := range cards.All(tx) {
 		switch _, ok := r.Value.shownTo(a); {
 		case ok:
 			shown = append(shown, r)
-		case r.Value.Posting.isUnderWay(l):
+		case r.Value.Posting.isUnderWay(tx):
 			return response{handling: inbound.Deferred}
 		case r.Key == order.code && r.Value.Posting != posting{}: // its process died, and the code shows that it arrived
 			shown = append(shown, r)
@@ -103,25 +103,25 @@ func obey(l store.Ledger, a inbound.Arrival) response {
 		message, _ := r.Value.shownTo(a)
 		return r.Key == order.code || (order.target != 0 && message == order.target)
 	})
-	revokes := order.verb == "revoke" && len(standingNamed(l, order.subject)) > 0
+	revokes := order.verb == "revoke" && len(standingNamed(tx, order.subject)) > 0
 	if i < 0 && !order.typed && !revokes {
 		return response{}
 	}
 	taken := response{handling: inbound.Taken}
 	switch {
-	case !l.Seize(a.Message):
-	case order.target != 0 && l.MayBeEcho(a.Message):
+	case !tx.Claim(a.Message):
+	case order.target != 0 && tx.MayBeEcho(a.Message):
 		taken.text = howToDecide
 	case order.verb == "pending":
-		taken.text = listPending(l, shown)
+		taken.text = listPending(tx, shown)
 	case order.verb == "approvals":
-		taken.text = listStanding(l)
+		taken.text = listStanding(tx)
 	case order.verb == "revoke":
-		taken.text = revoke(l, order.subject)
+		taken.text = revoke(tx, order.subject)
 	case i < 0:
 		taken.text = `No open card has that code; it may have expired. "pending" lists the open ones.`
 	default:
-		taken.text = decide(l, shown[i], order, a.Channel)
+		taken.text = decide(tx, shown[i], order, a.Channel)
 	}
 	return taken
 }
@@ -136,17 +136,17 @@ func (c card) shownTo(a inbound.Arrival) (message channels.Timestamp, shown bool
 }
 
 // decide returns the reply to the owner. That to an approval comes once it has been carried out.
-func decide(l store.Ledger, r cardRecord, order command, in channels.ID) string {
+func decide(tx store.RecordTx, r cardRecord, order command, in channels.ID) string {
 	c := &r.Value
 	switch {
 	case c.DecidedIn != "":
 		return r.Key + " has been decided already."
-	case !c.isOpen(l):
+	case !c.isOpen(tx):
 		return r.Key + " has expired, and nothing was done."
 	case order.verb != "reject" && order.subject != "":
 		return fmt.Sprintf(`Nothing was decided. A card is approved as it stands: reply only "%s %s".`, order.verb, r.Key)
 	}
-	c.DecidedIn, c.Allowed, r.Due = in, order.verb != "reject", l.Now()
+	c.DecidedIn, c.Allowed, r.Due = in, order.verb != "reject", tx.Now()
 	c.State = cardApproved
 	reply := ""
 	switch {
@@ -155,13 +155,13 @@ func decide(l store.Ledger, r cardRecord, order command, in channels.ID) string 
 	case c.Prompter != "":
 		reply = r.Key + " is approved, this once."
 	case order.verb == "always" && c.To.Address != "":
-		standing.Put(l, store.Record[string]{Key: string(c.To.Address), Channel: c.To.Address, Value: c.To.Label})
+		standing.Put(tx, store.Record[string]{Key: string(c.To.Address), Channel: c.To.Address, Value: c.To.Label})
 		reply = fmt.Sprintf(`From now on, %s needs no approval. To undo that, reply "revoke %s".`, c.To.Label, c.To.Address)
 	}
 	if c.Prompter != "" {
-		closeCard(l, r, c.Outcome)
+		closeCard(tx, r, c.Outcome)
 	} else {
-		cards.Put(l, r)
+		cards.Put(tx, r)
 	}
 	return reply
 }
@@ -173,11 +173,11 @@ func rejection(reason string) error {
 	return fmt.Errorf("the owner rejected it, saying %q", channels.OneLine(reason, maxReasonChars))
 }
 
-func listPending(l store.Ledger, shown []cardRecord) string {
+func listPending(tx store.RecordTx, shown []cardRecord) string {
 	var lines []string
 	for _, r := range shown {
-		if r.Value.isOpen(l) {
-			lines = append(lines, fmt.Sprintf("%s: %s; expires in %s", r.Key, r.Value.Summary, roughly(r.Value.Expires.Sub(l.Now()))))
+		if r.Value.isOpen(tx) {
+			lines = append(lines, fmt.Sprintf("%s: %s; expires in %s", r.Key, r.Value.Summary, roughly(r.Value.Expires.Sub(tx.Now()))))
 		}
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "Nothing is waiting for your approval.")

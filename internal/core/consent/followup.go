@@ -14,12 +14,12 @@ func (s *Service) sweepQuestions(ctx context.Context) error {
 		return nil
 	}
 	type chores struct{ reminders, polls []questionRecord }
-	due, err := store.Change(s.log(), func(l store.Ledger) (due chores) {
-		for _, r := range questions.Due(l) {
-			q, expired := &r.Value, !l.Now().Before(r.Value.Expires)
-			if expired || !l.Now().Before(q.LateAt) {
+	due, err := store.Write(s.log(), func(tx store.RecordTx) (due chores) {
+		for _, r := range questions.Due(tx) {
+			q, expired := &r.Value, !tx.Now().Before(r.Value.Expires)
+			if expired || !tx.Now().Before(q.LateAt) {
 				for _, seq := range q.Unclaimed {
-					l.Deliver(seq)
+					tx.Enqueue(seq)
 				}
 				q.Unclaimed = nil
 			}
@@ -27,13 +27,13 @@ func (s *Service) sweepQuestions(ctx context.Context) error {
 				due.polls = append(due.polls, r)
 			}
 			if expired {
-				questions.Delete(l, r.Key)
+				questions.Delete(tx, r.Key)
 				continue
 			}
-			if q.takeReminder(l.Now()) {
+			if q.takeReminder(tx.Now()) {
 				due.reminders = append(due.reminders, r)
 			}
-			saveQuestion(l, r)
+			saveQuestion(tx, r)
 		}
 		return due
 	})
@@ -65,9 +65,9 @@ func (s *Service) remind(ctx context.Context, r questionRecord) {
 	if needsApproval, err := agent.Vet(ctx, string(r.Channel), reminder); needsApproval || err != nil {
 		return
 	}
-	s.check("recording a reminder", s.amendQuestion(r.Key, func(q *question, l store.Ledger) { q.Posting = beginPosting(l) }))
+	s.check("recording a reminder", s.amendQuestion(r.Key, func(q *question, tx store.RecordTx) { q.Posting = beginPosting(tx) }))
 	sent := messagesOf(agent.Do(ctx, string(r.Channel), reminder))
-	s.check("recording a reminder", s.amendQuestion(r.Key, func(q *question, _ store.Ledger) {
+	s.check("recording a reminder", s.amendQuestion(r.Key, func(q *question, _ store.RecordTx) {
 		q.Posting, q.Messages = posting{}, append(q.Messages, sent...)
 	}))
 }

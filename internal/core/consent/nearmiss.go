@@ -13,20 +13,20 @@ const howToDecide = `Nothing was decided, and the agent has not seen that. ` +
 	`Send a new message with only "approve" or "reject" and the card's code; "pending" lists the open ones.`
 
 // keepCodes takes whatever else in an owner's chat would show the agent a code.
-func keepCodes(l store.Ledger, a inbound.Arrival) response {
+func keepCodes(tx store.RecordTx, a inbound.Arrival) response {
 	if a.Origin == channels.FromPhone && strings.HasPrefix(a.Body.Plain, inbound.NoticeMark) {
-		return seize(l, a, "") // the echo of the bridge's own message
+		return seize(tx, a, "") // the echo of the bridge's own message
 	}
 	text := strings.ToUpper(a.Body.Plain)
-	if slices.ContainsFunc(cards.All(l), func(r cardRecord) bool { return strings.Contains(text, r.Key) }) {
-		return seize(l, a, howToDecide)
+	if slices.ContainsFunc(cards.All(tx), func(r cardRecord) bool { return strings.Contains(text, r.Key) }) {
+		return seize(tx, a, howToDecide)
 	}
 	return response{}
 }
 
 // takeUnclearDecision takes what an owner may believe to have decided an open
 // card: a decision without a code, or any other reply to the card.
-func takeUnclearDecision(l store.Ledger, a inbound.Arrival) response {
+func takeUnclearDecision(tx store.RecordTx, a inbound.Arrival) response {
 	verb, rest := firstWord(a.Body.Plain)
 	isBare := rest == "" && slices.Contains(decisions, verb)
 	if a.Kind != channels.KindMessage || (!isBare && a.Quote == nil) {
@@ -36,15 +36,15 @@ func takeUnclearDecision(l store.Ledger, a inbound.Arrival) response {
 		message, _ := r.Value.shownTo(a)
 		return isBare || message == a.Quote.Timestamp
 	}
-	if !slices.ContainsFunc(openCards(l), mayBeMeant) || l.Has(a.Message) || quotesQuestion(l, a) {
+	if !slices.ContainsFunc(openCards(tx), mayBeMeant) || tx.Has(a.Message) || quotesQuestion(tx, a) {
 		return response{}
 	}
-	return seize(l, a, howToDecide)
+	return seize(tx, a, howToDecide)
 }
 
 // seize keeps a message from every agent. Of all processes, one replies.
-func seize(l store.Ledger, a inbound.Arrival, reply string) response {
-	if !l.Seize(a.Message) {
+func seize(tx store.RecordTx, a inbound.Arrival, reply string) response {
+	if !tx.Claim(a.Message) {
 		reply = ""
 	}
 	return response{inbound.Taken, reply}

@@ -15,20 +15,20 @@ type Permission struct {
 	Tool, Description, Input string
 }
 
-// Permit puts a prompt to the owners, and waits. An error means that nobody decided.
-func (s *Service) Permit(ctx context.Context, p Permission) (allowed bool, err error) {
+// AskPermission puts a prompt to the owners, and waits. An error means that nobody decided.
+func (s *Service) AskPermission(ctx context.Context, p Permission) (allowed bool, err error) {
 	tool := channels.OneLine(p.Tool, 100)
 	details := []string{"Run the tool: " + tool, "Described as:" + block(p.Description), "Input:" + block(p.Input)}
 	if size(details) > maxCardBytes {
 		return false, errTooLong
 	}
-	r, err := store.Change(s.log(), func(l store.Ledger) cardRecord {
+	r, err := store.Write(s.log(), func(tx store.RecordTx) cardRecord {
 		// Nothing tells of an answer at the terminal, so the oldest prompt gives way.
-		prompts := slices.DeleteFunc(openCards(l), func(r cardRecord) bool { return r.Value.Prompter == "" })
+		prompts := slices.DeleteFunc(openCards(tx), func(r cardRecord) bool { return r.Value.Prompter == "" })
 		if len(prompts) >= maxOpenCards {
-			closeCard(l, prompts[0], outbound.Refusal(errGone))
+			closeCard(tx, prompts[0], outbound.Refusal(errGone))
 		}
-		return s.addCard(l, card{Summary: "run the tool " + tool, Prompter: l.Process()})
+		return s.addCard(tx, card{Summary: "run the tool " + tool, Prompter: tx.Process()})
 	})
 	if err != nil {
 		return false, err
@@ -39,10 +39,10 @@ func (s *Service) Permit(ctx context.Context, p Permission) (allowed bool, err e
 	if _, err := s.awaitCard(ctx, r.Value.ID, sweepEvery); err != nil {
 		return false, err
 	}
-	decided, err := store.Change(s.log(), func(l store.Ledger) card {
-		now := cardWithID(l, r.Value.ID)
+	decided, err := store.Write(s.log(), func(tx store.RecordTx) card {
+		now := cardWithID(tx, r.Value.ID)
 		if now.Value.State == cardOpen {
-			closeCard(l, now, outbound.Refusal(errGone)) // nobody is left to tell
+			closeCard(tx, now, outbound.Refusal(errGone)) // nobody is left to tell
 		}
 		return now.Value
 	})

@@ -15,8 +15,8 @@ type posting struct {
 	Until   time.Time `json:"until"`
 }
 
-func beginPosting(l store.Ledger) posting { return posting{l.Process(), l.Now().Add(postingTime)} }
+func beginPosting(tx store.RecordTx) posting { return posting{tx.Process(), tx.Now().Add(postingTime)} }
 
-func (p posting) isUnderWay(l store.Ledger) bool {
-	return l.Now().Before(p.Until) && l.IsRunning(p.Process)
+func (p posting) isUnderWay(tx store.RecordTx) bool {
+	return tx.Now().Before(p.Until) && tx.IsRunning(p.Process)
 }

@@ -18,7 +18,7 @@ const (
 	maxReminders = 10
 )
 
-const questions store.Book[question] = "question"
+const questions store.Records[question] = "question"
 
 type questionRecord = store.Record[question]
 
@@ -79,24 +79,24 @@ func (q question) hasVoted(person channels.UUID) bool {
 }
 
 // saveQuestion also works out when the question next needs attention.
-func saveQuestion(l store.Ledger, r questionRecord) {
+func saveQuestion(tx store.RecordTx, r questionRecord) {
 	q := r.Value
 	r.Due = q.Expires
-	if q.isOpen(l.Now()) && !q.NextReminder.IsZero() && q.NextReminder.Before(r.Due) {
+	if q.isOpen(tx.Now()) && !q.NextReminder.IsZero() && q.NextReminder.Before(r.Due) {
 		r.Due = q.NextReminder
 	}
 	if len(q.Unclaimed) > 0 && q.LateAt.Before(r.Due) {
 		r.Due = q.LateAt
 	}
-	questions.Put(l, r)
+	questions.Put(tx, r)
 }
 
 // amendQuestion changes a question, if it is still there.
-func (s *Service) amendQuestion(key string, change func(*question, store.Ledger)) error {
-	return store.Amend(s.log(), func(l store.Ledger) {
-		if r, found := questions.Get(l, key); found {
-			change(&r.Value, l)
-			saveQuestion(l, r)
+func (s *Service) amendQuestion(key string, change func(*question, store.RecordTx)) error {
+	return store.Update(s.log(), func(tx store.RecordTx) {
+		if r, found := questions.Get(tx, key); found {
+			change(&r.Value, tx)
+			saveQuestion(tx, r)
 		}
 	})
 }

@@ -38,9 +38,9 @@ const (
 // Options configure a [Service].
 type Options struct {
 	Owners []channels.Person
-	// CardLife is how long an approval card stays open.
-	CardLife time.Duration
-	Logger   *slog.Logger
+	// CardTTL is how long an approval card stays open.
+	CardTTL time.Duration
+	Logger  *slog.Logger
 }
 
 // Parts are what a [Service] uses.
@@ -107,13 +107,13 @@ func (s *Service) Take(a inbound.Arrival) (inbound.Handling, error) {
 		return inbound.Deferred, nil
 	}
 	inCharge := a.Owner == contacts.Heard && a.Channel.Person() == a.Author
-	readings := []func(store.Ledger, inbound.Arrival) response{takeAnswer}
+	readings := []func(store.RecordTx, inbound.Arrival) response{takeAnswer}
 	if inCharge {
-		readings = []func(store.Ledger, inbound.Arrival) response{obey, keepCodes, takeUnclearDecision, takeAnswer}
+		readings = []func(store.RecordTx, inbound.Arrival) response{obey, keepCodes, takeUnclearDecision, takeAnswer}
 	}
-	r, err := store.Change(s.log(), func(l store.Ledger) (r response) {
+	r, err := store.Write(s.log(), func(tx store.RecordTx) (r response) {
 		for i := 0; i < len(readings) && r == (response{}); i++ {
-			r = readings[i](l, a)
+			r = readings[i](tx, a)
 		}
 		return r
 	})

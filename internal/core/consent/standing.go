@@ -11,27 +11,27 @@ import (
 
 // Approves implements [bridge.Supervisor].
 func (s *Service) Approves(chat channels.ID) bool {
-	approved, _ := store.Look(s.log(), func(l store.Ledger) bool { return isStanding(l, chat) }) // in doubt, no
+	approved, _ := store.Read(s.log(), func(tx store.RecordTx) bool { return isStanding(tx, chat) }) // in doubt, no
 	return approved
 }
 
-func isStanding(l store.Ledger, chat channels.ID) bool {
-	_, found := standing.Get(l, string(chat))
+func isStanding(tx store.RecordTx, chat channels.ID) bool {
+	_, found := standing.Get(tx, string(chat))
 	return found
 }
 
 // followAddress moves a standing approval from a number to the chat that it turned out to be.
-func followAddress(l store.Ledger, address, chat channels.ID) {
-	if r, found := standing.Get(l, string(address)); found && chat != "" && chat != address {
-		standing.Delete(l, r.Key)
+func followAddress(tx store.RecordTx, address, chat channels.ID) {
+	if r, found := standing.Get(tx, string(address)); found && chat != "" && chat != address {
+		standing.Delete(tx, r.Key)
 		r.Key, r.Channel = string(chat), chat
-		standing.Put(l, r)
+		standing.Put(tx, r)
 	}
 }
 
-func listStanding(l store.Ledger) string {
+func listStanding(tx store.RecordTx) string {
 	lines := []string{`These chats need no approval. "revoke" and a name, number or id undoes that.`}
-	for _, r := range standing.All(l) {
+	for _, r := range standing.All(tx) {
 		lines = append(lines, r.Value)
 	}
 	if len(lines) == 1 {
@@ -41,10 +41,10 @@ func listStanding(l store.Ledger) string {
 }
 
 // revoke ends every standing approval that a name fits, since that errs on the safe side.
-func revoke(l store.Ledger, name string) string {
+func revoke(tx store.RecordTx, name string) string {
 	var ended []string
-	for _, r := range standingNamed(l, name) {
-		standing.Delete(l, r.Key)
+	for _, r := range standingNamed(tx, name) {
+		standing.Delete(tx, r.Key)
 		ended = append(ended, r.Value)
 	}
 	if ended == nil {
@@ -53,8 +53,8 @@ func revoke(l store.Ledger, name string) string {
 	return "From now on, these need approval again:\n" + strings.Join(ended, "\n")
 }
 
-func standingNamed(l store.Ledger, name string) []store.Record[string] {
-	return slices.DeleteFunc(standing.All(l), func(r store.Record[string]) bool { return !names(r, name) })
+func standingNamed(tx store.RecordTx, name string) []store.Record[string] {
+	return slices.DeleteFunc(standing.All(tx), func(r store.Record[string]) bool { return !names(r, name) })
 }
 
 // names reports whether what an owner typed is a chat's id, number, name or whole label.

@@ -11,7 +11,7 @@ import (
 
 // followChange keeps an answer that no call has returned in step with what its
 // author does to it. The change itself goes to the agent as any other.
-func followChange(l store.Ledger, asked []questionRecord, a inbound.Arrival) (changed bool) {
+func followChange(tx store.RecordTx, asked []questionRecord, a inbound.Arrival) (changed bool) {
 	for _, r := range asked {
 		q := &r.Value
 		if !q.Answered || q.Collected || q.Poll || !q.isAnswerChangedBy(a) {
@@ -20,10 +20,10 @@ func followChange(l store.Ledger, asked []questionRecord, a inbound.Arrival) (ch
 		if text, stands := q.read(a); stands && a.Kind != channels.KindDelete {
 			q.Replies[0].Text, q.Replies[0].Revision = text, a.Timestamp
 		} else {
-			l.MarkSeen(q.Unclaimed)
+			tx.MarkSeen(q.Unclaimed)
 			q.Answered, q.Replies, q.Unclaimed, q.Expires = false, nil, nil, q.Asked.Add(questionLife)
 		}
-		saveQuestion(l, r)
+		saveQuestion(tx, r)
 		return true
 	}
 	return false
@@ -45,8 +45,8 @@ func (q question) isAnswerChangedBy(a inbound.Arrival) bool {
 // Ended implements [outbound.Approver]. A question ends with its message. The votes
 // of a closed poll stand, but an empty tally must not pass for an answer.
 func (s *Service) Ended(chat channels.ID, message channels.Timestamp, by outbound.Verb) {
-	s.check("ending a question", store.Amend(s.log(), func(l store.Ledger) {
-		for _, r := range questions.In(l, chat) {
+	s.check("ending a question", store.Update(s.log(), func(tx store.RecordTx) {
+		for _, r := range questions.In(tx, chat) {
 			q := &r.Value
 			if slices.Index(q.Messages, message) != 0 {
 				continue
@@ -55,11 +55,11 @@ func (s *Service) Ended(chat channels.ID, message channels.Timestamp, by outboun
 			switch {
 			case q.Answered:
 			case by == outbound.ClosePoll && slices.ContainsFunc(q.Audience, q.hasVoted):
-				q.markAnswered(l.Now())
+				q.markAnswered(tx.Now())
 			default:
-				q.Expires = l.Now()
+				q.Expires = tx.Now()
 			}
-			saveQuestion(l, r)
+			saveQuestion(tx, r)
 		}
 	}))
 }

@@ -75,7 +75,7 @@ func (a *announcer) step(ctx context.Context) (progressed bool, err error) {
 	}
 	a.record(ctx, a.queue, passedOver)
 	if ambient != nil {
-		a.logger.RetryWrite(ctx, "recording a delivery", func() error { return a.queue.Pass(ambient) })
+		a.logger.RetryWrite(ctx, "recording a delivery", func() error { return a.queue.MarkAmbient(ambient) })
 	}
 	if addressed == nil {
 		return !passedOver.Empty() || ambient != nil, nil

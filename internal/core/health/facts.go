@@ -40,7 +40,7 @@ func (s Settings) Numbers() (numbers []string) {
 
 // Local is what is known without asking the daemon.
 type Local struct {
-	Log store.Condition
+	Log store.Health
 	// Stream is this process's own. It is nil in one that doesn't receive.
 	Stream *Stream
 	// DiskErr is why the log can't be read or written.
@@ -50,7 +50,7 @@ type Local struct {
 // ReadLocal is for a process that hasn't opened the state folder. It changes no
 // file. A log that can't be read counts as empty, and [store.Inspect] says why.
 func ReadLocal(settings Settings, stateDir string) Local {
-	log, _ := store.ReadCondition(stateDir, settings.DaemonURL, settings.Account, settings.Numbers())
+	log, _ := store.ReadHealth(stateDir, settings.DaemonURL, settings.Account, settings.Numbers())
 	return Local{Log: log, DiskErr: CheckSpace(stateDir)}
 }
 
@@ -119,7 +119,7 @@ func gather(ctx context.Context, settings Settings, local Local, checkLink func(
 func (f Facts) findPeople(ctx context.Context, daemon *signalcli.Client) (people []channels.Person) {
 	var known []signalcli.Contact
 	if slices.ContainsFunc(f.Numbers(), func(number string) bool { return f.Log.UUIDs[number] == "" }) {
-		known, _ = daemon.Everybody(ctx) // the log's answer stands without it
+		known, _ = daemon.AllContacts(ctx) // the log's answer stands without it
 	}
 	for _, person := range f.listed() {
 		person.UUID = cmp.Or(person.UUID, f.Log.UUIDs[person.Number])

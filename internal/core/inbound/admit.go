@@ -75,12 +75,12 @@ func (in *intake) observe(ctx context.Context, e signalcli.Event) {
 		in.accounts.MarkGroupsStale() // the account may have joined or left
 	}
 	if r := e.Receipt; r != nil {
-		in.batch.Receipts = append(in.batch.Receipts, store.Confirmation{From: e.Sender.UUID, Messages: r.Messages, Read: r.Read})
+		in.batch.Receipts = append(in.batch.Receipts, store.ReceivedReceipt{From: e.Sender.UUID, Messages: r.Messages, Read: r.Read})
 	}
 	if e.Chat.ID.IsGroup() {
-		in.view.Observe(e.Sender, nil)
+		in.view.InvalidateCache(e.Sender, nil)
 	} else {
-		in.view.Observe(e.Peer, e.Chat.Timer)
+		in.view.InvalidateCache(e.Peer, e.Chat.Timer)
 	}
 	chat, number := channels.Direct(e.Sender.UUID), e.Sender.Number
 	if number != "" && in.view.Dir.Chat(chat).Number != number && slices.Contains(in.wantedNumbers().Numbers, number) {

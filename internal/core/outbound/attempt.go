@@ -120,7 +120,7 @@ func judgeResults(sent signalcli.Sent, recipients int) attempt {
 	result := attempt{status: Sent, sent: sent, unreported: max(0, recipients-len(sent.Results))}
 	reached, deleted, unsure := 0, 0, false
 	for _, r := range sent.Results {
-		switch r.Fate {
+		switch r.Status {
 		case signalcli.Success:
 			reached++
 			continue
@@ -129,7 +129,7 @@ func judgeResults(sent signalcli.Sent, recipients int) attempt {
 		case signalcli.NetworkFailure:
 			unsure = true
 		}
-		if result.problem == "" || r.Fate != signalcli.Unregistered {
+		if result.problem == "" || r.Status != signalcli.Unregistered {
 			result.problem = explain(r)
 		}
 		// A captcha may stand in the way of only some people, so it pauses nothing.
@@ -145,7 +145,7 @@ func judgeResults(sent signalcli.Sent, recipients int) attempt {
 	case reached > 0:
 		result.status = Partial
 	case unsure:
-		result.status, result.problem = Unknown, explain(signalcli.Result{Fate: signalcli.NetworkFailure})
+		result.status, result.problem = Unknown, explain(signalcli.Result{Status: signalcli.NetworkFailure})
 	case result.unreported > 0:
 		result.status, result.problem = Unknown, "the daemon did not say that it reached anybody"
 	case result.captchaToken != "":
@@ -165,7 +165,7 @@ func explain(r signalcli.Result) string {
 	if r.CaptchaToken != "" {
 		return "Signal wants a captcha solved first"
 	}
-	switch r.Fate {
+	switch r.Status {
 	case signalcli.NetworkFailure:
 		return "the daemon's network connection to Signal failed"
 	case signalcli.Unregistered:
@@ -175,5 +175,5 @@ func explain(r signalcli.Result) string {
 	case signalcli.RateLimited:
 		return "this account is over Signal's rate limit; wait before trying again"
 	}
-	return "Signal refused it (" + channels.OneLine(string(r.Fate), 40) + "); try again later"
+	return "Signal refused it (" + channels.OneLine(string(r.Status), 40) + "); try again later"
 }

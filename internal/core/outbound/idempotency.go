@@ -19,7 +19,7 @@ var errKeyReused = errors.New("that idempotencyKey was already used for other co
 // another process is still at it.
 func (op *sendOp) earlier(ctx context.Context, record store.Send) (outcome Outcome, found bool, err error) {
 	for record.Key != "" {
-		first, err := op.view.Log.Earlier(record)
+		first, err := op.view.Log.FindByKey(record)
 		switch {
 		case err != nil || first.ID == 0:
 			return outcome, false, err

@@ -101,7 +101,7 @@ func partOf(sent signalcli.Sent) store.Part {
 		// A number stands in for its owner until they are known.
 		switch who := cmp.Or(r.To.UUID, channels.UUID(r.To.Number)); {
 		case who == "":
-		case r.Fate == signalcli.Success:
+		case r.Status == signalcli.Success:
 			part.Reached = append(part.Reached, who)
 		default:
 			part.Missed = append(part.Missed, who)
@@ -126,7 +126,7 @@ func partialReason(steps []step, done int, next attempt) string {
 }
 
 func (op *sendOp) appendMissed(ctx context.Context, missed []string, sent signalcli.Sent) []string {
-	failures := slices.DeleteFunc(slices.Clone(sent.Results), func(r signalcli.Result) bool { return r.Fate == signalcli.Success })
+	failures := slices.DeleteFunc(slices.Clone(sent.Results), func(r signalcli.Result) bool { return r.Status == signalcli.Success })
 	people := make([]channels.Person, len(failures))
 	for i, r := range failures {
 		people[i] = r.To

@@ -37,8 +37,8 @@ func TestOnlyADefiniteRefusalCountsAsNotSent(t *testing.T) {
 }
 
 func TestResultsAreJudgedAgainstWhoShouldHaveGotIt(t *testing.T) {
-	got, deleted := signalcli.Result{Fate: signalcli.Success}, signalcli.Result{Fate: signalcli.Unregistered}
-	captcha := signalcli.Result{Fate: signalcli.RateLimited, RetryAfter: time.Hour, CaptchaToken: "token"}
+	got, deleted := signalcli.Result{Status: signalcli.Success}, signalcli.Result{Status: signalcli.Unregistered}
+	captcha := signalcli.Result{Status: signalcli.RateLimited, RetryAfter: time.Hour, CaptchaToken: "token"}
 	for name, tc := range map[string]struct {
 		results    []signalcli.Result
 		recipients int

@@ -14,7 +14,7 @@ func (op *sendOp) recordSent(m channels.Message, sent signalcli.Sent) channels.T
 	view := op.view
 	if len(sent.Results) == 1 && op.to.address != string(op.to.chat) && sent.Results[0].To.UUID != "" && sent.Results[0].To.UUID != op.to.person.UUID {
 		op.to.person = sent.Results[0].To
-		view.Observe(op.to.person, nil)
+		view.InvalidateCache(op.to.person, nil)
 		op.to.chat = channels.Direct(op.to.person.UUID)
 	}
 	if self := view.Dir.Self(); self.UUID == "" && op.to.person.Is(self) {
@@ -25,7 +25,7 @@ func (op *sendOp) recordSent(m channels.Message, sent signalcli.Sent) channels.T
 	case op.to.chat == "" && op.to.person.Number == "":
 	case op.options.Role == System:
 		m.Origin = channels.FromPhone // so that no agent takes it for its own, to edit or delete
-		_, err := store.Change(view.Log, func(l store.Ledger) bool { return l.Seize(m) })
+		_, err := store.Write(view.Log, func(l store.RecordTx) bool { return l.Claim(m) })
 		op.logger.LogIfError("recording a notice", err)
 	default:
 		op.logger.LogIfError("recording a sent message", view.Log.RecordSent(m))

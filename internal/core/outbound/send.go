@@ -110,7 +110,7 @@ func (op *sendOp) run(ctx context.Context) (Outcome, error) {
 			}
 		}
 		op.recipients = op.countRecipients(ctx)
-		start, err := op.view.Log.BeginSend(record, store.Conditions{
+		start, err := op.view.Log.BeginSend(record, store.SendLimits{
 			SharedKey: op.action.SharedKey, PerMinute: op.service.options.SendPerMinute, Exempt: noticeVerb,
 		})
 		switch {

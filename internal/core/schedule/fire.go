@@ -45,10 +45,10 @@ func (s *Scheduler) Run(ctx context.Context) {
 func (s *Scheduler) fireDue(ctx context.Context) error {
 	for ctx.Err() == nil {
 		// Looking first spares an idle process the write lock.
-		if due, err := store.Look(s.log(), s.due); len(due) == 0 {
+		if due, err := store.Read(s.log(), s.due); len(due) == 0 {
 			return err
 		}
-		r, err := store.Change(s.log(), s.claim)
+		r, err := store.Write(s.log(), s.claim)
 		if err != nil || r.Key == "" {
 			return err
 		}
@@ -60,20 +60,20 @@ func (s *Scheduler) fireDue(ctx context.Context) error {
 }
 
 // due leaves what needs approval to a process that would ask for it.
-func (s *Scheduler) due(l store.Ledger) []record {
-	return slices.DeleteFunc(plans.Due(l), func(r record) bool { return r.Value.Gated && s.policy != contacts.SendOnApproval })
+func (s *Scheduler) due(tx store.RecordTx) []record {
+	return slices.DeleteFunc(plans.Due(tx), func(r record) bool { return r.Value.Gated && s.policy != contacts.SendOnApproval })
 }
 
 // claim takes the schedule that has been due the longest.
-func (s *Scheduler) claim(l store.Ledger) (oldest record) {
-	for _, r := range s.due(l) {
+func (s *Scheduler) claim(tx store.RecordTx) (oldest record) {
+	for _, r := range s.due(tx) {
 		if oldest.Key == "" || r.Value.Next.Before(oldest.Value.Next) {
 			oldest = r
 		}
 	}
 	if oldest.Key != "" {
-		oldest.Due = l.Now().Add(claimTime)
-		plans.Put(l, oldest)
+		oldest.Due = tx.Now().Add(claimTime)
+		plans.Put(tx, oldest)
 	}
 	return oldest
 }
@@ -99,18 +99,18 @@ func (s *Scheduler) fire(ctx context.Context, r record) error {
 	if err != nil {
 		return err
 	}
-	return store.Amend(s.log(), func(l store.Ledger) {
-		current, found := plans.Get(l, r.Key)
+	return store.Update(s.log(), func(tx store.RecordTx) {
+		current, found := plans.Get(tx, r.Key)
 		switch next := r.Value.after(now); {
 		case !found || !current.Value.Next.Equal(r.Value.Next): // cancelled, or another process was quicker
 		case retryIn > 0:
-			current.Due = l.Now().Add(retryIn)
-			plans.Put(l, current)
+			current.Due = tx.Now().Add(retryIn)
+			plans.Put(tx, current)
 		case next.IsZero():
-			plans.Delete(l, r.Key)
+			plans.Delete(tx, r.Key)
 		default:
 			current.Due, current.Value.Next = next, next
-			plans.Put(l, current)
+			plans.Put(tx, current)
 		}
 	})
 }

@@ -29,7 +29,7 @@ const (
 	pastSlack = 5 * time.Second
 )
 
-const plans store.Book[plan] = "schedule"
+const plans store.Records[plan] = "schedule"
 
 type record = store.Record[plan]
 
@@ -135,11 +135,11 @@ func (s *Scheduler) Add(ctx context.Context, agent *outbound.Sender, request Req
 	}
 	p.Agent, p.Gated = agent.Name(), needsApproval
 	fresh := record{Key: p.id(to.Address), Channel: to.Address, Due: p.Next, Value: p}
-	r, err := store.Change(s.log(), func(l store.Ledger) record {
-		if r, found := plans.Get(l, fresh.Key); found || len(plans.Channels(l)) >= maxSchedules {
+	r, err := store.Write(s.log(), func(tx store.RecordTx) record {
+		if r, found := plans.Get(tx, fresh.Key); found || len(plans.Channels(tx)) >= maxSchedules {
 			return r
 		}
-		plans.Put(l, fresh)
+		plans.Put(tx, fresh)
 		return fresh
 	})
 	if err != nil || r.Key == "" {
@@ -169,7 +169,7 @@ func (p plan) after(t time.Time) time.Time {
 
 // List returns the schedules that an agent may know of, the soonest first.
 func (s *Scheduler) List(agent *outbound.Sender) ([]Schedule, error) {
-	all, err := store.Look(s.log(), plans.All)
+	all, err := store.Read(s.log(), plans.All)
 	slices.SortStableFunc(all, func(a, b record) int { return a.Value.Next.Compare(b.Value.Next) })
 	var schedules []Schedule
 	for _, r := range all {
@@ -183,9 +183,9 @@ func (s *Scheduler) List(agent *outbound.Sender) ([]Schedule, error) {
 // Cancel ends one of the schedules that [Scheduler.List] returns.
 func (s *Scheduler) Cancel(agent *outbound.Sender, id string) error {
 	id = strings.ToLower(strings.TrimSpace(id))
-	r, err := store.Look(s.log(), func(l store.Ledger) record { r, _ := plans.Get(l, id); return r })
+	r, err := store.Read(s.log(), func(tx store.RecordTx) record { r, _ := plans.Get(tx, id); return r })
 	if err != nil || r.Key == "" || !agent.MayKnowOf(r.Channel, r.Value.Agent) {
 		return cmp.Or(err, errors.New("there is no such schedule; it may have fired, and signal_list_schedules lists the rest"))
 	}
-	return store.Amend(s.log(), func(l store.Ledger) { plans.Delete(l, id) })
+	return store.Update(s.log(), func(tx store.RecordTx) { plans.Delete(tx, id) })
 }

@@ -63,8 +63,10 @@ func (c *Client) Contacts(ctx context.Context, recipients ...string) ([]Contact,
 	return c.contacts(ctx, recipients, len(recipients) > 0)
 }
 
-// Everybody lists all whom the daemon has come across, in its address book or not.
-func (c *Client) Everybody(ctx context.Context) ([]Contact, error) { return c.contacts(ctx, nil, true) }
+// AllContacts lists all whom the daemon has come across, in its address book or not.
+func (c *Client) AllContacts(ctx context.Context) ([]Contact, error) {
+	return c.contacts(ctx, nil, true)
+}
 
 func (c *Client) contacts(ctx context.Context, recipients []string, strangersToo bool) ([]Contact, error) {
 	found, err := call[[]struct {

@@ -43,16 +43,16 @@ func (c *Client) to(t Target) targetParams {
 	return params
 }
 
-// A Fate is what became of a send for one recipient.
-type Fate string
+// A Status is what became of a send for one recipient.
+type Status string
 
 // The daemon's per-recipient results.
 const (
-	Success        Fate = "SUCCESS"
-	NetworkFailure Fate = "NETWORK_FAILURE"
-	Unregistered   Fate = "UNREGISTERED_FAILURE"
-	Untrusted      Fate = "IDENTITY_FAILURE"
-	RateLimited    Fate = "RATE_LIMIT_FAILURE"
+	Success        Status = "SUCCESS"
+	NetworkFailure Status = "NETWORK_FAILURE"
+	Unregistered   Status = "UNREGISTERED_FAILURE"
+	Untrusted      Status = "IDENTITY_FAILURE"
+	RateLimited    Status = "RATE_LIMIT_FAILURE"
 )
 
 // Sent is the daemon's report on a send. A send that reached nobody has one
@@ -68,7 +68,7 @@ type Sent struct {
 // A Result is one recipient's part of [Sent].
 type Result struct {
 	To         channels.Person
-	Fate       Fate
+	Status     Status
 	RetryAfter time.Duration
 	// CaptchaToken is set if the rate limit is one that a solved captcha lifts.
 	CaptchaToken string
@@ -78,7 +78,7 @@ type sendResult struct {
 	Timestamp channels.Timestamp `json:"timestamp"`
 	Results   []struct {
 		Address    address `json:"recipientAddress"`
-		Type       Fate    `json:"type"`
+		Type       Status  `json:"type"`
 		RetryAfter int     `json:"retryAfterSeconds"`
 		Token      string  `json:"token"`
 	} `json:"results"`

@@ -58,7 +58,7 @@ func (l *Log) Identify(daemon string, self channels.Person) (*Log, error) {
 		log := l
 		if self.Number != "" {
 			t.exec("UPDATE OR IGNORE accounts SET number = ? WHERE id = ? AND number IS NULL", self.Number, l.account)
-			log = l.become(t, daemon, t.accountOf(self.Number))
+			log = l.switchTo(t, daemon, t.accountOf(self.Number))
 		}
 		if self.UUID == "" {
 			return log
@@ -67,7 +67,7 @@ func (l *Log) Identify(daemon string, self channels.Person) (*Log, error) {
 			number := value[*string](t, "SELECT number FROM accounts WHERE id = ?", log.account)
 			t.exec("UPDATE accounts SET number = NULL, uuid = '' WHERE id = ?", log.account)
 			t.exec("UPDATE accounts SET number = coalesce(?, number) WHERE id = ?", number, former)
-			log = log.become(t, daemon, former)
+			log = log.switchTo(t, daemon, former)
 		}
 		t.exec("UPDATE accounts SET uuid = ? WHERE id = ?", self.UUID, log.account)
 		// The agent may have written before anybody knew its UUID.
@@ -80,8 +80,8 @@ func (l *Log) Identify(daemon string, self channels.Person) (*Log, error) {
 	})
 }
 
-// become returns the log of an account. If l has no number, it was that account's all along, and is merged into it.
-func (l *Log) become(t *tx, daemon string, account int64) *Log {
+// switchTo returns the log of an account. If l has no number, it was that account's all along, and is merged into it.
+func (l *Log) switchTo(t *tx, daemon string, account int64) *Log {
 	if account == l.account {
 		return l
 	}
@@ -107,7 +107,7 @@ func (l *Log) mergeInto(t *tx, into *Log) {
 	}
 	t.exec("UPDATE OR REPLACE streams SET account = ? WHERE account = ?", into.account, l.account)
 	for _, chat := range collect(t.rows(selectChat, l.account), scanChat) {
-		into.learn(t, chat)
+		into.mergeChat(t, chat)
 	}
 	// What is left, both had.
 	t.erase(column[int64](t, "SELECT seq FROM entries WHERE account = ? AND content IS NOT NULL", l.account), markerLife)

@@ -5,8 +5,8 @@ import "signal-mcpl/channels"
 // A host that acknowledges nothing is told of addressed messages, which stay
 // queued in case it never heard. Ambient ones are passed over, and counted.
 
-// Pass marks queued entries as not worth announcing.
-func (l *Listener) Pass(seqs []int64) error {
+// MarkAmbient marks queued entries as not worth announcing.
+func (l *Listener) MarkAmbient(seqs []int64) error {
 	return l.db.update(func(t *tx) {
 		t.exec("UPDATE queue SET state = 'passed' WHERE consumer = ? AND seq IN (SELECT value FROM json_each(?))", l.consumer, list(seqs))
 	})

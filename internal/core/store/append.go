@@ -11,7 +11,7 @@ type Batch struct {
 	Chats    []channels.Chat
 	Messages []channels.Message
 	Counts   []Count
-	Receipts []Confirmation
+	Receipts []ReceivedReceipt
 
 	// Reader is whose Position and Undecided these are.
 	Reader Reader
@@ -34,13 +34,13 @@ func (l *Log) Append(batch Batch) error {
 	return l.db.update(func(t *tx) {
 		l.db.makeRoom(t)
 		for _, news := range batch.Chats {
-			l.learn(t, news)
+			l.mergeChat(t, news)
 		}
 		for _, count := range batch.Counts {
 			l.count(t, count)
 		}
 		for _, receipt := range batch.Receipts {
-			l.confirm(t, receipt)
+			l.recordReceipt(t, receipt)
 		}
 		if len(batch.Messages) > 0 {
 			l.appendAll(t, batch.Messages, true)
@@ -51,7 +51,7 @@ func (l *Log) Append(batch Batch) error {
 		}
 		l.keepUndecided(t, batch.Reader.Name, batch.Undecided)
 		if batch.Position != nil {
-			l.advance(t, batch.Reader, *batch.Position)
+			l.savePosition(t, batch.Reader, *batch.Position)
 		}
 	})
 }

@@ -40,7 +40,7 @@ func scanChat(r row) channels.Chat {
 	return chat
 }
 
-func (l *Log) learn(t *tx, news channels.Chat) {
+func (l *Log) mergeChat(t *tx, news channels.Chat) {
 	old := scanChat(t.row(selectChat+"AND channel = ?", l.account, news.ID))
 	chat, changed := old.Merge(news)
 	if changed {
@@ -48,7 +48,7 @@ func (l *Log) learn(t *tx, news channels.Chat) {
 	}
 	if chat.Number != old.Number {
 		l.moveToChat(t, chat.Number, chat.ID)
-		l.offerAgain(t, chat.ID.Person())
+		l.requeueUnheard(t, chat.ID.Person())
 	}
 }
 

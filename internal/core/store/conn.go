@@ -54,15 +54,15 @@ func (c *conn) close() error {
 	return errors.Join(append(errs, c.sql.Close(), c.pool.Close())...)
 }
 
-// outside runs statements that can't be part of a transaction.
-func (c *conn) outside(body func(*tx)) error {
+// withoutTx runs statements that can't be part of a transaction.
+func (c *conn) withoutTx(body func(*tx)) error {
 	t := &tx{conn: c, now: time.Now()}
 	body(t)
 	return t.err
 }
 
 func (c *conn) transact(begin string, body func(*tx)) error {
-	err := c.outside(func(t *tx) {
+	err := c.withoutTx(func(t *tx) {
 		t.exec(begin)
 		if t.err == nil {
 			t.now = time.Now() // the lock may have taken a while
@@ -72,7 +72,7 @@ func (c *conn) transact(begin string, body func(*tx)) error {
 	})
 	if err != nil {
 		// This fails if SQLite has rolled back already.
-		_ = c.outside(func(t *tx) { t.exec("ROLLBACK") })
+		_ = c.withoutTx(func(t *tx) { t.exec("ROLLBACK") })
 	}
 	return err
 }

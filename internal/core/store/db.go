@@ -36,24 +36,24 @@ type Options struct {
 
 // A DB is an open state folder.
 type DB struct {
-	options  Options
-	process  string
-	presence *flock.Flock
-	changed  async.Signal
+	options     Options
+	process     string
+	processLock *flock.Flock
+	changed     async.Signal
 
-	mu          sync.Mutex
-	conn        *conn
-	fault       *fault // set while memory stands in for the disk
-	listeners   map[*Listener]bool
-	dataVersion int64
-	unscrubbed  bool // erased text may still be in the write-ahead log
+	mu           sync.Mutex
+	conn         *conn
+	fault        *fault // set while memory stands in for the disk
+	listeners    map[*Listener]bool
+	dataVersion  int64
+	walHasErased bool // erased text may still be in the write-ahead log
 }
 
 // Open opens a state folder, creating it if need be. A database that is damaged
 // or from a newer version is named in the error and left as it is.
 func Open(options Options) (*DB, error) {
-	// An earlier process may have died between erasing and scrubbing.
-	db := &DB{options: options, process: rand.Text(), listeners: map[*Listener]bool{}, unscrubbed: true}
+	// An findByKey process may have died between erasing and scrubbing.
+	db := &DB{options: options, process: rand.Text(), listeners: map[*Listener]bool{}, walHasErased: true}
 	var err error
 	if options.Dir == "" {
 		db.conn, err = openMemory()
@@ -61,10 +61,10 @@ func Open(options Options) (*DB, error) {
 	}
 	db.conn, err = db.openDisk()
 	if isDiskFault(err) && options.OnFault != nil {
-		err = db.retreat(err)
+		err = db.useMemory(err)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", db.path(), explained(err))
+		return nil, fmt.Errorf("%s: %w", db.path(), explainFault(err))
 	}
 	return db, nil
 }
@@ -93,7 +93,7 @@ func (db *DB) openDisk() (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := db.announce(); err != nil {
+	if err := db.lockProcess(); err != nil {
 		return nil, err
 	}
 	return openMigrated(fileURI(db.path(), "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"))
@@ -113,18 +113,18 @@ func makePrivateDir(dir string) error {
 // Close withdraws this process and closes the database.
 func (db *DB) Close() error {
 	db.Recover()
-	err := db.update(func(t *tx) { t.bury(db.process) })
+	err := db.update(func(t *tx) { t.removeProcess(db.process) })
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	return errors.Join(err, db.conn.close(), db.withdraw())
+	return errors.Join(err, db.conn.close(), db.unlockProcess())
 }
 
 // Changed returns a channel that is closed at the next commit, which for another
-// process's is when [DB.NoticeOthers] finds it. Take it before reading.
+// process's is when [DB.PollChanges] finds it. Take it before reading.
 func (l *Log) Changed() <-chan struct{} { return l.db.changed.Next() }
 
-// NoticeOthers reports whether another process has written since the last call.
-func (db *DB) NoticeOthers() bool {
+// PollChanges reports whether another process has written since the last call.
+func (db *DB) PollChanges() bool {
 	changed, _ := read(db, func(t *tx) bool {
 		last := db.dataVersion
 		t.row("PRAGMA data_version").scan(&db.dataVersion)
@@ -162,19 +162,19 @@ func run[T any](db *DB, begin string, body func(*tx) T) (T, error) {
 	attempt := func(t *tx) {
 		result = body(t)
 		if t.erased {
-			t.orderWipe()
-			db.unscrubbed = true
+			t.requestWipe()
+			db.walHasErased = true
 		}
 	}
 	err := db.conn.transact(begin, attempt)
 	if (isDiskFault(err) || isDamage(err)) && db.options.OnFault != nil && db.onDisk() {
-		if err = db.retreat(err); err == nil {
+		if err = db.useMemory(err); err == nil {
 			err = db.conn.transact(begin, attempt)
 		}
 	}
 	if err != nil {
 		var none T
-		return none, explained(err)
+		return none, explainFault(err)
 	}
 	return result, nil
 }

@@ -90,7 +90,7 @@ func (l *Log) Prune(limit int) (more bool, err error) {
 		}
 		t.erase(pruned, life)
 		// A full history is pruned at every message, which is too often for a wipe.
-		t.erased, l.db.unscrubbed = false, true
+		t.erased, l.db.walHasErased = false, true
 		t.exec("DELETE FROM entries WHERE seq IN (SELECT value FROM json_each(?)) AND seq < ?",
 			list(pruned), t.now.Add(-life).UnixMicro())
 		return len(pruned) == eraseChunk
@@ -115,22 +115,22 @@ func (l *Log) Forget(chat channels.ID) (int, error) {
 	})
 }
 
-// Scrub empties the write-ahead log if anything was erased, since it holds old
+// TruncateWAL empties the write-ahead log if anything was erased, since it holds old
 // versions of pages. It reports false if another process was in the way, and
 // it has to be called again.
-func (db *DB) Scrub() (done bool, err error) {
+func (db *DB) TruncateWAL() (done bool, err error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	if !db.unscrubbed || !db.onDisk() {
+	if !db.walHasErased || !db.onDisk() {
 		return true, nil
 	}
-	err = db.conn.outside(func(t *tx) {
+	err = db.conn.withoutTx(func(t *tx) {
 		var frames, moved int
 		t.script("PRAGMA busy_timeout = 50")
-		t.row("PRAGMA wal_checkpoint(TRUNCATE)").scan(&db.unscrubbed, &frames, &moved)
+		t.row("PRAGMA wal_checkpoint(TRUNCATE)").scan(&db.walHasErased, &frames, &moved)
 	})
-	if restoring := db.conn.outside(func(t *tx) { t.script("PRAGMA busy_timeout = 5000") }); err == nil {
+	if restoring := db.conn.withoutTx(func(t *tx) { t.script("PRAGMA busy_timeout = 5000") }); err == nil {
 		err = restoring
 	}
-	return !db.unscrubbed, err
+	return !db.walHasErased, err
 }

@@ -15,8 +15,8 @@ import (
 // else has to know. It starts with what delivery needs, and is merged back.
 const (
 	maxFaultBytes = 64 << 20
-	carriedQueued = 20000 // undelivered entries
-	carriedRecent = 1000  // other entries and sends, for replies and edits
+	copiedQueued  = 20000 // undelivered entries
+	copiedRecent  = 1000  // other entries and sends, for replies and edits
 )
 
 // A full disk has no room for the WAL's index. Where there is no WAL and none can
@@ -31,9 +31,9 @@ var errFull = errors.New("the disk can't be written, and 64 MiB of undelivered m
 
 type fault struct {
 	cause error
-	// lasting is set if what is on disk is damaged or couldn't be read, and so
+	// permanent is set if what is on disk is damaged or couldn't be read, and so
 	// must not be merged into.
-	lasting bool
+	permanent bool
 	// lastSeq is the newest entry that came from the disk.
 	lastSeq int64
 }
@@ -47,8 +47,8 @@ func isDiskFault(err error) bool {
 		errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
-// explained adds the usual causes to SQLite's terse word for a disk fault.
-func explained(err error) error {
+// explainFault adds the usual causes to SQLite's terse word for a disk fault.
+func explainFault(err error) error {
 	if isDiskFault(err) {
 		return fmt.Errorf("the state folder can't be written; is its disk full or read-only? (%w)", err)
 	}
@@ -65,33 +65,33 @@ func (db *DB) Fault() error {
 	return db.fault.cause
 }
 
-// retreat moves to memory. The caller holds the lock.
-func (db *DB) retreat(cause error) error {
+// useMemory moves to memory. The caller holds the lock.
+func (db *DB) useMemory(cause error) error {
 	memory, err := openMemory()
 	if err != nil {
 		return errors.Join(cause, err)
 	}
-	f := &fault{cause: fmt.Errorf("%s: %w", db.path(), cause), lasting: isDamage(cause)}
-	if f.lasting {
+	f := &fault{cause: fmt.Errorf("%s: %w", db.path(), cause), permanent: isDamage(cause)}
+	if f.permanent {
 		f.cause = fmt.Errorf("%s: %w", db.path(), errDamaged)
 	}
 	if info, err := os.Stat(db.path()); err == nil && info.Size() > 0 {
 		withWAL := fileURI(db.path(), readWithWAL)
-		if err = f.carry(memory, withWAL); err != nil && !isDamage(err) {
-			err = f.carry(memory, fileURI(db.path(), readWithoutWAL))
+		if err = f.copyFromDisk(memory, withWAL); err != nil && !isDamage(err) {
+			err = f.copyFromDisk(memory, fileURI(db.path(), readWithoutWAL))
 		}
 		if errors.Is(err, errNewer) {
 			return errors.Join(err, memory.close())
 		}
 		if err != nil {
-			f.lasting = true
-			salvage(memory, withWAL)
+			f.permanent = true
+			copyReadable(memory, withWAL)
 		}
 	}
-	if err := memory.outside(func(t *tx) {
+	if err := memory.withoutTx(func(t *tx) {
 		t.script(trackSettled)
 		for listener := range db.listeners {
-			listener.enrol(t) // its rows may not have been readable
+			listener.register(t) // its rows may not have been readable
 		}
 	}); err != nil {
 		return errors.Join(cause, err, memory.close())
@@ -105,44 +105,44 @@ func (db *DB) retreat(cause error) error {
 	return nil
 }
 
-func (f *fault) carry(memory *conn, uri string) error {
+func (f *fault) copyFromDisk(memory *conn, uri string) error {
 	return attached(memory, uri, func(t *tx) {
 		switch version := value[int](t, "PRAGMA disk.user_version"); {
 		case version > Version:
 			t.fail(errNewer)
 		case version > 0:
-			t.script(fmt.Sprintf(carryOver, carriedQueued, carriedRecent))
+			t.script(fmt.Sprintf(copyToMemory, copiedQueued, copiedRecent))
 			if version >= 2 {
-				t.script(carryOverSince2)
+				t.script(copyToMemorySince2)
 			}
 			f.lastSeq = value[int64](t, "SELECT coalesce(max(seq), 0) FROM disk.entries")
 		}
 	})
 }
 
-// salvage carries over each table that can still be read.
-func salvage(memory *conn, uri string) {
-	for statement := range strings.SplitSeq(fmt.Sprintf(carryOver, carriedQueued, carriedRecent), ";") {
+// copyReadable carries over each table that can still be read.
+func copyReadable(memory *conn, uri string) {
+	for statement := range strings.SplitSeq(fmt.Sprintf(copyToMemory, copiedQueued, copiedRecent), ";") {
 		_ = attached(memory, uri, func(t *tx) { t.script(statement) }) // the fault is reported already
 	}
 }
 
 func attached(memory *conn, uri string, body func(*tx)) error {
-	if err := memory.outside(func(t *tx) { t.script("ATTACH ? AS disk", uri) }); err != nil {
+	if err := memory.withoutTx(func(t *tx) { t.script("ATTACH ? AS disk", uri) }); err != nil {
 		return err
 	}
-	err := memory.outside(func(t *tx) { t.script("PRAGMA disk.secure_delete = ON") })
+	err := memory.withoutTx(func(t *tx) { t.script("PRAGMA disk.secure_delete = ON") })
 	if err == nil {
 		err = memory.transact("BEGIN", body)
 	}
-	return errors.Join(err, memory.outside(func(t *tx) { t.script("DETACH disk") }))
+	return errors.Join(err, memory.withoutTx(func(t *tx) { t.script("DETACH disk") }))
 }
 
 // Recover tries to go back to the disk after a fault, and reports whether it did.
 func (db *DB) Recover() bool {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	if db.fault == nil || db.fault.lasting {
+	if db.fault == nil || db.fault.permanent {
 		return false
 	}
 	disk, err := db.openDisk()
@@ -157,7 +157,7 @@ func (db *DB) Recover() bool {
 		return false
 	}
 	_ = db.conn.close() // everything in it is on disk
-	db.conn, db.fault, db.unscrubbed = disk, nil, true
+	db.conn, db.fault, db.walHasErased = disk, nil, true
 	db.options.OnFault(nil)
 	db.changed.Notify()
 	return true

@@ -28,13 +28,13 @@ func (q Query) Forward() bool { return q.After != 0 && q.Before == 0 }
 
 // A Page is a stretch of history, oldest first.
 type Page struct {
-	Messages []Remembered
+	Messages []HistoryEntry
 	// More is set if the history goes on past the page.
 	More bool
 }
 
-// Remembered is a message with the reactions that stand on it.
-type Remembered struct {
+// HistoryEntry is a message with the reactions that stand on it.
+type HistoryEntry struct {
 	Entry
 	Reactions []channels.Message
 }
@@ -81,7 +81,7 @@ func (l *Log) History(q Query) (Page, error) {
 				break
 			}
 			l.complete(t, &e)
-			page.Messages = append(page.Messages, Remembered{e, l.reactions(t, e, q.Visible)})
+			page.Messages = append(page.Messages, HistoryEntry{e, l.reactions(t, e, q.Visible)})
 		}
 		if !q.Forward() {
 			slices.Reverse(page.Messages)
@@ -92,15 +92,15 @@ func (l *Log) History(q Query) (Page, error) {
 
 // reactions returns each person's latest reaction to a message, unless they took it back.
 func (l *Log) reactions(t *tx, to Entry, visible func(channels.Message) bool) []channels.Message {
-	var standing []channels.Message
+	var current []channels.Message
 	for r := range t.rows(`SELECT `+entryColumns+` FROM entries INDEXED BY entries_by_target
 		WHERE target_timestamp = ? AND target_timestamp != 0 AND target_author = ? AND channel = ? AND account = ?
 		AND kind = 'reaction' AND content IS NOT NULL ORDER BY timestamp`, to.Timestamp, to.Author, to.Channel, l.account) {
 		reaction, _ := t.scanEntry(r)
-		standing = slices.DeleteFunc(standing, func(m channels.Message) bool { return m.Author == reaction.Author })
+		current = slices.DeleteFunc(current, func(m channels.Message) bool { return m.Author == reaction.Author })
 		if !reaction.Removed && visible(reaction.Message) {
-			standing = append(standing, reaction.Message)
+			current = append(current, reaction.Message)
 		}
 	}
-	return standing
+	return current
 }

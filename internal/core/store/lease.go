@@ -13,20 +13,20 @@ const leaseLife = 15 * time.Minute
 // leased is true of a queue row whose lease holds, given the time as ?2.
 const leased = "coalesce(lapses > ?2 AND (listener IS NULL OR listener IN (SELECT id FROM listeners)), false)"
 
-// Offered is a queued entry as a listener that pulls sees it.
-type Offered struct {
+// LeaseCandidate is a queued entry as a listener that pulls sees it.
+type LeaseCandidate struct {
 	Entry
 	// Leased is set while somebody is working on it.
 	Leased bool
 }
 
 // Scan returns the oldest queued entries from a seq on, except those set aside.
-func (l *Listener) Scan(from int64, limit int) ([]Offered, error) {
-	return read(l.db, func(t *tx) []Offered {
+func (l *Listener) Scan(from int64, limit int) ([]LeaseCandidate, error) {
+	return read(l.db, func(t *tx) []LeaseCandidate {
 		return collect(t.rows(`SELECT `+entryColumns+`, `+leased+` FROM queue CROSS JOIN entries USING (seq)
 			WHERE consumer = ?1 AND queue.seq >= ?3 AND state NOT IN ('aside', 'unheard') ORDER BY queue.seq LIMIT ?4`,
 			l.consumer, t.millis(), from, limit),
-			func(r row) (o Offered) {
+			func(r row) (o LeaseCandidate) {
 				o.Entry, _ = t.scanEntry(r, &o.Leased)
 				l.complete(t, &o.Entry)
 				return o
@@ -70,19 +70,19 @@ func (l *Listener) Release(lease string) (int, error) {
 	})
 }
 
-// A Share is what one author has in a queue, in one chat.
-type Share struct {
+// A BacklogCount is what one author has in a queue, in one chat.
+type BacklogCount struct {
 	Channel channels.ID
 	Author  channels.UUID
 	Entries int
 }
 
 // Backlog counts the queued entries, except those set aside.
-func (l *Listener) Backlog() ([]Share, error) {
-	return read(l.db, func(t *tx) []Share {
+func (l *Listener) Backlog() ([]BacklogCount, error) {
+	return read(l.db, func(t *tx) []BacklogCount {
 		return collect(t.rows(`SELECT queue.channel, author, count(*) FROM queue CROSS JOIN entries USING (seq)
 			WHERE consumer = ? AND state NOT IN ('aside', 'unheard') GROUP BY 1, 2`, l.consumer),
-			func(r row) (s Share) { r.scan(&s.Channel, &s.Author, &s.Entries); return s })
+			func(r row) (s BacklogCount) { r.scan(&s.Channel, &s.Author, &s.Entries); return s })
 	})
 }
 

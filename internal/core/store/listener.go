@@ -32,13 +32,13 @@ func (l *Log) Follow(name string, since time.Time) (*Listener, error) {
 
 func (l *Log) listen(name, settings string, since time.Time, process *string) (*Listener, error) {
 	// A dead process's listener must not count as a sighting of its consumer.
-	if _, err := l.db.Reap(); err != nil {
+	if _, err := l.db.RemoveDeadProcesses(); err != nil {
 		return nil, err
 	}
 	listener := &Listener{Log: l, id: rand.Text(), consumer: consumerID(l.account, name), name: name, settings: settings, process: process}
 	return listener, l.db.update(func(t *tx) {
-		t.retireConsumers()
-		if listener.enrol(t) {
+		t.dropStaleConsumers()
+		if listener.register(t) {
 			t.exec(`INSERT INTO queue (consumer, seq, channel) SELECT ?, seq, channel FROM entries
 				WHERE seq >= ? AND account = ? AND deliverable AND content IS NOT NULL`, listener.consumer, since.UnixMicro(), l.account)
 		}
@@ -57,8 +57,8 @@ func consumerID(account int64, name string) int64 {
 	return int64(hash.Sum64() >> 1)
 }
 
-// enrol writes the rows that delivery needs, and reports whether the consumer is new.
-func (l *Listener) enrol(t *tx) bool {
+// register writes the rows that delivery needs, and reports whether the consumer is new.
+func (l *Listener) register(t *tx) bool {
 	t.exec("INSERT OR IGNORE INTO accounts (id) VALUES (?)", l.account)
 	t.exec("INSERT OR IGNORE INTO listeners VALUES (?, ?, ?, false)", l.id, l.db.process, l.consumer)
 	return t.exec("INSERT OR IGNORE INTO consumers VALUES (?, ?, ?, ?, ?)", l.consumer, l.account, l.name, t.millis(), l.process) > 0
@@ -67,7 +67,7 @@ func (l *Listener) enrol(t *tx) bool {
 // ClaimPushing makes this the one listener that pushes the consumer's messages.
 // It reports false if another live one does.
 func (l *Listener) ClaimPushing() (bool, error) {
-	if _, err := l.db.Reap(); err != nil {
+	if _, err := l.db.RemoveDeadProcesses(); err != nil {
 		return false, err
 	}
 	return write(l.db, func(t *tx) bool {

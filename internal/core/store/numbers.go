@@ -40,8 +40,8 @@ func (l *Log) moveToChat(t *tx, number string, chat channels.ID) {
 		WHERE send IN (SELECT value FROM json_each(?2)) AND person = ?3`, chat.Person(), list(sends), number)
 }
 
-// catchUpWithOwner is for a send to a number, whose owner may have been found while it was under way.
-func (l *Log) catchUpWithOwner(t *tx, address channels.ID) {
+// moveIfResolved is for a send to a number, whose owner may have been found while it was under way.
+func (l *Log) moveIfResolved(t *tx, address channels.ID) {
 	if address.IsGroup() || address.Person() != "" {
 		return
 	}
@@ -51,8 +51,8 @@ func (l *Log) catchUpWithOwner(t *tx, address channels.ID) {
 	}
 }
 
-// offerAgain is for what a process with looser settings stored before its author's number was known.
-func (l *Log) offerAgain(t *tx, author channels.UUID) {
+// requeueUnheard is for what a process with looser settings stored before its author's number was known.
+func (l *Log) requeueUnheard(t *tx, author channels.UUID) {
 	t.exec(`UPDATE queue INDEXED BY queue_unheard SET state = 'waiting', refusal = '' WHERE state = 'unheard'
 		AND EXISTS (SELECT 1 FROM entries WHERE seq = queue.seq AND author = ? AND account = ?)`, author, l.account)
 }

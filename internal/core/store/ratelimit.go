@@ -8,8 +8,8 @@ import (
 
 // An account has one captcha at a time, since solving one lifts the limit for all chats.
 const (
-	captchas   Book[string] = "captcha"
-	captchaKey string       = "token"
+	captchas   Records[string] = "captcha"
+	captchaKey string          = "token"
 )
 
 // A RateLimit is what Signal holds against an account's sends. It is zero if there is nothing.
@@ -24,12 +24,12 @@ type RateLimit struct {
 
 // RateLimit returns the limit that is in force.
 func (l *Log) RateLimit() (RateLimit, error) {
-	return Look(l, func(ledger Ledger) (limit RateLimit) {
-		until := time.UnixMilli(value[int64](ledger.t, "SELECT paused_until FROM accounts WHERE id = ?", l.account))
-		if until.After(ledger.Now()) {
+	return Read(l, func(rt RecordTx) (limit RateLimit) {
+		until := time.UnixMilli(value[int64](rt.t, "SELECT paused_until FROM accounts WHERE id = ?", l.account))
+		if until.After(rt.Now()) {
 			limit.PausedUntil = until
 		}
-		if captcha, _ := captchas.Get(ledger, captchaKey); captcha.Due.After(ledger.Now()) {
+		if captcha, _ := captchas.Get(rt, captchaKey); captcha.Due.After(rt.Now()) {
 			limit.CaptchaToken, limit.CaptchaChat = captcha.Value, captcha.Channel
 		}
 		return limit
@@ -51,10 +51,10 @@ func (l *Log) ResumeSends() error {
 // RecordCaptcha keeps the token of the latest captcha, until Signal would stop asking for it.
 func (l *Log) RecordCaptcha(chat channels.ID, token string, until time.Time) error {
 	record := Record[string]{Key: captchaKey, Channel: chat, Due: until, Value: token}
-	return l.db.update(func(t *tx) { captchas.Put(Ledger{l, t}, record) })
+	return l.db.update(func(t *tx) { captchas.Put(RecordTx{l, t}, record) })
 }
 
 // ClearCaptcha drops the token of a captcha that has been solved.
 func (l *Log) ClearCaptcha() error {
-	return l.db.update(func(t *tx) { captchas.Delete(Ledger{l, t}, captchaKey) })
+	return l.db.update(func(t *tx) { captchas.Delete(RecordTx{l, t}, captchaKey) })
 }

@@ -44,7 +44,7 @@ func inspect(path string) error {
 	if err != nil || info.Size() == 0 {
 		return err
 	}
-	return examine(fileURI(path, "mode=ro"), info.Size() <= maxCheckedBytes)
+	return checkFile(fileURI(path, "mode=ro"), info.Size() <= maxCheckedBytes)
 }
 
 // Inspect returns why the database in a state folder, if there is one, can't be
@@ -54,7 +54,7 @@ func Inspect(dir string) error {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err := examine(untouchedURI(path), true); err != nil {
+	if err := checkFile(untouchedURI(path), true); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
@@ -69,7 +69,7 @@ func untouchedURI(path string) string {
 	return fileURI(path, readWithoutWAL)
 }
 
-func examine(uri string, everyPage bool) error {
+func checkFile(uri string, everyPage bool) error {
 	c, err := connect(uri)
 	if err == nil {
 		defer c.close()

@@ -53,13 +53,13 @@ func (t *tx) index(e Entry) {
 	if id < end {
 		words, signs := terms(searchable(e.Content))
 		t.exec("INSERT INTO search (rowid, words, place, entry) VALUES (?, ?, ?, ?)",
-			id, disguised(append(words, signs...)...), place(string(e.Channel))+" "+place(string(e.Author)), e.Seq)
+			id, hashTerms(append(words, signs...)...), filterTerm(string(e.Channel))+" "+filterTerm(string(e.Author)), e.Seq)
 	}
 }
 
-// disguised spells terms as hashes. FTS5 keeps the beginning of each page's first
+// hashTerms spells terms as hashes. FTS5 keeps the beginning of each page's first
 // term even after it is deleted, and the beginning of a word may be all of it.
-func disguised(terms ...string) string {
+func hashTerms(terms ...string) string {
 	var text []byte
 	for _, term := range terms {
 		sum := sha256.Sum256([]byte(term))
@@ -86,9 +86,9 @@ func searchable(c channels.Content) string {
 	return strings.Join(texts, "\n")
 }
 
-// place is the term for a chat or an author. With it in the index, a common word
+// filterTerm is the term for a chat or an author. With it in the index, a common word
 // in a small chat is found without a look at every other chat's matches.
-func place(name string) string {
+func filterTerm(name string) string {
 	sum := sha256.Sum256([]byte(name))
 	return "p" + hex.EncodeToString(sum[:4])
 }
@@ -99,18 +99,18 @@ func match(q Query) string {
 	for typed := range strings.FieldsSeq(q.Words) {
 		words, signs := terms(typed)
 		if len(words) > 0 {
-			phrases, signs = append(phrases, disguised(words...)), nil // punctuation counts only where it stands alone
+			phrases, signs = append(phrases, hashTerms(words...)), nil // punctuation counts only where it stands alone
 		}
 		for _, sign := range signs {
-			phrases = append(phrases, disguised(sign))
+			phrases = append(phrases, hashTerms(sign))
 		}
 	}
 	expression := `words : ("` + strings.Join(phrases, `" "`) + `")`
 	if q.Chat != "" {
-		expression += " AND place : " + place(string(q.Chat))
+		expression += " AND place : " + filterTerm(string(q.Chat))
 	}
 	if len(q.Authors) == 1 {
-		expression += " AND place : " + place(string(q.Authors[0]))
+		expression += " AND place : " + filterTerm(string(q.Authors[0]))
 	}
 	return expression
 }

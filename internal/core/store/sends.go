@@ -52,19 +52,19 @@ func (s Send) SameChat(other Send) bool {
 	return s.Channel == other.Channel || s.Address == other.Address
 }
 
-// Earlier returns the latest send under the key of s, to the same chat if there
+// FindByKey returns the latest send under the key of s, to the same chat if there
 // is one. Its ID is zero if there is none at all.
-func (l *Log) Earlier(s Send) (Send, error) {
-	return read(l.db, func(t *tx) Send { return l.earlier(t, s) })
+func (l *Log) FindByKey(s Send) (Send, error) {
+	return read(l.db, func(t *tx) Send { return l.findByKey(t, s) })
 }
 
-func (l *Log) earlier(t *tx, s Send) Send {
+func (l *Log) findByKey(t *tx, s Send) Send {
 	return scanSend(t.row("SELECT "+sendColumns+" FROM sends WHERE key = ? AND account = ? ORDER BY (channel = ? OR address = ?) DESC, id DESC",
 		s.Key, l.account, s.Channel, s.Address))
 }
 
-// Conditions say when a send may begin.
-type Conditions struct {
+// SendLimits say when a send may begin.
+type SendLimits struct {
 	// SharedKey lets sends to other chats have the same key.
 	SharedKey bool
 	// PerMinute, unless zero, is how many sends a chat may get, those with the Exempt verb aside.
@@ -72,8 +72,8 @@ type Conditions struct {
 	Exempt    string
 }
 
-// A Start is the answer to [Log.BeginSend].
-type Start struct {
+// A BeginResult is the answer to [Log.BeginSend].
+type BeginResult struct {
 	// ID is zero if the send must not go ahead.
 	ID int64
 	// Taken is set if another send has the key.
@@ -84,11 +84,11 @@ type Start struct {
 
 // BeginSend records a send before it is made. Of all processes, only one gets
 // to go ahead under a key, unless the send before it surely failed.
-func (l *Log) BeginSend(s Send, c Conditions) (Start, error) {
-	return write(l.db, func(t *tx) Start {
+func (l *Log) BeginSend(s Send, c SendLimits) (BeginResult, error) {
+	return write(l.db, func(t *tx) BeginResult {
 		if s.Key != "" {
-			if earlier := l.earlier(t, s); earlier.ID != 0 && earlier.Status != SendFailed && (!c.SharedKey || earlier.SameChat(s)) {
-				return Start{Taken: true}
+			if first := l.findByKey(t, s); first.ID != 0 && first.Status != SendFailed && (!c.SharedKey || first.SameChat(s)) {
+				return BeginResult{Taken: true}
 			}
 		}
 		if c.PerMinute > 0 && s.Verb != c.Exempt {
@@ -96,11 +96,11 @@ func (l *Log) BeginSend(s Send, c Conditions) (Start, error) {
 			if oldest := value[int64](t, `SELECT id FROM sends WHERE id > ? AND account = ? AND (channel = ? OR address = ?)
 				AND verb != ? AND status != 'failed' ORDER BY id DESC LIMIT 1 OFFSET ?`,
 				minuteAgo, l.account, s.Channel, s.Address, c.Exempt, c.PerMinute-1); oldest != 0 {
-				return Start{Wait: time.Duration(oldest-minuteAgo) * time.Microsecond}
+				return BeginResult{Wait: time.Duration(oldest-minuteAgo) * time.Microsecond}
 			}
 		}
 		s.Status = SendPending
-		return Start{ID: l.insertSend(t, s)}
+		return BeginResult{ID: l.insertSend(t, s)}
 	})
 }
 
@@ -182,6 +182,6 @@ func (l *Log) forgetSends(t *tx, chat channels.ID) {
 		chat, l.account)
 }
 
-func (t *tx) retireSends() {
+func (t *tx) dropStaleSends() {
 	t.exec("DELETE FROM sends WHERE id < ?", t.now.Add(-sendLife).UnixMicro())
 }

@@ -12,8 +12,8 @@ type Part struct {
 	Reached, Missed []channels.UUID
 }
 
-// A Confirmation is a receipt for some of the account's messages.
-type Confirmation struct {
+// A ReceivedReceipt is a receipt for some of the account's messages.
+type ReceivedReceipt struct {
 	From     channels.UUID
 	Messages []channels.Timestamp
 	Read     bool
@@ -32,7 +32,7 @@ const (
 // or who may yet turn out to own the number that it was sent to.
 const anyPending = "EXISTS (SELECT 1 FROM sends INDEXED BY sends_pending WHERE status = 'pending')"
 
-func (l *Log) confirm(t *tx, c Confirmation) {
+func (l *Log) recordReceipt(t *tx, c ReceivedReceipt) {
 	level := levelDelivered
 	if c.Read {
 		level = levelRead
@@ -45,7 +45,7 @@ func (l *Log) confirm(t *tx, c Confirmation) {
 }
 
 func (l *Log) expectReceipts(t *tx, send int64, parts []Part) {
-	defer l.catchUpWithOwner(t, value[channels.ID](t, "SELECT channel FROM sends WHERE id = ?", send))
+	defer l.moveIfResolved(t, value[channels.ID](t, "SELECT channel FROM sends WHERE id = ?", send))
 	for _, part := range parts {
 		t.exec(`INSERT INTO deliveries SELECT ?, ?, value, ?, ? FROM json_each(?) WHERE true
 			ON CONFLICT DO UPDATE SET send = excluded.send`, l.account, part.Timestamp, send, levelSent, list(part.Reached))

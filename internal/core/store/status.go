@@ -64,7 +64,7 @@ const maxListedAside = 50
 
 // Status reports on the account.
 func (l *Log) Status() (Status, error) {
-	if _, err := l.db.Reap(); err != nil {
+	if _, err := l.db.RemoveDeadProcesses(); err != nil {
 		return Status{}, err
 	}
 	return read(l.db, func(t *tx) Status {

@@ -28,7 +28,7 @@ func (l *Log) Resume(reader Reader) (lastEventID string, connectedBefore bool, e
 	return lastEventID, connectedBefore, err
 }
 
-func (l *Log) advance(t *tx, reader Reader, to Position) {
+func (l *Log) savePosition(t *tx, reader Reader, to Position) {
 	t.exec("INSERT OR REPLACE INTO streams VALUES (?1, ?2, ?3, ?4, ?4 != '', ?5)",
 		l.account, reader.Name, reader.Daemon, to.EventID, t.millis())
 }

@@ -36,9 +36,9 @@ func (db *DB) Tokens() ([]Token, error) {
 		return tokens, err
 	}
 	for _, query := range []string{readWithWAL, readWithoutWAL} {
-		if standing, err := tokensAt(fileURI(db.path(), query)); err == nil {
-			return slices.DeleteFunc(tokens, func(carried Token) bool {
-				return !slices.ContainsFunc(standing, func(t Token) bool { return bytes.Equal(t.Hash, carried.Hash) })
+		if current, err := tokensAt(fileURI(db.path(), query)); err == nil {
+			return slices.DeleteFunc(tokens, func(copied Token) bool {
+				return !slices.ContainsFunc(current, func(t Token) bool { return bytes.Equal(t.Hash, copied.Hash) })
 			}), nil
 		}
 	}

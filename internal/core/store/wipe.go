@@ -15,11 +15,11 @@ const (
 	maxWipedPages = 1<<25 - 1
 )
 
-// orderWipe asks for a whole pass, after the one that is under way.
-func (t *tx) orderWipe() { t.exec("UPDATE wiping SET passes = iif(page = 1, 1, 2)") }
+// requestWipe asks for a whole pass, after the one that is under way.
+func (t *tx) requestWipe() { t.exec("UPDATE wiping SET passes = iif(page = 1, 1, 2)") }
 
 // Wipe clears the unused space of some pages, if anything was erased. It reports
-// whether there is more to do. Call [DB.Scrub] after it.
+// whether there is more to do. Call [DB.TruncateWAL] after it.
 func (db *DB) Wipe() (more bool, err error) {
 	pending := func(t *tx) bool { return db.onDisk() && value[bool](t, "SELECT passes > 0 FROM wiping") }
 	if more, err = read(db, pending); !more {
@@ -40,7 +40,7 @@ func (db *DB) Wipe() (more bool, err error) {
 			}
 		}
 		t.exec("UPDATE wiping SET page = iif(?1, 1, ?2), passes = passes - ?1", last == pages, last)
-		db.unscrubbed = true
+		db.walHasErased = true
 		return pending(t)
 	})
 }

@@ -18,11 +18,11 @@ import (
 const author channels.UUID = "aaaaaaaa-0000-4000-8000-000000000002"
 
 // finish repeats a chore until it has no more to do.
-func finish(t *testing.T, chore func() (more bool, err error)) {
+func finish(t *testing.T, job func() (more bool, err error)) {
 	t.Helper()
 	for more := true; more; {
 		var err error
-		more, err = chore()
+		more, err = job()
 		require.NoError(t, err)
 	}
 }
@@ -61,7 +61,7 @@ func TestSearchIndexKeepsNothingOfAnErasedWord(t *testing.T) {
 	for _, word := range erased {
 		assert.False(t, bytes.Contains(file, []byte(word)), word)
 		// The index leaves out what a term shares with the one before it.
-		assert.False(t, bytes.Contains(file, []byte(disguised(word)[4:12])), "the hash of %s", word)
+		assert.False(t, bytes.Contains(file, []byte(hashTerms(word)[4:12])), "the hash of %s", word)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-type outbound[P any] struct {
+type outgoing[P any] struct {
 	Version string `json:"jsonrpc"`
 	ID      string `json:"id,omitempty"`
 	Method  string `json:"method"`
@@ -18,15 +18,15 @@ type outbound[P any] struct {
 
 // Notify sends the host a notification.
 func Notify[P any](c *Conn, method string, params P) error {
-	return writeJSON(c, outbound[P]{Version: "2.0", Method: method, Params: params})
+	return writeJSON(c, outgoing[P]{Version: "2.0", Method: method, Params: params})
 }
 
-// permit waits for the receipt of the current grant, and checks the grant.
-func (c *Conn) permit(ctx context.Context, needs Capability) error {
+// awaitGrant waits for the receipt of the current grant, and checks the grant.
+func (c *Conn) awaitGrant(ctx context.Context, needs Capability) error {
 	for {
 		policy := c.Policy()
-		if policy.receipted != nil {
-			if err := c.wait(ctx, policy.receipted); err != nil {
+		if policy.receiptSent != nil {
+			if err := c.wait(ctx, policy.receiptSent); err != nil {
 				return err
 			}
 		}
@@ -39,7 +39,7 @@ func (c *Conn) permit(ctx context.Context, needs Capability) error {
 // call has no timeout: a paused host holds requests for as long as it likes,
 // and asking again could deliver twice.
 func call[R, P any](ctx context.Context, c *Conn, method string, needs Capability, params P) (result R, err error) {
-	if err := c.permit(ctx, needs); err != nil {
+	if err := c.awaitGrant(ctx, needs); err != nil {
 		return result, err
 	}
 	answer := make(chan *jsonrpc.Response, 1)
@@ -51,7 +51,7 @@ func call[R, P any](ctx context.Context, c *Conn, method string, needs Capabilit
 	c.mu.Unlock()
 	defer c.takeCall(id)
 
-	if err := writeJSON(c, outbound[P]{"2.0", name, method, params}); err != nil {
+	if err := writeJSON(c, outgoing[P]{"2.0", name, method, params}); err != nil {
 		return result, err
 	}
 	select {
@@ -93,13 +93,13 @@ func (c *Conn) answered(response *jsonrpc.Response) bool {
 
 // Register announces channels, and returns the host's word on each. The error
 // is for a connection that has ended.
-func (c *Conn) Register(ctx context.Context, channels []Descriptor) ([]Ruling, error) {
-	result, err := call[itemResults](ctx, c, "channels/register", Register, ChannelList{channels})
+func (c *Conn) Register(ctx context.Context, channels []Descriptor) ([]Result, error) {
+	result, err := call[wireResults](ctx, c, "channels/register", Register, ChannelList{channels})
 	ids := make([]string, len(channels))
 	for i, channel := range channels {
 		ids[i] = channel.ID
 	}
-	return result.rulings(ids, err)
+	return result.results(ids, err)
 }
 
 // Change renames and removes channels. A host's refusal needs no action.
@@ -111,30 +111,30 @@ func (c *Conn) Change(ctx context.Context, updated []Descriptor, removed []strin
 	if c.Peer().legacy() {
 		return Notify(c, "channels/changed", changes) // 0.4 hosts don't answer it
 	}
-	result, err := call[itemResults](ctx, c, "channels/changed", Register, changes)
-	_, err = result.rulings(nil, err)
+	result, err := call[wireResults](ctx, c, "channels/changed", Register, changes)
+	_, err = result.results(nil, err)
 	return err
 }
 
 // Deliver sends messages, whose ids must differ, and returns the host's word on
 // each. The error is for a connection that has ended.
-func (c *Conn) Deliver(ctx context.Context, messages []Message) ([]Ruling, error) {
-	result, err := call[itemResults](ctx, c, "channels/incoming", Incoming, struct {
+func (c *Conn) Deliver(ctx context.Context, messages []Message) ([]Result, error) {
+	result, err := call[wireResults](ctx, c, "channels/incoming", Incoming, struct {
 		Messages []Message `json:"messages"`
 	}{messages})
 	ids := make([]string, len(messages))
 	for i, message := range messages {
 		ids[i] = message.MessageID
 	}
-	return result.rulings(ids, err)
+	return result.results(ids, err)
 }
 
 // Push sends an event. The error is for a connection that has ended.
-func (c *Conn) Push(ctx context.Context, event Event) (Ruling, error) {
-	result, err := call[itemResult](ctx, c, "push/event", PushEvents, event)
-	rulings, err := itemResults{Results: []itemResult{result}}.rulings([]string{result.id()}, err)
+func (c *Conn) Push(ctx context.Context, event Event) (Result, error) {
+	result, err := call[wireResult](ctx, c, "push/event", PushEvents, event)
+	results, err := wireResults{Results: []wireResult{result}}.results([]string{result.id()}, err)
 	if err != nil {
-		return Ruling{}, err
+		return Result{}, err
 	}
-	return rulings[0], nil
+	return results[0], nil
 }

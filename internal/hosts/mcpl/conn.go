@@ -67,20 +67,20 @@ func NewConn(frames Frames, sets []FeatureSet) *Conn {
 
 // Connect implements [mcp.Transport].
 func (c *Conn) Connect(context.Context) (mcp.Connection, error) {
-	go c.pump() // ends with the frames, whose Close may not interrupt a read of stdin
+	go c.readLoop() // ends with the frames, whose Close may not interrupt a read of stdin
 	return c, nil
 }
 
 // HungUp is closed when the host has stopped sending. Its requests can still be answered.
 func (c *Conn) HungUp() <-chan struct{} { return c.hungUp }
 
-func (c *Conn) pump() {
+func (c *Conn) readLoop() {
 	defer close(c.hungUp)
 	for c.ctx.Err() == nil {
 		frame, err := c.frames.ReadFrame()
 		switch {
 		case errors.Is(err, ErrFrameTooLong):
-			c.complain(nil, jsonrpc.CodeInvalidRequest, err.Error())
+			c.replyInvalid(nil, jsonrpc.CodeInvalidRequest, err.Error())
 		case err != nil:
 			return
 		default:
@@ -92,12 +92,12 @@ func (c *Conn) pump() {
 func (c *Conn) dispatch(frame []byte) {
 	// The SDK's decoder would read the first of two messages on a line, and drop the other.
 	if !json.Valid(frame) {
-		c.complain(nil, jsonrpc.CodeParseError, "the message is not valid JSON")
+		c.replyInvalid(nil, jsonrpc.CodeParseError, "the message is not valid JSON")
 		return
 	}
 	message, err := jsonrpc.DecodeMessage(frame)
 	if err != nil {
-		c.complain(frame, jsonrpc.CodeInvalidRequest, `expected one JSON-RPC 2.0 object with "jsonrpc", and a "method" or an "id"`)
+		c.replyInvalid(frame, jsonrpc.CodeInvalidRequest, `expected one JSON-RPC 2.0 object with "jsonrpc", and a "method" or an "id"`)
 		return
 	}
 	switch message := message.(type) {
@@ -115,8 +115,8 @@ func (c *Conn) dispatch(frame []byte) {
 	}
 }
 
-// complain answers a frame that is no request, under its id if it has one.
-func (c *Conn) complain(frame []byte, code int64, why string) {
+// replyInvalid answers a frame that is no request, under its id if it has one.
+func (c *Conn) replyInvalid(frame []byte, code int64, why string) {
 	var bad struct {
 		ID    json.RawMessage `json:"id"`
 		Error json.RawMessage `json:"error"`
@@ -155,9 +155,9 @@ func (c *Conn) forward(message jsonrpc.Message) {
 	}
 }
 
-// Begun says that a tools/call has done what must happen in order of arrival.
+// ResumeReading says that a tools/call has done what must happen in order of arrival.
 // Until then, or until it is answered, no further frame is read.
-func (c *Conn) Begun() { c.openGate(func(jsonrpc.ID) bool { return true }) }
+func (c *Conn) ResumeReading() { c.openGate(func(jsonrpc.ID) bool { return true }) }
 
 func (c *Conn) openGate(matches func(jsonrpc.ID) bool) {
 	c.mu.Lock()

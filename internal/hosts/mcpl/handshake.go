@@ -38,8 +38,8 @@ func (c *Coalescing) UnmarshalJSON(data []byte) error {
 		*c = Coalescing{all, all, all}
 		return nil
 	}
-	type lanes Coalescing
-	return json.Unmarshal(data, (*lanes)(c))
+	type methods Coalescing
+	return json.Unmarshal(data, (*methods)(c))
 }
 
 // Peer returns the host, which is zero before its handshake.

@@ -55,7 +55,7 @@ func dial(t *testing.T, room int) *rawHost {
 	})
 	server := mcp.NewServer(&mcp.Implementation{Name: "server"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "nothing"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
-		h.conn.Begun()
+		h.conn.ResumeReading()
 		return nil, nil, nil
 	})
 	session, err := server.Connect(t.Context(), h.conn, nil)

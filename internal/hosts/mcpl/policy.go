@@ -33,9 +33,9 @@ type Policy struct {
 	granted  []string
 	enabled  *[]string // nil enables all
 	disabled []string
-	// receipted is closed once the host has been sent the receipt for this grant.
-	receipted chan struct{}
-	replaced  chan struct{}
+	// receiptSent is closed once the host has been sent the receipt for this grant.
+	receiptSent chan struct{}
+	replaced    chan struct{}
 }
 
 // Policy returns the current policy.
@@ -145,17 +145,17 @@ func (c *Conn) update(request *jsonrpc.Request) {
 	}
 
 	c.mu.Lock()
-	earlier := c.policy.receipted
+	earlier := c.policy.receiptSent
 	next := c.policy.with(update, request.IsCall())
 	if request.IsCall() {
-		next.receipted = make(chan struct{})
+		next.receiptSent = make(chan struct{})
 	}
 	c.replacePolicy(next)
 	c.mu.Unlock()
 
 	if request.IsCall() {
 		c.spawn(func() {
-			defer close(next.receipted)
+			defer close(next.receiptSent)
 			if earlier != nil {
 				<-earlier
 			}

@@ -32,12 +32,12 @@ type claudeEvent struct {
 	} `json:"meta"`
 }
 
-func (s *stream) welcomeClaude(welcome *mcp.InitializeResult) {
-	welcome.Capabilities.Experimental = map[string]any{"claude/channel": struct{}{}}
+func (s *stream) addClaudeCapabilities(initialized *mcp.InitializeResult) {
+	initialized.Capabilities.Experimental = map[string]any{"claude/channel": struct{}{}}
 	if s.Tools.Consent.HasOwner() {
-		welcome.Capabilities.Experimental["claude/channel/permission"] = struct{}{}
+		initialized.Capabilities.Experimental["claude/channel/permission"] = struct{}{}
 	}
-	welcome.Instructions += claudeInstructions
+	initialized.Instructions += claudeInstructions
 }
 
 // wakeClaude sends Claude Code the addressed messages, which it never acknowledges.
@@ -65,7 +65,7 @@ type permissionRequest struct {
 	Input       string `json:"input_preview"`
 }
 
-type permissionVerdict struct {
+type permissionDecision struct {
 	ID       string `json:"request_id"`
 	Behavior string `json:"behavior"`
 }
@@ -73,16 +73,16 @@ type permissionVerdict struct {
 // relayPermission puts a prompt to the owners. If they are silent, it stays with the terminal.
 func (s *stream) relayPermission(request permissionRequest) {
 	prompt := consent.Permission{Tool: request.Tool, Description: request.Description, Input: request.Input}
-	allowed, err := s.Tools.Consent.Permit(s.life, prompt)
+	allowed, err := s.Tools.Consent.AskPermission(s.lifetime, prompt)
 	if err != nil {
 		s.Logger.Info("a permission prompt got no decision from an owner", "cause", err.Error())
 		return
 	}
-	verdict := permissionVerdict{request.ID, "deny"}
+	decision := permissionDecision{request.ID, "deny"}
 	if allowed {
-		verdict.Behavior = "allow"
+		decision.Behavior = "allow"
 	}
-	_ = mcpl.Notify(s.conn, "notifications/claude/channel/permission", verdict) // a failure closes the connection
+	_ = mcpl.Notify(s.conn, "notifications/claude/channel/permission", decision) // a failure closes the connection
 }
 
 // withoutTags keeps a text from closing the element that the model sees it in, or opening another.

@@ -40,13 +40,13 @@ type closedChannel struct {
 // missed is the ambient traffic since the host last heard from a chat.
 type missed struct{ messages, characters int }
 
-// A lane is how a message goes to the host.
-type lane int
+// A deliveryMethod is how a message goes to the host.
+type deliveryMethod int
 
 const (
-	incomingLane lane = iota
-	pushLane
-	noLane
+	viaIncoming deliveryMethod = iota
+	viaPush
+	notSent
 )
 
 // Coalesces implements [delivery.Host].
@@ -70,8 +70,8 @@ func (h *channelHost) Ready(ctx context.Context) error {
 // Deliver implements [delivery.Host], with at most one message request.
 func (h *channelHost) Deliver(ctx context.Context, deliveries []delivery.Message) ([]delivery.Result, error) {
 	policy := h.conn.Policy()
-	way, deliveries := h.route(policy, deliveries)
-	if way == noLane {
+	via, deliveries := h.route(policy, deliveries)
+	if via == notSent {
 		return h.withhold(deliveries), nil
 	}
 	refused, err := h.register(ctx, chatsOf(deliveries))
@@ -79,54 +79,54 @@ func (h *channelHost) Deliver(ctx context.Context, deliveries []delivery.Message
 		return nil, err
 	}
 	isRefused := func(d delivery.Message) bool { _, no := refused[d.Channel]; return no }
-	var rulings []mcpl.Ruling
+	var results []mcpl.Result
 	switch first := slices.IndexFunc(deliveries, isRefused); {
 	case first == 0:
-		way, rulings = incomingLane, []mcpl.Ruling{refused[deliveries[0].Channel]}
-	case way == pushLane:
-		rulings, err = h.invite(ctx, deliveries[0])
+		via, results = viaIncoming, []mcpl.Result{refused[deliveries[0].Channel]}
+	case via == viaPush:
+		results, err = h.invite(ctx, deliveries[0])
 	case first > 0:
 		deliveries = deliveries[:first]
 		fallthrough
 	default:
-		rulings, err = h.conn.Deliver(ctx, h.messages(deliveries))
+		results, err = h.conn.Deliver(ctx, h.messages(deliveries))
 	}
-	verdicts := make([]delivery.Result, len(rulings))
-	for i, ruling := range rulings {
-		verdicts[i] = h.verdict(deliveries[i], ruling, way, policy)
+	applied := make([]delivery.Result, len(results))
+	for i, result := range results {
+		applied[i] = h.applyResult(deliveries[i], result, via, policy)
 	}
-	return verdicts, err
+	return applied, err
 }
 
 // route returns the first deliveries, as many as can take one lane together.
-func (h *channelHost) route(policy mcpl.Policy, deliveries []delivery.Message) (lane, []delivery.Message) {
+func (h *channelHost) route(policy mcpl.Policy, deliveries []delivery.Message) (deliveryMethod, []delivery.Message) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	way := h.laneOf(policy, deliveries[0])
+	via := h.methodFor(policy, deliveries[0])
 	// A host answers by message id, so one request must not hold an id twice.
 	ids := map[channels.Timestamp]bool{}
 	for i, d := range deliveries {
 		id := d.Subject().Timestamp
-		if i > 0 && (way == pushLane || ids[id] || h.laneOf(policy, d) != way) {
-			return way, deliveries[:i]
+		if i > 0 && (via == viaPush || ids[id] || h.methodFor(policy, d) != via) {
+			return via, deliveries[:i]
 		}
 		ids[id] = true
 	}
-	return way, deliveries
+	return via, deliveries
 }
 
-func (h *channelHost) laneOf(policy mcpl.Policy, d delivery.Message) lane {
+func (h *channelHost) methodFor(policy mcpl.Policy, d delivery.Message) deliveryMethod {
 	channel := h.closed[d.Channel]
 	switch {
 	case channel == nil:
-		return incomingLane
+		return viaIncoming
 	// A host that coalesces can still take back an invitation that the agent hasn't read.
 	case !d.Addressed() && (d.Kind != channels.KindDelete || !slices.Contains(channel.invitations, d.Key())):
-		return noLane
+		return notSent
 	case policy.Allows(mcpl.PushEvents) && h.pushDenied != policy.Replaced():
-		return pushLane
+		return viaPush
 	}
-	return incomingLane
+	return viaIncoming
 }
 
 func chatsOf(deliveries []delivery.Message) []channels.Chat {
@@ -163,7 +163,7 @@ func (h *channelHost) withhold(deliveries []delivery.Message) []delivery.Result 
 	return slices.Repeat([]delivery.Result{{Status: delivery.Withheld}}, len(deliveries))
 }
 
-func (h *channelHost) invite(ctx context.Context, d delivery.Message) ([]mcpl.Ruling, error) {
+func (h *channelHost) invite(ctx context.Context, d delivery.Message) ([]mcpl.Result, error) {
 	h.mu.Lock()
 	channel := h.closed[d.Channel]
 	if channel == nil {
@@ -172,49 +172,49 @@ func (h *channelHost) invite(ctx context.Context, d delivery.Message) ([]mcpl.Ru
 	event := invitation(d, channel.missed, h.conn.Peer().Coalescing)
 	h.mu.Unlock()
 
-	ruling, err := h.conn.Push(ctx, event)
+	result, err := h.conn.Push(ctx, event)
 	if err != nil {
 		return nil, err
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if ruling.Standing == mcpl.Accepted && event.Coalesce != nil {
+	if result.Status == mcpl.Accepted && event.Coalesce != nil {
 		channel.invitations = append(channel.invitations[max(0, len(channel.invitations)-maxInvitations):], d.Key())
 	}
-	return []mcpl.Ruling{ruling}, nil
+	return []mcpl.Result{result}, nil
 }
 
-// verdict acts on a host's ruling, and tells the bridge what it means for the message.
-func (h *channelHost) verdict(d delivery.Message, ruling mcpl.Ruling, way lane, policy mcpl.Policy) delivery.Result {
+// applyResult acts on a host's ruling, and tells the bridge what it means for the message.
+func (h *channelHost) applyResult(d delivery.Message, result mcpl.Result, via deliveryMethod, policy mcpl.Policy) delivery.Result {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	v := delivery.Result{Reason: ruling.Reason, RetryAfter: ruling.RetryAfter}
-	switch ruling.Standing {
+	applied := delivery.Result{Reason: result.Reason, RetryAfter: result.RetryAfter}
+	switch result.Status {
 	case mcpl.Accepted:
-		v.Status = delivery.Accepted
+		applied.Status = delivery.Accepted
 		if channel := h.closed[d.Channel]; channel != nil && d.Addressed() {
 			channel.missed = missed{}
 		}
 	case mcpl.Unregistered:
 		delete(h.labels, d.Channel)
-		v.Status, v.RetryAfter = delivery.RefusedOnce, time.Millisecond
+		applied.Status, applied.RetryAfter = delivery.RefusedOnce, time.Millisecond
 	case mcpl.TooLarge:
-		v.Status = delivery.Rejected
+		applied.Status = delivery.Rejected
 		if len(d.Images) > 0 {
-			v = delivery.Result{Status: delivery.RefusedOnce, Reason: tooLarge, RetryAfter: time.Millisecond}
+			applied = delivery.Result{Status: delivery.RefusedOnce, Reason: tooLarge, RetryAfter: time.Millisecond}
 		}
 	case mcpl.Invalid:
-		v.Status = delivery.Rejected
+		applied.Status = delivery.Rejected
 	case mcpl.Unauthorized:
-		v.Status = delivery.Postponed
-		if way == pushLane {
+		applied.Status = delivery.Postponed
+		if via == viaPush {
 			h.pushDenied = policy.Replaced()
 		} else if h.incomingDenied != policy.Replaced() {
 			h.incomingDenied = policy.Replaced()
 			h.Logger.Warn("the host takes no messages under its current policy; holding them until it sends another")
 		}
 	case mcpl.Transient:
-		v.Status = delivery.Refused
+		applied.Status = delivery.Refused
 	}
-	return v
+	return applied
 }

@@ -21,7 +21,7 @@ const (
 // and later ones an agent for each request. A session can be reached only through
 // the endpoint that began it.
 type Endpoint struct {
-	life                context.Context
+	lifetime            context.Context
 	stateful, stateless http.Handler
 	ending              sync.WaitGroup
 
@@ -43,7 +43,7 @@ func NewEndpoint(ctx context.Context) *Endpoint {
 			},
 		})
 	}
-	return &Endpoint{life: ctx, stateful: handler(false), stateless: handler(true), sessions: map[string]*httpSession{}}
+	return &Endpoint{lifetime: ctx, stateful: handler(false), stateless: handler(true), sessions: map[string]*httpSession{}}
 }
 
 // Wait returns once the sessions have ended, after the last call of Serve.
@@ -53,7 +53,7 @@ func (e *Endpoint) Wait() { e.ending.Wait() }
 func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, options Options) {
 	if r.Header.Get("Mcp-Protocol-Version") >= firstSessionless {
 		options.Agent.Detached = true
-		s := newHTTPSession(e.life, options)
+		s := newHTTPSession(e.lifetime, options)
 		defer s.end()
 		s.serve(e.stateless, w, r)
 		return
@@ -73,16 +73,16 @@ func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, options Options
 func (e *Endpoint) session(id string, options Options) *httpSession {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if s := e.sessions[id]; s != nil && s.life.Err() == nil {
+	if s := e.sessions[id]; s != nil && s.lifetime.Err() == nil {
 		return s
 	}
 	if id != "" || (len(e.sessions) >= maxSessions && !e.evict()) {
 		return nil
 	}
-	s := newHTTPSession(e.life, options)
+	s := newHTTPSession(e.lifetime, options)
 	e.sessions[s.id] = s
 	e.ending.Go(func() {
-		<-s.life.Done()
+		<-s.lifetime.Done()
 		e.mu.Lock()
 		delete(e.sessions, s.id)
 		e.mu.Unlock()

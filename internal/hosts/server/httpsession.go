@@ -15,10 +15,10 @@ import (
 // An httpSession is a host's run of HTTP requests.
 type httpSession struct {
 	*session
-	id     string
-	life   context.Context
-	cancel context.CancelFunc
-	idle   *time.Timer
+	id       string
+	lifetime context.Context
+	cancel   context.CancelFunc
+	idle     *time.Timer
 
 	mu       sync.Mutex
 	requests int
@@ -29,35 +29,35 @@ type httpSession struct {
 
 func newHTTPSession(ctx context.Context, options Options) *httpSession {
 	s := &httpSession{id: rand.Text(), lastUsed: time.Now(), callers: map[jsonrpc.ID]context.Context{}}
-	s.life, s.cancel = context.WithCancel(ctx)
+	s.lifetime, s.cancel = context.WithCancel(ctx)
 	s.idle = time.AfterFunc(sessionIdle, s.cancel)
 	s.session = newSession(options, s, mcp.ServerOptions{
 		GetSessionID: func() string { return s.id },
 		// What is listed depends on the token.
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
-	s.server.AddReceivingMiddleware(s.whileAlive, s.greet)
+	s.server.AddReceivingMiddleware(s.whileAlive, s.handleDiscover)
 	return s
 }
 
 // whileAlive ends requests with their session, where the SDK would let them run on.
 func (s *httpSession) whileAlive(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		if s.life.Err() != nil {
+		if s.lifetime.Err() != nil {
 			return nil, errors.New("the session has ended")
 		}
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		defer context.AfterFunc(s.life, cancel)()
+		defer context.AfterFunc(s.lifetime, cancel)()
 		return next(ctx, method, request)
 	}
 }
 
-// greet takes server/discover for a first connection, where no handshake will follow it.
-func (s *httpSession) greet(next mcp.MethodHandler) mcp.MethodHandler {
+// handleDiscover takes server/discover for a first connection, where no handshake will follow it.
+func (s *httpSession) handleDiscover(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		if discover, ok := request.(*mcp.ServerRequest[*mcp.DiscoverParams]); ok && s.Agent.Detached {
-			if err := s.introduce(discover.ClientInfo()); err != nil {
+			if err := s.connectAgent(discover.ClientInfo()); err != nil {
 				return nil, err
 			}
 		}
@@ -72,8 +72,8 @@ func sessionOf(ctx context.Context) *httpSession { return ctx.Value(sessionKey{}
 func (s *httpSession) serve(sdk http.Handler, w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), sessionKey{}, s))
 	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
-	if r.Method == http.MethodDelete && s.isIntroduced() {
+	defer context.AfterFunc(s.lifetime, cancel)()
+	if r.Method == http.MethodDelete && s.isConnected() {
 		s.cancel()
 		w.WriteHeader(http.StatusNoContent)
 		return
@@ -82,7 +82,7 @@ func (s *httpSession) serve(sdk http.Handler, w http.ResponseWriter, r *http.Req
 	defer s.count(-1)
 	sdk.ServeHTTP(w, r.WithContext(ctx))
 	switch {
-	case !s.isIntroduced():
+	case !s.isConnected():
 		s.cancel()
 	case r.Method == http.MethodGet && r.Context().Err() != nil:
 		// The end of its standing stream is the only sign that a host has died.
@@ -129,9 +129,9 @@ func (s *httpSession) begin(call jsonrpc.ID) context.Context {
 		delete(s.callers, call)
 		return caller
 	}
-	return s.life // it came in a batch
+	return s.lifetime // it came in a batch
 }
 
-func (*httpSession) pushed() bool                  { return false }
-func (*httpSession) toolsAllowed() bool            { return true }
-func (*httpSession) welcome(*mcp.InitializeResult) {}
+func (*httpSession) pushed() bool                          { return false }
+func (*httpSession) toolsAllowed() bool                    { return true }
+func (*httpSession) addCapabilities(*mcp.InitializeResult) {}

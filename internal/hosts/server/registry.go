@@ -14,22 +14,22 @@ const registerPage = 200
 
 // register brings the host up to date on some chats, and returns its word on
 // those that it refused.
-func (h *channelHost) register(ctx context.Context, chats []channels.Chat) (map[channels.ID]mcpl.Ruling, error) {
+func (h *channelHost) register(ctx context.Context, chats []channels.Chat) (map[channels.ID]mcpl.Result, error) {
 	if added, renamed := h.differences(chats); added == nil && renamed == nil {
 		return nil, nil
 	}
 	h.registering.Lock()
 	defer h.registering.Unlock()
 	added, renamed := h.differences(chats)
-	refused := map[channels.ID]mcpl.Ruling{}
+	refused := map[channels.ID]mcpl.Result{}
 	if added != nil {
-		rulings, err := h.conn.Register(ctx, added)
+		results, err := h.conn.Register(ctx, added)
 		if err != nil {
 			return nil, err
 		}
-		for i, ruling := range rulings {
-			if ruling.Standing != mcpl.Accepted {
-				refused[channels.ID(added[i].ID)] = ruling
+		for i, result := range results {
+			if result.Status != mcpl.Accepted {
+				refused[channels.ID(added[i].ID)] = result
 			}
 		}
 	}

@@ -21,8 +21,8 @@ import (
 func newChannelHost(s *stream) *channelHost {
 	h := &channelHost{stream: s, labels: map[channels.ID]string{}, closed: map[channels.ID]*closedChannel{}}
 	handle(h, "channels/list", mcpl.Register, h.list)
-	handle(h, "channels/open", mcpl.Lifecycle, h.open)
-	handle(h, "channels/close", mcpl.Lifecycle, h.shut)
+	handle(h, "channels/open", mcpl.Lifecycle, h.openChannel)
+	handle(h, "channels/close", mcpl.Lifecycle, h.closeChannel)
 	handle(h, "channels/publish", mcpl.Publish, h.publish)
 	handle(h, "channels/acknowledge", mcpl.Acknowledge, h.acknowledge)
 	handle(h, "channels/typing", mcpl.Typing, h.typing)
@@ -33,7 +33,7 @@ func newChannelHost(s *stream) *channelHost {
 // handle keeps a handler from running after a handshake that failed.
 func handle[P, R any](h *channelHost, method string, needs mcpl.Capability, handler func(context.Context, P) mcpl.Work[R]) {
 	mcpl.Handle(h.conn, method, needs, func(ctx context.Context, params P) mcpl.Work[R] {
-		if !h.isIntroduced() {
+		if !h.isConnected() {
 			return failure[R](mcpl.Errorf(jsonrpc.CodeInvalidRequest, "initialize has not succeeded"))
 		}
 		return handler(ctx, params)
@@ -64,7 +64,7 @@ func (h *channelHost) known(ref mcpl.ChannelRef) (channels.Chat, error) {
 	return chat, nil
 }
 
-func (h *channelHost) open(ctx context.Context, params mcpl.OpenParams) mcpl.Work[mcpl.OpenResult] {
+func (h *channelHost) openChannel(ctx context.Context, params mcpl.OpenParams) mcpl.Work[mcpl.OpenResult] {
 	chat, err := h.known(params.ChannelRef)
 	query := delivery.Query{Chat: chat.ID}
 	if err == nil && params.History != nil && params.History.Before != "" {
@@ -84,7 +84,7 @@ func (h *channelHost) open(ctx context.Context, params mcpl.OpenParams) mcpl.Wor
 		if params.History == nil {
 			return result, nil
 		}
-		query.Limit = min(max(params.History.Limit, 0), maxBackscroll)
+		query.Limit = min(max(params.History.Limit, 0), maxHistory)
 		page, err := h.agent.History(ctx, query)
 		if err != nil {
 			return result, mcpl.Errorf(mcpl.CodeOpenFailed, "reading the history: %v", err)
@@ -97,7 +97,7 @@ func (h *channelHost) open(ctx context.Context, params mcpl.OpenParams) mcpl.Wor
 	}
 }
 
-func (h *channelHost) shut(_ context.Context, ref mcpl.ChannelRef) mcpl.Work[mcpl.CloseResult] {
+func (h *channelHost) closeChannel(_ context.Context, ref mcpl.ChannelRef) mcpl.Work[mcpl.CloseResult] {
 	chat, err := h.known(ref)
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -126,7 +126,7 @@ func (h *channelHost) act(ctx context.Context, ref mcpl.ChannelRef, action outbo
 }
 
 func (h *channelHost) publish(ctx context.Context, params mcpl.PublishParams) mcpl.Work[mcpl.PublishResult] {
-	action, err := speech(params)
+	action, err := publishAction(params)
 	send := h.act(ctx, params.ChannelRef, action, err)
 	return func() (mcpl.PublishResult, error) {
 		outcome := send()
@@ -151,8 +151,8 @@ func (h *channelHost) publish(ctx context.Context, params mcpl.PublishParams) mc
 	}
 }
 
-// speech reads what a host publishes.
-func speech(params mcpl.PublishParams) (outbound.Action, error) {
+// publishAction reads what a host publishes.
+func publishAction(params mcpl.PublishParams) (outbound.Action, error) {
 	action := outbound.Action{Verb: outbound.Send}
 	if params.ThreadID != nil && string(params.ThreadID) != "null" {
 		return action, errors.New("chats on Signal have no threads")

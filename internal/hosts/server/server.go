@@ -54,7 +54,7 @@ func Serve(ctx context.Context, frames mcpl.Frames, options Options) error {
 	workers.Go(func() {
 		defer close(pushed)
 		select {
-		case <-s.introduced:
+		case <-s.connected:
 			s.push(ctx, host)
 		case <-ctx.Done():
 		}

@@ -15,13 +15,13 @@ import (
 type stream struct {
 	*session
 	conn *mcpl.Conn
-	// life ends when the host hangs up, or is being left.
-	life        context.Context
+	// lifetime ends when the host hangs up, or is being left.
+	lifetime    context.Context
 	initialized chan struct{}
 }
 
-func newStream(life context.Context, conn *mcpl.Conn, options Options) *stream {
-	s := &stream{conn: conn, life: life, initialized: make(chan struct{})}
+func newStream(lifetime context.Context, conn *mcpl.Conn, options Options) *stream {
+	s := &stream{conn: conn, lifetime: lifetime, initialized: make(chan struct{})}
 	initialized := sync.OnceFunc(func() { close(s.initialized) })
 	sdk := mcp.ServerOptions{InitializedHandler: func(context.Context, *mcp.InitializedRequest) { initialized() }}
 	if options.ClaudeChannel {
@@ -57,19 +57,19 @@ func (s *stream) toolsAllowed() bool { return allowsTools(s.conn.Policy()) }
 // A connection is tools-only until its host sends a policy.
 func allowsTools(policy mcpl.Policy) bool { return !policy.Active() || policy.Allows(mcpl.Tools) }
 
-func (s *stream) welcome(welcome *mcp.InitializeResult) {
+func (s *stream) addCapabilities(initialized *mcp.InitializeResult) {
 	switch {
 	case s.pushed():
-		welcome.Capabilities.Experimental = map[string]any{"mcpl": s.conn.Manifest()}
-		welcome.Capabilities.Tools = &mcp.ToolCapabilities{ListChanged: true}
+		initialized.Capabilities.Experimental = map[string]any{"mcpl": s.conn.Manifest()}
+		initialized.Capabilities.Tools = &mcp.ToolCapabilities{ListChanged: true}
 	case s.ClaudeChannel:
-		s.welcomeClaude(welcome)
+		s.addClaudeCapabilities(initialized)
 	}
 }
 
 func (s *stream) begin(jsonrpc.ID) context.Context {
-	s.conn.Begun()
-	return s.life
+	s.conn.ResumeReading()
+	return s.lifetime
 }
 
 // keepToolsListed tells the host when a new grant gives or takes the tools.

@@ -10,7 +10,7 @@ import (
 
 const (
 	invitationsSet = "signal.invitations"
-	maxBackscroll  = 200
+	maxHistory     = 200
 )
 
 // featureSets are apart wherever a host may deny a capability, since one denial
@@ -51,7 +51,7 @@ func descriptor(chat channels.Chat) mcpl.Descriptor {
 		d.Type, d.Metadata = "dm", mcpl.ChannelMetadata{RecipientID: string(chat.ID.Person()), RecipientName: chat.Name}
 	}
 	d.Metadata.ChannelType = d.Type
-	d.Capabilities.History.MaxMessages, d.Capabilities.History.SupportsBefore = maxBackscroll, true
+	d.Capabilities.History.MaxMessages, d.Capabilities.History.SupportsBefore = maxHistory, true
 	d.Capabilities.Acknowledgment.Kind, d.Capabilities.Acknowledgment.SupportsValue = "reaction", true
 	d.Capabilities.Publish.Target = "exact"
 	return d
@@ -90,7 +90,7 @@ func coalesce(d delivery.Message) *mcpl.Coalesce {
 	return &mcpl.Coalesce{Key: d.Key(), Initial: d.Kind == channels.KindMessage, Retract: d.Kind == channels.KindDelete}
 }
 
-func invitation(d delivery.Message, missed missed, lanes mcpl.Coalescing) mcpl.Event {
+func invitation(d delivery.Message, missed missed, coalescing mcpl.Coalescing) mcpl.Event {
 	m := message(d)
 	event := mcpl.Event{
 		FeatureSet: invitationsSet, EventID: m.EventID, Timestamp: m.Timestamp, Tags: m.Tags, Payload: mcpl.Payload{Content: m.Content},
@@ -102,10 +102,10 @@ func invitation(d delivery.Message, missed missed, lanes mcpl.Coalescing) mcpl.E
 	if d.Channel.IsGroup() {
 		event.Origin.ChannelName = d.ChatName
 	}
-	if lanes.Push {
+	if coalescing.Push {
 		event.Coalesce = coalesce(d)
 	}
-	if event.Coalesce != nil && lanes.ChannelPush {
+	if event.Coalesce != nil && coalescing.ChannelPush {
 		event.Coalesce.ChannelID = m.ChannelID
 	}
 	return event

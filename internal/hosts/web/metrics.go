@@ -9,8 +9,8 @@ import (
 )
 
 // metrics writes Prometheus's text format. Consumers are summed, since their names are the operator's words.
-func (s *Site) metrics(w http.ResponseWriter, _ *http.Request, p *pass) {
-	if len(p.scope.Chats) > 0 {
+func (s *Server) metrics(w http.ResponseWriter, _ *http.Request, t *activeToken) {
+	if len(t.scope.Chats) > 0 {
 		http.Error(w, "metrics cover all chats, and this token does not", http.StatusForbidden)
 		return
 	}

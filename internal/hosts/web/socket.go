@@ -13,10 +13,10 @@ import (
 	"signal-mcpl/internal/hosts/server"
 )
 
-// rivalPongTime is short, since another socket is asking for its consumer.
-const rivalPongTime = 3 * time.Second
+// takeoverPongTime is short, since another socket is asking for its consumer.
+const takeoverPongTime = 3 * time.Second
 
-func (s *Site) socket(w http.ResponseWriter, r *http.Request, p *pass) {
+func (s *Server) socket(w http.ResponseWriter, r *http.Request, t *activeToken) {
 	ws, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return // Accept has answered
@@ -25,13 +25,13 @@ func (s *Site) socket(w http.ResponseWriter, r *http.Request, p *pass) {
 
 	var pinger sync.WaitGroup
 	defer pinger.Wait()
-	ctx, cancel := context.WithCancel(p.life)
+	ctx, cancel := context.WithCancel(t.lifetime)
 	defer cancel()
 	pinger.Go(func() {
 		defer cancel()
 		ping(ctx, ws)
 	})
-	options := s.serverOptions(r, p)
+	options := s.serverOptions(r, t)
 	consumer := options.Consumer
 	options.Consumer = func(client string) string {
 		name := consumer(client)
@@ -57,8 +57,8 @@ func ping(ctx context.Context, ws *websocket.Conn) {
 	}
 }
 
-func answers(ctx context.Context, ws *websocket.Conn, patience time.Duration) bool {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func answers(ctx context.Context, ws *websocket.Conn, timeout time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return ws.Ping(ctx) == nil
 }
@@ -76,11 +76,11 @@ func (s *sockets) join(ctx context.Context, consumer string, ws *websocket.Conn)
 	defer probes.Wait()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for rival, name := range s.consumers {
-		if name == consumer && rival != ws {
+	for other, name := range s.consumers {
+		if name == consumer && other != ws {
 			probes.Go(func() {
-				if !answers(context.WithoutCancel(ctx), rival, rivalPongTime) {
-					_ = rival.CloseNow() // it may have ended by itself
+				if !answers(context.WithoutCancel(ctx), other, takeoverPongTime) {
+					_ = other.CloseNow() // it may have ended by itself
 				}
 			})
 		}

@@ -42,50 +42,50 @@ func hash(secret string) []byte {
 	return sum[:]
 }
 
-// A pass is a token in use, with everything that must end when it is revoked.
-type pass struct {
+// An activeToken is a token in use, with everything that must end when it is revoked.
+type activeToken struct {
 	name     string
 	scope    access.Scope
-	life     context.Context
+	lifetime context.Context
 	revoke   context.CancelFunc
 	endpoint *server.Endpoint
 	requests int // guarded by the keyring
 }
 
-// A keyring checks tokens, and keeps the passes of those that have been used.
-type keyring struct {
+// An authenticator checks tokens, and keeps the passes of those that have been used.
+type authenticator struct {
 	db    *store.DB
 	fixed []store.Token // from the settings
 
 	mu       sync.Mutex
-	passes   map[string]*pass // by hash
-	all      []*pass          // also the revoked
+	active   map[string]*activeToken // by hash
+	all      []*activeToken          // also the revoked
 	requests sync.WaitGroup
 }
 
-func newKeyring(db *store.DB, secret string) *keyring {
-	k := &keyring{db: db, passes: map[string]*pass{}}
+func newAuthenticator(db *store.DB, secret string) *authenticator {
+	a := &authenticator{db: db, active: map[string]*activeToken{}}
 	if secret != "" {
-		k.fixed = []store.Token{{Hash: hash(secret)}}
+		a.fixed = []store.Token{{Hash: hash(secret)}}
 	}
-	return k
+	return a
 }
 
-func (k *keyring) tokens() ([]store.Token, error) {
-	created, err := k.db.Tokens()
-	return append(created, k.fixed...), err
+func (a *authenticator) tokens() ([]store.Token, error) {
+	created, err := a.db.Tokens()
+	return append(created, a.fixed...), err
 }
 
 func find(tokens []store.Token, sum []byte) int {
 	return slices.IndexFunc(tokens, func(t store.Token) bool { return subtle.ConstantTimeCompare(t.Hash, sum) == 1 })
 }
 
-// enter counts a request under a token. The caller must leave.
-func (k *keyring) enter(life context.Context, secret string) (*pass, error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	tokens, err := k.tokens()
-	if err != nil || life.Err() != nil {
+// acquire counts a request under a token. The caller must leave.
+func (a *authenticator) acquire(lifetime context.Context, secret string) (*activeToken, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	tokens, err := a.tokens()
+	if err != nil || lifetime.Err() != nil {
 		return nil, errors.New("tokens can't be checked right now")
 	}
 	i := find(tokens, hash(secret))
@@ -93,55 +93,55 @@ func (k *keyring) enter(life context.Context, secret string) (*pass, error) {
 		return nil, errBadToken
 	}
 	token := tokens[i]
-	p := k.passes[string(token.Hash)]
-	if p == nil {
-		p = &pass{name: token.Name, scope: access.Scope{Chats: token.Channels, ReadOnly: token.ReadOnly}}
-		p.life, p.revoke = context.WithCancel(life)
-		p.endpoint = server.NewEndpoint(p.life)
-		k.passes[string(token.Hash)], k.all = p, append(k.all, p)
+	t := a.active[string(token.Hash)]
+	if t == nil {
+		t = &activeToken{name: token.Name, scope: access.Scope{Chats: token.Channels, ReadOnly: token.ReadOnly}}
+		t.lifetime, t.revoke = context.WithCancel(lifetime)
+		t.endpoint = server.NewEndpoint(t.lifetime)
+		a.active[string(token.Hash)], a.all = t, append(a.all, t)
 	}
-	if p.requests == maxRequests {
+	if t.requests == maxRequests {
 		return nil, errBusy
 	}
-	p.requests++
-	k.requests.Add(1)
-	return p, nil
+	t.requests++
+	a.requests.Add(1)
+	return t, nil
 }
 
-func (k *keyring) leave(p *pass) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	p.requests--
-	k.requests.Done()
+func (a *authenticator) release(t *activeToken) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	t.requests--
+	a.requests.Done()
 }
 
 // watch ends the passes of tokens that any process revokes, until ctx ends.
-func (k *keyring) watch(ctx context.Context) {
+func (a *authenticator) watch(ctx context.Context) {
 	for tick := time.Tick(revocationCheck); ctx.Err() == nil; {
 		select {
 		case <-tick:
 		case <-ctx.Done():
 		}
-		k.dropRevoked()
+		a.dropRevoked()
 	}
 }
 
-func (k *keyring) dropRevoked() {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	tokens, err := k.tokens()
-	for sum, p := range k.passes {
+func (a *authenticator) dropRevoked() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	tokens, err := a.tokens()
+	for sum, t := range a.active {
 		if err == nil && find(tokens, []byte(sum)) < 0 {
-			p.revoke()
-			delete(k.passes, sum)
+			t.revoke()
+			delete(a.active, sum)
 		}
 	}
 }
 
 // wait returns when everything under a pass has ended. Call it after watch.
-func (k *keyring) wait() {
-	k.requests.Wait()
-	for _, p := range k.all {
-		p.endpoint.Wait()
+func (a *authenticator) wait() {
+	a.requests.Wait()
+	for _, t := range a.all {
+		t.endpoint.Wait()
 	}
 }

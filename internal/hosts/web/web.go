@@ -45,10 +45,10 @@ type Options struct {
 	Hosts []string
 }
 
-// A Site is the routes of one process.
-type Site struct {
+// A Server is the routes of one process.
+type Server struct {
 	options Options
-	keyring *keyring
+	auth    *authenticator
 	sockets sockets
 }
 
@@ -57,25 +57,25 @@ var errNoToken = errors.New("refusing to listen without a token: " +
 	"set SIGNAL_HTTP_TOKEN or SIGNAL_HTTP_TOKEN_FILE, or run `signal-mcpl token create <name>`")
 
 // New returns a site, unless there is no token.
-func New(options Options) (*Site, error) {
-	keys := newKeyring(options.Server.Tools.Core.DB, options.Token)
-	tokens, err := keys.tokens()
+func New(options Options) (*Server, error) {
+	auth := newAuthenticator(options.Server.Tools.Core.DB, options.Token)
+	tokens, err := auth.tokens()
 	if err == nil && len(tokens) == 0 {
 		err = errNoToken
 	}
-	return &Site{options: options, keyring: keys}, err
+	return &Server{options: options, auth: auth}, err
 }
 
 // Serve serves until ctx ends, and then waits for its connections to end.
-func (s *Site) Serve(ctx context.Context, listener net.Listener) error {
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", s.health)
 	routes.Handle("GET /metrics", s.authorized(ctx, s.metrics))
 	routes.Handle("GET /mcpl", s.authorized(ctx, s.socket))
-	routes.Handle("/mcp", s.authorized(ctx, func(w http.ResponseWriter, r *http.Request, p *pass) {
-		p.endpoint.Serve(w, r, s.serverOptions(r, p))
+	routes.Handle("/mcp", s.authorized(ctx, func(w http.ResponseWriter, r *http.Request, t *activeToken) {
+		t.endpoint.Serve(w, r, s.serverOptions(r, t))
 	}))
 	httpServer := &http.Server{
 		Handler: Guard(s.options.Hosts, routes), MaxHeaderBytes: 16 << 10,
@@ -83,9 +83,9 @@ func (s *Site) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	var workers sync.WaitGroup
 	workers.Go(func() {
-		s.keyring.watch(ctx)
+		s.auth.watch(ctx)
 		_ = httpServer.Close() // Serve reports what matters
-		s.keyring.wait()
+		s.auth.wait()
 	})
 	err := httpServer.Serve(netutil.LimitListener(listener, maxConnections))
 	cancel()
@@ -97,9 +97,9 @@ func (s *Site) Serve(ctx context.Context, listener net.Listener) error {
 }
 
 // authorized lets through requests with a token, for as long as that token stands.
-func (s *Site) authorized(life context.Context, handle func(http.ResponseWriter, *http.Request, *pass)) http.Handler {
+func (s *Server) authorized(lifetime context.Context, handle func(http.ResponseWriter, *http.Request, *activeToken)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		p, err := s.keyring.enter(life, bearer(r))
+		t, err := s.auth.acquire(lifetime, bearer(r))
 		switch {
 		case errors.Is(err, errBadToken):
 			w.Header().Set("WWW-Authenticate", "Bearer")
@@ -107,8 +107,8 @@ func (s *Site) authorized(life context.Context, handle func(http.ResponseWriter,
 		case err != nil:
 			refuse(w, err.Error(), http.StatusServiceUnavailable)
 		default:
-			defer s.keyring.leave(p)
-			handle(w, r, p)
+			defer s.auth.release(t)
+			handle(w, r, t)
 		}
 	})
 }
@@ -130,17 +130,17 @@ func bearer(r *http.Request) string {
 	return ""
 }
 
-func (s *Site) serverOptions(r *http.Request, p *pass) server.Options {
+func (s *Server) serverOptions(r *http.Request, t *activeToken) server.Options {
 	options, chosen := s.options.Server, channels.OneLine(r.URL.Query().Get("consumer"), 64)
-	options.Agent.Since, options.Agent.Scope = time.Now(), p.scope
+	options.Agent.Since, options.Agent.Scope = time.Now(), t.scope
 	options.Consumer = func(client string) string {
 		name := chosen
 		if name == "" {
 			name = s.options.Server.Consumer(client)
 		}
 		// A limited token must not settle, or skip, what another is waiting for.
-		if p.scope.Limited() {
-			name += "@" + p.name
+		if t.scope.Limited() {
+			name += "@" + t.name
 		}
 		return name
 	}
@@ -148,7 +148,7 @@ func (s *Site) serverOptions(r *http.Request, p *pass) server.Options {
 }
 
 // health needs no token, so it tells nothing but a code.
-func (s *Site) health(w http.ResponseWriter, r *http.Request) {
+func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 	problems := s.options.Server.Tools.Health.Cached(r.Context()).Problems(health.Viewer{})
 	if code, deaf := health.Deafness(problems); deaf {
 		http.Error(w, string(code), http.StatusServiceUnavailable)

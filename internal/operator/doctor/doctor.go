@@ -49,8 +49,8 @@ type Options struct {
 	Send bool
 }
 
-// An exam holds what earlier checks have found out for later ones.
-type exam struct {
+// An checker holds what earlier checks have found out for later ones.
+type checker struct {
 	config.Config
 	environ  []string
 	faults   []config.SettingError
@@ -67,53 +67,53 @@ type check struct {
 	run   func(context.Context) []Finding
 }
 
-func (e *exam) checks(send bool) []check {
+func (c *checker) checks(send bool) []check {
 	checks := []check{
-		{"settings", nil, e.checkSettings},
-		{"daemon", []string{"SIGNAL_DAEMON_URL"}, e.checkDaemon},
-		{"version", nil, e.checkVersion},
-		{"account", []string{"SIGNAL_ACCOUNT"}, e.checkAccount},
-		{"stream", []string{"SIGNAL_DAEMON_URL", "SIGNAL_STATE_DIR"}, e.checkStream},
-		{"people", []string{"SIGNAL_DM_USERS", "SIGNAL_OWNER"}, e.checkPeople},
-		{"rate-limit", []string{"SIGNAL_DAEMON_URL", "SIGNAL_STATE_DIR"}, e.checkRateLimit},
-		{"exposure", []string{"SIGNAL_DAEMON_URL"}, e.checkExposure},
-		{"attachments", []string{"SIGNAL_ATTACH_DIR"}, e.checkAttachments},
-		{"contacts", []string{"SIGNAL_CONTACTS_FILE"}, e.checkContacts},
-		{"state", []string{"SIGNAL_STATE_DIR", "SIGNAL_PERSIST"}, e.checkState},
-		{"allowlist", []string{"SIGNAL_DM_USERS", "SIGNAL_GROUP_WHITELIST"}, e.checkAllowlist},
-		{"send-policy", []string{"SIGNAL_SEND_POLICY", "SIGNAL_DM_USERS"}, e.checkSendPolicy},
+		{"settings", nil, c.checkSettings},
+		{"daemon", []string{"SIGNAL_DAEMON_URL"}, c.checkDaemon},
+		{"version", nil, c.checkVersion},
+		{"account", []string{"SIGNAL_ACCOUNT"}, c.checkAccount},
+		{"stream", []string{"SIGNAL_DAEMON_URL", "SIGNAL_STATE_DIR"}, c.checkStream},
+		{"people", []string{"SIGNAL_DM_USERS", "SIGNAL_OWNER"}, c.checkPeople},
+		{"rate-limit", []string{"SIGNAL_DAEMON_URL", "SIGNAL_STATE_DIR"}, c.checkRateLimit},
+		{"exposure", []string{"SIGNAL_DAEMON_URL"}, c.checkExposure},
+		{"attachments", []string{"SIGNAL_ATTACH_DIR"}, c.checkAttachments},
+		{"contacts", []string{"SIGNAL_CONTACTS_FILE"}, c.checkContacts},
+		{"state", []string{"SIGNAL_STATE_DIR", "SIGNAL_PERSIST"}, c.checkState},
+		{"allowlist", []string{"SIGNAL_DM_USERS", "SIGNAL_GROUP_WHITELIST"}, c.checkAllowlist},
+		{"send-policy", []string{"SIGNAL_SEND_POLICY", "SIGNAL_DM_USERS"}, c.checkSendPolicy},
 	}
 	if send {
-		checks = append(checks, check{"send", nil, e.checkSend})
+		checks = append(checks, check{"send", nil, c.checkSend})
 	}
 	return checks
 }
 
-// Examine runs every check.
-func Examine(ctx context.Context, options Options) Report {
-	e := &exam{environ: options.Environ}
-	e.Config, e.faults, e.misspelt = config.Survey(options.Environ)
+// Run runs every check.
+func Run(ctx context.Context, options Options) Report {
+	c := &checker{environ: options.Environ}
+	c.Config, c.faults, c.misspelt = config.LoadLenient(options.Environ)
 	report := Report{OK: true}
-	for _, c := range e.checks(options.Send) {
-		for _, f := range e.perform(ctx, c) {
+	for _, each := range c.checks(options.Send) {
+		for _, f := range c.runCheck(ctx, each) {
 			// A message may quote the daemon, a file or the environment.
-			f.Check, f.Message, f.Fix = c.name, channels.Indent(f.Message), channels.Indent(f.Fix)
+			f.Check, f.Message, f.Fix = each.name, channels.Indent(f.Message), channels.Indent(f.Fix)
 			report.Findings, report.OK = append(report.Findings, f), report.OK && f.Status != Failed
 		}
 	}
 	return report
 }
 
-func (e *exam) perform(ctx context.Context, c check) []Finding {
-	if i := slices.IndexFunc(c.reads, e.faulty); i >= 0 {
-		return skip(c.reads[i] + " can't be used")
+func (c *checker) runCheck(ctx context.Context, each check) []Finding {
+	if i := slices.IndexFunc(each.reads, c.faulty); i >= 0 {
+		return skip(each.reads[i] + " can't be used")
 	}
-	return c.run(ctx)
+	return each.run(ctx)
 }
 
 // faulty reports whether a setting has fallen back to its default.
-func (e *exam) faulty(setting string) bool {
-	return slices.ContainsFunc(e.faults, func(fault config.SettingError) bool { return fault.Name == setting })
+func (c *checker) faulty(setting string) bool {
+	return slices.ContainsFunc(c.faults, func(fault config.SettingError) bool { return fault.Name == setting })
 }
 
 func pass(message string) []Finding { return []Finding{{Status: Passed, Message: message}} }

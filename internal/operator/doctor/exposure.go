@@ -10,9 +10,9 @@ import (
 )
 
 // checkExposure contacts nothing. It goes by the URL and by this machine's table of sockets.
-func (e *exam) checkExposure(context.Context) []Finding {
+func (c *checker) checkExposure(context.Context) []Finding {
 	const risk = "; signal-cli has no password, so whoever reaches it can read and send as the account"
-	address := e.address()
+	address := c.address()
 	host := address.Hostname()
 	switch {
 	case host == "localhost" || net.ParseIP(host).IsLoopback():

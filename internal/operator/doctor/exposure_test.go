@@ -22,9 +22,9 @@ func TestExposureGoesByTheURL(t *testing.T) {
 		"http://0.0.0.0:8090":                Warned,
 		"http://localhost.example":           Warned,
 	} {
-		e := exam{Config: config.Config{DaemonURL: url}}
+		c := checker{Config: config.Config{DaemonURL: url}}
 
-		finding := e.checkExposure(t.Context())[0]
+		finding := c.checkExposure(t.Context())[0]
 
 		assert.Equal(t, want, finding.Status, url)
 		assert.NotContains(t, finding.Message, "secret")
@@ -32,13 +32,13 @@ func TestExposureGoesByTheURL(t *testing.T) {
 }
 
 func TestAnUnreadableURLIsNotReplacedByTheDefault(t *testing.T) {
-	e := exam{}
-	e.Config, e.faults, _ = config.Survey([]string{"SIGNAL_DAEMON_URL=ftp://signal.example", "SIGNAL_PERSIST=false"})
+	c := checker{}
+	c.Config, c.faults, _ = config.LoadLenient([]string{"SIGNAL_DAEMON_URL=ftp://signal.example", "SIGNAL_PERSIST=false"})
 
-	for _, c := range e.checks(true) {
-		if slices.Contains([]string{"daemon", "exposure"}, c.name) {
-			c.run = func(context.Context) []Finding { return pass("it ran") }
-			assert.Equal(t, Skipped, e.perform(t.Context(), c)[0].Status, c.name)
+	for _, each := range c.checks(true) {
+		if slices.Contains([]string{"daemon", "exposure"}, each.name) {
+			each.run = func(context.Context) []Finding { return pass("it ran") }
+			assert.Equal(t, Skipped, c.runCheck(t.Context(), each)[0].Status, each.name)
 		}
 	}
 }

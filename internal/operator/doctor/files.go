@@ -15,30 +15,30 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-func (e *exam) checkAttachments(context.Context) []Finding {
+func (c *checker) checkAttachments(context.Context) []Finding {
 	const (
 		fetched = ", so files are fetched through the daemon, which is slower"
 		fix     = "set SIGNAL_ATTACH_DIR to the attachments folder in signal-cli's data folder"
 	)
-	if e.AttachDir == "" {
+	if c.AttachDir == "" {
 		return warn("no folder is known"+fetched, fix)
 	}
-	root, err := os.OpenRoot(e.AttachDir)
+	root, err := os.OpenRoot(c.AttachDir)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return warn("there is no folder "+e.AttachDir+fetched,
+		return warn("there is no folder "+c.AttachDir+fetched,
 			"if signal-cli has not received a file yet, none is needed; otherwise "+fix)
 	case errors.Is(err, fs.ErrPermission):
-		return warn(e.AttachDir+" can't be read"+fetched, "run the bridge as signal-cli's user, or let it read that folder")
+		return warn(c.AttachDir+" can't be read"+fetched, "run the bridge as signal-cli's user, or let it read that folder")
 	case err != nil:
 		return fail(err.Error(), fix)
 	}
 	defer root.Close()
-	return pass(e.AttachDir)
+	return pass(c.AttachDir)
 }
 
-func (e *exam) checkContacts(context.Context) []Finding {
-	path := e.ContactsFile
+func (c *checker) checkContacts(context.Context) []Finding {
+	path := c.ContactsFile
 	if path == "" {
 		return pass("no file is set, and none is needed")
 	}
@@ -58,30 +58,30 @@ func (e *exam) checkContacts(context.Context) []Finding {
 	return orPass(findings, fmt.Sprintf("%s has %d name(s)", path, len(file.Names())))
 }
 
-func (e *exam) checkState(context.Context) []Finding {
+func (c *checker) checkState(context.Context) []Finding {
 	const fix = "let this user write there, or name another folder in SIGNAL_STATE_DIR"
-	if !e.Persist {
+	if !c.Persist {
 		return pass("SIGNAL_PERSIST is false, so messages end with the process")
 	}
-	info, err := os.Stat(e.StateDir)
+	info, err := os.Stat(c.StateDir)
 	if err != nil || !info.IsDir() {
-		if err := canFill(e.StateDir); err != nil {
+		if err := canFill(c.StateDir); err != nil {
 			return fail(err.Error(), fix)
 		}
-		return pass(e.StateDir + " will be made at the first start")
+		return pass(c.StateDir + " will be made at the first start")
 	}
-	e.facts.DiskErr = cmp.Or(canWrite(e.StateDir), canAppend(filepath.Join(e.StateDir, store.FileName)), e.facts.DiskErr)
-	if e.facts.DiskErr != nil {
-		return e.problems(health.DiskFailing)
+	c.facts.DiskErr = cmp.Or(canWrite(c.StateDir), canAppend(filepath.Join(c.StateDir, store.FileName)), c.facts.DiskErr)
+	if c.facts.DiskErr != nil {
+		return c.problems(health.DiskFailing)
 	}
-	if err := store.Inspect(e.StateDir); err != nil {
+	if err := store.Inspect(c.StateDir); err != nil {
 		return fail(err.Error(), "to start afresh and keep this file, name another folder in SIGNAL_STATE_DIR")
 	}
 	if mode := info.Mode().Perm(); mode&0o077 != 0 && runtime.GOOS != "windows" {
-		return warn(fmt.Sprintf("%s has mode %04o, so it is open to other users", e.StateDir, mode),
+		return warn(fmt.Sprintf("%s has mode %04o, so it is open to other users", c.StateDir, mode),
 			"give the bridge a folder of its own, with mode 0700")
 	}
-	return pass(e.StateDir)
+	return pass(c.StateDir)
 }
 
 // canFill returns why files can't be made in a folder, which may itself have to be made first.

@@ -17,46 +17,46 @@ const (
 )
 
 // checkSend uses a bridge with its log in memory, so it works whatever ails the state folder.
-func (e *exam) checkSend(ctx context.Context) []Finding {
-	if !e.hasAccount() {
+func (c *checker) checkSend(ctx context.Context) []Finding {
+	if !c.hasAccount() {
 		return skip("there is no account to send from")
 	}
-	outcome := e.sendNote(ctx)
+	outcome := c.sendNote(ctx)
 	if outcome.Status != outbound.Sent {
 		return fail(outcome.Reason, "look at signal-cli's own output; if the phone no longer lists it under Linked devices, link it again")
 	}
-	sender := e.lookUp(ctx, outcome.Chat.Person())
+	sender := c.lookUp(ctx, outcome.Chat.Person())
 	findings := pass("sent message " + outcome.MessageID + " to Note to Self of " + cmp.Or(sender.Number, string(sender.UUID), "the account"))
-	if e.Account != "" && sender.Number != "" && sender.Number != e.Account {
-		findings = append(findings, fail("the daemon's account is "+sender.Number+", not "+e.Account,
+	if c.Account != "" && sender.Number != "" && sender.Number != c.Account {
+		findings = append(findings, fail("the daemon's account is "+sender.Number+", not "+c.Account,
 			"correct SIGNAL_ACCOUNT, or the daemon's -a")...)
 	}
-	if e.SelfUUID != "" && sender.UUID != "" && sender.UUID != e.SelfUUID {
-		findings = append(findings, fail("the account's UUID is "+string(sender.UUID)+", not "+string(e.SelfUUID),
+	if c.SelfUUID != "" && sender.UUID != "" && sender.UUID != c.SelfUUID {
+		findings = append(findings, fail("the account's UUID is "+string(sender.UUID)+", not "+string(c.SelfUUID),
 			"correct SIGNAL_SELF_UUID, or unset it")...)
 	}
 	return findings
 }
 
-func (e *exam) sendNote(ctx context.Context) outbound.Outcome {
-	b, err := core.Open(core.Options{DaemonURL: e.DaemonURL, Self: channels.Person{Number: e.facts.Number}, Brief: true})
+func (c *checker) sendNote(ctx context.Context) outbound.Outcome {
+	b, err := core.Open(core.Options{DaemonURL: c.DaemonURL, Self: channels.Person{Number: c.facts.Number}, Brief: true})
 	if err != nil {
 		return outbound.Refusal(err)
 	}
 	defer b.Close()
-	clerk, err := b.Agent(core.AgentOptions{Name: "doctor", Role: outbound.System})
+	agent, err := b.Agent(core.AgentOptions{Name: "doctor", Role: outbound.System})
 	if err != nil {
 		return outbound.Refusal(err)
 	}
-	defer clerk.Close()
-	return clerk.Do(ctx, outbound.NoteToSelf, outbound.Action{Verb: outbound.Send, Text: testMessage})
+	defer agent.Close()
+	return agent.Do(ctx, outbound.NoteToSelf, outbound.Action{Verb: outbound.Send, Text: testMessage})
 }
 
 // lookUp adds a person's number, if the daemon tells it.
-func (e *exam) lookUp(ctx context.Context, uuid channels.UUID) channels.Person {
+func (c *checker) lookUp(ctx context.Context, uuid channels.UUID) channels.Person {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if found, _ := signalcli.New(e.DaemonURL, e.facts.Number).Contacts(ctx, string(uuid)); len(found) == 1 {
+	if found, _ := signalcli.New(c.DaemonURL, c.facts.Number).Contacts(ctx, string(uuid)); len(found) == 1 {
 		return found[0].Person
 	}
 	return channels.Person{UUID: uuid}

@@ -42,7 +42,7 @@ func planServe(settings config.Config, daemonDir string) (unit, error) {
 	if err != nil {
 		return unit{}, err
 	}
-	if err := config.CheckLasting(executable); err != nil {
+	if err := config.CheckPermanent(executable); err != nil {
 		return unit{}, err
 	}
 	writable := []string{settings.StateDir}

@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// Survey is [Load] for somebody who wants to hear of every fault at once. It
+// LoadLenient is [Load] for somebody who wants to hear of every fault at once. It
 // leaves out each variable that can't be used, so that setting has its default.
 // A misspelt guard is named in misspelt.
-func Survey(environ []string) (config Config, faults []SettingError, misspelt []Unknown) {
+func LoadLenient(environ []string) (config Config, faults []SettingError, misspelt []Unknown) {
 	environ = slices.Clone(environ)
 	drop := func(name string) {
 		environ = slices.DeleteFunc(environ, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })

@@ -22,8 +22,8 @@ func DaemonName(url, number string) string {
 // IsDiskFault reports whether an error means that the state folder's disk is full or can't be written.
 func IsDiskFault(err error) bool { return isDiskFault(err) }
 
-// A Condition is what the log knows of whether an account can receive and send.
-type Condition struct {
+// A Health is what the log knows of whether an account can receive and send.
+type Health struct {
 	// Account has a UUID only if the daemon has had the account.
 	Account channels.Person
 	// UUIDs has the owners of those of the numbers asked for that the log knows.
@@ -40,20 +40,20 @@ type Condition struct {
 	RateLimit    RateLimit
 }
 
-// Condition reads the account's condition, and looks up numbers.
-func (l *Log) Condition(numbers []string) (Condition, error) {
-	c, err := read(l.db, func(t *tx) Condition { return l.condition(t, numbers) })
+// Health reads the account's condition, and looks up numbers.
+func (l *Log) Health(numbers []string) (Health, error) {
+	c, err := read(l.db, func(t *tx) Health { return l.health(t, numbers) })
 	if err == nil {
 		c.RateLimit, err = l.RateLimit()
 	}
 	return c, err
 }
 
-// ReadCondition is [Log.Condition] for a state folder that isn't open. It creates
+// ReadHealth is [Log.Health] for a state folder that isn't open. It creates
 // and changes no file, and reads every released schema. The account is the one
 // that a command would use with that daemon URL and number, which may be empty.
 // With no database or no such account, the Condition is zero.
-func ReadCondition(dir, url, number string, numbers []string) (c Condition, err error) {
+func ReadHealth(dir, url, number string, numbers []string) (c Health, err error) {
 	db := &DB{options: Options{Dir: dir}}
 	if _, err := os.Stat(db.path()); errors.Is(err, fs.ErrNotExist) {
 		return c, nil
@@ -71,7 +71,7 @@ func ReadCondition(dir, url, number string, numbers []string) (c Condition, err 
 	if err != nil || account == 0 {
 		return c, err
 	}
-	return (&Log{db: db, account: account}).Condition(numbers)
+	return (&Log{db: db, account: account}).Health(numbers)
 }
 
 // accountBehind returns 0 if the log has no such account.
@@ -96,8 +96,8 @@ func (t *tx) accountBehind(url, number string) int64 {
 	return account
 }
 
-func (l *Log) condition(t *tx, numbers []string) Condition {
-	c := Condition{UUIDs: map[string]channels.UUID{}, Counts: l.counts(t)}
+func (l *Log) health(t *tx, numbers []string) Health {
+	c := Health{UUIDs: map[string]channels.UUID{}, Counts: l.counts(t)}
 	t.row("SELECT coalesce(number, ''), uuid FROM accounts WHERE id = ?", l.account).
 		scan(&c.Account.Number, &c.Account.UUID)
 	for r := range t.rows(`SELECT number, channel FROM chats
@@ -111,12 +111,12 @@ func (l *Log) condition(t *tx, numbers []string) Condition {
 			c.Receivers++
 		}
 	}
-	for _, record := range streamErrors.All(Ledger{l, t}) {
+	for _, record := range streamErrors.All(RecordTx{l, t}) {
 		if l.db.alive(record.Key) {
 			c.StreamErrors = append(c.StreamErrors, record.Value)
 		}
 	}
-	if value[int](t, "PRAGMA user_version") > 1 { // ReadCondition doesn't migrate
+	if value[int](t, "PRAGMA user_version") > 1 { // ReadHealth doesn't migrate
 		c.StreamSeen = t.row("SELECT numbered FROM streams WHERE account = ? AND numbered IS NOT NULL ORDER BY seen_at DESC", l.account).
 			scan(&c.StreamNumbered)
 		c.Unidentified = value[int](t, "SELECT count(*) FROM undecided WHERE account = ? AND unidentified", l.account)
@@ -125,14 +125,14 @@ func (l *Log) condition(t *tx, numbers []string) Condition {
 }
 
 // streamErrors has, under each process's id, why its stream is down.
-const streamErrors Book[string] = "stream-errors"
+const streamErrors Records[string] = "stream-errors"
 
 // SetStreamError tells other processes why this one's stream is down. Empty means that it isn't.
 func (l *Log) SetStreamError(cause string) error {
 	return l.db.update(func(t *tx) {
 		t.exec("DELETE FROM records WHERE book = ? AND (key = ? OR key NOT IN (SELECT id FROM processes))", streamErrors, l.db.process)
 		if cause != "" {
-			streamErrors.Put(Ledger{l, t}, Record[string]{Key: l.db.process, Value: cause})
+			streamErrors.Put(RecordTx{l, t}, Record[string]{Key: l.db.process, Value: cause})
 		}
 	})
 }

@@ -21,7 +21,7 @@ func TestReadConditionSeesWhatARunningProcessDoes(t *testing.T) {
 	require.NoError(t, log.SetStreamError("first"))
 	require.NoError(t, log.SetStreamError("second"))
 
-	live, err := log.Condition(numbers)
+	live, err := log.Health(numbers)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"second"}, live.StreamErrors)
 	assert.Equal(t, map[string]channels.UUID{listed: uuid}, live.UUIDs)
@@ -29,11 +29,11 @@ func TestReadConditionSeesWhatARunningProcessDoes(t *testing.T) {
 
 	live.StreamErrors = nil // its process has ended
 	for _, number := range []string{own, ""} {
-		read, err := ReadCondition(dir, url, number, numbers)
+		read, err := ReadHealth(dir, url, number, numbers)
 		require.NoError(t, err)
 		assert.Equal(t, live, read)
 	}
-	other, err := ReadCondition(dir, url, listed, numbers)
+	other, err := ReadHealth(dir, url, listed, numbers)
 	require.NoError(t, err)
 	assert.Zero(t, other)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // deliver returns the rulings on messages, given the host's answer to their request.
-func deliver(t *testing.T, answer string, ids ...string) []mcpl.Ruling {
+func deliver(t *testing.T, answer string, ids ...string) []mcpl.Result {
 	t.Helper()
 	h := connect(t)
 	h.answerNext(answer)
@@ -19,23 +19,23 @@ func deliver(t *testing.T, answer string, ids ...string) []mcpl.Ruling {
 	for _, id := range ids {
 		messages = append(messages, mcpl.Message{MessageID: id})
 	}
-	rulings, err := h.conn.Deliver(t.Context(), messages)
+	results, err := h.conn.Deliver(t.Context(), messages)
 	require.NoError(t, err)
-	require.Len(t, rulings, len(ids))
-	return rulings
+	require.Len(t, results, len(ids))
+	return results
 }
 
-func push(t *testing.T, answer string) mcpl.Ruling {
+func push(t *testing.T, answer string) mcpl.Result {
 	t.Helper()
 	h := connect(t)
 	h.answerNext(answer)
-	ruling, err := h.conn.Push(t.Context(), mcpl.Event{})
+	result, err := h.conn.Push(t.Context(), mcpl.Event{})
 	require.NoError(t, err)
-	return ruling
+	return result
 }
 
 func TestRefusalsAreSortedByWhatToDoNext(t *testing.T) {
-	for fields, want := range map[string]mcpl.Standing{
+	for fields, want := range map[string]mcpl.Status{
 		`"reason":"unknown channel: signal:dm:x"`: mcpl.Unregistered,
 		`"reason":""`:                                   mcpl.Unregistered,
 		`"reason":"duplicate"`:                          mcpl.Accepted,
@@ -55,14 +55,14 @@ func TestRefusalsAreSortedByWhatToDoNext(t *testing.T) {
 		`"retryable":false,"reason":"failed to store"`:  mcpl.Invalid,
 	} {
 		t.Run(fields, func(t *testing.T) {
-			assert.Equal(t, want, deliver(t, `"result":{"results":[{"messageId":"1","accepted":false,`+fields+`}]}`, "1")[0].Standing)
-			assert.Equal(t, want, push(t, `"result":{"accepted":false,`+fields+`}`).Standing)
+			assert.Equal(t, want, deliver(t, `"result":{"results":[{"messageId":"1","accepted":false,`+fields+`}]}`, "1")[0].Status)
+			assert.Equal(t, want, push(t, `"result":{"accepted":false,`+fields+`}`).Status)
 		})
 	}
 }
 
 func TestErrorsAreSortedByWhatToDoNext(t *testing.T) {
-	for fields, want := range map[string]struct{ alone, inBatch mcpl.Standing }{
+	for fields, want := range map[string]struct{ alone, inBatch mcpl.Status }{
 		`"code":-32023`: {mcpl.Unregistered, mcpl.Unregistered},
 		`"code":-32602`: {mcpl.Invalid, mcpl.Transient}, // it may be about just one of them
 		`"code":-32001`: {mcpl.Unauthorized, mcpl.Unauthorized},
@@ -80,27 +80,27 @@ func TestErrorsAreSortedByWhatToDoNext(t *testing.T) {
 		t.Run(fields, func(t *testing.T) {
 			answer := `"error":{"message":"no",` + fields + `}`
 
-			assert.Equal(t, want.alone, push(t, answer).Standing)
-			assert.Equal(t, want.alone, deliver(t, answer, "1")[0].Standing)
-			assert.Equal(t, want.inBatch, deliver(t, answer, "1", "2")[1].Standing)
+			assert.Equal(t, want.alone, push(t, answer).Status)
+			assert.Equal(t, want.alone, deliver(t, answer, "1")[0].Status)
+			assert.Equal(t, want.inBatch, deliver(t, answer, "1", "2")[1].Status)
 		})
 	}
 }
 
 func TestResultsAreMatchedByID(t *testing.T) {
-	rulings := deliver(t, `"result":{"results":[{"messageId":"3","accepted":true},`+
+	results := deliver(t, `"result":{"results":[{"messageId":"3","accepted":true},`+
 		`{"messageId":"1","accepted":false,"reason":"empty_content"}]}`, "1", "2", "3")
 
-	assert.Equal(t, []mcpl.Ruling{
-		{Standing: mcpl.Invalid, Reason: "empty_content"},
-		{Standing: mcpl.Transient, Reason: "the host's answer left it out"},
-		{Standing: mcpl.Accepted},
-	}, rulings)
+	assert.Equal(t, []mcpl.Result{
+		{Status: mcpl.Invalid, Reason: "empty_content"},
+		{Status: mcpl.Transient, Reason: "the host's answer left it out"},
+		{Status: mcpl.Accepted},
+	}, results)
 }
 
 func TestAnswerWithoutResultsAcceptsAll(t *testing.T) {
 	for _, result := range []string{`{}`, `true`, `null`} {
-		assert.Equal(t, make([]mcpl.Ruling, 2), deliver(t, `"result":`+result, "1", "2"), result)
+		assert.Equal(t, make([]mcpl.Result, 2), deliver(t, `"result":`+result, "1", "2"), result)
 	}
 }
 

@@ -14,30 +14,30 @@ import (
 // consumerLife is how long a consumer's progress is kept after it was last seen.
 const consumerLife = 30 * 24 * time.Hour
 
-func (db *DB) presenceFile(process string) string {
+func (db *DB) processLockPath(process string) string {
 	return filepath.Join(db.options.Dir, "process-"+filepath.Base(process)+".lock")
 }
 
-// announce takes the lock by which others see that this process lives. The
+// lockProcess takes the lock by which others see that this process lives. The
 // system drops it however the process ends.
-func (db *DB) announce() error {
-	if db.presence != nil {
+func (db *DB) lockProcess() error {
+	if db.processLock != nil {
 		return nil
 	}
-	presence := flock.New(db.presenceFile(db.process))
-	if err := presence.Lock(); err != nil {
+	processLock := flock.New(db.processLockPath(db.process))
+	if err := processLock.Lock(); err != nil {
 		return err
 	}
-	db.presence = presence
+	db.processLock = processLock
 	return nil
 }
 
-func (db *DB) withdraw() error {
-	if db.presence == nil {
+func (db *DB) unlockProcess() error {
+	if db.processLock == nil {
 		return nil
 	}
-	err := db.presence.Close()
-	_ = os.Remove(db.presence.Path()) // another process may have been quicker
+	err := db.processLock.Close()
+	_ = os.Remove(db.processLock.Path()) // another process may have been quicker
 	return err
 }
 
@@ -45,14 +45,14 @@ func (db *DB) alive(process string) bool {
 	if process == db.process {
 		return true
 	}
-	probe := flock.New(db.presenceFile(process), flock.SetFlag(os.O_RDONLY))
+	probe := flock.New(db.processLockPath(process), flock.SetFlag(os.O_RDONLY))
 	defer probe.Close()
 	free, err := probe.TryRLock()
 	return !free && !errors.Is(err, fs.ErrNotExist)
 }
 
-// Reap clears up after processes that have died, and reports whether it found any.
-func (db *DB) Reap() (bool, error) {
+// RemoveDeadProcesses clears up after processes that have died, and reports whether it found any.
+func (db *DB) RemoveDeadProcesses() (bool, error) {
 	processes, err := read(db, func(t *tx) []string { return column[string](t, "SELECT id FROM processes") })
 	dead := slices.DeleteFunc(processes, db.alive)
 	if len(dead) == 0 {
@@ -60,17 +60,17 @@ func (db *DB) Reap() (bool, error) {
 	}
 	err = db.update(func(t *tx) {
 		for _, process := range dead {
-			t.bury(process)
+			t.removeProcess(process)
 		}
-		db.unscrubbed = true // one may have died between erasing and scrubbing
+		db.walHasErased = true // one may have died between erasing and scrubbing
 	})
 	for _, process := range dead {
-		_ = os.Remove(db.presenceFile(process)) // another process may have been quicker
+		_ = os.Remove(db.processLockPath(process)) // another process may have been quicker
 	}
 	return err == nil, err
 }
 
-func (t *tx) bury(process string) {
+func (t *tx) removeProcess(process string) {
 	t.exec("UPDATE sends SET status = 'unknown' WHERE process = ? AND status = 'pending'", process)
 	t.exec("DELETE FROM listeners WHERE process = ?", process)
 	t.exec("DELETE FROM processes WHERE id = ?", process)
@@ -84,15 +84,15 @@ func (t *tx) dropConsumers(ids []int64) {
 	}
 }
 
-// Retire drops the consumers that nobody has been for 30 days, and old sends.
-func (db *DB) Retire() error {
+// DropStale drops the consumers that nobody has been for 30 days, and old sends.
+func (db *DB) DropStale() error {
 	return db.update(func(t *tx) {
-		t.retireConsumers()
-		t.retireSends()
+		t.dropStaleConsumers()
+		t.dropStaleSends()
 	})
 }
 
-func (t *tx) retireConsumers() {
+func (t *tx) dropStaleConsumers() {
 	t.exec("UPDATE consumers SET last_seen = ? WHERE id IN (SELECT consumer FROM listeners)", t.millis())
 	t.dropConsumers(column[int64](t, "SELECT id FROM consumers WHERE last_seen < ?", t.now.Add(-consumerLife).UnixMilli()))
 }

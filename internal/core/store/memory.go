@@ -9,7 +9,7 @@ CREATE TRIGGER track_settled AFTER DELETE ON queue BEGIN
 	INSERT INTO settled VALUES (old.consumer, old.seq);
 END`
 
-const carryOver = `
+const copyToMemory = `
 INSERT INTO main.accounts  SELECT * FROM disk.accounts;
 INSERT INTO main.daemons   SELECT * FROM disk.daemons;
 INSERT INTO main.chats     SELECT * FROM disk.chats;
@@ -25,8 +25,8 @@ INSERT INTO main.entries   SELECT * FROM disk.entries
 	OR seq IN (SELECT seq FROM disk.entries ORDER BY seq DESC LIMIT %[2]d);
 INSERT INTO main.queue     SELECT * FROM disk.queue WHERE seq IN (SELECT seq FROM main.entries)`
 
-// carryOverSince2 is for the tables that a database has from version 2 on.
-const carryOverSince2 = `
+// copyToMemorySince2 is for the tables that a database has from version 2 on.
+const copyToMemorySince2 = `
 INSERT INTO main.streams   SELECT * FROM disk.streams;
 INSERT INTO main.undecided SELECT * FROM disk.undecided`
 

@@ -1,0 +1,126 @@
+package store
+
+import (
+	"errors"
+	"time"
+
+	"signal-mcpl/channels"
+)
+
+// errRecordsUnavailable is for a change that could happen twice, since other processes can't see it.
+var errRecordsUnavailable = errors.New("the disk can't be written, so questions, approvals and schedules have to wait")
+
+// A RecordTx is a transaction on the records that other packages keep in a log:
+// questions, approvals and schedules. They are few, and read whole.
+type RecordTx struct {
+	log *Log
+	t   *tx
+}
+
+// Read reads the ledger.
+func Read[R any](l *Log, query func(RecordTx) R) (R, error) {
+	return read(l.db, func(t *tx) R { return query(RecordTx{l, t}) })
+}
+
+// Write changes the ledger, while no other process can. The function must not
+// act outside the ledger, since the transaction may yet fail.
+func Write[R any](l *Log, change func(RecordTx) R) (R, error) {
+	return write(l.db, func(t *tx) R {
+		if l.db.fault != nil {
+			t.fail(errRecordsUnavailable)
+		}
+		return change(RecordTx{l, t})
+	})
+}
+
+// Update is [Write] without a result.
+func Update(l *Log, change func(RecordTx)) error {
+	_, err := Write(l, func(rt RecordTx) bool { change(rt); return true })
+	return err
+}
+
+// Now is the time of the transaction.
+func (rt RecordTx) Now() time.Time { return rt.t.now }
+
+// Process names this process.
+func (rt RecordTx) Process() string { return rt.log.db.process }
+
+// IsRunning reports whether a process is still there.
+func (rt RecordTx) IsRunning(process string) bool { return rt.log.db.alive(process) }
+
+// A Records is one kind of record. Its name, and the JSON form of T, are stored.
+type Records[T any] string
+
+// A Record is an entry in a [Records].
+type Record[T any] struct {
+	Key string
+	// Channel is the chat with which the record is forgotten.
+	Channel channels.ID
+	// Due is when [Records.Due] returns it. Zero is never.
+	Due   time.Time
+	Value T
+}
+
+func (b Records[T]) where(rt RecordTx, condition string, args ...any) []Record[T] {
+	query := "SELECT key, channel, due, value FROM records WHERE account = ? AND book = ? AND " + condition + " ORDER BY rowid"
+	return collect(rt.t.rows(query, append([]any{rt.log.account, b}, args...)...), func(r row) (record Record[T]) {
+		var due int64
+		var value []byte
+		r.scan(&record.Key, &record.Channel, &due, &value)
+		record.Value = decode[T](rt.t, value)
+		if due != 0 {
+			record.Due = time.UnixMilli(due)
+		}
+		return record
+	})
+}
+
+// All returns the records, oldest first.
+func (b Records[T]) All(rt RecordTx) []Record[T] { return b.where(rt, "true") }
+
+// In returns a chat's records, oldest first.
+func (b Records[T]) In(rt RecordTx, chat channels.ID) []Record[T] {
+	return b.where(rt, "channel = ?", chat)
+}
+
+// Due returns the records whose time has come.
+func (b Records[T]) Due(rt RecordTx) []Record[T] {
+	return b.where(rt, "due BETWEEN 1 AND ?", rt.t.millis())
+}
+
+// AnyDue spares an idle process the write lock.
+func (b Records[T]) AnyDue(log *Log) bool {
+	due, err := Read(log, b.Due)
+	return err != nil || len(due) > 0
+}
+
+// Channels returns the chats that have a record.
+func (b Records[T]) Channels(rt RecordTx) []channels.ID {
+	return column[channels.ID](rt.t, "SELECT channel FROM records WHERE account = ? AND book = ?", rt.log.account, b)
+}
+
+// Get returns the record with a key.
+func (b Records[T]) Get(rt RecordTx, key string) (record Record[T], found bool) {
+	if records := b.where(rt, "key = ?", key); len(records) > 0 {
+		return records[0], true
+	}
+	return record, false
+}
+
+// Put adds a record, or replaces the one with its key.
+func (b Records[T]) Put(rt RecordTx, r Record[T]) {
+	var due int64
+	if !r.Due.IsZero() {
+		due = r.Due.Add(time.Millisecond - 1).UnixMilli() // never early
+	}
+	rt.t.exec(`INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET channel = excluded.channel, due = excluded.due, value = excluded.value`,
+		rt.log.account, b, r.Key, r.Channel, due, encode(rt.t, r.Value))
+}
+
+// Delete erases a record, if it is there.
+func (b Records[T]) Delete(rt RecordTx, key string) {
+	if rt.t.exec("DELETE FROM records WHERE account = ? AND book = ? AND key = ?", rt.log.account, b, key) > 0 {
+		rt.t.erased = true
+	}
+}

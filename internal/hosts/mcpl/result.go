@@ -1,0 +1,146 @@
+package mcpl
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+)
+
+// A Status sorts a host's many answers by what to do next.
+type Status int
+
+// The standings of a [Result].
+const (
+	Accepted     Status = iota // also one that the host already had
+	Unregistered               // register the channel, and send once more
+	TooLarge                   // send once more, without media
+	Invalid                    // never send it again
+	Unauthorized               // wait for a new policy
+	Transient                  // back off, and send it again
+)
+
+// A Result is a host's word on one message or channel.
+type Result struct {
+	Status     Status
+	Reason     string
+	RetryAfter time.Duration
+}
+
+// refusalDetails is what RFC-013 adds to a refusal, in a result or an error's data.
+type refusalDetails struct {
+	Refusal      string `json:"refusal"`
+	Retryable    *bool  `json:"retryable"`
+	RetryAfterMs int64  `json:"retryAfterMs"`
+}
+
+type wireResult struct {
+	refusalDetails
+	ID        string `json:"id"`
+	MessageID string `json:"messageId"`
+	Accepted  *bool  `json:"accepted"`
+	Reason    string `json:"reason"`
+}
+
+func (r wireResult) id() string { return cmp.Or(r.MessageID, r.ID) }
+
+type wireResults struct {
+	wireResult
+	Results []wireResult `json:"results"`
+}
+
+// results returns one ruling for each id, from the result or the error of a call.
+func (r wireResults) results(ids []string, err error) ([]Result, error) {
+	all := r.result() // 0.4 hosts list no results
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		// An error about a batch may be about just one of its messages.
+		all = errorResult(refusal)
+		if len(ids) > 1 && all.Status != Unauthorized && all.Status != Unregistered {
+			all.Status = Transient
+		}
+	} else if err != nil {
+		return nil, err
+	}
+	listed := map[string]Result{}
+	if err == nil && r.Results != nil {
+		all = Result{Status: Transient, Reason: "the host's answer left it out"}
+		for _, result := range r.Results {
+			listed[result.id()] = result.result()
+		}
+	}
+	results := make([]Result, len(ids))
+	for i, id := range ids {
+		result, found := listed[id]
+		if !found {
+			result = all
+		}
+		results[i] = result
+	}
+	return results, nil
+}
+
+func (r wireResult) result() Result {
+	if r.Accepted == nil || *r.Accepted {
+		return Result{}
+	}
+	status := Transient
+	switch reason := strings.ToLower(r.Reason); {
+	case reason == "duplicate":
+		status = Accepted
+	case reason == "" || strings.HasPrefix(reason, "unknown channel"):
+		status = Unregistered
+	case strings.HasPrefix(reason, "coalesce_invalid"):
+		status = TooLarge // what some hosts say of large content
+	case strings.HasPrefix(reason, "empty_content"), strings.HasPrefix(reason, "invalid channel/message identity"),
+		strings.HasPrefix(reason, "not admitted on this host"):
+		status = Invalid
+	}
+	return r.apply(status, cmp.Or(r.Reason, r.Refusal, "refused without a reason"))
+}
+
+func errorResult(err *jsonrpc.Error) Result {
+	status := Transient
+	switch err.Code {
+	case CodeUnknownChannel:
+		status = Unregistered
+	case jsonrpc.CodeInvalidParams:
+		status = Invalid
+	case CodeSetDisabled, CodeDenied, CodeUnknownSet, CodeNotPermitted:
+		status = Unauthorized
+	}
+	var data refusalDetails
+	_ = json.Unmarshal(err.Data, &data) // most errors have none
+	return data.apply(status, fmt.Sprintf("error %d: %s", err.Code, err.Message))
+}
+
+// apply lets a host's explicit advice overrule what its words suggest.
+func (a refusalDetails) apply(status Status, reason string) Result {
+	switch a.Refusal {
+	case "duplicate":
+		status = Accepted
+	case "unknown_channel":
+		status = Unregistered
+	case "too_large":
+		status = TooLarge
+	case "invalid":
+		status = Invalid
+	case "unavailable":
+		status = Transient
+	case "not_permitted":
+		// In a result it is about this message, which a new policy wouldn't change.
+		if status != Unauthorized {
+			status = Invalid
+		}
+	}
+	if a.Retryable != nil && *a.Retryable && status == Invalid {
+		status = Transient
+	} else if a.Retryable != nil && !*a.Retryable && status == Transient {
+		status = Invalid
+	}
+	const maxRetryAfterMs = 5 * 60 * 1000 // ten attempts stay within the hour for which hosts know a repeat
+	return Result{status, reason, time.Duration(min(max(a.RetryAfterMs, 0), maxRetryAfterMs)) * time.Millisecond}
+}
