@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/core/signalcli"
 )
 
@@ -19,8 +20,8 @@ func runCaptcha(ctx context.Context, args []string) error {
 		return usageError(`give the link that starts with signalcaptcha://, in one piece: solve the captcha at %s, `+
 			`and copy the address of "Open Signal"`, signalcli.CaptchaPage)
 	}
-	return withLog(func(a *app) error {
-		err := a.core.Outbound.SubmitCaptcha(ctx, solution)
+	return withLog(func(a *app.App) error {
+		err := a.Core.Outbound.SubmitCaptcha(ctx, solution)
 		if err == nil {
 			fmt.Println("Signal accepted the captcha. Sends that failed can be made again.")
 		}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"os"
 	"time"
+
+	"signal-mcpl/internal/app"
 )
 
 // rosterTime is long, since the daemon may fetch every profile first.
@@ -18,8 +20,8 @@ func runChats(ctx context.Context, args []string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, rosterTime)
 	defer cancel()
-	return withApp(func(a *app) error {
-		roster, err := a.core.Rules.Roster(ctx)
+	return withApp(func(a *app.App) error {
+		roster, err := a.Core.Rules.Roster(ctx)
 		switch {
 		case err != nil:
 			return seeDoctor(err)

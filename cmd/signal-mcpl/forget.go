@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/app"
 )
 
 func runForget(ctx context.Context, args []string) error {
@@ -16,8 +17,8 @@ func runForget(ctx context.Context, args []string) error {
 	if err != nil {
 		return usageError("%w", err)
 	}
-	return withLog(func(a *app) error {
-		erased, err := a.core.Forget(ctx, chat)
+	return withLog(func(a *app.App) error {
+		erased, err := a.Core.Forget(ctx, chat)
 		if err == nil {
 			fmt.Printf("Erased %d message(s) of %s.\n", erased, chat)
 		}

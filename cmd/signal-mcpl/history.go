@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/hosts/tools"
@@ -36,8 +37,8 @@ func runHistory(ctx context.Context, args []string) error {
 			return usageError("%w", err)
 		}
 	}
-	return withLog(func(a *app) error {
-		return a.withScriptAgent(func(agent *core.Agent) error { return printHistory(ctx, agent, query, *asJSON) })
+	return withLog(func(a *app.App) error {
+		return withScriptAgent(a, func(agent *core.Agent) error { return printHistory(ctx, agent, query, *asJSON) })
 	})
 }
 

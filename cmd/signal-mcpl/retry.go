@@ -3,18 +3,20 @@ package main
 import (
 	"context"
 	"fmt"
+
+	"signal-mcpl/internal/app"
 )
 
 func runRetry(_ context.Context, args []string) error {
 	if _, err := parseArgs(newFlags("retry"), args, 0, 0); err != nil {
 		return err
 	}
-	return withLog(func(a *app) error {
-		limit, err := a.core.Accounts.Log().RateLimit()
+	return withLog(func(a *app.App) error {
+		limit, err := a.Core.Accounts.Log().RateLimit()
 		if err != nil {
 			return err
 		}
-		queued, err := a.core.Retry()
+		queued, err := a.Core.Retry()
 		if err != nil {
 			return err
 		}

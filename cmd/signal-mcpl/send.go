@@ -11,12 +11,13 @@ import (
 
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/signalcli"
 )
 
-// maxStdinBytes is past the door's own limit, which then names the cause.
+// maxStdinBytes is past outbound's own limit, which then names the cause.
 const maxStdinBytes = 1 << 20
 
 func runSend(ctx context.Context, args []string) error {
@@ -44,15 +45,15 @@ func runSend(ctx context.Context, args []string) error {
 			return err
 		}
 	}
-	return withApp(func(a *app) error {
+	return withApp(func(a *app.App) error {
 		for _, path := range paths {
-			file, err := attachments.ReadWithin(a.config.SendDirs, path, signalcli.MaxFileBytes)
+			file, err := attachments.ReadWithin(a.Config.SendDirs, path, signalcli.MaxFileBytes)
 			if err != nil {
 				return fmt.Errorf("--attach takes files from SIGNAL_SEND_DIRS: %w", err)
 			}
 			action.Files = append(action.Files, file)
 		}
-		return a.withScriptAgent(func(agent *core.Agent) error { return printOutcome(agent.Do(ctx, args[0], action), *asJSON) })
+		return withScriptAgent(a, func(agent *core.Agent) error { return printOutcome(agent.Do(ctx, args[0], action), *asJSON) })
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/health"
 	"signal-mcpl/internal/core/store"
@@ -22,12 +23,12 @@ func runStatus(ctx context.Context, args []string) error {
 	if _, err := parseArgs(flags, args, 0, 0); err != nil {
 		return err
 	}
-	err := withLog(func(a *app) error {
-		report, err := a.core.Report()
+	err := withLog(func(a *app.App) error {
+		report, err := a.Core.Report()
 		if err != nil {
 			return err
 		}
-		status := statusReport{report, a.monitor.Fresh(ctx).Problems(health.Operator())}
+		status := statusReport{report, a.Monitor.Fresh(ctx).Problems(health.Operator())}
 		if *asJSON {
 			return printJSON(status)
 		}
@@ -42,7 +43,7 @@ func runStatus(ctx context.Context, args []string) error {
 
 // printProblemsAlone is for a log that can't be opened for writing.
 func printProblemsAlone(ctx context.Context, diskErr error, asJSON bool) error {
-	c, err := loadSettings()
+	c, err := app.LoadSettings(os.Environ())
 	if err != nil {
 		return err
 	}

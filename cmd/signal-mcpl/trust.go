@@ -14,6 +14,7 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
+	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/core/signalcli"
 )
 
@@ -30,8 +31,8 @@ func runTrust(ctx context.Context, args []string) error {
 	if err != nil {
 		return usageError("%v", err)
 	}
-	return withApp(func(a *app) error {
-		daemon, identity, err := a.findIdentity(ctx, person)
+	return withApp(func(a *app.App) error {
+		daemon, identity, err := findIdentity(ctx, a, person)
 		if err != nil {
 			return err
 		}
@@ -56,21 +57,21 @@ func runTrust(ctx context.Context, args []string) error {
 }
 
 // findIdentity returns a client for the account, and the key that it holds for a person.
-func (a *app) findIdentity(ctx context.Context, person channels.Person) (*signalcli.Client, signalcli.Identity, error) {
+func findIdentity(ctx context.Context, a *app.App, person channels.Person) (*signalcli.Client, signalcli.Identity, error) {
 	ctx, cancel := context.WithTimeout(ctx, trustTimeout)
 	defer cancel()
-	log, err := a.core.Accounts.Log().Health([]string{person.Number})
+	log, err := a.Core.Accounts.Log().Health([]string{person.Number})
 	if err != nil {
 		return nil, signalcli.Identity{}, err
 	}
-	number, err := signalcli.New(a.config.DaemonURL, "").ChooseAccount(ctx, a.config.Account, log.Account.Number)
+	number, err := signalcli.New(a.Config.DaemonURL, "").ChooseAccount(ctx, a.Config.Account, log.Account.Number)
 	if err != nil {
 		return nil, signalcli.Identity{}, seeDoctor(err)
 	}
 	if person.UUID == "" {
 		person.UUID = log.UUIDs[person.Number]
 	}
-	daemon := signalcli.New(a.config.DaemonURL, number)
+	daemon := signalcli.New(a.Config.DaemonURL, number)
 	identities, err := daemon.Identities(ctx, person.UUID)
 	if err != nil {
 		return nil, signalcli.Identity{}, seeDoctor(err)

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/hosts/tools"
@@ -39,26 +40,26 @@ func runWait(ctx context.Context, args []string) error {
 		return usageError("--limit must be 1 or more")
 	}
 	options.Chats = *chats
-	return withLog(func(a *app) error {
-		agent, err := a.core.Agent(core.AgentOptions{SessionOptions: delivery.SessionOptions{Consumer: a.config.ConsumerFor(scriptClient)}})
+	return withLog(func(a *app.App) error {
+		agent, err := a.Core.Agent(core.AgentOptions{SessionOptions: delivery.SessionOptions{Consumer: a.Config.ConsumerFor(scriptClient)}})
 		if err != nil {
 			return err
 		}
 		defer agent.Close()
-		return a.printNext(ctx, agent, options, *asJSON)
+		return printNext(ctx, a, agent, options, *asJSON)
 	})
 }
 
 // printNext settles messages only once they are printed.
-func (a *app) printNext(ctx context.Context, agent *core.Agent, options delivery.WaitOptions, asJSON bool) error {
-	if !a.isReceiving() {
+func printNext(ctx context.Context, a *app.App, agent *core.Agent, options delivery.WaitOptions, asJSON bool) error {
+	if !isReceiving(a) {
 		fmt.Fprintln(os.Stderr, "signal-mcpl:", errNoReceiver)
 	}
-	lease, err := a.tendAndWait(ctx, agent, options)
+	lease, err := tendAndWait(ctx, a, agent, options)
 	switch {
 	case err != nil:
 		return err
-	case lease.ID == "" && !a.isReceiving():
+	case lease.ID == "" && !isReceiving(a):
 		return exitError{exitNoReceiver, errors.New("nothing arrived, and no process is receiving")}
 	case lease.ID == "":
 		return exitError{exitNothing, errors.New("nothing arrived")}
@@ -72,16 +73,16 @@ func (a *app) printNext(ctx context.Context, agent *core.Agent, options delivery
 
 // tendAndWait stops tending with the wait, which leaves the read receipts to
 // the bridge's Close: it stays for them.
-func (a *app) tendAndWait(ctx context.Context, agent *core.Agent, options delivery.WaitOptions) (delivery.Lease, error) {
+func tendAndWait(ctx context.Context, a *app.App, agent *core.Agent, options delivery.WaitOptions) (delivery.Lease, error) {
 	var tending sync.WaitGroup
 	defer tending.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	tending.Go(func() { a.core.RunBackground(ctx) })
+	tending.Go(func() { a.Core.RunBackground(ctx) })
 	return agent.Wait(ctx, options)
 }
 
-func (a *app) isReceiving() bool {
-	report, err := a.core.Report()
+func isReceiving(a *app.App) bool {
+	report, err := a.Core.Report()
 	return err != nil || report.Receivers > 0 // the wait itself reports a log that can't be read
 }

@@ -22,6 +22,7 @@ import (
 	"signal-mcpl/internal/core/inbound"
 	"signal-mcpl/internal/core/logging"
 	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/internal/core/store"
 )
 
@@ -29,6 +30,8 @@ import (
 type Options struct {
 	// DaemonURL is the daemon's address, without a trailing slash.
 	DaemonURL string
+	// Dial connects to the daemon. Nil uses the system's network.
+	Dial signalcli.DialFunc
 	// Self is the account. What is left empty is learned from the daemon.
 	Self   channels.Person
 	Policy contacts.Policy
@@ -81,7 +84,8 @@ func Open(options Options) (*Core, error) {
 		return nil, fmt.Errorf("SIGNAL_STATE_DIR: %w", err)
 	}
 	c.Accounts, err = account.Open(c.DB, account.Options{
-		DaemonURL: options.DaemonURL, Self: options.Self, Policy: options.Policy, ContactsFile: file, AssumeOnly: options.Brief,
+		DaemonURL: options.DaemonURL, Dial: options.Dial,
+		Self: options.Self, Policy: options.Policy, ContactsFile: file, AssumeOnly: options.Brief,
 	}, c.Logger)
 	if err != nil {
 		_ = c.DB.Close() // the first error says more

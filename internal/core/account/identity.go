@@ -30,7 +30,7 @@ func (m *Manager) Select(ctx context.Context) (number string, err error) {
 	if number == "" {
 		return "", err
 	}
-	m.daemon.Store(signalcli.New(m.options.DaemonURL, number))
+	m.daemon.Store(signalcli.NewWithDial(m.options.DaemonURL, number, m.options.Dial))
 	self := channels.Person{Number: number}
 	if a := m.Current(); a.Dir.Self().UUID != "" && !a.Is(self) {
 		// It may be the same account under a new number.

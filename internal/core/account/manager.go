@@ -27,6 +27,8 @@ const LookupTimeout = 5 * time.Second
 type Options struct {
 	// DaemonURL is the daemon's address, without a trailing slash.
 	DaemonURL string
+	// Dial connects to the daemon. Nil uses the system's network.
+	Dial signalcli.DialFunc
 	// Self is the account. What is left empty is learned from the daemon.
 	Self   channels.Person
 	Policy contacts.Policy
@@ -67,7 +69,7 @@ func Open(db *store.DB, options Options, logger *logging.Logger) (*Manager, erro
 	if err != nil {
 		return nil, err
 	}
-	m.daemon.Store(signalcli.New(options.DaemonURL, number))
+	m.daemon.Store(signalcli.NewWithDial(options.DaemonURL, number, options.Dial))
 	m.current.Store(m.newAccount(log))
 	return m, nil
 }

@@ -20,6 +20,8 @@ const gatherTimeout = 10 * time.Second
 // Settings say which bridge to examine.
 type Settings struct {
 	DaemonURL string
+	// Dial connects to the daemon. Nil uses the system's network.
+	Dial signalcli.DialFunc
 	// Account is the number in the settings, if any.
 	Account string
 	Policy  contacts.Policy
@@ -96,7 +98,7 @@ func gather(ctx context.Context, settings Settings, local Local, checkLink func(
 	ctx, cancel := context.WithTimeout(ctx, gatherTimeout)
 	defer cancel()
 	f := Facts{Settings: settings, Local: local, Now: time.Now()}
-	daemon := signalcli.New(f.DaemonURL, "")
+	daemon := signalcli.NewWithDial(f.DaemonURL, "", f.Dial)
 
 	// A call, since /api/v1/check is exempt from the daemon's host check.
 	version, err := daemon.Version(ctx)
@@ -108,7 +110,7 @@ func gather(ctx context.Context, settings Settings, local Local, checkLink func(
 	if f.Number, f.AccountErr = daemon.ChooseAccount(ctx, f.Account, f.Log.Account.Number); f.AccountErr != nil {
 		return f
 	}
-	daemon = signalcli.New(f.DaemonURL, f.Number)
+	daemon = signalcli.NewWithDial(f.DaemonURL, f.Number, f.Dial)
 	f.People = f.findPeople(ctx, daemon)
 	f.Untrusted, f.IdentitiesErr = f.findUntrusted(ctx, daemon)
 	f.LinkErr = checkLink(daemon, ctx)

@@ -20,25 +20,32 @@ import (
 
 const dialTimeout = 5 * time.Second
 
+// A DialFunc opens a connection, as [net.Dialer.DialContext] does.
+type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
 // A Client talks to one daemon about one account.
 type Client struct {
 	url     string
 	account string
-	dial    func(ctx context.Context, network, address string) (net.Conn, error)
+	dial    DialFunc
 	http    *http.Client
 }
 
 // New returns a client of the daemon at url. The account may be empty unless
 // the daemon has several.
-func New(url, account string) *Client {
-	c := &Client{url: url, account: account, dial: (&net.Dialer{Timeout: dialTimeout}).DialContext}
-	c.http = httpClient(c.dial)
-	return c
+func New(url, account string) *Client { return NewWithDial(url, account, nil) }
+
+// NewWithDial is [New] for a client that connects with dial. Nil uses the system's network.
+func NewWithDial(url, account string, dial DialFunc) *Client {
+	if dial == nil {
+		dial = (&net.Dialer{Timeout: dialTimeout}).DialContext
+	}
+	return &Client{url: url, account: account, dial: dial, http: httpClient(dial)}
 }
 
 // httpClient uses a new connection for each request. On a reused one, a daemon
 // that had just closed it would look the same as one that died while sending.
-func httpClient(dial func(ctx context.Context, network, address string) (net.Conn, error)) *http.Client {
+func httpClient(dial DialFunc) *http.Client {
 	return &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{

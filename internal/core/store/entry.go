@@ -1,6 +1,8 @@
 package store
 
 import (
+	"database/sql"
+
 	"signal-mcpl/channels"
 	"signal-mcpl/markdown"
 )
@@ -14,19 +16,22 @@ type Entry struct {
 	Erased bool
 }
 
-// An entry whose time is up reads as erased, even before it is.
 const entryColumns = `seq, entries.channel, author, timestamp, kind, origin, target_author, target_timestamp, expires_in,
-	iif(expires_at <= unixepoch('subsec') * 1000, NULL, content)`
+	expires_at, content`
 
 // scanEntry reads entryColumns, then any further ones.
 func (t *tx) scanEntry(r row, further ...any) (Entry, bool) {
 	// database/sql would reach the named types by reflection, at several times the cost.
 	var seq, timestamp, origin, targetTimestamp, expiresIn int64
 	var channel, author, kind, targetAuthor string
+	var expiresAt sql.NullInt64
 	var content []byte
-	columns := []any{&seq, &channel, &author, &timestamp, &kind, &origin, &targetAuthor, &targetTimestamp, &expiresIn, &content}
+	columns := []any{&seq, &channel, &author, &timestamp, &kind, &origin, &targetAuthor, &targetTimestamp, &expiresIn, &expiresAt, &content}
 	if !r.scan(append(columns, further...)...) {
 		return Entry{}, false
+	}
+	if expiresAt.Valid && expiresAt.Int64 <= t.millis() {
+		content = nil // its time is up, so it reads as erased even before it is
 	}
 	return Entry{Seq: seq, Erased: content == nil, Message: channels.Message{
 		Kind:      channels.Kind(kind),

@@ -111,7 +111,12 @@ func (p *Process) Close() error {
 
 // Dial connects to a server over WebSocket. The header may be nil.
 func Dial(ctx context.Context, url string, header http.Header) (Conn, error) {
-	ws, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPHeader: header}) //nolint:bodyclose // The library closes it.
+	return DialWith(ctx, http.DefaultClient, url, header)
+}
+
+// DialWith is [Dial] through a client of the caller's.
+func DialWith(ctx context.Context, client *http.Client, url string, header http.Header) (Conn, error) {
+	ws, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: client, HTTPHeader: header}) //nolint:bodyclose // The library closes it.
 	if err != nil {
 		return nil, err
 	}

@@ -58,6 +58,9 @@ type Options struct {
 	AttachDir       string // where incoming files are written; empty offers them through getAttachment only
 	ReadReceiptsOff bool   // the account's privacy setting
 
+	// Listen opens Addr, at each start. Nil uses the system's network.
+	Listen func(network, address string) (net.Listener, error)
+
 	// OnSent sees each record before its call is answered. It may call the Daemon, and may be called concurrently.
 	OnSent func(Sent)
 }
@@ -117,7 +120,7 @@ func Start(opts Options) (*Daemon, error) {
 	if !opts.MultiAccount && len(opts.Accounts) != 1 {
 		return nil, fmt.Errorf("a single-account daemon needs one account, not %d", len(opts.Accounts))
 	}
-	listener, err := listen(opts.Addr)
+	listener, err := opts.Listen("tcp", opts.Addr)
 	if err != nil {
 		return nil, err
 	}
@@ -154,6 +157,9 @@ func (o Options) withDefaults() Options {
 	o.Version = cmp.Or(o.Version, "0.14.6")
 	o.KeepAlive = cmp.Or(o.KeepAlive, 15*time.Second)
 	o.LinkTimeout = cmp.Or(o.LinkTimeout, 2*time.Minute)
+	if o.Listen == nil {
+		o.Listen = listen
+	}
 	if o.Accounts == nil {
 		o.Accounts = []Person{Account}
 	}
@@ -168,9 +174,9 @@ func (o Options) withDefaults() Options {
 
 // listen waits a moment for a port that is taken: a child that this process
 // is just starting holds a copy of every socket until it execs.
-func listen(addr string) (net.Listener, error) {
+func listen(network, addr string) (net.Listener, error) {
 	for giveUp := time.Now().Add(2 * time.Second); ; time.Sleep(5 * time.Millisecond) {
-		listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", addr)
+		listener, err := new(net.ListenConfig).Listen(context.Background(), network, addr)
 		switch {
 		case err == nil:
 			return listener, nil
@@ -221,7 +227,7 @@ func (d *Daemon) Restart() error {
 		return errClosed
 	}
 	d.stopProcess()
-	listener, err := listen(d.addr)
+	listener, err := d.opts.Listen("tcp", d.addr)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ type stream struct {
 	silent   bool
 	resumes  bool // the request had a Last-Event-ID, even an empty one
 	accounts []*account
-	conn     *net.TCPConn
+	conn     net.Conn
 	done     chan struct{} // closed when dropped
 	gone     chan struct{} // closed when the client has left
 
@@ -128,7 +128,7 @@ func (d *Daemon) serveEvents(p *process, w http.ResponseWriter, r *http.Request)
 	if err != nil {
 		return
 	}
-	s.conn, _ = conn.(*net.TCPConn)
+	s.conn = conn
 	_, _ = io.WriteString(conn, streamHeaders) // a failure shows at the next write
 	p.work.Go(func() { d.watchClient(s) })
 	p.work.Go(func() { d.keepAlive(s) })
@@ -244,7 +244,9 @@ func (d *Daemon) cut(s *stream, how Cut) {
 	case Silence:
 		d.update(func() { s.silent = true })
 	case Reset:
-		_ = s.conn.SetLinger(0)
+		if tcp, ok := s.conn.(*net.TCPConn); ok {
+			_ = tcp.SetLinger(0)
+		}
 		d.drop(s)
 	case CleanEnd:
 		// A stalled reader must not hold up the caller for ever.

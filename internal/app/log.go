@@ -1,16 +1,17 @@
-package main
+package app
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 )
 
-// openLog logs to stderr and, in more detail, to the debug file if there is one.
-func openLog(debugFile string) (logger *slog.Logger, closeLog func() error, err error) {
-	stderr := slog.NewTextHandler(os.Stderr, nil)
+// openLog logs to out and, in more detail, to the debug file if there is one.
+func openLog(out io.Writer, debugFile string) (logger *slog.Logger, closeLog func() error, err error) {
+	text := slog.NewTextHandler(out, nil)
 	if debugFile == "" {
-		return slog.New(stderr), func() error { return nil }, nil
+		return slog.New(text), func() error { return nil }, nil
 	}
 	file, err := os.OpenFile(debugFile, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
@@ -21,5 +22,5 @@ func openLog(debugFile string) (logger *slog.Logger, closeLog func() error, err 
 		_ = file.Chmod(0o600) // somebody else's file keeps the mode that they chose
 	}
 	debug := slog.NewJSONHandler(file, &slog.HandlerOptions{Level: slog.LevelDebug})
-	return slog.New(slog.NewMultiHandler(stderr, debug)), file.Close, nil
+	return slog.New(slog.NewMultiHandler(text, debug)), file.Close, nil
 }

@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 
 // newMonitor returns the monitor of a bridge that was opened with options.
 func newMonitor(c *core.Core, options core.Options) *health.Monitor {
-	settings := health.Settings{DaemonURL: options.DaemonURL, Account: options.Self.Number, Policy: options.Policy}
+	settings := health.Settings{DaemonURL: options.DaemonURL, Dial: options.Dial, Account: options.Self.Number, Policy: options.Policy}
 	stream := func() *health.Stream {
 		if options.Brief {
 			return nil

@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"context"
@@ -17,27 +17,27 @@ const (
 // runUntil receives while serve runs, then closes the app. Once ctx ends or serve
 // calls leave, it returns within exitTime whatever is stuck, such as a write to
 // a host that has stopped reading.
-func (a *app) runUntil(ctx context.Context, serve func(ctx context.Context, leave func()) error) error {
+func (a *App) runUntil(ctx context.Context, serve func(ctx context.Context, leave func()) error) error {
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
 	done := make(chan error, 1)
 	go func() {
 		var workers sync.WaitGroup
-		for _, run := range []func(context.Context){a.core.Run, a.consent.Run, a.scheduler.Run} {
+		for _, run := range []func(context.Context){a.Core.Run, a.consent.Run, a.scheduler.Run} {
 			workers.Go(func() { run(ctx) })
 		}
 		err := serve(ctx, leave)
 		leave()
 		workers.Wait()
-		done <- errors.Join(err, a.close())
+		done <- errors.Join(err, a.Close())
 	}()
 	<-ctx.Done()
-	defer time.AfterFunc(sendTime, a.core.Outbound.Stop).Stop()
+	defer time.AfterFunc(sendTime, a.Core.Outbound.Stop).Stop()
 	select {
 	case err := <-done:
 		return err
 	case <-time.After(exitTime):
-		a.logger.Warn("exiting with work under way; what the host has not accepted stays queued")
+		a.Logger.Warn("exiting with work under way; what the host has not accepted stays queued")
 		return nil
 	}
 }

@@ -1,0 +1,131 @@
+// Package app builds the whole bridge from its settings, and runs it. The
+// commands use it, and so do the tests that run the bridge in their own process.
+package app
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"time"
+
+	"signal-mcpl/internal/core"
+	"signal-mcpl/internal/core/consent"
+	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/core/enrich"
+	"signal-mcpl/internal/core/health"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/schedule"
+	"signal-mcpl/internal/core/signalcli"
+	"signal-mcpl/internal/hosts/server"
+	"signal-mcpl/internal/hosts/tools"
+	"signal-mcpl/internal/operator/config"
+)
+
+// Options are what an [App] takes from the process that it runs in.
+type Options struct {
+	// Environ holds the settings, in the form of [os.Environ].
+	Environ []string
+	// Log gets the log's lines.
+	Log     io.Writer
+	Version string
+	// Brief is for a command that does one thing and ends. See [core.Options].
+	Brief bool
+	// Dial connects to the daemon. Nil uses the system's network.
+	Dial signalcli.DialFunc
+}
+
+// An App is the bridge, wired up.
+type App struct {
+	Config  config.Config
+	Logger  *slog.Logger
+	Core    *core.Core
+	Monitor *health.Monitor
+
+	version   string
+	consent   *consent.Service
+	scheduler *schedule.Scheduler
+	closeLog  func() error
+}
+
+// Open reads the settings and opens the files that they name. An error names the
+// setting at fault. It doesn't contact the daemon. End the app with one of
+// [App.ServeHost], [App.Serve] and [App.Close].
+func Open(process Options) (*App, error) {
+	settings, err := LoadSettings(process.Environ)
+	if err != nil {
+		return nil, err
+	}
+	logger, closeLog, err := openLog(process.Log, settings.DebugLog)
+	if err != nil {
+		return nil, err
+	}
+	WarnOfMistakes(logger, process.Environ, settings)
+	options := coreOptions(process, settings, logger)
+	c, err := core.Open(options)
+	if err != nil {
+		return nil, errors.Join(err, closeLog())
+	}
+	cardTTL := time.Duration(settings.ApprovalSeconds) * time.Second
+	supervisor := consent.New(
+		consent.Parts{Accounts: c.Accounts, Rules: c.Rules, Outbound: c.Outbound, Delivery: c.Delivery},
+		consent.Options{Owners: settings.Owners, CardTTL: cardTTL, Logger: logger},
+	)
+	c.Supervise(supervisor)
+	live := func() bool { return c.Inbound.Stream().Live }
+	return &App{
+		version:   process.Version,
+		Config:    settings,
+		Logger:    logger,
+		Core:      c,
+		consent:   supervisor,
+		scheduler: schedule.New(c.Accounts, c.Outbound, live, settings.SendPolicy, logger),
+		Monitor:   newMonitor(c, options),
+		closeLog:  closeLog,
+	}, nil
+}
+
+func coreOptions(process Options, settings config.Config, logger *slog.Logger) core.Options {
+	options := core.Options{
+		DaemonURL:    settings.DaemonURL,
+		Self:         settings.Self(),
+		Policy:       settings.Policy(),
+		WakeWords:    settings.WakeWords,
+		ContactsFile: settings.ContactsFile,
+		Enrich:       enrich.Options{AttachDir: settings.AttachDir, ImageBytes: settings.AttachMaxBytes},
+		Outbound:     outbound.Options{SplitBytes: settings.SplitBytes, SendPerMinute: settings.SendPerMinute},
+		HistoryMax:   settings.HistoryMax,
+		ReadReceipts: settings.ReadReceipts,
+		Brief:        process.Brief,
+		Dial:         process.Dial,
+		Logger:       logger,
+	}
+	if settings.Persist {
+		options.StateDir = settings.StateDir
+	}
+	return options
+}
+
+// Close closes the files of an app that has not served.
+func (a *App) Close() error { return errors.Join(a.Core.Close(), a.closeLog()) }
+
+// announce says what a receiving process is about to let in, and for whom.
+func (a *App) announce() {
+	a.Logger.Info("starting", "version", a.version)
+	if len(a.Config.DMUsers) == 0 {
+		a.Logger.Warn("SIGNAL_DM_USERS is not set, so everybody who writes to this account is heard")
+	}
+	// A name that is known before the handshake loses nothing if the process dies first.
+	if agent, err := a.Core.Agent(core.AgentOptions{SessionOptions: delivery.SessionOptions{Consumer: a.Config.Consumer}}); err == nil {
+		agent.Close()
+	}
+}
+
+func (a *App) serverOptions() server.Options {
+	return server.Options{
+		Version: a.version, Consumer: a.Config.ConsumerFor, Logger: a.Logger,
+		Tools: tools.Options{
+			Core: a.Core, Consent: a.consent, Scheduler: a.scheduler, Health: a.Monitor,
+			SendDirs: a.Config.SendDirs, Only: a.Config.Tools,
+		},
+	}
+}
