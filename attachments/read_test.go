@@ -30,7 +30,7 @@ func folders(t *testing.T) (inside, outside string) {
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	}
 	for link, target := range map[string]string{
-		"alias": inside + "/a.txt", "escape": outside + "/a.txt", "door": "../files-private", "dangling": outside + "/missing",
+		"alias": inside + "/a.txt", "escape": outside + "/a.txt", "dirlink": "../files-private", "dangling": outside + "/missing",
 	} {
 		require.NoError(t, os.Symlink(target, filepath.Join(inside, link)))
 	}
@@ -88,7 +88,7 @@ func TestReadWithin(t *testing.T) {
 	refusals := map[string]bool{}
 	for _, path := range []string{
 		outside + "/a.txt", outside + "/missing", inside + "/../files-private/a.txt", source,
-		inside + "/escape", inside + "/dangling", inside + "/door/a.txt", inside + "/door/missing",
+		inside + "/escape", inside + "/dangling", inside + "/dirlink/a.txt", inside + "/dirlink/missing",
 	} {
 		_, err := attachments.ReadWithin(dirs, path, 100)
 		require.ErrorContains(t, err, "not a file in an allowed folder")
@@ -112,7 +112,7 @@ func TestReadWithinWhileAFolderIsSwapped(t *testing.T) {
 	t.Cleanup(swapper.Wait)
 	swapper.Go(func() {
 		for t.Context().Err() == nil {
-			for _, name := range []string{"/sub", "/door"} {
+			for _, name := range []string{"/sub", "/dirlink"} {
 				assert.NoError(t, os.Rename(inside+name, inside+"/swapped"))
 				assert.NoError(t, os.Rename(inside+"/swapped", inside+name))
 			}

@@ -28,7 +28,7 @@ type AgentOptions struct {
 	Role Role
 }
 
-// A Role says on whose word an agent acts.
+// A Role says with whose authority an agent acts.
 type Role int
 
 // The roles. A host only ever gets [Assistant].
@@ -37,8 +37,8 @@ const (
 	Assistant Role = iota
 	// Approved carries out what an owner has approved.
 	Approved
-	// Clerk sends for the program itself, not for an agent. Its text is sent as it stands, under no
-	// policy or limit, and is kept from the history.
+	// Clerk is the system role: it sends for the program itself, not for an agent. Its
+	// text is sent unchanged, under no policy or limit, and is kept out of the history.
 	Clerk
 )
 
@@ -58,7 +58,7 @@ type Agent struct {
 	core   *core.Agent
 }
 
-// Agent connects a host. From now on its consumer misses nothing.
+// Agent connects a host. From now on its consumer misses nothing. It fails only if the log does.
 func (b *Bridge) Agent(options AgentOptions) (*Agent, error) {
 	agent, err := b.core.Agent(core.AgentOptions{
 		Name: options.Name, Role: outbound.Role(options.Role),
@@ -72,7 +72,7 @@ func (b *Bridge) Agent(options AgentOptions) (*Agent, error) {
 // Name returns the name that the agent goes by.
 func (g *Agent) Name() string { return g.core.Name() }
 
-// Role returns on whose word the agent acts.
+// Role returns with whose authority the agent acts.
 func (g *Agent) Role() Role { return Role(g.core.Role()) }
 
 // Scope returns what limits the agent.

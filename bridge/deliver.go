@@ -37,7 +37,7 @@ type Host interface {
 	Coalesces() bool
 }
 
-// An Answer is what a host made of a message.
+// An Answer is the status of a [Verdict]: whether a host took a message, and what happens if not.
 type Answer int
 
 // The answers of a [Verdict].
@@ -56,7 +56,7 @@ const (
 	Rejected
 )
 
-// A Verdict is a host's answer to one message.
+// A Verdict is the result of offering one message to a host.
 type Verdict struct {
 	Answer Answer
 	Reason string

@@ -39,7 +39,8 @@ type Budget struct {
 
 // History returns messages of both directions as they now read, with their
 // reactions and without images. Reading starts the timers of disappearing
-// messages, and sends no receipts.
+// messages, and sends no receipts. A chat that the agent may not see gives
+// [ErrUnknownChat].
 func (g *Agent) History(ctx context.Context, q Query) (Page, error) {
 	page, err := g.core.History(ctx, delivery.Query{
 		Chat: q.Chat, Sender: q.Sender, Words: q.Words, Before: q.Before, After: q.After, Limit: q.Limit, Budget: q.Budget.internal(),

@@ -105,15 +105,15 @@ type Outcome struct {
 // Refusal is the outcome of an action that was not attempted.
 func Refusal(why error) Outcome { return outcomeOf(outbound.Refusal(why)) }
 
-// Do checks an action, records it, and carries it out
-// at most once. The recipient is a channel id, a UUID, a number, or "u:" and a
-// username.
+// Do checks an action, records it, and carries it out at most once. The recipient
+// is a channel id, a UUID, a number, or "u:" and a username. Every failure is an
+// [Outcome], and only one that is [Failed] is safe to try again.
 func (g *Agent) Do(ctx context.Context, recipient string, action Action) Outcome {
 	return outcomeOf(g.core.Do(ctx, recipient, action.internal()))
 }
 
-// Vet returns why [Agent.Do] would refuse an action right now, or whether it
-// would need an owner's approval. It sends nothing.
+// Vet is a dry run: it returns why [Agent.Do] would refuse an action right now,
+// or whether it would need an owner's approval. It sends nothing.
 func (g *Agent) Vet(ctx context.Context, recipient string, action Action) (needsApproval bool, err error) {
 	return g.core.Vet(ctx, recipient, action.internal())
 }
@@ -126,13 +126,14 @@ type Recipient struct {
 	Label string `json:"label,omitempty"`
 }
 
-// Locate finds out whom a recipient means, within the agent's scope.
+// Locate finds out whom a recipient means, within the agent's scope. It fails
+// if the recipient is malformed, and with [ErrUnknownChat] if it is out of scope.
 func (g *Agent) Locate(ctx context.Context, recipient string) (Recipient, error) {
 	to, err := g.core.Locate(ctx, recipient)
 	return Recipient(to), err
 }
 
-// Reserve takes a place in the order of sends, without blocking, for the first
+// Reserve takes a place in the queue of sends, without blocking, for the first
 // [Agent.Do] under the returned context. A server calls it as each request
 // arrives, before it serves them concurrently, and calls release when done.
 func (g *Agent) Reserve(ctx context.Context) (reserved context.Context, release func()) {
@@ -140,5 +141,5 @@ func (g *Agent) Reserve(ctx context.Context) (reserved context.Context, release 
 }
 
 // Typing starts or stops the typing indicator in an admitted chat that may be
-// written to. It reports nothing: the indicator is a courtesy, and lapses by itself.
+// written to. It reports nothing: the indicator is optional, and expires by itself.
 func (g *Agent) Typing(chat channels.ID, on bool) { g.core.Typing(chat, on) }

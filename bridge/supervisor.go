@@ -26,7 +26,8 @@ type Supervisor interface {
 	Approves(chat channels.ID) bool
 }
 
-// ClerkMark starts what a [Clerk] writes to an owner. No agent reads a quote of that.
+// ClerkMark starts what the program itself, as a [Clerk], writes to an owner.
+// No agent reads a quote of that.
 const ClerkMark = "🔐"
 
 // Supervise connects a supervisor. Call it before anything else uses the bridge.

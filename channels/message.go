@@ -162,7 +162,7 @@ type Attachment struct {
 // IsImage reports whether the file's type is that of a picture, of any format.
 func (a Attachment) IsImage() bool { return strings.HasPrefix(a.MIME, "image/") }
 
-// Label is the file's name, or what stands in for one.
+// Label is the file's name, or else its id, or "attachment".
 func (a Attachment) Label() string {
 	for _, name := range []string{a.Name, a.ID} {
 		if label := OneLine(name, maxFileName); label != "" {

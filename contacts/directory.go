@@ -14,13 +14,13 @@ import (
 type Directory struct {
 	policy Policy
 
-	mu      sync.RWMutex
-	self    channels.Person
-	chats   map[channels.ID]channels.Chat
-	owners  map[string]channels.UUID // of numbers
-	bearers map[nameKey][]channels.ID
-	// filed holds the chats of the names file. Its name wins until Signal gives one.
-	filed    map[channels.ID]string
+	mu     sync.RWMutex
+	self   channels.Person
+	chats  map[channels.ID]channels.Chat
+	owners map[string]channels.UUID // of numbers
+	byName map[nameKey][]channels.ID
+	// inFile holds the chats of the contacts file. Its name wins until Signal gives one.
+	inFile   map[channels.ID]string
 	joined   map[channels.ID]bool // the policy's groups that the account is in
 	resolved bool
 }
@@ -30,17 +30,17 @@ type nameKey struct {
 	name  string
 }
 
-// NewDirectory returns a directory that knows the chats of a names file, if any.
-func NewDirectory(policy Policy, filed map[channels.ID]string) *Directory {
+// NewDirectory returns a directory that knows the chats of a contacts file, if any.
+func NewDirectory(policy Policy, inFile map[channels.ID]string) *Directory {
 	d := &Directory{
-		policy:  policy,
-		chats:   map[channels.ID]channels.Chat{},
-		owners:  map[string]channels.UUID{},
-		bearers: map[nameKey][]channels.ID{},
-		filed:   maps.Clone(filed),
-		joined:  map[channels.ID]bool{},
+		policy: policy,
+		chats:  map[channels.ID]channels.Chat{},
+		owners: map[string]channels.UUID{},
+		byName: map[nameKey][]channels.ID{},
+		inFile: maps.Clone(inFile),
+		joined: map[channels.ID]bool{},
 	}
-	for id, name := range filed {
+	for id, name := range inFile {
 		d.put(channels.Chat{ID: id, Name: name})
 	}
 	return d
@@ -65,8 +65,8 @@ func (d *Directory) Learn(news channels.Chat) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	chat, changed := d.chats[news.ID].Merge(news)
-	if news.Name != "" && d.filed[news.ID] != "" {
-		d.filed[news.ID], changed = "", true
+	if news.Name != "" && d.inFile[news.ID] != "" {
+		d.inFile[news.ID], changed = "", true
 	}
 	if changed {
 		d.put(chat)
@@ -78,7 +78,7 @@ func (d *Directory) Learn(news channels.Chat) bool {
 func (d *Directory) Restore(chat channels.Chat) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	chat.Name = cmp.Or(d.filed[chat.ID], chat.Name)
+	chat.Name = cmp.Or(d.inFile[chat.ID], chat.Name)
 	d.put(chat)
 }
 
@@ -86,7 +86,7 @@ func (d *Directory) Restore(chat channels.Chat) {
 func (d *Directory) Forget(id channels.ID) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	delete(d.filed, id)
+	delete(d.inFile, id)
 	d.put(channels.Chat{ID: id})
 }
 
@@ -94,12 +94,12 @@ func (d *Directory) put(chat channels.Chat) {
 	old, person := d.chats[chat.ID], chat.ID.Person()
 	if old.Name != chat.Name {
 		was, is := nameKeyOf(chat.ID, old.Name), nameKeyOf(chat.ID, chat.Name)
-		d.bearers[was] = slices.DeleteFunc(d.bearers[was], func(id channels.ID) bool { return id == chat.ID })
-		if len(d.bearers[was]) == 0 {
-			delete(d.bearers, was)
+		d.byName[was] = slices.DeleteFunc(d.byName[was], func(id channels.ID) bool { return id == chat.ID })
+		if len(d.byName[was]) == 0 {
+			delete(d.byName, was)
 		}
 		if is.name != "" {
-			d.bearers[is] = append(d.bearers[is], chat.ID)
+			d.byName[is] = append(d.byName[is], chat.ID)
 		}
 	}
 	if old.Number != chat.Number {
@@ -144,7 +144,7 @@ func (d *Directory) SetMember(group channels.ID, member bool) bool {
 }
 
 // Known reports whether a chat is admitted, and has had a message, is in the
-// names file, or is a group of the policy that the account is in.
+// contacts file, or is a group of the policy that the account is in.
 func (d *Directory) Known(id channels.ID) bool {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
@@ -152,8 +152,8 @@ func (d *Directory) Known(id channels.ID) bool {
 }
 
 func (d *Directory) known(id channels.ID) bool {
-	_, filed := d.filed[id]
-	return (filed || d.joined[id] || len(d.chats[id].Speakers) > 0) && d.admits(id)
+	_, inFile := d.inFile[id]
+	return (inFile || d.joined[id] || len(d.chats[id].Speakers) > 0) && d.admits(id)
 }
 
 // Chats lists the chats that are [Directory.Known], in order.
@@ -178,7 +178,7 @@ func (d *Directory) Name(id channels.ID) string {
 	if name == "" && d.isSelf(id.Person()) {
 		return "me"
 	}
-	return channels.DisplayName(id, name, len(d.bearers[nameKeyOf(id, name)]) > 1)
+	return channels.DisplayName(id, name, len(d.byName[nameKeyOf(id, name)]) > 1)
 }
 
 // Named returns the people who go by a name, in any letter case.
@@ -186,7 +186,7 @@ func (d *Directory) Named(name string) []channels.UUID {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	var people []channels.UUID
-	for _, id := range d.bearers[nameKeyOf("", name)] {
+	for _, id := range d.byName[nameKeyOf("", name)] {
 		people = append(people, id.Person())
 	}
 	return people

@@ -21,7 +21,8 @@ type Policy struct {
 	Owners []channels.Person
 }
 
-// Guards reports whether it matters to a send who has the listed numbers.
+// Guards reports whether a send needs the listed numbers to be looked up first:
+// there are owners, or the send policy is restrictive.
 func (p Policy) Guards() bool {
 	return len(p.Owners) > 0 || (p.Sending != "" && p.Sending != SendToAnyone)
 }
@@ -121,18 +122,18 @@ func (d *Directory) admits(chat channels.ID) bool {
 		return false
 	case !chat.IsGroup():
 		return d.hearsPerson(channels.Person{UUID: chat.Person()}) == Heard
-	case len(d.policy.Users) == 0 || d.vouchesFor(chat):
+	case len(d.policy.Users) == 0 || d.trustsGroup(chat):
 		return true
 	}
-	// The names file holds a group because a heard person spoke in it. That
-	// stands until the log knows better.
-	_, filed := d.filed[chat]
-	return filed && !slices.ContainsFunc(d.chats[chat].Speakers, func(speaker channels.UUID) bool { return !d.isSelf(speaker) })
+	// The contacts file holds a group because a heard person spoke in it. That
+	// counts until the log knows better.
+	_, inFile := d.inFile[chat]
+	return inFile && !slices.ContainsFunc(d.chats[chat].Speakers, func(speaker channels.UUID) bool { return !d.isSelf(speaker) })
 }
 
-// vouchesFor reports whether the settings name a group, or a listed person has
+// trustsGroup reports whether the settings name a group, or a listed person has
 // spoken in it.
-func (d *Directory) vouchesFor(group channels.ID) bool {
+func (d *Directory) trustsGroup(group channels.ID) bool {
 	return d.policy.Names(group) ||
 		slices.ContainsFunc(d.chats[group].Speakers, func(speaker channels.UUID) bool {
 			return !d.isSelf(speaker) && d.lists(channels.Person{UUID: speaker})

@@ -22,8 +22,8 @@ const (
 	band  channels.ID = "signal:group:umiavZPJxqfQi1tcBN0n9taXVevpqH+5aec9/BFmDjg="
 )
 
-func newDirectory(policy contacts.Policy, filed map[channels.ID]string) *contacts.Directory {
-	d := contacts.NewDirectory(policy, filed)
+func newDirectory(policy contacts.Policy, inFile map[channels.ID]string) *contacts.Directory {
+	d := contacts.NewDirectory(policy, inFile)
 	d.SetSelf(owner)
 	return d
 }

@@ -38,7 +38,7 @@ func (d *Directory) Trusts(chat channels.ID, peer channels.Person) bool {
 	case d.policy.Sending == "" || d.policy.Sending == SendToAnyone:
 		return true
 	case chat.IsGroup():
-		return d.vouchesFor(chat)
+		return d.trustsGroup(chat)
 	}
 	return d.lists(peer) || d.owns(peer)
 }

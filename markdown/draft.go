@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// draft is a [Text] measured in bytes, which is the form that Go can slice.
-type draft struct {
+// byteText is a [Text] measured in bytes, which is the form that Go can slice.
+type byteText struct {
 	plain    string
 	styled   []styledSpan  // in order; spans of one style never touch
 	mentions []mentionSpan // in order, and never overlapping
@@ -33,10 +33,10 @@ type edit struct {
 	text string
 }
 
-func (t Text) draft() draft {
+func (t Text) byteText() byteText {
 	t = t.Clamp()
 	units := indexUnits(t.Plain)
-	d := draft{plain: t.Plain}
+	d := byteText{plain: t.Plain}
 	for _, r := range t.Ranges {
 		d.styled = append(d.styled, styledSpan{units.toBytes(r.Start, r.Length), r.Style})
 	}
@@ -47,7 +47,7 @@ func (t Text) draft() draft {
 	return d
 }
 
-func (d draft) text() Text {
+func (d byteText) text() Text {
 	units := indexUnits(d.plain)
 	t := Text{Plain: d.plain}
 	for _, s := range d.styled {
@@ -82,7 +82,7 @@ func merge(spans []styledSpan) []styledSpan {
 
 // apply makes edits that don't overlap, and moves styles and mentions with the
 // text. A span that covers part of an edit covers all of its new text.
-func (d draft) apply(edits []edit) draft {
+func (d byteText) apply(edits []edit) byteText {
 	slices.SortFunc(edits, func(a, b edit) int { return a.start - b.start })
 	var plain strings.Builder
 	growth := make([]int, len(edits)+1) // how many bytes the first i edits add
@@ -103,7 +103,7 @@ func (d draft) apply(edits []edit) draft {
 		}
 		return span{s.start + growth[first], s.end + growth[past]}
 	}
-	edited := draft{plain: plain.String()}
+	edited := byteText{plain: plain.String()}
 	for _, s := range d.styled {
 		edited.styled = append(edited.styled, styledSpan{move(s.span), s.style})
 	}

@@ -20,13 +20,13 @@ func depthLimit(source string) int {
 	return min(maxDepth, maxNestedLines/(1+strings.Count(source, "\n")))
 }
 
-// shallow opens no container past its limit. Deeper ones are read as text.
-type shallow struct {
+// depthLimiter opens no container past its limit. Deeper ones are read as text.
+type depthLimiter struct {
 	parser.BlockParser
 	limit int
 }
 
-func (p shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+func (p depthLimiter) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	depth := 0
 	for n := parent; n != nil; n = n.Parent() {
 		depth++
@@ -37,14 +37,14 @@ func (p shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (a
 	return p.BlockParser.Open(parent, reader, pc)
 }
 
-// piecewise hands a block's text to the inline parsers in pieces of at most
+// pieceSplitter hands a block's text to the inline parsers in pieces of at most
 // maxMarkers markers.
-type piecewise struct {
+type pieceSplitter struct {
 	parser.BlockParser
 	source string
 }
 
-func (p piecewise) Close(node ast.Node, reader text.Reader, pc parser.Context) {
+func (p pieceSplitter) Close(node ast.Node, reader text.Reader, pc parser.Context) {
 	p.BlockParser.Close(node, reader, pc)
 	lines := node.Lines().Sliced(0, node.Lines().Len())
 	if len(lines) == 0 {

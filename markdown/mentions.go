@@ -21,8 +21,8 @@ func (t Text) WithMentions(members []Member) Text {
 	if len(members) == 0 || !strings.Contains(t.Plain, "@") {
 		return t
 	}
-	d := t.draft()
-	names := newRoster(members)
+	d := t.byteText()
+	names := newNameIndex(members)
 	taken := d.unmentionable()
 	var edits []edit
 	isURL, previousEnd := false, -1
@@ -49,7 +49,7 @@ func (t Text) WithMentions(members []Member) Text {
 }
 
 // unmentionable marks the bytes that are monospace or a mention already.
-func (d draft) unmentionable() []bool {
+func (d byteText) unmentionable() []bool {
 	taken := make([]bool, len(d.plain))
 	for _, s := range d.styled {
 		if s.style == Monospace {
@@ -68,14 +68,14 @@ func fill(flags []bool, value bool) {
 	}
 }
 
-// roster finds members by name.
-type roster struct {
+// nameIndex finds members by name.
+type nameIndex struct {
 	// The UUIDs by folded name, empty when several people share it.
 	whole, first map[string]string
 	longest      int
 }
 
-func newRoster(members []Member) roster {
+func newNameIndex(members []Member) nameIndex {
 	whole, first := map[string]string{}, map[string]string{}
 	add := func(uuids map[string]string, name, uuid string) {
 		if other, ok := uuids[name]; ok && other != uuid {
@@ -92,7 +92,7 @@ func newRoster(members []Member) roster {
 			longest = max(longest, len(name))
 		}
 	}
-	return roster{whole, first, longest}
+	return nameIndex{whole, first, longest}
 }
 
 // fold gives one form to the letter cases of r, and to the kinds of space.
@@ -104,7 +104,7 @@ func fold(r rune) rune {
 }
 
 // match finds the longest name at the start of s.
-func (names roster) match(s string) (uuid string, length int) {
+func (names nameIndex) match(s string) (uuid string, length int) {
 	name := make([]byte, 0, 64)
 	for end := 0; end < len(s) && len(name) < names.longest; {
 		r, size := utf8.DecodeRuneInString(s[end:])

@@ -28,7 +28,7 @@ func Parse(source string) Text {
 	if !strings.ContainsAny(source, markupChars) {
 		return Text{Plain: source}
 	}
-	d := draft{plain: source}
+	d := byteText{plain: source}
 	var edits []edit
 	tree := newParser(source).Parse(text.NewReader([]byte(source)))
 	_ = ast.Walk(tree, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // never fails
@@ -50,13 +50,13 @@ func newParser(source string) parser.Parser {
 	return parser.NewParser(
 		parser.WithBlockParsers(inOrder[parser.BlockParser](
 			parser.NewThematicBreakParser(),
-			shallow{parser.NewListParser(), depth},
+			depthLimiter{parser.NewListParser(), depth},
 			parser.NewListItemParser(),
 			parser.NewCodeBlockParser(),
-			piecewise{parser.NewATXHeadingParser(), source},
+			pieceSplitter{parser.NewATXHeadingParser(), source},
 			&fenceParser{parser.NewFencedCodeBlockParser(), source, map[ast.Node]span{}},
-			shallow{parser.NewBlockquoteParser(), depth},
-			piecewise{parser.NewParagraphParser(), source},
+			depthLimiter{parser.NewBlockquoteParser(), depth},
+			pieceSplitter{parser.NewParagraphParser(), source},
 		)...),
 		parser.WithInlineParsers(inOrder[parser.InlineParser](
 			codeParser{parser.NewCodeSpanParser(), source},

@@ -20,7 +20,7 @@ func (t Text) Markdown(name func(uuid string) string) string {
 	if len(t.Ranges) == 0 && len(t.Mentions) == 0 {
 		return strings.ReplaceAll(t.Plain, placeholder, unknown)
 	}
-	d := t.draft()
+	d := t.byteText()
 	var names []edit
 	for _, m := range d.mentions {
 		names = append(names, edit{m.span, "@" + name(m.uuid)})
@@ -30,7 +30,7 @@ func (t Text) Markdown(name func(uuid string) string) string {
 
 var markers = map[Style]string{Bold: "**", Italic: "*", Strikethrough: "~~", Spoiler: "||"}
 
-func (d draft) markdown() string {
+func (d byteText) markdown() string {
 	var (
 		w       renderer
 		active  []styledSpan

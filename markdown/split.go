@@ -23,14 +23,14 @@ func (t Text) Split(maxBytes int) []Text {
 	if maxBytes <= 0 || len(t.Plain) <= maxBytes {
 		return []Text{t}
 	}
-	d := t.draft()
+	d := t.byteText()
 	var (
 		parts  []Text
 		active []styledSpan
 	)
 	for _, at := range newSplitter(d, maxBytes).parts() {
 		within := func(s span) span { return span{max(s.start, at.start) - at.start, min(s.end, at.end) - at.start} }
-		part := draft{plain: d.plain[at.start:at.end]}
+		part := byteText{plain: d.plain[at.start:at.end]}
 		for ; len(d.styled) > 0 && d.styled[0].start < at.end; d.styled = d.styled[1:] {
 			active = append(active, d.styled[0])
 		}
@@ -55,7 +55,7 @@ type splitter struct {
 	space  []bool // whether each byte is white space that a part may end at
 }
 
-func newSplitter(d draft, limit int) splitter {
+func newSplitter(d byteText, limit int) splitter {
 	s := splitter{d.plain, limit, make([]bool, len(d.plain)+1), make([]bool, len(d.plain))}
 	for rest, state := d.plain, -1; rest != ""; {
 		start := len(d.plain) - len(rest)

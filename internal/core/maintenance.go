@@ -27,7 +27,7 @@ func (c *Core) maintainLog(ctx context.Context) {
 		// A chunk at each tick, so that a large log doesn't keep a core busy.
 		{doing: "wiping the log", do: func() (bool, error) { _, err := db.Wipe(); return false, err }},
 		{doing: "scrubbing the log", do: func() (bool, error) { _, err := db.TruncateWAL(); return false, err }},
-		{doing: "watching other processes", do: c.noticeOthers},
+		{doing: "watching other processes", do: c.pollOthers},
 		{doing: "indexing messages", every: 5 * time.Second, do: db.Index, last: time.Now()},
 		{doing: "pruning the history", every: time.Second, do: c.prune},
 		{doing: "returning to the disk", every: 2 * time.Second, do: func() (bool, error) { db.Recover(); return false, db.Fault() }},
@@ -51,9 +51,9 @@ func (c *Core) maintainLog(ctx context.Context) {
 	}
 }
 
-func (c *Core) noticeOthers() (bool, error) {
-	reaped, err := c.DB.RemoveDeadProcesses()
-	if c.DB.PollChanges() || reaped {
+func (c *Core) pollOthers() (bool, error) {
+	removed, err := c.DB.RemoveDeadProcesses()
+	if c.DB.PollChanges() || removed {
 		c.Accounts.Current().Sync()
 	}
 	return false, err

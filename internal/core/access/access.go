@@ -43,6 +43,15 @@ type Scope struct {
 // Limited reports whether the scope takes anything away.
 func (s Scope) Limited() bool { return s.ReadOnly || len(s.Chats) > 0 }
 
+// MaySend reports whether anything may go out to Signal for the agent.
+func (s Scope) MaySend() bool { return !s.ReadOnly }
+
+// MaySeeTotals reports whether the agent may see counts that cover all chats.
+func (s Scope) MaySeeTotals() bool { return len(s.Chats) == 0 }
+
+// MaySeeOthers reports whether the agent may learn who else is connected.
+func (s Scope) MaySeeOthers() bool { return !s.Limited() }
+
 // A View is an account as the rules and a scope let it be seen. Take one for each operation.
 type View struct {
 	*account.Account

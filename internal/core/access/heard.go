@@ -97,3 +97,8 @@ func (v View) Audience(ctx context.Context, chat channels.ID) []channels.UUID {
 	}
 	return audience
 }
+
+// HearsUnlisted reports whether the settings let anybody be heard who is not listed.
+func HearsUnlisted(policy contacts.Policy) bool {
+	return len(policy.Users) == 0 || len(policy.OpenGroups) > 0
+}

@@ -65,3 +65,11 @@ func (v View) Find(chat channels.ID, id channels.Timestamp) ([]store.Entry, erro
 	}
 	return found, nil
 }
+
+// MayName reports whether a diagnosis may name a person to an agent. It goes by
+// the settings alone, so that it works without a log.
+func MayName(policy contacts.Policy, scope Scope, person channels.Person) bool {
+	heard := len(policy.OnlyGroups) == 0 && (len(policy.Users) == 0 || slices.ContainsFunc(policy.Users, person.Is))
+	inScope := len(scope.Chats) == 0 || (person.UUID != "" && scope.Chats.Match(channels.Direct(person.UUID)))
+	return heard && inScope
+}

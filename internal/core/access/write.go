@@ -44,7 +44,7 @@ func (v View) NeedsApproval(chat channels.ID, peer channels.Person) (bool, error
 	switch {
 	case v.Dir.Trusts(chat, peer):
 		return false, nil
-	case !v.rules.asksOwners():
+	case !v.rules.AsksOwners():
 		return false, errNotAllowed
 	}
 	return true, nil
@@ -52,10 +52,11 @@ func (v View) NeedsApproval(chat channels.ID, peer channels.Person) (bool, error
 
 // IsApproved reports whether an owner has approved a chat for good.
 func (v View) IsApproved(chat channels.ID) bool {
-	return v.rules.asksOwners() && v.rules.approved(chat)
+	return v.rules.AsksOwners() && v.rules.approved(chat)
 }
 
-func (r *Rules) asksOwners() bool {
+// AsksOwners reports whether a send that the policy doesn't allow goes to an owner for approval.
+func (r *Rules) AsksOwners() bool {
 	return r.policy.Sending == contacts.SendOnApproval && r.approved != nil
 }
 

@@ -27,18 +27,18 @@ type Account struct {
 	syncing  sync.Mutex
 	revision int64
 
-	filing sync.Mutex
-	filed  map[channels.ID]string // as last written to the contacts file
+	writingFile sync.Mutex
+	inFile      map[channels.ID]string // as last written to the contacts file
 }
 
 func (m *Manager) newAccount(log *store.Log) *Account {
-	filed := map[channels.ID]string{}
+	inFile := map[channels.ID]string{}
 	if file := m.options.ContactsFile; file != nil {
-		filed = file.Names()
+		inFile = file.Names()
 	}
 	return &Account{
-		Log: log, Dir: contacts.NewDirectory(m.options.Policy, filed),
-		manager: m, logger: m.logger, filed: filed, replaced: make(chan struct{}),
+		Log: log, Dir: contacts.NewDirectory(m.options.Policy, inFile),
+		manager: m, logger: m.logger, inFile: inFile, replaced: make(chan struct{}),
 	}
 }
 

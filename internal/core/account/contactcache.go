@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	contactLife       = 5 * time.Minute
+	contactTTL        = 5 * time.Minute
 	maxCachedContacts = 10_000
 	// For more people than this, the daemon's whole list costs Signal less than their profiles.
 	maxProfileFetches = 8
@@ -33,7 +33,7 @@ func (c *contactCache) get(recipients []string) (found []signalcli.Contact, miss
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, recipient := range recipients {
-		if entry := c.entries[recipient]; time.Since(entry.at) >= contactLife {
+		if entry := c.entries[recipient]; time.Since(entry.at) >= contactTTL {
 			missing = append(missing, recipient)
 		} else if entry.UUID != "" {
 			found = append(found, entry.Contact)
@@ -79,6 +79,7 @@ func (a *Account) InvalidateCache(person channels.Person, timer *int) {
 }
 
 // Contacts asks the daemon only about the numbers and UUIDs that it wasn't asked about lately.
+// With an error, it still returns what was cached.
 func (a *Account) Contacts(ctx context.Context, recipients ...string) ([]signalcli.Contact, error) {
 	found, missing := a.cache.get(recipients)
 	if len(missing) == 0 {

@@ -9,7 +9,7 @@ import (
 	"signal-mcpl/internal/core/async"
 )
 
-const namesTick = 200 * time.Millisecond
+const namesInterval = 200 * time.Millisecond
 
 // MarkGroupsStale has [Manager.KeepNames] ask the daemon for the groups soon.
 func (m *Manager) MarkGroupsStale() { m.groupsStale.Store(true) }
@@ -17,7 +17,7 @@ func (m *Manager) MarkGroupsStale() { m.groupsStale.Store(true) }
 // KeepNames keeps the groups' names and the contacts file current, until ctx ends.
 func (m *Manager) KeepNames(ctx context.Context) {
 	var changed <-chan struct{}
-	for async.Sleep(ctx, namesTick) {
+	for async.Sleep(ctx, namesInterval) {
 		if m.groupsStale.Swap(false) {
 			_, err := m.Current().FetchGroups(ctx)
 			m.logger.LogIfError("looking up a group's name", err)
@@ -37,19 +37,19 @@ func (m *Manager) Close() {
 	m.logger.LogIfError("updating SIGNAL_CONTACTS_FILE", m.current.Load().writeContactsFile())
 }
 
-// writeContactsFile writes only the names that changed here, so that edits to the file stand.
+// writeContactsFile writes only the names that changed here, so that edits to the file are kept.
 func (a *Account) writeContactsFile() error {
 	file := a.manager.options.ContactsFile
 	if file == nil {
 		return nil
 	}
-	a.filing.Lock()
-	defer a.filing.Unlock()
+	a.writingFile.Lock()
+	defer a.writingFile.Unlock()
 	news := map[channels.ID]string{}
 	for _, id := range a.Dir.Chats() {
 		// The file admits its groups, so one that only the settings name stays out of it.
 		chat := a.Dir.Chat(id)
-		if old, filed := a.filed[id]; (filed || len(chat.Speakers) > 0) && chat.Name != "" && chat.Name != old {
+		if old, inFile := a.inFile[id]; (inFile || len(chat.Speakers) > 0) && chat.Name != "" && chat.Name != old {
 			news[id] = chat.Name
 		}
 	}
@@ -59,7 +59,7 @@ func (a *Account) writeContactsFile() error {
 	if err := file.Update(news); err != nil {
 		return err
 	}
-	maps.Copy(a.filed, news)
+	maps.Copy(a.inFile, news)
 	return nil
 }
 

@@ -16,11 +16,11 @@ const (
 	immediateLookups = 3
 	firstLookupDelay = 2 * time.Second
 	maxLookupDelay   = 10 * time.Minute
-	// lookupRest without a lookup makes the next ones immediate again.
-	lookupRest = 30 * time.Minute
+	// After this long without a lookup, the next ones are immediate again.
+	lookupResetAfter = 30 * time.Minute
 )
 
-// A discovery rations the lookups that tie numbers to UUIDs. Requests that come
+// A discovery rate-limits the lookups that tie numbers to UUIDs. Requests that come
 // while one is waiting share it.
 type discovery struct {
 	mu sync.Mutex
@@ -45,7 +45,7 @@ func (d *discovery) request() (done <-chan struct{}, immediate bool) {
 
 // delay returns the time until the next lookup may start. The caller holds the lock.
 func (d *discovery) delay() time.Duration {
-	if time.Since(d.last) >= lookupRest {
+	if time.Since(d.last) >= lookupResetAfter {
 		d.recent = 0
 	}
 	if d.recent < immediateLookups {
@@ -66,10 +66,7 @@ func (d *discovery) run(ctx context.Context, lookUp func(context.Context) bool) 
 		done, delay := d.next, d.delay()
 		d.mu.Unlock()
 		if done == nil {
-			select {
-			case <-requested:
-			case <-ctx.Done():
-			}
+			async.Wait(ctx, requested)
 			continue
 		}
 		if !async.Sleep(ctx, delay) {

@@ -26,7 +26,7 @@ func TestFirstLookupsAreImmediateAndTheRestRationed(t *testing.T) {
 		for range 10 {
 			lookUp()
 		}
-		time.Sleep(lookupRest)
+		time.Sleep(lookupResetAfter)
 		lookUp()
 
 		assert.Equal(t, []int{0, 0, 0, 2, 8, 26, 80, 242, 728, 1328, 1328 + 1800}, seconds)

@@ -11,6 +11,7 @@ import (
 )
 
 // FetchContacts asks the daemon about numbers and UUIDs or, given none, for its address book.
+// It gives up after [LookupTimeout].
 func (a *Account) FetchContacts(ctx context.Context, recipients ...string) ([]signalcli.Contact, error) {
 	ctx, cancel := context.WithTimeout(ctx, LookupTimeout)
 	defer cancel()
@@ -70,14 +71,12 @@ func (m *Manager) KeepResolved(ctx context.Context, tried func()) {
 			async.Sleep(ctx, async.Backoff(failures, 200*time.Millisecond, 30*time.Second))
 			continue
 		}
-		select {
-		case <-a.replaced:
-		case <-ctx.Done():
-		}
+		async.Wait(ctx, a.replaced)
 	}
 }
 
 // ResolveListed learns who owns the numbers in the settings, the account's own too.
+// It fails if the daemon can't be asked.
 func (a *Account) ResolveListed(ctx context.Context) error {
 	self, policy := a.Dir.Self(), a.manager.options.Policy
 	if self.Number == "" && self.UUID != "" {

@@ -79,7 +79,7 @@ func (a *Account) WithNames(ctx context.Context, people []channels.Person) []cha
 			unnamed = append(unnamed, string(person.UUID))
 		}
 	}
-	found, _ := a.Contacts(ctx, unnamed...) // an id stands in for a name
+	found, _ := a.Contacts(ctx, unnamed...) // without a name, the id is shown
 	for _, contact := range found {
 		if i := slices.IndexFunc(people, contact.Is); i >= 0 {
 			people[i].Name = contact.Name

@@ -36,12 +36,12 @@ func (s *Signal) Notify() {
 // AwaitQuiet waits until nothing has changed for the quiet time, or up to a
 // limit. It reports false if ctx ended first.
 func (s *Signal) AwaitQuiet(ctx context.Context, quiet, limit time.Duration) bool {
-	for giveUp := time.After(limit); ; {
+	for deadline := time.After(limit); ; {
 		select {
 		case <-s.Next():
 		case <-time.After(quiet):
 			return true
-		case <-giveUp:
+		case <-deadline:
 			return true
 		case <-ctx.Done():
 			return false

@@ -18,6 +18,16 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
+// Wait reports whether c was closed before ctx ended.
+func Wait(ctx context.Context, c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
 // Backoff doubles first with each failure after the first, up to limit.
 func Backoff(failures int, first, limit time.Duration) time.Duration {
 	return min(first<<min(max(failures-1, 0), 20), limit)
@@ -25,9 +35,9 @@ func Backoff(failures int, first, limit time.Duration) time.Duration {
 
 // WithGrace returns a context that ends a while after ctx does.
 func WithGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	extended, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return lingering, func() { stop(); cancel() }
+	return extended, func() { stop(); cancel() }
 }
 
 // IsClosed reports whether c is closed, without waiting.

@@ -11,8 +11,8 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-// phoneSlack allows for the clock by which a phone dates its message.
-const phoneSlack = 2 * time.Second
+// phoneClockSkew allows for the clock by which a phone dates its message.
+const phoneClockSkew = 2 * time.Second
 
 const quoteHint = "Several questions are open here. To answer one, quote it in your reply."
 
@@ -24,14 +24,14 @@ func (s *Service) Expecting() ([]channels.ID, error) {
 // takeAnswer takes a message if it answers exactly one question.
 func takeAnswer(tx store.RecordTx, a inbound.Arrival) response {
 	asked := questions.In(tx, a.Channel)
-	if followChange(tx, asked, a) {
+	if applyAnswerChange(tx, asked, a) {
 		return response{}
 	}
 	var meant []questionRecord
 	for _, r := range asked {
 		switch q := r.Value; {
 		case !slices.Contains(q.Audience, a.Author) && a.Author != a.Channel.Person():
-		case !q.Answered && q.Posting.isUnderWay(tx):
+		case !q.Answered && q.Sending.inProgress(tx):
 			return response{handling: inbound.Deferred}
 		case q.isOpen(tx.Now()) && q.mayBeMeantBy(a):
 			meant = append(meant, r)
@@ -42,9 +42,9 @@ func takeAnswer(tx store.RecordTx, a inbound.Arrival) response {
 	case !slices.ContainsFunc(meant, fits) || tx.Has(a.Message) || tx.MayBeEcho(a.Message):
 		return response{}
 	case len(meant) > 1:
-		return hint(tx, meant, a.Timestamp)
+		return askToQuote(tx, meant, a.Timestamp)
 	}
-	record(tx, meant[0], a)
+	recordAnswer(tx, meant[0], a)
 	return response{handling: inbound.Taken}
 }
 
@@ -67,7 +67,7 @@ func (q question) mayBeMeantBy(a inbound.Arrival) bool {
 	case a.Quote != nil:
 		return slices.Contains(q.Messages, a.Quote.Timestamp)
 	}
-	return a.Timestamp > q.Unclear && a.Sent.After(q.Asked) && a.Timestamp.Time().Add(phoneSlack).After(q.Asked)
+	return a.Timestamp > q.Unclear && a.Sent.After(q.Asked) && a.Timestamp.Time().Add(phoneClockSkew).After(q.Asked)
 }
 
 // read returns the answer that a message gives.
@@ -92,8 +92,8 @@ func (q question) read(a inbound.Arrival) (text string, ok bool) {
 	return "", false
 }
 
-// hint speaks once for each new question. The message goes to the agent as any other.
-func hint(tx store.RecordTx, open []questionRecord, message channels.Timestamp) (r response) {
+// askToQuote replies once for each new question. The message goes to the agent as any other.
+func askToQuote(tx store.RecordTx, open []questionRecord, message channels.Timestamp) (r response) {
 	for _, q := range open {
 		if q.Value.Unclear == 0 {
 			r.text = quoteHint
@@ -104,8 +104,8 @@ func hint(tx store.RecordTx, open []questionRecord, message channels.Timestamp) 
 	return r
 }
 
-// record holds an answer back for the call that waits for it.
-func record(tx store.RecordTx, r questionRecord, a inbound.Arrival) {
+// recordAnswer holds an answer back for the call that waits for it.
+func recordAnswer(tx store.RecordTx, r questionRecord, a inbound.Arrival) {
 	q, m := &r.Value, a.Message
 	text, _ := q.read(a)
 	m.Answer = true

@@ -12,8 +12,8 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-// retryEvery is when an approved action is tried again, by any process. Its key keeps that safe.
-const retryEvery = 5 * time.Second
+// retryInterval is when an approved action is tried again, by any process. Its key keeps that safe.
+const retryInterval = 5 * time.Second
 
 var (
 	errExpired = errors.New("no owner decided before the approval card expired, and silence is not consent")
@@ -28,16 +28,16 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 		card                     cardRecord
 		approved, added, unshown bool
 	}
-	unfit := fitsOnCard(p)
+	tooLarge := checkCardSize(p)
 	found, err := store.Write(s.log(), func(tx store.RecordTx) review {
 		// The card comes first, or a repeat after "always" would send again.
 		if r := findCard(tx, wanted.repeats); r.Key != "" {
-			return review{card: r, unshown: r.Value.isOpen(tx) && len(r.Value.Shown) == 0 && !r.Value.Posting.isUnderWay(tx)}
+			return review{card: r, unshown: r.Value.isOpen(tx) && len(r.Value.Shown) == 0 && !r.Value.Sending.inProgress(tx)}
 		}
 		if !slices.ContainsFunc(p.Untrusted, func(to outbound.Recipient) bool { return !isStanding(tx, to.Address) }) {
 			return review{approved: true}
 		}
-		if unfit != nil || len(actions.Channels(tx)) >= maxOpenCards {
+		if tooLarge != nil || len(actions.Channels(tx)) >= maxOpenCards {
 			return review{}
 		}
 		r := s.addCard(tx, wanted)
@@ -49,7 +49,7 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 	case found.approved:
 		return outbound.Outcome{}, false
 	case r.Key == "":
-		err = cmp.Or(unfit, fmt.Errorf("%d approval cards are open already; wait for the owner", maxOpenCards))
+		err = cmp.Or(tooLarge, fmt.Errorf("%d approval cards are open already; wait for the owner", maxOpenCards))
 	case found.unshown:
 		p.Agent = r.Value.Agent // the text has to be that of the first attempt
 		err = s.show(ctx, r, cardText(r, details(p)), p.Action.Files)
@@ -88,7 +88,7 @@ func (s *Service) Await(ctx context.Context, outcome outbound.Outcome) outbound.
 	if outcome.Status != outbound.Pending {
 		return outcome
 	}
-	r, err := s.awaitCard(ctx, outcome.Approval, lookEvery)
+	r, err := s.awaitCard(ctx, outcome.Approval, pollInterval)
 	if err != nil {
 		return outcome
 	}
@@ -118,7 +118,7 @@ func (s *Service) sweepCards(ctx context.Context) error {
 				if r.Value.State == cardOpen {
 					r.Value.State, r.Value.Outcome = cardRefused, outbound.Refusal(errExpired)
 				}
-				r.Due = tx.Now().Add(retryEvery)
+				r.Due = tx.Now().Add(retryInterval)
 				cards.Put(tx, r)
 				tasks = append(tasks, task{r, action.Value})
 			}
@@ -126,19 +126,19 @@ func (s *Service) sweepCards(ctx context.Context) error {
 		return tasks
 	})
 	for _, t := range tasks {
-		err = errors.Join(err, s.carryOut(ctx, t))
+		err = errors.Join(err, s.execute(ctx, t))
 	}
 	return err
 }
 
-func (s *Service) carryOut(ctx context.Context, t task) error {
+func (s *Service) execute(ctx context.Context, t task) error {
 	c, agent := t.Value, s.sender(t.Value.Agent, outbound.Approved)
 	outcome := c.Outcome
 	if c.State == cardApproved {
 		t.action.Key = cmp.Or(t.action.Key, "approved:"+c.ID)
-		outcome = s.post(ctx, agent, c.To.Address, t.action)
+		outcome = s.send(ctx, agent, c.To.Address, t.action)
 		outcome.Repeat = false
-		if ctx.Err() != nil || (outcome.Temporary && time.Since(c.Expires) < outcomeLife) {
+		if ctx.Err() != nil || (outcome.Temporary && time.Since(c.Expires) < outcomeTTL) {
 			return nil //nolint:nilerr // the card stays approved, for the next sweep
 		}
 	}
@@ -146,7 +146,7 @@ func (s *Service) carryOut(ctx context.Context, t task) error {
 		r, found := cards.Get(tx, t.Key)
 		if found = found && r.Value.State != cardClosed; found {
 			closeCard(tx, r, outcome)
-			followAddress(tx, c.To.Address, outcome.Chat)
+			moveStanding(tx, c.To.Address, outcome.Chat)
 		}
 		return found
 	})

@@ -74,6 +74,8 @@ type Answer struct {
 }
 
 // Ask sends a question, unless the same one is open, and waits for its answer.
+// A timeout is no error. It fails if the question is invalid or can't be sent, if
+// nobody could answer it, if it has ended without an answer, or if ctx ends.
 func (s *Service) Ask(ctx context.Context, agent *outbound.Sender, q Question) (Answer, error) {
 	waiting, cancel := context.WithTimeout(ctx, q.Timeout)
 	defer cancel()
@@ -84,7 +86,7 @@ func (s *Service) Ask(ctx context.Context, agent *outbound.Sender, q Question) (
 	if !r.Value.Posted {
 		action := q.action(r.Value.Poll)
 		action.Key = questionKey + r.Key
-		switch outcome := s.Await(waiting, s.post(ctx, agent, r.Channel, action)); outcome.Status {
+		switch outcome := s.Await(waiting, s.send(ctx, agent, r.Channel, action)); outcome.Status {
 		case outbound.Failed:
 			return Answer{}, errors.New(outcome.Reason)
 		case outbound.Pending:
@@ -101,24 +103,24 @@ func (s *Service) Ask(ctx context.Context, agent *outbound.Sender, q Question) (
 		if r.Value.Digest == "" {
 			return Answer{}, errEnded
 		}
-		if r.Value.Answered || !s.pause(waiting, lookEvery) {
+		if r.Value.Answered || !s.pause(waiting, pollInterval) {
 			break
 		}
 	}
 	if r.Value.Answered {
-		s.conclude(ctx, r)
+		s.acknowledge(ctx, r)
 	}
 	return answerOf(r), nil
 }
 
-// conclude shows the chat that the agent has the answer, which stands even if this fails.
-func (s *Service) conclude(ctx context.Context, r questionRecord) {
+// acknowledge shows the chat that the agent has the answer, which counts even if this fails.
+func (s *Service) acknowledge(ctx context.Context, r questionRecord) {
 	if r.Value.Poll {
 		s.closePoll(ctx, r)
 		return
 	}
 	reply := r.Value.Replies[0]
-	s.check("marking an answer read", s.parts.Delivery.MarkRead(r.Channel, channels.Ref{Author: reply.From, Timestamp: reply.Message}))
+	s.logger.LogIfError("marking an answer read", s.parts.Delivery.MarkRead(r.Channel, channels.Ref{Author: reply.From, Timestamp: reply.Message}))
 }
 
 func (s *Service) closePoll(ctx context.Context, r questionRecord) {
@@ -142,13 +144,13 @@ func (s *Service) openQuestion(ctx context.Context, agent *outbound.Sender, q Qu
 	if err := q.check(); err != nil {
 		return questionRecord{}, err
 	}
-	chat, audience, err := s.whomToAsk(ctx, agent, q.Recipient)
+	chat, audience, err := s.findAudience(ctx, agent, q.Recipient)
 	if err != nil {
 		return questionRecord{}, err
 	}
 	fresh := questionRecord{Key: rand.Text(), Channel: chat, Value: question{
 		Digest: digest(append([]string{agent.Name(), q.Text}, q.Options...)), Agent: agent.Name(), Options: q.Options,
-		Poll: chat.IsGroup() && len(q.Options) > 0, Audience: audience, RemindEvery: q.RemindEvery, Expires: time.Now().Add(questionLife),
+		Poll: chat.IsGroup() && len(q.Options) > 0, Audience: audience, RemindEvery: q.RemindEvery, Expires: time.Now().Add(questionTTL),
 	}}
 	r, err := store.Write(s.log(), func(tx store.RecordTx) questionRecord {
 		for _, r := range questions.In(tx, chat) {
@@ -168,7 +170,7 @@ func (s *Service) openQuestion(ctx context.Context, agent *outbound.Sender, q Qu
 	return r, err
 }
 
-func (s *Service) whomToAsk(ctx context.Context, agent *outbound.Sender, recipient string) (channels.ID, []channels.UUID, error) {
+func (s *Service) findAudience(ctx context.Context, agent *outbound.Sender, recipient string) (channels.ID, []channels.UUID, error) {
 	if strings.TrimSpace(recipient) == "" {
 		if !s.HasOwner() {
 			return "", nil, errors.New("no owner is set, so name a recipient")
@@ -190,23 +192,23 @@ func (s *Service) whomToAsk(ctx context.Context, agent *outbound.Sender, recipie
 	return to.Address, audience, err
 }
 
-// post carries out an action. If that is a question's message, it keeps the
+// send carries out an action. If that is a question's message, it keeps the
 // question's record in step, so that no answer can come too early to be known.
-func (s *Service) post(ctx context.Context, agent *outbound.Sender, to channels.ID, action outbound.Action) outbound.Outcome {
+func (s *Service) send(ctx context.Context, agent *outbound.Sender, to channels.ID, action outbound.Action) outbound.Outcome {
 	key, isQuestion := strings.CutPrefix(action.Key, questionKey)
 	if !isQuestion {
 		return agent.Do(ctx, string(to), action)
 	}
-	if err := s.amendQuestion(key, (*question).beginAsking); err != nil {
+	if err := s.updateQuestion(key, (*question).beginAsking); err != nil {
 		return outbound.Refusal(err)
 	}
 	outcome := agent.Do(ctx, string(to), action)
-	s.check("recording a question", s.amendQuestion(key, func(q *question, tx store.RecordTx) {
-		q.Posting = posting{}
+	s.logger.LogIfError("recording a question", s.updateQuestion(key, func(q *question, tx store.RecordTx) {
+		q.Sending = pendingSend{}
 		switch {
 		case q.Posted:
 		case outcome.Status == outbound.Pending:
-			q.Expires = tx.Now().Add(s.options.CardTTL + outcomeLife)
+			q.Expires = tx.Now().Add(s.options.CardTTL + outcomeTTL)
 		case outcome.Status != outbound.Failed:
 			q.open(tx.Now(), messagesOf(outcome))
 		// A question that has a card stays, so that the same call finds that card.
@@ -220,15 +222,15 @@ func (s *Service) post(ctx context.Context, agent *outbound.Sender, to channels.
 // beginAsking dates a question by the first of several calls at once. The others
 // send nothing, and may begin after a quick answer was written.
 func (q *question) beginAsking(tx store.RecordTx) {
-	if !q.Posted && !q.Posting.isUnderWay(tx) {
+	if !q.Posted && !q.Sending.inProgress(tx) {
 		q.Asked = tx.Now()
 	}
-	q.Posting = beginPosting(tx)
+	q.Sending = beginSend(tx)
 }
 
 // open starts a question's time, once a send that began earlier has reported back.
 func (q *question) open(now time.Time, messages []channels.Timestamp) {
-	q.Posted, q.Messages, q.Expires = true, messages, now.Add(questionLife)
+	q.Posted, q.Messages, q.Expires = true, messages, now.Add(questionTTL)
 	// The id says when it really left, unless the daemon's clock disagrees with this one.
 	if len(messages) > 0 && messages[0].Time().After(q.Asked) && messages[0].Time().Before(now) {
 		q.Asked = messages[0].Time()

@@ -16,8 +16,8 @@ import (
 
 const (
 	maxOpenCards = 20
-	// outcomeLife is how long the same call gets a closed card's outcome instead of a new card.
-	outcomeLife = 5 * time.Minute
+	// outcomeTTL is how long the same call gets a closed card's outcome instead of a new card.
+	outcomeTTL = 5 * time.Minute
 )
 
 // A card's key is its code, which no agent ever learns. Its action is kept apart, since files make it large.
@@ -53,7 +53,7 @@ type card struct {
 	Created  time.Time `json:"created"`
 	Expires  time.Time `json:"expires"`
 
-	Posting posting `json:"posting,omitzero"`
+	Sending pendingSend `json:"posting,omitzero"`
 	// Shown maps the chat of each owner who got the card to its id, or to zero if that is unknown.
 	Shown map[channels.ID]channels.Timestamp `json:"shown"`
 
@@ -101,7 +101,7 @@ func findCard(tx store.RecordTx, matches func(card) bool) (r cardRecord) {
 // addCard gives a card its code and its time.
 func (s *Service) addCard(tx store.RecordTx, c card) cardRecord {
 	c.State, c.Created, c.Expires = cardOpen, tx.Now(), tx.Now().Add(s.options.CardTTL)
-	c.ID, c.Shown, c.Posting = rand.Text(), map[channels.ID]channels.Timestamp{}, beginPosting(tx)
+	c.ID, c.Shown, c.Sending = rand.Text(), map[channels.ID]channels.Timestamp{}, beginSend(tx)
 	r := cardRecord{Channel: c.To.Address, Due: c.Expires, Value: c}
 	for taken := true; taken; {
 		r.Key = newCode()
@@ -113,7 +113,7 @@ func (s *Service) addCard(tx store.RecordTx, c card) cardRecord {
 
 // closeCard keeps the outcome for a while, and nothing of the content.
 func closeCard(tx store.RecordTx, r cardRecord, outcome outbound.Outcome) {
-	r.Value.State, r.Value.Outcome, r.Due = cardClosed, outcome, tx.Now().Add(outcomeLife)
+	r.Value.State, r.Value.Outcome, r.Due = cardClosed, outcome, tx.Now().Add(outcomeTTL)
 	actions.Delete(tx, r.Key)
 	cards.Put(tx, r)
 }
@@ -127,7 +127,7 @@ func (s *Service) show(ctx context.Context, r cardRecord, text string, files []a
 		action.Files = append(action.Files, file)
 	}
 	for i, owner := range s.options.Owners {
-		outcome := s.tell(ctx, address(owner), action)
+		outcome := s.sendAsSystem(ctx, address(owner), action)
 		outcome.Chat = cmp.Or(outcome.Chat, channels.ID(address(owner)))
 		if outcome.Status == outbound.Failed {
 			problem = outcome.Reason
@@ -162,7 +162,7 @@ func recordShown(tx store.RecordTx, last cardRecord, outcome outbound.Outcome, d
 		r.Value.Shown[outcome.Chat] = slices.Max(append(messagesOf(outcome), 0))
 	}
 	if done {
-		r.Value.Posting = posting{}
+		r.Value.Sending = pendingSend{}
 	}
 	if done && len(r.Value.Shown) == 0 {
 		cards.Delete(tx, r.Key)

@@ -25,7 +25,7 @@ const (
 var errTooLong = errors.New("it needs an owner's approval, " +
 	"and a card shows at most 60,000 bytes of text and 31 files of 16 MiB together; send less at once")
 
-func fitsOnCard(p outbound.Proposal) error {
+func checkCardSize(p outbound.Proposal) error {
 	fileBytes := 0
 	for _, file := range p.Action.Files {
 		fileBytes += len(file.Data)
@@ -50,8 +50,8 @@ func asShown(a outbound.Action) outbound.Action {
 	return a
 }
 
-// block sets somebody else's text off from the card's own lines.
-func block(text string) string {
+// quoteBlock sets somebody else's text off from the card's own lines.
+func quoteBlock(text string) string {
 	return strings.ReplaceAll("\n  "+channels.Indent(text), "\n  ", "\n│ ")
 }
 
@@ -84,8 +84,8 @@ func details(p outbound.Proposal) []string {
 	for _, file := range a.Files {
 		add(true, fmt.Sprintf("File, attached here or just above: %s (%d bytes)", channels.Attachment{Name: file.Name}.Label(), len(file.Data)))
 	}
-	add(a.Text != "", "Text:"+block(a.Text))
-	add(len(a.Options) > 0, "Options:"+block(strings.Join(a.Options, "\n")))
+	add(a.Text != "", "Text:"+quoteBlock(a.Text))
+	add(len(a.Options) > 0, "Options:"+quoteBlock(strings.Join(a.Options, "\n")))
 	return lines
 }
 
@@ -95,10 +95,10 @@ func cardText(r cardRecord, details []string) string {
 		always = fmt.Sprintf(" or \"always %s\" to stop asking for this chat,", r.Key)
 	}
 	return fmt.Sprintf("%s %s %s\n%s\n\nReply \"approve %[3]s\" or \"reject %[3]s\",%[5]s or react 👍 or 👎. It expires in %[6]s.",
-		inbound.NoticeMark, cardTitle, r.Key, strings.Join(details, "\n"), always, roughly(r.Value.Expires.Sub(r.Value.Created)))
+		inbound.NoticeMark, cardTitle, r.Key, strings.Join(details, "\n"), always, formatDuration(r.Value.Expires.Sub(r.Value.Created)))
 }
 
-func roughly(d time.Duration) string {
+func formatDuration(d time.Duration) string {
 	switch {
 	case d < 2*time.Minute:
 		return fmt.Sprintf("%.0f s", d.Seconds())
@@ -133,7 +133,7 @@ func (s *Service) Check(chat channels.ID, action outbound.Action) error {
 			return errors.New("that would read as one of the bridge's approval cards; word it differently, without " + inbound.NoticeMark)
 		}
 	}
-	if order, ok := parseCommand(markdown.Parse(action.Text).Plain); ok && order.code != "" {
+	if cmd, ok := parseCommand(markdown.Parse(action.Text).Plain); ok && cmd.code != "" {
 		return errors.New("that would read as an owner's decision; word it differently")
 	}
 	if action.Target != 0 && s.isCard(chat, action.Target) {

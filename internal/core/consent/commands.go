@@ -28,7 +28,7 @@ type command struct {
 	code    string
 	target  channels.Timestamp
 	subject string // the reason for a rejection, or the chat to revoke
-	// typed is set if it is a command whatever the ledger holds.
+	// typed is set if it is a command whatever cards and approvals there are.
 	typed bool
 }
 
@@ -47,8 +47,8 @@ func readCommand(a inbound.Arrival) (command, bool) {
 	case a.Kind != channels.KindMessage:
 		return command{}, false
 	}
-	if order, ok := parseCommand(a.Body.Plain); ok || a.Quote == nil {
-		return order, ok
+	if cmd, ok := parseCommand(a.Body.Plain); ok || a.Quote == nil {
+		return cmd, ok
 	}
 	verb, rest := firstWord(a.Body.Plain)
 	isDecision := slices.Contains(decisions, verb) && (rest == "" || verb == "reject")
@@ -57,21 +57,21 @@ func readCommand(a inbound.Arrival) (command, bool) {
 
 func parseCommand(text string) (command, bool) {
 	verb, rest := firstWord(text)
-	order := command{verb: verb, subject: rest, typed: true}
+	cmd := command{verb: verb, subject: rest, typed: true}
 	switch verb {
 	case "pending", "approvals":
-		return order, rest == ""
+		return cmd, rest == ""
 	case "revoke":
-		order.typed = len(strings.Fields(rest)) <= maxRevokeWords
-		return order, true
+		cmd.typed = len(strings.Fields(rest)) <= maxRevokeWords
+		return cmd, true
 	}
 	code, reason := firstWord(rest)
-	order.code, order.subject = strings.ToUpper(code), reason
-	return order, slices.Contains(decisions, verb) && codeShape().MatchString(code)
+	cmd.code, cmd.subject = strings.ToUpper(code), reason
+	return cmd, slices.Contains(decisions, verb) && codePattern().MatchString(code)
 }
 
-// codeShape allows for a typo, but takes no word, time or version for a code.
-var codeShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][0-9][a-z0-9]{2,4}$`) })
+// codePattern allows for a typo, but takes no word, time or version for a code.
+var codePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][0-9][a-z0-9]{2,4}$`) })
 
 // firstWord returns it in lower case, without the punctuation that people and phones add.
 func firstWord(text string) (word, rest string) {
@@ -82,10 +82,10 @@ func firstWord(text string) (word, rest string) {
 	return strings.ToLower(strings.Trim(words[0], `.,:;!?"'“”`)), strings.Join(words[1:], " ")
 }
 
-// obey passes only what turns out not to be about a card.
-func obey(tx store.RecordTx, a inbound.Arrival) response {
-	order, isCommand := readCommand(a)
-	if !isCommand || (order.code == "" && quotesQuestion(tx, a)) {
+// handleCommand takes an owner's command. It passes on only what turns out not to be about a card.
+func handleCommand(tx store.RecordTx, a inbound.Arrival) response {
+	cmd, isCommand := readCommand(a)
+	if !isCommand || (cmd.code == "" && quotesQuestion(tx, a)) {
 		return response{}
 	}
 	var shown []cardRecord
@@ -93,35 +93,35 @@ func obey(tx store.RecordTx, a inbound.Arrival) response {
 		switch _, ok := r.Value.shownTo(a); {
 		case ok:
 			shown = append(shown, r)
-		case r.Value.Posting.isUnderWay(tx):
+		case r.Value.Sending.inProgress(tx):
 			return response{handling: inbound.Deferred}
-		case r.Key == order.code && r.Value.Posting != posting{}: // its process died, and the code shows that it arrived
+		case r.Key == cmd.code && r.Value.Sending != pendingSend{}: // its process died, and the code shows that it arrived
 			shown = append(shown, r)
 		}
 	}
 	i := slices.IndexFunc(shown, func(r cardRecord) bool {
 		message, _ := r.Value.shownTo(a)
-		return r.Key == order.code || (order.target != 0 && message == order.target)
+		return r.Key == cmd.code || (cmd.target != 0 && message == cmd.target)
 	})
-	revokes := order.verb == "revoke" && len(standingNamed(tx, order.subject)) > 0
-	if i < 0 && !order.typed && !revokes {
+	revokes := cmd.verb == "revoke" && len(standingNamed(tx, cmd.subject)) > 0
+	if i < 0 && !cmd.typed && !revokes {
 		return response{}
 	}
 	taken := response{handling: inbound.Taken}
 	switch {
 	case !tx.Claim(a.Message):
-	case order.target != 0 && tx.MayBeEcho(a.Message):
+	case cmd.target != 0 && tx.MayBeEcho(a.Message):
 		taken.text = howToDecide
-	case order.verb == "pending":
+	case cmd.verb == "pending":
 		taken.text = listPending(tx, shown)
-	case order.verb == "approvals":
+	case cmd.verb == "approvals":
 		taken.text = listStanding(tx)
-	case order.verb == "revoke":
-		taken.text = revoke(tx, order.subject)
+	case cmd.verb == "revoke":
+		taken.text = revoke(tx, cmd.subject)
 	case i < 0:
 		taken.text = `No open card has that code; it may have expired. "pending" lists the open ones.`
 	default:
-		taken.text = decide(tx, shown[i], order, a.Channel)
+		taken.text = decide(tx, shown[i], cmd, a.Channel)
 	}
 	return taken
 }
@@ -136,25 +136,25 @@ func (c card) shownTo(a inbound.Arrival) (message channels.Timestamp, shown bool
 }
 
 // decide returns the reply to the owner. That to an approval comes once it has been carried out.
-func decide(tx store.RecordTx, r cardRecord, order command, in channels.ID) string {
+func decide(tx store.RecordTx, r cardRecord, cmd command, in channels.ID) string {
 	c := &r.Value
 	switch {
 	case c.DecidedIn != "":
 		return r.Key + " has been decided already."
 	case !c.isOpen(tx):
 		return r.Key + " has expired, and nothing was done."
-	case order.verb != "reject" && order.subject != "":
-		return fmt.Sprintf(`Nothing was decided. A card is approved as it stands: reply only "%s %s".`, order.verb, r.Key)
+	case cmd.verb != "reject" && cmd.subject != "":
+		return fmt.Sprintf(`Nothing was decided. A card is approved as it stands: reply only "%s %s".`, cmd.verb, r.Key)
 	}
-	c.DecidedIn, c.Allowed, r.Due = in, order.verb != "reject", tx.Now()
+	c.DecidedIn, c.Allowed, r.Due = in, cmd.verb != "reject", tx.Now()
 	c.State = cardApproved
 	reply := ""
 	switch {
 	case !c.Allowed:
-		c.State, c.Outcome, reply = cardRefused, outbound.Refusal(rejection(order.subject)), r.Key+" is rejected."
+		c.State, c.Outcome, reply = cardRefused, outbound.Refusal(rejection(cmd.subject)), r.Key+" is rejected."
 	case c.Prompter != "":
 		reply = r.Key + " is approved, this once."
-	case order.verb == "always" && c.To.Address != "":
+	case cmd.verb == "always" && c.To.Address != "":
 		standing.Put(tx, store.Record[string]{Key: string(c.To.Address), Channel: c.To.Address, Value: c.To.Label})
 		reply = fmt.Sprintf(`From now on, %s needs no approval. To undo that, reply "revoke %s".`, c.To.Label, c.To.Address)
 	}
@@ -177,7 +177,7 @@ func listPending(tx store.RecordTx, shown []cardRecord) string {
 	var lines []string
 	for _, r := range shown {
 		if r.Value.isOpen(tx) {
-			lines = append(lines, fmt.Sprintf("%s: %s; expires in %s", r.Key, r.Value.Summary, roughly(r.Value.Expires.Sub(tx.Now()))))
+			lines = append(lines, fmt.Sprintf("%s: %s; expires in %s", r.Key, r.Value.Summary, formatDuration(r.Value.Expires.Sub(tx.Now()))))
 		}
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "Nothing is waiting for your approval.")

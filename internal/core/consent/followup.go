@@ -13,8 +13,8 @@ func (s *Service) sweepQuestions(ctx context.Context) error {
 	if !questions.AnyDue(s.log()) {
 		return nil
 	}
-	type chores struct{ reminders, polls []questionRecord }
-	due, err := store.Write(s.log(), func(tx store.RecordTx) (due chores) {
+	type followUps struct{ reminders, polls []questionRecord }
+	due, err := store.Write(s.log(), func(tx store.RecordTx) (due followUps) {
 		for _, r := range questions.Due(tx) {
 			q, expired := &r.Value, !tx.Now().Before(r.Value.Expires)
 			if expired || !tx.Now().Before(q.LateAt) {
@@ -65,9 +65,9 @@ func (s *Service) remind(ctx context.Context, r questionRecord) {
 	if needsApproval, err := agent.Vet(ctx, string(r.Channel), reminder); needsApproval || err != nil {
 		return
 	}
-	s.check("recording a reminder", s.amendQuestion(r.Key, func(q *question, tx store.RecordTx) { q.Posting = beginPosting(tx) }))
+	s.logger.LogIfError("recording a reminder", s.updateQuestion(r.Key, func(q *question, tx store.RecordTx) { q.Sending = beginSend(tx) }))
 	sent := messagesOf(agent.Do(ctx, string(r.Channel), reminder))
-	s.check("recording a reminder", s.amendQuestion(r.Key, func(q *question, _ store.RecordTx) {
-		q.Posting, q.Messages = posting{}, append(q.Messages, sent...)
+	s.logger.LogIfError("recording a reminder", s.updateQuestion(r.Key, func(q *question, _ store.RecordTx) {
+		q.Sending, q.Messages = pendingSend{}, append(q.Messages, sent...)
 	}))
 }

@@ -18,7 +18,7 @@ type Permission struct {
 // AskPermission puts a prompt to the owners, and waits. An error means that nobody decided.
 func (s *Service) AskPermission(ctx context.Context, p Permission) (allowed bool, err error) {
 	tool := channels.OneLine(p.Tool, 100)
-	details := []string{"Run the tool: " + tool, "Described as:" + block(p.Description), "Input:" + block(p.Input)}
+	details := []string{"Run the tool: " + tool, "Described as:" + quoteBlock(p.Description), "Input:" + quoteBlock(p.Input)}
 	if size(details) > maxCardBytes {
 		return false, errTooLong
 	}
@@ -36,7 +36,7 @@ func (s *Service) AskPermission(ctx context.Context, p Permission) (allowed bool
 	if err := s.show(ctx, r, cardText(r, details), nil); err != nil {
 		return false, err
 	}
-	if _, err := s.awaitCard(ctx, r.Value.ID, sweepEvery); err != nil {
+	if _, err := s.awaitCard(ctx, r.Value.ID, sweepInterval); err != nil {
 		return false, err
 	}
 	decided, err := store.Write(s.log(), func(tx store.RecordTx) card {

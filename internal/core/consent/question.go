@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	questionLife = 24 * time.Hour
+	questionTTL = 24 * time.Hour
 	// collectTime is how long a call gets to take an answer before it is a late one.
 	collectTime = 2 * time.Second
-	// answerLife is how long the same call still gets a late answer. Longer, and
+	// answerTTL is how long the same call still gets a late answer. Longer, and
 	// an old yes could pass for the answer to a new question.
-	answerLife   = 2 * time.Minute
+	answerTTL    = 2 * time.Minute
 	maxReminders = 10
 )
 
@@ -32,9 +32,9 @@ type question struct {
 	Audience []channels.UUID `json:"audience"`
 	Expires  time.Time       `json:"expires"`
 
-	Posting posting   `json:"posting,omitzero"`
-	Asked   time.Time `json:"asked,omitzero"`
-	Posted  bool      `json:"posted,omitempty"`
+	Sending pendingSend `json:"posting,omitzero"`
+	Asked   time.Time   `json:"asked,omitzero"`
+	Posted  bool        `json:"posted,omitempty"`
 	// Messages are its parts and reminders, any of which an answer may quote.
 	Messages []channels.Timestamp `json:"messages,omitempty"`
 
@@ -72,7 +72,7 @@ type Reply struct {
 
 func (q question) isOpen(now time.Time) bool { return q.Posted && !q.Answered && now.Before(q.Expires) }
 
-func (q *question) markAnswered(now time.Time) { q.Answered, q.Expires = true, now.Add(answerLife) }
+func (q *question) markAnswered(now time.Time) { q.Answered, q.Expires = true, now.Add(answerTTL) }
 
 func (q question) hasVoted(person channels.UUID) bool {
 	return slices.ContainsFunc(q.Replies, func(r Reply) bool { return r.From == person && r.Text != "" })
@@ -91,8 +91,8 @@ func saveQuestion(tx store.RecordTx, r questionRecord) {
 	questions.Put(tx, r)
 }
 
-// amendQuestion changes a question, if it is still there.
-func (s *Service) amendQuestion(key string, change func(*question, store.RecordTx)) error {
+// updateQuestion changes a question, if it is still there.
+func (s *Service) updateQuestion(key string, change func(*question, store.RecordTx)) error {
 	return store.Update(s.log(), func(tx store.RecordTx) {
 		if r, found := questions.Get(tx, key); found {
 			change(&r.Value, tx)

@@ -2,7 +2,7 @@
 // questions to them, and asks the owners to approve what the send policy leaves
 // to them. Silence is never consent.
 //
-// All state is in the log's ledger, so any process can take an answer or carry
+// All state is in the log's records, so any process can take an answer or carry
 // out an approval, and only one does. Whatever is sent has an idempotency key,
 // so a step that was cut short can be repeated.
 package consent
@@ -14,25 +14,26 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"log/slog"
-	"sync"
 	"time"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/account"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/core/inbound"
+	"signal-mcpl/internal/core/logging"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
 )
 
 const (
-	// Other processes' changes are found by looking: often for a call that waits,
+	// Other processes' changes are found by polling: often for a call that waits,
 	// less often for what has fallen due.
-	lookEvery  = 50 * time.Millisecond
-	sweepEvery = 200 * time.Millisecond
-	maxNotices = 64
+	pollInterval  = 50 * time.Millisecond
+	sweepInterval = 200 * time.Millisecond
+	maxNotices    = 64
 )
 
 // Options configure a [Service].
@@ -56,6 +57,7 @@ type Parts struct {
 type Service struct {
 	options Options
 	parts   Parts
+	logger  *logging.Logger
 	// notices are replies to commands. One that is lost changes nothing.
 	notices chan notice
 	closed  chan struct{}
@@ -68,7 +70,7 @@ type notice struct {
 
 // New returns a service, which has to be connected to the parts that it supervises, and run.
 func New(parts Parts, options Options) *Service {
-	return &Service{options: options, parts: parts, notices: make(chan notice, maxNotices), closed: make(chan struct{})}
+	return &Service{options: options, parts: parts, logger: logging.New(options.Logger), notices: make(chan notice, maxNotices), closed: make(chan struct{})}
 }
 
 func (s *Service) log() *store.Log { return s.parts.Accounts.Log() }
@@ -79,50 +81,47 @@ func (s *Service) HasOwner() bool { return len(s.options.Owners) > 0 }
 // Run does what has fallen due, and replies to commands, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	defer close(s.closed)
-	var workers sync.WaitGroup
-	for _, sweep := range []func(context.Context) error{s.sweepQuestions, s.sweepCards} {
-		workers.Go(func() {
-			for wait := sweepEvery; s.pause(ctx, wait); {
-				wait = sweepEvery
-				if !s.check("following up on questions and approvals", sweep(ctx)) {
-					wait = 10 * time.Second
-				}
-			}
-		})
+	repeat := func(sweep func(context.Context) error) func(context.Context) {
+		return func(ctx context.Context) {
+			s.logger.Repeat(ctx, "following up on questions and approvals", sweepInterval, sweep)
+		}
 	}
+	async.RunAll(ctx, repeat(s.sweepQuestions), repeat(s.sweepCards), s.sendNotices)
+}
+
+func (s *Service) sendNotices(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
 		case n := <-s.notices:
-			s.tell(ctx, string(n.chat), outbound.Action{Verb: outbound.Send, Text: n.text})
+			s.sendAsSystem(ctx, string(n.chat), outbound.Action{Verb: outbound.Send, Text: n.text})
 		case <-ctx.Done():
 		}
 	}
-	workers.Wait()
 }
 
 // Take implements [inbound.Interceptor].
 func (s *Service) Take(a inbound.Arrival) (inbound.Handling, error) {
-	order, isCommand := readCommand(a)
+	cmd, isCommand := readCommand(a)
 	if isCommand && a.Owner == contacts.Undecided {
 		return inbound.Deferred, nil
 	}
-	inCharge := a.Owner == contacts.Heard && a.Channel.Person() == a.Author
-	readings := []func(store.RecordTx, inbound.Arrival) response{takeAnswer}
-	if inCharge {
-		readings = []func(store.RecordTx, inbound.Arrival) response{obey, keepCodes, takeUnclearDecision, takeAnswer}
+	fromOwner := a.Owner == contacts.Heard && a.Channel.Person() == a.Author
+	handlers := []func(store.RecordTx, inbound.Arrival) response{takeAnswer}
+	if fromOwner {
+		handlers = []func(store.RecordTx, inbound.Arrival) response{handleCommand, hideCodes, takeUnclearDecision, takeAnswer}
 	}
 	r, err := store.Write(s.log(), func(tx store.RecordTx) (r response) {
-		for i := 0; i < len(readings) && r == (response{}); i++ {
-			r = readings[i](tx, a)
+		for i := 0; i < len(handlers) && r == (response{}); i++ {
+			r = handlers[i](tx, a)
 		}
 		return r
 	})
-	if err != nil && inCharge && isCommand && order.typed {
+	if err != nil && fromOwner && isCommand && cmd.typed {
 		r = response{inbound.Taken, "That could not be recorded, so nothing was decided: " + err.Error() + "."}
 	}
 	switch {
 	case r.text == "":
-	case inCharge:
+	case fromOwner:
 		s.notifyOwner(a.Channel, r.text)
 	default:
 		s.notify(a.Channel, r.text)
@@ -144,15 +143,15 @@ func (s *Service) notify(chat channels.ID, text string) {
 	select {
 	case s.notices <- notice{chat, text}:
 	default:
-		s.options.Logger.Warn("too many replies to commands are waiting; dropping one")
+		s.logger.Warn("too many replies to commands are waiting; dropping one")
 	}
 }
 
-// tell sends in the bridge's own voice.
-func (s *Service) tell(ctx context.Context, recipient string, action outbound.Action) outbound.Outcome {
+// sendAsSystem sends as the bridge itself, not as an agent.
+func (s *Service) sendAsSystem(ctx context.Context, recipient string, action outbound.Action) outbound.Outcome {
 	outcome := s.sender("", outbound.System).Do(ctx, recipient, action)
 	if outcome.Status != outbound.Sent && ctx.Err() == nil {
-		s.options.Logger.Warn("a card or a reply to a command did not go out whole", "status", outcome.Status)
+		s.logger.Warn("a card or a reply to a command did not go out whole", "status", outcome.Status)
 	}
 	return outcome
 }
@@ -172,13 +171,6 @@ func (s *Service) pause(ctx context.Context, length time.Duration) bool {
 	case <-s.closed:
 	}
 	return false
-}
-
-func (s *Service) check(doing string, err error) bool {
-	if err != nil {
-		s.options.Logger.Warn(doing+" failed", "error", err.Error())
-	}
-	return err == nil
 }
 
 // digest is the same for the same call made again.

@@ -9,7 +9,7 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-// Approves implements [bridge.Supervisor].
+// Approves implements [core.Supervisor].
 func (s *Service) Approves(chat channels.ID) bool {
 	approved, _ := store.Read(s.log(), func(tx store.RecordTx) bool { return isStanding(tx, chat) }) // in doubt, no
 	return approved
@@ -20,8 +20,8 @@ func isStanding(tx store.RecordTx, chat channels.ID) bool {
 	return found
 }
 
-// followAddress moves a standing approval from a number to the chat that it turned out to be.
-func followAddress(tx store.RecordTx, address, chat channels.ID) {
+// moveStanding moves a standing approval from a number to the chat that it turned out to be.
+func moveStanding(tx store.RecordTx, address, chat channels.ID) {
 	if r, found := standing.Get(tx, string(address)); found && chat != "" && chat != address {
 		standing.Delete(tx, r.Key)
 		r.Key, r.Channel = string(chat), chat
@@ -54,11 +54,11 @@ func revoke(tx store.RecordTx, name string) string {
 }
 
 func standingNamed(tx store.RecordTx, name string) []store.Record[string] {
-	return slices.DeleteFunc(standing.All(tx), func(r store.Record[string]) bool { return !names(r, name) })
+	return slices.DeleteFunc(standing.All(tx), func(r store.Record[string]) bool { return !matchesApproval(r, name) })
 }
 
-// names reports whether what an owner typed is a chat's id, number, name or whole label.
-func names(approval store.Record[string], typed string) bool {
+// matchesApproval reports whether what an owner typed is a chat's id, number, name or whole label.
+func matchesApproval(approval store.Record[string], typed string) bool {
 	typed = strings.Trim(typed, `."“”`)
 	if chat, err := channels.ParseChat(typed); err == nil {
 		return chat == approval.Channel

@@ -16,7 +16,7 @@ import (
 // host of each addressed message once, with the number of ambient messages in
 // that chat since the one before. All of them stay queued for [Session.Wait]; an
 // announced one is settled, and marked read, by [Session.ActedIn].
-func (s *Session) Announce(ctx context.Context, tell func(m Message, missed int) error) error {
+func (s *Session) Announce(ctx context.Context, notify func(m Message, missed int) error) error {
 	s.announcing.Store(true)
 	var a *announcer
 	for ctx.Err() == nil {
@@ -26,7 +26,7 @@ func (s *Session) Announce(ctx context.Context, tell func(m Message, missed int)
 				async.Sleep(ctx, logging.RetryDelay)
 				continue
 			}
-			a = &announcer{s, view, listener, tell}
+			a = &announcer{s, view, listener, notify}
 		}
 		changed := a.view.Log.Changed()
 		progressed, err := a.step(ctx)
@@ -36,7 +36,7 @@ func (s *Session) Announce(ctx context.Context, tell func(m Message, missed int)
 		if !progressed {
 			select {
 			case <-changed:
-			case <-time.After(lapseCheck):
+			case <-time.After(leaseExpiryCheck):
 			case <-ctx.Done():
 			}
 		}
@@ -47,20 +47,20 @@ func (s *Session) Announce(ctx context.Context, tell func(m Message, missed int)
 // An announcer is [Session.Announce] at work on one account.
 type announcer struct {
 	*Session
-	view  access.View
-	queue *store.Listener
-	tell  func(Message, int) error
+	view   access.View
+	queue  *store.Listener
+	notify func(Message, int) error
 }
 
 // step takes the queue up to its first addressed message. The error is the host's.
 func (a *announcer) step(ctx context.Context) (progressed bool, err error) {
 	entries, err := a.queue.Next(maxPushBatch, nil)
 	a.logger.LogIfError("reading the queue", err)
-	var passedOver store.Results
+	var skipped store.Results
 	var ambient []int64
 	var addressed *store.Entry
 	for _, q := range entries {
-		verdict := filter(a.view, q.Entry, &passedOver)
+		verdict := filter(a.view, q.Entry, &skipped)
 		if verdict == contacts.Undecided {
 			break
 		}
@@ -73,12 +73,12 @@ func (a *announcer) step(ctx context.Context) (progressed bool, err error) {
 		}
 		ambient = append(ambient, q.Seq)
 	}
-	a.record(ctx, a.queue, passedOver)
+	a.record(ctx, a.queue, skipped)
 	if ambient != nil {
 		a.logger.RetryWrite(ctx, "recording a delivery", func() error { return a.queue.MarkAmbient(ambient) })
 	}
 	if addressed == nil {
-		return !passedOver.Empty() || ambient != nil, nil
+		return !skipped.Empty() || ambient != nil, nil
 	}
 	return true, a.announce(ctx, *addressed)
 }
@@ -88,9 +88,9 @@ func (a *announcer) announce(ctx context.Context, e store.Entry) error {
 	a.logger.LogIfError("counting missed messages", err)
 	m := a.service.render(ctx, a.view, e, renderOptions{})
 	// An answer that comes at once must find the message announced.
-	a.telling.Lock()
-	defer a.telling.Unlock()
-	if err := a.tell(m, missed); err != nil {
+	a.notifying.Lock()
+	defer a.notifying.Unlock()
+	if err := a.notify(m, missed); err != nil {
 		return err
 	}
 	a.logger.RetryWrite(ctx, "recording a delivery", func() error { return a.queue.Announced(e) })
@@ -102,8 +102,8 @@ func (s *Session) ActedIn(chat channels.ID) {
 	if !s.announcing.Load() {
 		return
 	}
-	s.telling.Lock()
-	defer s.telling.Unlock()
+	s.notifying.Lock()
+	defer s.notifying.Unlock()
 	if listener, err := s.listen(s.service.accounts.Log()); err == nil {
 		receipts, err := listener.SettleAnnounced(chat, s.sendsReceipts())
 		s.logger.LogIfError("recording a delivery", err)

@@ -10,7 +10,8 @@ import (
 
 // Attachment returns the description and the bytes of a file of a message that
 // the agent can see. The index starts at 0. Only a file that is Shown is safe to
-// give to a model as an image.
+// give to a model as an image. It fails, in words for a model, if there is no such
+// message or file, or the file can't be fetched.
 func (s *Session) Attachment(
 	ctx context.Context, chat channels.ID, id channels.Timestamp, index int,
 ) (file channels.Attachment, data []byte, err error) {

@@ -55,10 +55,10 @@ type batch struct {
 }
 
 func (b *batch) deliver(ctx context.Context, entries []store.Queued) error {
-	var passedOver store.Results
+	var skipped store.Results
 	messages := make([]Message, 0, len(entries))
 	for _, q := range entries {
-		switch verdict := filter(b.view, q.Entry, &passedOver); {
+		switch verdict := filter(b.view, q.Entry, &skipped); {
 		case slices.Contains(b.stopped, q.Channel):
 		case verdict == contacts.Undecided:
 			b.stop(q.Channel, time.Second)
@@ -68,7 +68,7 @@ func (b *batch) deliver(ctx context.Context, entries []store.Queued) error {
 			messages = append(messages, m)
 		}
 	}
-	b.record(ctx, b.queue, passedOver)
+	b.record(ctx, b.queue, skipped)
 
 	for len(messages) > 0 {
 		results, err := b.host.Deliver(ctx, messages)

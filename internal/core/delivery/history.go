@@ -41,7 +41,8 @@ type Page struct {
 
 // History returns messages of both directions as they now read, with their
 // reactions and without images. Reading starts the timers of disappearing
-// messages, and sends no receipts.
+// messages, and sends no receipts. A chat that the agent may not see gives
+// [access.ErrUnknownChat].
 func (s *Session) History(ctx context.Context, q Query) (Page, error) {
 	view := s.View()
 	if len(q.Words) > maxQueryBytes {

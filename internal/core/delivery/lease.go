@@ -13,8 +13,8 @@ import (
 
 const (
 	scanChunk = 100
-	// lapseCheck is how often a wait looks whether somebody else's lease has lapsed.
-	lapseCheck = 2 * time.Second
+	// leaseExpiryCheck is how often a wait looks whether somebody else's lease has lapsed.
+	leaseExpiryCheck = 2 * time.Second
 )
 
 // WaitOptions say what [Session.Wait] is to return.
@@ -37,7 +37,8 @@ type Lease struct {
 }
 
 // Wait leases the oldest queued messages, or the first to arrive. Pass the
-// lease to [Session.Ack], or they come again.
+// lease to [Session.Ack], or they come again. A timeout gives an empty lease and
+// no error. It fails if ctx ends, the session has no consumer, or the log fails.
 func (s *Session) Wait(ctx context.Context, options WaitOptions) (Lease, error) {
 	deadline := time.After(options.Timeout)
 	w := waiter{Session: s, wanted: options}
@@ -52,7 +53,7 @@ func (s *Session) Wait(ctx context.Context, options WaitOptions) (Lease, error) 
 		}
 		select {
 		case <-changed:
-		case <-time.After(lapseCheck):
+		case <-time.After(leaseExpiryCheck):
 		case <-deadline:
 			return Lease{}, nil
 		case <-ctx.Done():
@@ -86,7 +87,7 @@ func (w *waiter) tryLease(ctx context.Context) (Lease, error) {
 // collect reads the queue for what to lease, and passes over what the agent may not see.
 func (w *waiter) collect(ctx context.Context, view access.View, listener *store.Listener) (lease Lease, err error) {
 	budget := w.wanted.Budget
-	var passedOver store.Results
+	var skipped store.Results
 	pinned := false // by an entry that a later look must see again
 	for next, done := w.from, false; !done && !lease.More && ctx.Err() == nil; {
 		offered, err := listener.Scan(next, scanChunk)
@@ -95,7 +96,7 @@ func (w *waiter) collect(ctx context.Context, view access.View, listener *store.
 		}
 		done = len(offered) < scanChunk
 		for _, o := range offered {
-			switch verdict := filter(view, o.Entry, &passedOver); {
+			switch verdict := filter(view, o.Entry, &skipped); {
 			case o.Leased || verdict == contacts.Undecided:
 				pinned = true
 			case verdict != contacts.Heard:
@@ -115,8 +116,8 @@ func (w *waiter) collect(ctx context.Context, view access.View, listener *store.
 			}
 		}
 	}
-	if !passedOver.Empty() {
-		_, err = listener.Settle(passedOver)
+	if !skipped.Empty() {
+		_, err = listener.Settle(skipped)
 	}
 	return lease, err
 }

@@ -104,7 +104,7 @@ func (p *pusher) step(ctx, batchCtx context.Context) error {
 	} else if next, err := p.queue.Next(maxPushBatch, slices.Collect(maps.Keys(p.held))); p.logger.LogIfError("reading the queue", err) {
 		wait = logging.RetryDelay
 	} else if len(next) > 0 {
-		p.start(batchCtx, p.cut(next))
+		p.start(batchCtx, p.nextBatch(next))
 		changed, wait = nil, slowBatch
 	}
 	select {
@@ -135,9 +135,9 @@ func (p *pusher) releaseChats() time.Duration {
 	return next
 }
 
-// cut returns the first entries that can go together. A message that may be
+// nextBatch returns the first entries that can go together. A message that may be
 // slow, or has been refused, goes alone.
-func (p *pusher) cut(entries []store.Queued) []store.Queued {
+func (p *pusher) nextBatch(entries []store.Queued) []store.Queued {
 	alone := slices.IndexFunc(entries, func(q store.Queued) bool {
 		return q.Attempts > 0 || p.service.enricher.MayBeSlow(p.view, q.Message)
 	})

@@ -65,12 +65,7 @@ func (s *Service) SendReceipts(ctx context.Context) {
 		if !s.flushReceipts(ctx) {
 			async.Sleep(ctx, receiptRetry)
 		}
-		if !s.receipts.added.AwaitQuiet(ctx, receiptQuiet, maxReceiptWait) {
-			return
-		}
-		select {
-		case <-added:
-		case <-ctx.Done():
+		if !s.receipts.added.AwaitQuiet(ctx, receiptQuiet, maxReceiptWait) || !async.Wait(ctx, added) {
 			return
 		}
 	}
@@ -117,10 +112,10 @@ func (s *Service) MarkRead(chat channels.ID, message channels.Ref) error {
 	return err
 }
 
-// Close sends the last read receipts. Unless it may be patient, it gives up after a moment.
-func (s *Service) Close(patient bool) {
+// Close sends the last read receipts. Unless wait is set, it gives up after a moment.
+func (s *Service) Close(wait bool) {
 	limit := lastReceiptsTime
-	if patient {
+	if wait {
 		limit = receiptTimeout
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), limit)

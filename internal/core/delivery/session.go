@@ -15,8 +15,8 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-// rivalWait is how long a process that was pushing gets to finish exiting.
-const rivalWait = 2500 * time.Millisecond
+// takeoverWait is how long a process that was pushing gets to finish exiting.
+const takeoverWait = 2500 * time.Millisecond
 
 var errNoConsumer = errors.New("this connection gets no deliveries")
 
@@ -46,7 +46,7 @@ type Session struct {
 	closed   bool
 
 	announcing atomic.Bool
-	telling    sync.Mutex
+	notifying  sync.Mutex
 }
 
 // Connect opens a session. From now on its consumer misses nothing. It fails only if the log does.
@@ -65,7 +65,7 @@ func (s *Service) Connect(options SessionOptions) (*Session, error) {
 // View returns what the session may see right now.
 func (s *Session) View() access.View { return s.service.rules.View(s.options.Scope) }
 
-// listen returns the session's hold on its consumer in an account's log.
+// listen returns the session's listener in an account's log.
 func (s *Session) listen(log *store.Log) (*store.Listener, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -88,7 +88,7 @@ func (s *Session) claim(ctx context.Context, log *store.Log) (*store.Listener, e
 	if err != nil {
 		return nil, err
 	}
-	for giveUp := time.Now().Add(rivalWait); time.Now().Before(giveUp); {
+	for deadline := time.Now().Add(takeoverWait); time.Now().Before(deadline); {
 		if claimed, err := listener.ClaimPushing(); claimed || err != nil || !async.Sleep(ctx, 50*time.Millisecond) {
 			return listener, err
 		}
@@ -120,7 +120,7 @@ func (s *Session) Close() {
 	s.replaceListener(nil, nil)
 }
 
-func (s *Session) sendsReceipts() bool { return s.service.readReceipts && !s.options.Scope.ReadOnly }
+func (s *Session) sendsReceipts() bool { return s.service.readReceipts && s.options.Scope.MaySend() }
 
 // Backlog counts the messages that are queued for the session.
 func (s *Session) Backlog() (int, error) {

@@ -32,8 +32,8 @@ func (s Settings) Address() string {
 	return address.String()
 }
 
-// accessProblems has the first break, if any, on the way from the bridge to the account on Signal's server.
-func (f Facts) accessProblems(viewer Viewer) []Problem {
+// connectionProblems has the first break, if any, on the way from the bridge to the account on Signal's server.
+func (f Facts) connectionProblems(viewer Viewer) []Problem {
 	p := Problem{Deaf: true, Mute: true}
 	missing, isMissing := errors.AsType[*signalcli.AccountError](f.AccountErr)
 	switch {

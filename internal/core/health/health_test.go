@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/health"
 	"signal-mcpl/internal/core/store"
 	"signal-mcpl/internal/dev/signalsim"
@@ -191,10 +192,10 @@ func TestAgentLearnsOfNobodyOutsideItsScope(t *testing.T) {
 	shadow.Policy.OnlyGroups = []channels.ID{"signal:group:x"}
 
 	for want, problems := range map[[3]bool][]health.Problem{
-		{true, true, true}:    facts.Problems(health.Agent(nil)),
-		{true, true, false}:   facts.Problems(health.Agent(channels.Patterns{"signal:dm:*"})),
-		{false, true, false}:  facts.Problems(health.Agent(channels.Patterns{channels.Pattern("signal:dm:" + senderB.UUID)})),
-		{false, false, false}: slices.Concat(facts.Problems(health.Agent(channels.Patterns{"signal:group:*"})), shadow.Problems(health.Agent(nil))),
+		{true, true, true}:    facts.Problems(health.Agent(access.Scope{})),
+		{true, true, false}:   facts.Problems(health.Agent(access.Scope{Chats: channels.Patterns{"signal:dm:*"}})),
+		{false, true, false}:  facts.Problems(health.Agent(access.Scope{Chats: channels.Patterns{channels.Pattern("signal:dm:" + senderB.UUID)}})),
+		{false, false, false}: slices.Concat(facts.Problems(health.Agent(access.Scope{Chats: channels.Patterns{"signal:group:*"}})), shadow.Problems(health.Agent(access.Scope{}))),
 	} {
 		text := asJSON(t, problems)
 		names := func(p signalsim.Person) bool {
@@ -205,7 +206,7 @@ func TestAgentLearnsOfNobodyOutsideItsScope(t *testing.T) {
 	}
 
 	f.Account = unmet
-	assert.NotContains(t, asJSON(t, f.facts().Problems(health.Agent(nil))), account.Number, "the daemon's other accounts")
+	assert.NotContains(t, asJSON(t, f.facts().Problems(health.Agent(access.Scope{}))), account.Number, "the daemon's other accounts")
 }
 
 func TestCachedCallersShareOneRoundOfQuestionsUntilTheStreamChanges(t *testing.T) {

@@ -9,13 +9,13 @@ import (
 )
 
 const (
-	// factsLife is the least time for which [Monitor.Cached] repeats its answer.
-	factsLife = 3 * time.Second
-	// restFactor times what gathering took is the least, too, so a slow daemon is asked less often.
-	restFactor = 5
+	// factsTTL is the least time for which [Monitor.Cached] repeats its answer.
+	factsTTL = 3 * time.Second
+	// An answer also lasts this many times what gathering took, so a slow daemon is asked less often.
+	slowdownFactor = 5
 	// How old an answer from Signal's server may be, for Fresh and for Cached.
-	freshLinkLife  = 3 * time.Second
-	cachedLinkLife = 30 * time.Second
+	freshLinkTTL  = 3 * time.Second
+	cachedLinkTTL = 30 * time.Second
 	// monitorTimeout is shorter than gatherTimeout, since a caller is waiting.
 	monitorTimeout = 4 * time.Second
 )
@@ -44,7 +44,7 @@ func NewMonitor(settings Settings, stream func() *Stream, local func() Local) *M
 func (m *Monitor) Fresh(ctx context.Context) Facts {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.refresh(ctx, freshLinkLife)
+	return m.refresh(ctx, freshLinkTTL)
 }
 
 // Cached is for callers who aren't trusted. However often it is called, it asks
@@ -56,23 +56,23 @@ func (m *Monitor) Cached(ctx context.Context) Facts {
 	was, is := m.facts.Stream, m.stream()
 	changed := was != nil && is != nil && (was.Live != is.Live || was.Connects != is.Connects)
 	if changed || !time.Now().Before(m.expires) {
-		return m.refresh(ctx, cachedLinkLife)
+		return m.refresh(ctx, cachedLinkTTL)
 	}
 	return m.facts
 }
 
-func (m *Monitor) refresh(ctx context.Context, linkLife time.Duration) Facts {
+func (m *Monitor) refresh(ctx context.Context, linkTTL time.Duration) Facts {
 	// The answer is for later callers too, so one who leaves must not spoil it.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), monitorTimeout)
 	defer cancel()
 	began, local := time.Now(), m.local()
 	local.Stream = m.stream()
 	m.facts = gather(ctx, m.settings, local, func(daemon *signalcli.Client, ctx context.Context) error {
-		if time.Since(m.linkAt) >= linkLife {
+		if time.Since(m.linkAt) >= linkTTL {
 			m.linkErr, m.linkAt = daemon.CheckLink(ctx), time.Now()
 		}
 		return m.linkErr
 	})
-	m.expires = time.Now().Add(max(factsLife, restFactor*time.Since(began)))
+	m.expires = time.Now().Add(max(factsTTL, slowdownFactor*time.Since(began)))
 	return m.facts
 }

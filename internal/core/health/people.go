@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/access"
 )
 
 // maxUnlisted bounds how many changed safety numbers of unlisted people are shown.
@@ -14,20 +15,18 @@ const maxUnlisted = 10
 // A Viewer is whom problems are written for. The zero Viewer is told of no person.
 type Viewer struct {
 	operator, agent bool
-	chats           channels.Patterns
+	scope           access.Scope
 }
 
 // Operator is told of everybody.
 func Operator() Viewer { return Viewer{operator: true} }
 
 // Agent is told only of people who are heard, and whose direct chat matches its scope.
-func Agent(scope channels.Patterns) Viewer { return Viewer{agent: true, chats: scope} }
+func Agent(scope access.Scope) Viewer { return Viewer{agent: true, scope: scope} }
 
-// sees reports whether a person's number and UUID may be shown.
-func (f Facts) sees(viewer Viewer, person channels.Person) bool {
-	heard := len(f.Policy.OnlyGroups) == 0 && (len(f.Policy.Users) == 0 || slices.ContainsFunc(f.Policy.Users, person.Is))
-	inScope := len(viewer.chats) == 0 || (person.UUID != "" && viewer.chats.Match(channels.Direct(person.UUID)))
-	return viewer.operator || (viewer.agent && heard && inScope)
+// mayName reports whether a person's number and UUID may be shown.
+func (f Facts) mayName(viewer Viewer, person channels.Person) bool {
+	return viewer.operator || (viewer.agent && access.MayName(f.Policy, viewer.scope, person))
 }
 
 func (f Facts) isUntrusted(listed channels.Person) bool {
@@ -36,9 +35,8 @@ func (f Facts) isUntrusted(listed channels.Person) bool {
 }
 
 func (f Facts) safetyNumberProblems(viewer Viewer) (problems []Problem) {
-	users := f.Policy.Users
-	othersHeard := len(users) == 0 || len(f.Policy.OpenGroups) > 0 ||
-		slices.ContainsFunc(users, func(user channels.Person) bool { return !f.isUntrusted(user) })
+	othersHeard := access.HearsUnlisted(f.Policy) ||
+		slices.ContainsFunc(f.Policy.Users, func(user channels.Person) bool { return !f.isUntrusted(user) })
 	for _, person := range f.People {
 		if f.isUntrusted(person) {
 			p := f.changedSafetyNumber(viewer, person, "a listed person")
@@ -56,7 +54,7 @@ func (f Facts) safetyNumberProblems(viewer Viewer) (problems []Problem) {
 
 func (f Facts) changedSafetyNumber(viewer Viewer, person channels.Person, unnamed string) Problem {
 	who, fix := unnamed, "`signal-mcpl status` says who it is, and how to trust the new one"
-	if f.sees(viewer, person) {
+	if f.mayName(viewer, person) {
 		who = cmp.Or(person.Number, string(person.UUID))
 		fix = "compare the new one with theirs, and trust it, with `signal-mcpl trust " + who + "`"
 	}
@@ -76,7 +74,7 @@ func (f Facts) unresolvedProblems(viewer Viewer) (problems []Problem) {
 			Code: NumberUnresolved, Cause: "a listed number has no UUID yet, so its messages may not be recognised",
 			Fix: "`signal-mcpl status` says which it is, and how to list the UUID instead",
 		}
-		if f.sees(viewer, person) {
+		if f.mayName(viewer, person) {
 			p.Cause = person.Number + " has no UUID yet; Signal tells it once they write and share their profile"
 			p.Fix = "if they have written and aren't heard, take their UUID from `signal-mcpl chats`, " +
 				"and list it instead of the number in " + f.settingsOf(person)

@@ -57,9 +57,9 @@ func Deafness(problems []Problem) (Code, bool) {
 
 // Problems lists what is wrong, as the viewer may see it. A cause comes before what follows from it.
 func (f Facts) Problems(viewer Viewer) []Problem {
-	access := f.accessProblems(viewer)
-	problems := slices.Concat(access, f.versionProblems())
-	if len(access) == 0 {
+	connection := f.connectionProblems(viewer)
+	problems := slices.Concat(connection, f.versionProblems())
+	if len(connection) == 0 {
 		problems = append(problems, f.streamProblems()...)
 	}
 	problems = slices.Concat(problems, f.safetyNumberProblems(viewer), f.sendingProblems(), f.diskProblems(),

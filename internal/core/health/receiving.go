@@ -11,8 +11,8 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-// warningLife is how long a lost message stays a problem. Its count is kept for good.
-const warningLife = 24 * time.Hour
+// warningTTL is how long a lost message stays a problem. Its count is kept for good.
+const warningTTL = 24 * time.Hour
 
 // The daemon's exceptions that lose nothing.
 const (
@@ -48,7 +48,7 @@ func (f Facts) streamProblems() []Problem {
 
 func (f Facts) recent(kind store.CountKind) []store.Count {
 	return slices.DeleteFunc(slices.Clone(f.Log.Counts), func(c store.Count) bool {
-		return c.Kind != kind || f.Now.Sub(c.Last) > warningLife
+		return c.Kind != kind || f.Now.Sub(c.Last) > warningTTL
 	})
 }
 

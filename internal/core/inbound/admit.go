@@ -109,7 +109,7 @@ func (in *intake) decide(e signalcli.Event) decision {
 			return deferred
 		}
 		if lookup.Done != nil && owner != contacts.Heard && in.view.HasOwnerWithoutUUID() {
-			owner = contacts.Undecided // only their commands wait for a rationed lookup
+			owner = contacts.Undecided // only their commands wait for a rate-limited lookup
 		}
 	}
 	if in.mayBeEcho(e) {

@@ -35,7 +35,7 @@ func (r *Receiver) newIntake() *intake {
 	return &intake{Receiver: r, batch: store.Batch{Reader: r.reader()}, lookedUp: async.Throttle{Every: lookupPerSender}}
 }
 
-// run returns when events is closed. Each commit takes whatever has piled up
+// run returns when events is closed. Each commit takes whatever has arrived
 // during the one before, so a lone message waits for no timer.
 func (in *intake) run(ctx context.Context, events <-chan streamEvent) {
 	chatsChanged := in.accounts.ChatsChanged()

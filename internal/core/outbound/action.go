@@ -74,7 +74,7 @@ const (
 	maxKeyBytes  = 256
 )
 
-// check refuses what is wrong on its face, before any work is done.
+// check refuses an invalid action, before any work is done.
 func (a Action) check() error {
 	total := 0
 	for _, file := range a.Files {

@@ -15,13 +15,13 @@ import (
 const (
 	// callTimeout is a little under the minute after which hosts give up.
 	callTimeout = 50 * time.Second
-	// The daemon gets one send at a time, but one that hangs gives way after this.
+	// The daemon gets one send at a time, but the next starts anyway after this.
 	slowCall = 3 * time.Second
 	// A rate limit up to maxPauseWait is waited out; a longer one is reported.
 	maxPauseWait   = 10 * time.Second
 	maxRateRetries = 2
-	// captchaLife is how long a captcha's token is kept, if no send gets through first.
-	captchaLife = 24 * time.Hour
+	// captchaTTL is how long a captcha's token is kept, if no send gets through first.
+	captchaTTL = 24 * time.Hour
 )
 
 // An attempt is what came of one step.
@@ -84,20 +84,20 @@ func (op *sendOp) call(ctx context.Context, s step) attempt {
 	call, cancel := context.WithTimeout(op.service.sending, callTimeout)
 	defer cancel()
 	sent, err := s.call(call, op.view.Daemon(), daemonTarget(op.view, op.to))
-	result := judgeAttempt(sent, err, op.recipients)
+	result := classifyAttempt(sent, err, op.recipients)
 	if result.retryAfter > 0 {
 		op.logger.LogIfError("recording a rate limit", log.PauseSends(time.Now().Add(result.retryAfter)))
 	}
 	if result.captchaToken != "" {
-		op.logger.LogIfError("recording a captcha", log.RecordCaptcha(op.to.key(), result.captchaToken, time.Now().Add(captchaLife)))
+		op.logger.LogIfError("recording a captcha", log.RecordCaptcha(op.to.key(), result.captchaToken, time.Now().Add(captchaTTL)))
 	} else if result.status == Sent && len(sent.Results) > 0 && limit.CaptchaChat == op.to.key() {
 		op.logger.LogIfError("recording a solved captcha", log.ClearCaptcha()) // somebody solved it on the phone
 	}
 	return result
 }
 
-// judgeAttempt says what became of a call that was meant for some recipients. In doubt, it may have gone out.
-func judgeAttempt(sent signalcli.Sent, err error, recipients int) attempt {
+// classifyAttempt says what became of a call that was meant for some recipients. In doubt, it may have gone out.
+func classifyAttempt(sent signalcli.Sent, err error, recipients int) attempt {
 	switch {
 	case errors.Is(err, signalcli.ErrUnreachable):
 		const problem = "the signal-cli daemon is unreachable; try again later, and tell the operator if it lasts"
@@ -113,10 +113,10 @@ func judgeAttempt(sent signalcli.Sent, err error, recipients int) attempt {
 	case err != nil:
 		return attempt{status: Unknown, problem: err.Error()}
 	}
-	return judgeResults(sent, recipients)
+	return classifyResults(sent, recipients)
 }
 
-func judgeResults(sent signalcli.Sent, recipients int) attempt {
+func classifyResults(sent signalcli.Sent, recipients int) attempt {
 	result := attempt{status: Sent, sent: sent, unreported: max(0, recipients-len(sent.Results))}
 	reached, deleted, unsure := 0, 0, false
 	for _, r := range sent.Results {

@@ -15,9 +15,9 @@ import (
 
 var errKeyReused = errors.New("that idempotencyKey was already used for other content or another recipient; use a new key for a new message")
 
-// earlier returns the outcome of a send under the same key, waiting for it if
+// earlierOutcome returns the outcome of a send under the same key, waiting for it if
 // another process is still at it.
-func (op *sendOp) earlier(ctx context.Context, record store.Send) (outcome Outcome, found bool, err error) {
+func (op *sendOp) earlierOutcome(ctx context.Context, record store.Send) (outcome Outcome, found bool, err error) {
 	for record.Key != "" {
 		first, err := op.view.Log.FindByKey(record)
 		switch {

@@ -47,7 +47,7 @@ func (op *sendOp) perform(ctx context.Context, steps []step) Outcome {
 			outcome.Missed = op.appendMissed(ctx, outcome.Missed, result.sent)
 		}
 	}
-	outcome.Chat, outcome.MessageID = op.to.chat, at(ids, 0)
+	outcome.Chat, outcome.MessageID = op.to.chat, cmp.Or(ids...)
 	if len(steps) > 1 {
 		outcome.Parts = ids
 	}
@@ -98,7 +98,7 @@ func (op *sendOp) otherParts(part channels.Timestamp) (ids []string) {
 func partOf(sent signalcli.Sent) store.Part {
 	part := store.Part{Timestamp: sent.Timestamp}
 	for _, r := range sent.Results {
-		// A number stands in for its owner until they are known.
+		// A number is the id until its owner is known.
 		switch who := cmp.Or(r.To.UUID, channels.UUID(r.To.Number)); {
 		case who == "":
 		case r.Status == signalcli.Success:

@@ -29,7 +29,7 @@ func TestOnlyADefiniteRefusalCountsAsNotSent(t *testing.T) {
 		&signalcli.RPCError{Code: -3}:                    Unknown,
 		&signalcli.RPCError{Code: -32603}:                Unknown,
 	} {
-		result := judgeAttempt(signalcli.Sent{}, err, 1)
+		result := classifyAttempt(signalcli.Sent{}, err, 1)
 
 		assert.Equal(t, want, result.status, err)
 		assert.Zero(t, result.retryAfter, err)
@@ -53,7 +53,7 @@ func TestResultsAreJudgedAgainstWhoShouldHaveGotIt(t *testing.T) {
 		"a captcha for some":     {[]signalcli.Result{got, captcha, deleted}, 3, Partial},
 		"a captcha for everyone": {[]signalcli.Result{captcha, deleted}, 2, Failed},
 	} {
-		result := judgeResults(signalcli.Sent{Results: tc.results}, tc.recipients)
+		result := classifyResults(signalcli.Sent{Results: tc.results}, tc.recipients)
 
 		assert.Equal(t, tc.want, result.status, name)
 		assert.Zero(t, result.retryAfter, name)

@@ -147,8 +147,8 @@ var reservedTypes = []string{"text/x-signal-plain", "application/x-signal-view-o
 func quoteOf(m channels.Message) *channels.Quote {
 	quote := &channels.Quote{Ref: m.Subject()}
 	// Dropping only some styles could uncover a spoiler.
-	if body := at(m.Body.Clamp().Split(maxQuoteBytes), 0); countRanges(body) <= maxRanges {
-		quote.Body = body
+	if parts := m.Body.Clamp().Split(maxQuoteBytes); len(parts) > 0 && countRanges(parts[0]) <= maxRanges {
+		quote.Body = parts[0]
 	}
 	return quote
 }

@@ -72,14 +72,6 @@ func (op *sendOp) planSend(ctx context.Context) ([]step, error) {
 	return steps, err
 }
 
-// at returns the zero value past the end of a list.
-func at[T any](list []T, i int) (item T) {
-	if i < len(list) {
-		item = list[i]
-	}
-	return item
-}
-
 func messageStep(body markdown.Text, files []attachments.File, quote *channels.Quote, timer int) step {
 	entry := channels.Message{Kind: channels.KindMessage, ExpiresIn: timer, Content: channels.Content{Body: body, Quote: quote}}
 	for _, file := range files {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"signal-mcpl/internal/core/async"
 )
 
 // queues keep sends in order. Each waits in the addressing queue until its chat
@@ -40,10 +42,7 @@ func (q *queues) join(name string) *place {
 }
 
 func (p *place) wait(ctx context.Context) error {
-	select {
-	case <-p.first:
-	case <-ctx.Done():
-	}
+	async.Wait(ctx, p.first)
 	return ctx.Err()
 }
 
@@ -67,7 +66,7 @@ func (p *place) leave() {
 
 type placeKey struct{}
 
-// Reserve takes a place in the order of sends, without blocking, for the first
+// Reserve takes a place in the queue of sends, without blocking, for the first
 // [Sender.Do] under the returned context. A server calls it as each request
 // arrives, before it serves them concurrently, and calls release when done.
 func (s *Sender) Reserve(ctx context.Context) (reserved context.Context, release func()) {

@@ -109,7 +109,8 @@ type Recipient struct {
 	Label string `json:"label,omitempty"`
 }
 
-// Locate finds out whom a recipient means, within the sender's scope.
+// Locate finds out whom a recipient means, within the sender's scope. It fails
+// if the recipient is malformed or the scope forbids acting there.
 func (s *Sender) Locate(ctx context.Context, recipient string) (Recipient, error) {
 	to, err := locate(ctx, s.currentView(), recipient)
 	return Recipient{Address: to.key()}, err

@@ -29,7 +29,7 @@ func (op *sendOp) recordSent(m channels.Message, sent signalcli.Sent) channels.T
 		op.logger.LogIfError("recording a notice", err)
 	default:
 		op.logger.LogIfError("recording a sent message", view.Log.RecordSent(m))
-		view.StoreChats(opened(view, op.to)...)
+		view.StoreChats(chatToStore(view, op.to)...)
 		if verb := op.action.Verb; op.service.approver != nil && (verb == Delete || verb == ClosePoll) {
 			op.service.approver.Ended(m.Channel, m.Target.Timestamp, verb)
 		}
@@ -40,8 +40,8 @@ func (op *sendOp) recordSent(m channels.Message, sent signalcli.Sent) channels.T
 	return m.Target.Timestamp
 }
 
-// opened returns the news that an admitted chat has had a message.
-func opened(view access.View, to destination) []channels.Chat {
+// chatToStore returns the news that an admitted chat has had a message.
+func chatToStore(view access.View, to destination) []channels.Chat {
 	speaker := cmp.Or(to.person.UUID, view.Dir.Self().UUID)
 	if speaker == "" || to.chat == "" || view.Dir.Known(to.chat) || !view.Admits(to.chat) {
 		return nil

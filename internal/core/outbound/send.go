@@ -10,9 +10,9 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-// Do checks an action, records it, and carries it out
-// at most once. The recipient is a channel id, a UUID, a number, or "u:" and a
-// username.
+// Do checks an action, records it, and carries it out at most once. The recipient
+// is a channel id, a UUID, a number, or "u:" and a username. Every failure is an
+// [Outcome], and only one that is [Failed] is safe to try again.
 func (s *Sender) Do(ctx context.Context, recipient string, action Action) Outcome {
 	addressing := s.service.queues.enter(ctx)
 	defer addressing.leave()
@@ -58,7 +58,7 @@ type sendOp struct {
 	recorded bool
 }
 
-// address checks the action on its face, and finds out whom it concerns.
+// address validates the action, and finds out whom it concerns.
 func (op *sendOp) address(ctx context.Context, recipient string) (err error) {
 	if err := op.action.check(); err != nil {
 		return err
@@ -93,10 +93,10 @@ func (op *sendOp) address(ctx context.Context, recipient string) (err error) {
 func (op *sendOp) run(ctx context.Context) (Outcome, error) {
 	record := op.record()
 	for {
-		if outcome, found, err := op.earlier(ctx, record); found || err != nil {
+		if outcome, found, err := op.earlierOutcome(ctx, record); found || err != nil {
 			return outcome, err
 		}
-		untrusted, err := op.permit(ctx)
+		untrusted, err := op.authorize(ctx)
 		if err != nil {
 			return Outcome{}, err
 		}

@@ -6,7 +6,7 @@ import (
 	"signal-mcpl/internal/core/logging"
 )
 
-// A Role says on whose word a sender acts.
+// A Role says with whose authority a sender acts.
 type Role int
 
 // The roles. A host only ever gets [Assistant].
@@ -15,8 +15,8 @@ const (
 	Assistant Role = iota
 	// Approved carries out what an owner has approved.
 	Approved
-	// System is the bridge itself. Its text is sent as it stands, under no
-	// policy or limit, and is kept from the history.
+	// System is the bridge itself. Its text is sent unchanged, under no
+	// policy or limit, and is kept out of the history.
 	System
 )
 
@@ -43,7 +43,7 @@ func (s *Service) Sender(options SenderOptions) *Sender { return &Sender{s, opti
 // Name returns the name that the sender goes by.
 func (s *Sender) Name() string { return s.options.Name }
 
-// Role returns on whose word the sender acts.
+// Role returns with whose authority the sender acts.
 func (s *Sender) Role() Role { return s.options.Role }
 
 // Scope returns what limits the sender.

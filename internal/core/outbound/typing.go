@@ -12,8 +12,8 @@ import (
 
 const (
 	maxTypingRequests = 64
-	firstTypingRest   = 15 * time.Second
-	maxTypingRest     = 10 * time.Minute
+	firstTypingPause  = 15 * time.Second
+	maxTypingPause    = 10 * time.Minute
 )
 
 type typingRequest struct {
@@ -22,7 +22,7 @@ type typingRequest struct {
 }
 
 // Typing starts or stops the typing indicator in an admitted chat that may be
-// written to. It reports nothing: the indicator is a courtesy, and lapses by itself.
+// written to. It reports nothing: the indicator is optional, and expires by itself.
 func (s *Sender) Typing(chat channels.ID, on bool) {
 	if !s.currentView().MayType(chat) {
 		return
@@ -36,9 +36,9 @@ func (s *Sender) Typing(chat channels.ID, on bool) {
 // An indicator is the state of typing in one chat.
 type indicator struct {
 	// showing is set from a start that went out until the next stop.
-	showing   bool
-	failures  int
-	restUntil time.Time
+	showing     bool
+	failures    int
+	pausedUntil time.Time
 }
 
 // ShowTyping sends the typing indicators until ctx ends. It leaves a chat alone for
@@ -53,19 +53,19 @@ func (s *Service) ShowTyping(ctx context.Context) {
 			return
 		}
 		last := indicators[request.chat]
-		if time.Now().Before(last.restUntil) && (request.on || !last.showing) {
+		if time.Now().Before(last.pausedUntil) && (request.on || !last.showing) {
 			continue
 		}
 		call, cancel := context.WithTimeout(ctx, account.LookupTimeout)
 		view := s.rules.View(access.Scope{})
 		sent, err := view.Daemon().Typing(call, daemonTarget(view, destinationOf(request.chat)), !request.on)
-		result := judgeAttempt(sent, err, 0)
+		result := classifyAttempt(sent, err, 0)
 		cancel()
 		switch {
 		case result.status == Failed || result.status == Unknown:
-			rest := max(async.Backoff(last.failures+1, firstTypingRest, maxTypingRest), result.retryAfter)
+			pause := max(async.Backoff(last.failures+1, firstTypingPause, maxTypingPause), result.retryAfter)
 			indicators[request.chat] = indicator{
-				showing: last.showing && request.on, failures: last.failures + 1, restUntil: time.Now().Add(rest),
+				showing: last.showing && request.on, failures: last.failures + 1, pausedUntil: time.Now().Add(pause),
 			}
 			s.logger.WarnRarely("the typing indicator failed; pausing it in that chat", "status", string(result.status))
 		case request.on:

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"signal-mcpl/contacts"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
 )
@@ -24,25 +23,14 @@ var errMissed = errors.New("it could not go out within an hour of its time")
 
 // Run fires schedules until ctx ends.
 func (s *Scheduler) Run(ctx context.Context) {
-	for wait := tick; ; {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return
-		}
-		wait = tick
-		if !s.live() {
-			continue
-		}
-		if err := s.fireDue(ctx); err != nil {
-			s.logger.Warn("firing schedules failed", "error", err.Error())
-			wait = 10 * time.Second
-		}
-	}
+	s.logger.Repeat(ctx, "firing schedules", tick, s.fireDue)
 }
 
 // fireDue takes one at a time, so that none is sent long after it was cancelled.
 func (s *Scheduler) fireDue(ctx context.Context) error {
+	if !s.live() {
+		return nil
+	}
 	for ctx.Err() == nil {
 		// Looking first spares an idle process the write lock.
 		if due, err := store.Read(s.log(), s.due); len(due) == 0 {
@@ -61,7 +49,7 @@ func (s *Scheduler) fireDue(ctx context.Context) error {
 
 // due leaves what needs approval to a process that would ask for it.
 func (s *Scheduler) due(tx store.RecordTx) []record {
-	return slices.DeleteFunc(plans.Due(tx), func(r record) bool { return r.Value.Gated && s.policy != contacts.SendOnApproval })
+	return slices.DeleteFunc(plans.Due(tx), func(r record) bool { return r.Value.NeedsApproval && !s.rules.AsksOwners() })
 }
 
 // claim takes the schedule that has been due the longest.

@@ -1,6 +1,6 @@
 // Package schedule sends messages later, once or by a cron rule.
 //
-// Schedules are in the log's ledger, and any process may fire them. Each firing
+// Schedules are in the log's records, and any process may fire them. Each firing
 // has its own idempotency key, so it happens once whoever tries it, and a process
 // that dies in the middle loses none.
 package schedule
@@ -11,22 +11,22 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"time"
 
 	"signal-mcpl/channels"
-	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/account"
+	"signal-mcpl/internal/core/logging"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
 )
 
 const (
 	maxSchedules = 500
-	// pastSlack lets "now" be a time.
-	pastSlack = 5 * time.Second
+	// pastTolerance lets "now" be a time.
+	pastTolerance = 5 * time.Second
 )
 
 const plans store.Records[plan] = "schedule"
@@ -42,23 +42,23 @@ type plan struct {
 	Zone string `json:"zone,omitempty"`
 	// Next is the earliest firing that hasn't been dealt with.
 	Next time.Time `json:"next"`
-	// Gated is set if it needed approval when it was made.
-	Gated bool `json:"gated,omitempty"`
+	// NeedsApproval is set if it needed approval when it was made.
+	NeedsApproval bool `json:"gated,omitempty"`
 }
 
 // A Scheduler keeps an account's schedules.
 type Scheduler struct {
 	accounts *account.Manager
 	outbound *outbound.Service
+	rules    *access.Rules
 	live     func() bool
-	policy   contacts.SendPolicy
-	logger   *slog.Logger
+	logger   *logging.Logger
 }
 
-// New returns a scheduler under a send policy. It fires only while live reports
-// a stream from the daemon, which shows that the daemon is up and the account is known.
-func New(accounts *account.Manager, out *outbound.Service, live func() bool, policy contacts.SendPolicy, logger *slog.Logger) *Scheduler {
-	return &Scheduler{accounts, out, live, policy, logger}
+// New returns a scheduler. It fires only while live reports a stream from the daemon,
+// which shows that the daemon is up and the account is known.
+func New(accounts *account.Manager, out *outbound.Service, rules *access.Rules, live func() bool, logger *logging.Logger) *Scheduler {
+	return &Scheduler{accounts, out, rules, live, logger}
 }
 
 func (s *Scheduler) log() *store.Log { return s.accounts.Log() }
@@ -92,7 +92,7 @@ func (r Request) plan(now time.Time) (p plan, err error) {
 		if p.Next, err = parseTime(at, p.Zone); err != nil {
 			return p, err
 		}
-		if p.Next.Before(now.Add(-pastSlack)) {
+		if p.Next.Before(now.Add(-pastTolerance)) {
 			return p, fmt.Errorf("that time has passed; it is now %s", now.In(p.Next.Location()).Format(time.RFC3339))
 		}
 		if _, err := p.Next.MarshalJSON(); err != nil {
@@ -119,7 +119,9 @@ func (p plan) id(to channels.ID) string {
 	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", p.Agent, to, when, p.Message)))
 }
 
-// Add makes a schedule, if the agent could send its message now.
+// Add makes a schedule, or returns the same one if it exists. It fails, in words for
+// a model, if the time or rule is invalid, if the agent could not send the message
+// now, or if there are too many schedules.
 func (s *Scheduler) Add(ctx context.Context, agent *outbound.Sender, request Request) (Schedule, error) {
 	p, err := request.plan(time.Now())
 	if err != nil {
@@ -133,7 +135,7 @@ func (s *Scheduler) Add(ctx context.Context, agent *outbound.Sender, request Req
 	if err != nil {
 		return Schedule{}, err
 	}
-	p.Agent, p.Gated = agent.Name(), needsApproval
+	p.Agent, p.NeedsApproval = agent.Name(), needsApproval
 	fresh := record{Key: p.id(to.Address), Channel: to.Address, Due: p.Next, Value: p}
 	r, err := store.Write(s.log(), func(tx store.RecordTx) record {
 		if r, found := plans.Get(tx, fresh.Key); found || len(plans.Channels(tx)) >= maxSchedules {
@@ -180,7 +182,7 @@ func (s *Scheduler) List(agent *outbound.Sender) ([]Schedule, error) {
 	return schedules, err
 }
 
-// Cancel ends one of the schedules that [Scheduler.List] returns.
+// Cancel ends one of the schedules that [Scheduler.List] returns, and fails for any other id.
 func (s *Scheduler) Cancel(agent *outbound.Sender, id string) error {
 	id = strings.ToLower(strings.TrimSpace(id))
 	r, err := store.Read(s.log(), func(tx store.RecordTx) record { r, _ := plans.Get(tx, id); return r })

@@ -23,7 +23,7 @@ const longTextType = "text/x-signal-plain"
 type Event struct {
 	// ID is empty unless the daemon numbers its events.
 	ID EventID
-	// Account is the receiving account. Its UUID is set if the envelope gives it away.
+	// Account is the receiving account. Its UUID is set if the envelope reveals it.
 	Account channels.Person
 	Sender  channels.Person
 	// Peer is the other side of a direct chat.
@@ -95,7 +95,7 @@ func (e *Event) translate(env *envelope) error {
 		m.Kind, m.Target = channels.KindEdit, channels.Ref{Author: m.Author, Timestamp: edit.Target}
 		m.Content = e.words(data)
 	case data != nil:
-		e.fill(m, data)
+		e.fillMessage(m, data)
 	case env.Call.Offer != nil:
 		m.Kind, m.Video = channels.KindCall, env.Call.Offer.Type == "VIDEO_CALL"
 	case env.Receipt != nil:
@@ -157,8 +157,8 @@ func (e *Event) target(t *targeted) channels.Ref {
 	return e.ref(t.AuthorUUID, t.AuthorNumber, t.Timestamp)
 }
 
-// fill leaves m.Kind empty if data holds nothing to read.
-func (e *Event) fill(m *channels.Message, data *dataMessage) {
+// fillMessage leaves m.Kind empty if data holds nothing to read.
+func (e *Event) fillMessage(m *channels.Message, data *dataMessage) {
 	switch {
 	case data.Reaction != nil:
 		m.Kind, m.Target = channels.KindReaction, e.target(&data.Reaction.targeted)

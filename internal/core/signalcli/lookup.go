@@ -165,3 +165,9 @@ func (c *Client) Attachment(ctx context.Context, id string) ([]byte, error) {
 	}
 	return base64.StdEncoding.DecodeString(result.Data)
 }
+
+// CanFetch reports whether [Client.Attachment] can find a file. The daemon stores it
+// with the sender's extension, but replaces all other characters than these in a request.
+func CanFetch(id string) bool {
+	return strings.Trim(id, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-") == ""
+}

@@ -19,8 +19,8 @@ const (
 
 var errSilent = errors.New("the daemon missed three keep-alives")
 
-// A watchedConn is the stream's connection. Its life is judged by its bytes
-// alone: a daemon can answer every call while its stream is dead.
+// A watchedConn is the stream's connection. Only the bytes that it reads
+// show that it is alive: a daemon can answer every call while its stream is dead.
 type watchedConn struct {
 	net.Conn
 	unwatch func() bool
@@ -40,12 +40,12 @@ func watch(ctx context.Context, conn net.Conn) net.Conn {
 		w.mu.Lock()
 		w.drainEnd = time.Now().Add(drainLimit)
 		w.mu.Unlock()
-		w.arm()
+		w.resetDeadline()
 	})
 	return w
 }
 
-func (w *watchedConn) arm() {
+func (w *watchedConn) resetDeadline() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	deadline := time.Now().Add(maxSilence)
@@ -59,7 +59,7 @@ func (w *watchedConn) arm() {
 }
 
 func (w *watchedConn) Read(p []byte) (int, error) {
-	w.arm()
+	w.resetDeadline()
 	n, err := w.Conn.Read(p)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = errSilent

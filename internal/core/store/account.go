@@ -110,7 +110,7 @@ func (l *Log) mergeInto(t *tx, into *Log) {
 		into.mergeChat(t, chat)
 	}
 	// What is left, both had.
-	t.erase(column[int64](t, "SELECT seq FROM entries WHERE account = ? AND content IS NOT NULL", l.account), markerLife)
+	t.erase(column[int64](t, "SELECT seq FROM entries WHERE account = ? AND content IS NOT NULL", l.account), markerTTL)
 	t.exec("DELETE FROM chats WHERE account = ?", l.account)
 	t.exec("UPDATE accounts SET entries = (SELECT count(content) FROM entries WHERE account = accounts.id) WHERE id IN (?, ?)",
 		l.account, into.account)

@@ -157,11 +157,11 @@ func (a *appender) delete(m channels.Message, deliverable bool) {
 		a.insert(subjectOf(m, channels.Content{}), false)
 		old, _ = a.original(a.t, m.Channel, m.Target)
 	}
-	a.t.erase([]int64{old.Seq}, markerLife)
+	a.t.erase([]int64{old.Seq}, markerTTL)
 	a.t.dropQuotes(old.Seq)
 }
 
-// subjectOf stands in for the message that m changes, which the log never had.
+// subjectOf makes a placeholder for the message that m changes, which the log never had.
 func subjectOf(m channels.Message, content channels.Content) channels.Message {
 	return channels.Message{
 		Kind: channels.KindMessage, Channel: m.Channel, Author: m.Target.Author, Timestamp: m.Target.Timestamp,

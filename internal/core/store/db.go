@@ -4,7 +4,9 @@
 // A [DB] is a state folder, which several processes may share. A [Log] is one
 // account's part of it. Each method is one transaction: synced to disk when it
 // returns, and safe to call from any goroutine. They take no context, since they
-// wait for nothing but the disk and, briefly, each other.
+// wait for nothing but the disk and, briefly, each other. Unless a method says
+// otherwise, an error means that the database could not be read or written, and
+// that nothing changed.
 package store
 
 import (
@@ -43,7 +45,7 @@ type DB struct {
 
 	mu           sync.Mutex
 	conn         *conn
-	fault        *fault // set while memory stands in for the disk
+	fault        *fault // set while the database is in memory because the disk fails
 	listeners    map[*Listener]bool
 	dataVersion  int64
 	walHasErased bool // erased text may still be in the write-ahead log
@@ -52,7 +54,7 @@ type DB struct {
 // Open opens a state folder, creating it if need be. A database that is damaged
 // or from a newer version is named in the error and left as it is.
 func Open(options Options) (*DB, error) {
-	// An findByKey process may have died between erasing and scrubbing.
+	// An earlier process may have died between erasing and truncating the WAL.
 	db := &DB{options: options, process: rand.Text(), listeners: map[*Listener]bool{}, walHasErased: true}
 	var err error
 	if options.Dir == "" {
@@ -60,7 +62,7 @@ func Open(options Options) (*DB, error) {
 		return db, err
 	}
 	db.conn, err = db.openDisk()
-	if isDiskFault(err) && options.OnFault != nil {
+	if IsDiskFault(err) && options.OnFault != nil {
 		err = db.useMemory(err)
 	}
 	if err != nil {
@@ -110,7 +112,7 @@ func makePrivateDir(dir string) error {
 	return os.Chmod(dir, 0o700)
 }
 
-// Close withdraws this process and closes the database.
+// Close unregisters this process and closes the database.
 func (db *DB) Close() error {
 	db.Recover()
 	err := db.update(func(t *tx) { t.removeProcess(db.process) })
@@ -167,7 +169,7 @@ func run[T any](db *DB, begin string, body func(*tx) T) (T, error) {
 		}
 	}
 	err := db.conn.transact(begin, attempt)
-	if (isDiskFault(err) || isDamage(err)) && db.options.OnFault != nil && db.onDisk() {
+	if (IsDiskFault(err) || isDamage(err)) && db.options.OnFault != nil && db.onDisk() {
 		if err = db.useMemory(err); err == nil {
 			err = db.conn.transact(begin, attempt)
 		}

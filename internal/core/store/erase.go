@@ -8,11 +8,11 @@ import (
 
 const (
 	// Signal's servers keep an undelivered message for about this long.
-	markerLife = 30 * 24 * time.Hour
+	markerTTL = 30 * 24 * time.Hour
 	// A pruned entry's marker only has to outlast a slower process, unless the
 	// history is so short that the daemon may still replay the message.
-	prunedMarkerLife = time.Hour
-	replayedEvents   = 1000
+	prunedMarkerTTL = time.Hour
+	replayedEvents  = 1000
 	// These keep each transaction short, so that intake gets its turn. Erasing
 	// costs about a millisecond an entry, nearly all of it in the search index.
 	eraseChunk  = 25
@@ -23,10 +23,10 @@ const (
 )
 
 // erase turns entries into markers.
-func (t *tx) erase(seqs []int64, life time.Duration) {
+func (t *tx) erase(seqs []int64, ttl time.Duration) {
 	if len(seqs) > 0 {
 		t.exec("UPDATE entries SET content = NULL, expires_at = ? WHERE seq IN (SELECT value FROM json_each(?))",
-			t.now.Add(life).UnixMilli(), list(seqs))
+			t.now.Add(ttl).UnixMilli(), list(seqs))
 		t.erased = true
 	}
 }
@@ -52,7 +52,7 @@ func (db *DB) Expire() (more bool, err error) {
 	}
 	return write(db, func(t *tx) bool {
 		expired := column[int64](t, due, t.millis(), false, eraseChunk)
-		t.erase(expired, markerLife)
+		t.erase(expired, markerTTL)
 		for _, seq := range expired {
 			t.dropQuotes(seq)
 		}
@@ -84,15 +84,15 @@ func (l *Log) Prune(limit int) (more bool, err error) {
 	}
 	return write(l.db, func(t *tx) bool {
 		pruned := oldest(t)
-		life := prunedMarkerLife
+		ttl := prunedMarkerTTL
 		if limit < replayedEvents {
-			life = markerLife
+			ttl = markerTTL
 		}
-		t.erase(pruned, life)
+		t.erase(pruned, ttl)
 		// A full history is pruned at every message, which is too often for a wipe.
 		t.erased, l.db.walHasErased = false, true
 		t.exec("DELETE FROM entries WHERE seq IN (SELECT value FROM json_each(?)) AND seq < ?",
-			list(pruned), t.now.Add(-life).UnixMicro())
+			list(pruned), t.now.Add(-ttl).UnixMicro())
 		return len(pruned) == eraseChunk
 	})
 }
@@ -103,7 +103,7 @@ func (l *Log) Forget(chat channels.ID) (int, error) {
 	return write(l.db, func(t *tx) int {
 		seqs := column[int64](t, "SELECT seq FROM entries WHERE channel = ? AND account = ? AND content IS NOT NULL LIMIT ?",
 			chat, l.account, forgetChunk)
-		if t.erase(seqs, markerLife); len(seqs) > 0 {
+		if t.erase(seqs, markerTTL); len(seqs) > 0 {
 			return len(seqs)
 		}
 		l.putChat(t, channels.Chat{ID: chat})

@@ -11,7 +11,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// While the disk fails, a database in memory stands in for it, so that nothing
+// While the disk fails, a database in memory replaces it, so that nothing
 // else has to know. It starts with what delivery needs, and is merged back.
 const (
 	maxFaultBytes = 64 << 20
@@ -38,7 +38,8 @@ type fault struct {
 	lastSeq int64
 }
 
-func isDiskFault(err error) bool {
+// IsDiskFault reports whether an error means that the state folder's disk is full or can't be written.
+func IsDiskFault(err error) bool {
 	switch primaryCode(err) {
 	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN:
 		return true
@@ -49,13 +50,13 @@ func isDiskFault(err error) bool {
 
 // explainFault adds the usual causes to SQLite's terse word for a disk fault.
 func explainFault(err error) error {
-	if isDiskFault(err) {
+	if IsDiskFault(err) {
 		return fmt.Errorf("the state folder can't be written; is its disk full or read-only? (%w)", err)
 	}
 	return err
 }
 
-// Fault returns why memory is standing in for the disk, or nil.
+// Fault returns why the database is in memory instead of on disk, or nil.
 func (db *DB) Fault() error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
@@ -120,7 +121,7 @@ func (f *fault) copyFromDisk(memory *conn, uri string) error {
 	})
 }
 
-// copyReadable carries over each table that can still be read.
+// copyReadable copies each table that can still be read.
 func copyReadable(memory *conn, uri string) {
 	for statement := range strings.SplitSeq(fmt.Sprintf(copyToMemory, copiedQueued, copiedRecent), ";") {
 		_ = attached(memory, uri, func(t *tx) { t.script(statement) }) // the fault is reported already
@@ -163,7 +164,7 @@ func (db *DB) Recover() bool {
 	return true
 }
 
-// makeRoom keeps a stand-in database within its bound, at the cost of history.
+// makeRoom keeps the in-memory database within its bound, at the cost of history.
 func (db *DB) makeRoom(t *tx) {
 	const used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
 	if db.fault == nil || value[int](t, used) < maxFaultBytes {

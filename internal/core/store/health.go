@@ -19,9 +19,6 @@ func DaemonName(url, number string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// IsDiskFault reports whether an error means that the state folder's disk is full or can't be written.
-func IsDiskFault(err error) bool { return isDiskFault(err) }
-
 // A Health is what the log knows of whether an account can receive and send.
 type Health struct {
 	// Account has a UUID only if the daemon has had the account.
@@ -40,7 +37,7 @@ type Health struct {
 	RateLimit    RateLimit
 }
 
-// Health reads the account's condition, and looks up numbers.
+// Health reads the account's health, and looks up numbers.
 func (l *Log) Health(numbers []string) (Health, error) {
 	c, err := read(l.db, func(t *tx) Health { return l.health(t, numbers) })
 	if err == nil {
@@ -52,13 +49,13 @@ func (l *Log) Health(numbers []string) (Health, error) {
 // ReadHealth is [Log.Health] for a state folder that isn't open. It creates
 // and changes no file, and reads every released schema. The account is the one
 // that a command would use with that daemon URL and number, which may be empty.
-// With no database or no such account, the Condition is zero.
+// With no database or no such account, the Health is zero.
 func ReadHealth(dir, url, number string, numbers []string) (c Health, err error) {
 	db := &DB{options: Options{Dir: dir}}
 	if _, err := os.Stat(db.path()); errors.Is(err, fs.ErrNotExist) {
 		return c, nil
 	}
-	if db.conn, err = connect(untouchedURI(db.path())); err != nil {
+	if db.conn, err = connect(readOnlyURI(db.path())); err != nil {
 		return c, err
 	}
 	defer db.conn.close()

@@ -33,7 +33,7 @@ type Page struct {
 	More bool
 }
 
-// HistoryEntry is a message with the reactions that stand on it.
+// A HistoryEntry is a message with its current reactions.
 type HistoryEntry struct {
 	Entry
 	Reactions []channels.Message

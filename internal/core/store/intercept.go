@@ -6,22 +6,22 @@ import (
 	"signal-mcpl/channels"
 )
 
-// An answer or a command changes the ledger in the transaction that stores it.
+// An answer or a command changes the records in the transaction that stores it.
 // So of all the processes that receive it, one acts on it, and none delivers it.
 
 // Claim stores a message as a marker, which no agent gets to see. It reports
-// false if it has been seized before, or if an agent sent it.
+// false if it has been claimed before, or if an agent sent it.
 func (rt RecordTx) Claim(m channels.Message) bool {
 	if rt.t.exec(`INSERT OR IGNORE INTO entries (seq, account, channel, author, timestamp, kind, origin,
 			target_author, target_timestamp, deliverable, seen, expires_in, expires_at)
 		VALUES (?, ?, ?, ?, ?, ?, ?, '', 0, false, true, 0, ?)`,
-		rt.t.nextSeq(), rt.log.account, m.Channel, m.Author, m.Timestamp, m.Kind, m.Origin, rt.t.now.Add(markerLife).UnixMilli()) > 0 {
+		rt.t.nextSeq(), rt.log.account, m.Channel, m.Author, m.Timestamp, m.Kind, m.Origin, rt.t.now.Add(markerTTL).UnixMilli()) > 0 {
 		return true
 	}
 	// A process that knows of no owner has stored it as any other.
 	stored := column[int64](rt.t, "SELECT seq FROM entries WHERE "+identity+" AND content IS NOT NULL AND origin != ?",
 		m.Timestamp, m.Author, m.Channel, m.Kind, rt.log.account, channels.FromAgent)
-	rt.t.erase(stored, markerLife)
+	rt.t.erase(stored, markerTTL)
 	return len(stored) > 0
 }
 
@@ -40,10 +40,10 @@ func (rt RecordTx) AppendUnqueued(m channels.Message) int64 {
 	return rt.seqOf(m)
 }
 
-// MarkSeen records that an agent has been told of held messages.
+// MarkSeen records that an agent has been told of unqueued messages.
 func (rt RecordTx) MarkSeen(seqs []int64) { rt.t.markSeen(seqs, false) }
 
-// Enqueue queues a held message after all. It is stored anew, because readers
+// Enqueue queues a message that [RecordTx.AppendUnqueued] stored. It is stored anew, because readers
 // don't look behind their place in a queue.
 func (rt RecordTx) Enqueue(seq int64) {
 	e, found := rt.t.scanEntry(rt.t.row("SELECT "+entryColumns+" FROM entries WHERE seq = ?", seq))

@@ -7,13 +7,13 @@ import (
 	"signal-mcpl/channels"
 )
 
-// leaseLife is how long a lease lasts unless it is settled or freed.
-const leaseLife = 15 * time.Minute
+// leaseTTL is how long a lease lasts unless it is settled or freed.
+const leaseTTL = 15 * time.Minute
 
 // leased is true of a queue row whose lease holds, given the time as ?2.
 const leased = "coalesce(lapses > ?2 AND (listener IS NULL OR listener IN (SELECT id FROM listeners)), false)"
 
-// LeaseCandidate is a queued entry as a listener that pulls sees it.
+// A LeaseCandidate is a queued entry as a listener that pulls sees it.
 type LeaseCandidate struct {
 	Entry
 	// Leased is set while somebody is working on it.
@@ -44,7 +44,7 @@ func (l *Listener) Lease(seqs []int64, detached bool) (id string, err error) {
 		}
 		id := rand.Text()[:12]
 		t.exec("UPDATE queue SET lapses = ?2, lease = ?4, listener = iif(?5, NULL, ?6) WHERE "+these,
-			l.consumer, t.now.Add(leaseLife).UnixMilli(), list(seqs), id, detached, l.id)
+			l.consumer, t.now.Add(leaseTTL).UnixMilli(), list(seqs), id, detached, l.id)
 		t.markSeen(seqs, false)
 		return id
 	})

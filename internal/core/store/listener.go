@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// A Listener is one host's hold on a consumer: a name, and the queue of what has
+// A Listener is one host's connection to a consumer: a name, and the queue of what has
 // not been accepted under that name.
 type Listener struct {
 	*Log
@@ -19,7 +19,7 @@ type Listener struct {
 }
 
 // Listen connects to a consumer. A new one starts with what has arrived since
-// the given time. The settings stand for who is heard: what was unheard under
+// the given time. The settings are a fingerprint of who is heard: what was unheard under
 // others is offered again.
 func (l *Log) Listen(name, settings string, since time.Time) (*Listener, error) {
 	return l.listen(name, settings, since, nil)
@@ -31,7 +31,7 @@ func (l *Log) Follow(name string, since time.Time) (*Listener, error) {
 }
 
 func (l *Log) listen(name, settings string, since time.Time, process *string) (*Listener, error) {
-	// A dead process's listener must not count as a sighting of its consumer.
+	// A dead process's listener must not keep its consumer from expiring.
 	if _, err := l.db.RemoveDeadProcesses(); err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (l *Log) listen(name, settings string, since time.Time, process *string) (*
 	})
 }
 
-// consumerID is derived, not counted, so that it is the same in a stand-in database.
+// consumerID is derived, not counted, so that it is the same in the in-memory database.
 func consumerID(account int64, name string) int64 {
 	hash := fnv.New64a()
 	fmt.Fprintf(hash, "%d %s", account, name)

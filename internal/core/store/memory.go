@@ -1,7 +1,7 @@
 package store
 
-// These scripts fill the stand-in database from the disk, and merge it back.
-// A new table needs a line in both, unless it can wait for the disk, as the ledger does.
+// These scripts fill the in-memory database from the disk, and merge it back.
+// A new table needs a line in both, unless it can wait for the disk, as the records do.
 
 const trackSettled = `
 CREATE TABLE settled (consumer INTEGER, seq INTEGER);

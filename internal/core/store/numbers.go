@@ -3,7 +3,7 @@ package store
 import "signal-mcpl/channels"
 
 // The daemon sends to a number that it has never met without learning its UUID.
-// Until the two are tied, the number stands in for the chat and for the person.
+// Until the two are tied, the number is used as the id of the chat and of the person.
 
 // maxNumbersWrittenTo bounds the numbers of one lookup.
 const maxNumbersWrittenTo = 50

@@ -11,14 +11,14 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// consumerLife is how long a consumer's progress is kept after it was last seen.
-const consumerLife = 30 * 24 * time.Hour
+// consumerTTL is how long a consumer's progress is kept after it was last seen.
+const consumerTTL = 30 * 24 * time.Hour
 
 func (db *DB) processLockPath(process string) string {
 	return filepath.Join(db.options.Dir, "process-"+filepath.Base(process)+".lock")
 }
 
-// lockProcess takes the lock by which others see that this process lives. The
+// lockProcess takes the lock by which others see that this process is running. The
 // system drops it however the process ends.
 func (db *DB) lockProcess() error {
 	if db.processLock != nil {
@@ -62,7 +62,7 @@ func (db *DB) RemoveDeadProcesses() (bool, error) {
 		for _, process := range dead {
 			t.removeProcess(process)
 		}
-		db.walHasErased = true // one may have died between erasing and scrubbing
+		db.walHasErased = true // one may have died between erasing and truncating the WAL
 	})
 	for _, process := range dead {
 		_ = os.Remove(db.processLockPath(process)) // another process may have been quicker
@@ -84,7 +84,7 @@ func (t *tx) dropConsumers(ids []int64) {
 	}
 }
 
-// DropStale drops the consumers that nobody has been for 30 days, and old sends.
+// DropStale drops the consumers that nobody has connected to for 30 days, and old sends.
 func (db *DB) DropStale() error {
 	return db.update(func(t *tx) {
 		t.dropStaleConsumers()
@@ -94,7 +94,7 @@ func (db *DB) DropStale() error {
 
 func (t *tx) dropStaleConsumers() {
 	t.exec("UPDATE consumers SET last_seen = ? WHERE id IN (SELECT consumer FROM listeners)", t.millis())
-	t.dropConsumers(column[int64](t, "SELECT id FROM consumers WHERE last_seen < ?", t.now.Add(-consumerLife).UnixMilli()))
+	t.dropConsumers(column[int64](t, "SELECT id FROM consumers WHERE last_seen < ?", t.now.Add(-consumerTTL).UnixMilli()))
 }
 
 // SetReceiving tells other processes whether this one's stream is live.

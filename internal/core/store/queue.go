@@ -14,7 +14,7 @@ type Queued struct {
 const maxBatchBytes = 1 << 20
 
 // Next returns the oldest entries that wait to be pushed, leaving out some chats.
-// It stops at one that was refused, since that travels alone.
+// It stops at one that was refused, since that is offered alone.
 func (l *Listener) Next(limit int, except []channels.ID) ([]Queued, error) {
 	return read(l.db, func(t *tx) []Queued {
 		var next []Queued

@@ -12,7 +12,7 @@ const (
 	captchaKey string          = "token"
 )
 
-// A RateLimit is what Signal holds against an account's sends. It is zero if there is nothing.
+// A RateLimit is Signal's current limit on an account's sends. It is zero if there is nothing.
 type RateLimit struct {
 	// PausedUntil is when sends go on. It is zero unless that is in the future.
 	PausedUntil time.Time

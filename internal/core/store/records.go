@@ -17,13 +17,14 @@ type RecordTx struct {
 	t   *tx
 }
 
-// Read reads the ledger.
+// Read runs a query on the records, in one transaction.
 func Read[R any](l *Log, query func(RecordTx) R) (R, error) {
 	return read(l.db, func(t *tx) R { return query(RecordTx{l, t}) })
 }
 
-// Write changes the ledger, while no other process can. The function must not
-// act outside the ledger, since the transaction may yet fail.
+// Write changes the records, while no other process can. The function must have no
+// other effect, since the transaction may yet fail. It always fails while the
+// database is in memory because of a disk fault.
 func Write[R any](l *Log, change func(RecordTx) R) (R, error) {
 	return write(l.db, func(t *tx) R {
 		if l.db.fault != nil {
@@ -48,10 +49,10 @@ func (rt RecordTx) Process() string { return rt.log.db.process }
 // IsRunning reports whether a process is still there.
 func (rt RecordTx) IsRunning(process string) bool { return rt.log.db.alive(process) }
 
-// A Records is one kind of record. Its name, and the JSON form of T, are stored.
+// Records gives access to the records of one kind. Its name, and the JSON form of T, are stored.
 type Records[T any] string
 
-// A Record is an entry in a [Records].
+// A Record is one keyed value in [Records].
 type Record[T any] struct {
 	Key string
 	// Channel is the chat with which the record is forgotten.
@@ -88,7 +89,7 @@ func (b Records[T]) Due(rt RecordTx) []Record[T] {
 	return b.where(rt, "due BETWEEN 1 AND ?", rt.t.millis())
 }
 
-// AnyDue spares an idle process the write lock.
+// AnyDue reports whether a record is due, or may be, without taking the write lock.
 func (b Records[T]) AnyDue(log *Log) bool {
 	due, err := Read(log, b.Due)
 	return err != nil || len(due) > 0

@@ -54,15 +54,15 @@ func Inspect(dir string) error {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err := checkFile(untouchedURI(path), true); err != nil {
+	if err := checkFile(readOnlyURI(path), true); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
 
-// untouchedURI opens a database without creating or changing a file. A plain
+// readOnlyURI opens a database without creating or changing a file. A plain
 // read-only connection would make a write-ahead log and its index.
-func untouchedURI(path string) string {
+func readOnlyURI(path string) string {
 	if _, err := os.Stat(path + "-shm"); err == nil {
 		return fileURI(path, readWithWAL)
 	}

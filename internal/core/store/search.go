@@ -57,7 +57,7 @@ func (t *tx) index(e Entry) {
 	}
 }
 
-// hashTerms spells terms as hashes. FTS5 keeps the beginning of each page's first
+// hashTerms replaces terms by their hashes. FTS5 keeps the beginning of each page's first
 // term even after it is deleted, and the beginning of a word may be all of it.
 func hashTerms(terms ...string) string {
 	var text []byte

@@ -7,8 +7,8 @@ import (
 	"signal-mcpl/channels"
 )
 
-// sendLife is how long a send, and so its idempotency key, is remembered.
-const sendLife = 30 * 24 * time.Hour
+// sendTTL is how long a send, and so its idempotency key, is remembered.
+const sendTTL = 30 * 24 * time.Hour
 
 // A Send is the record of one attempt to write to Signal. It holds no text.
 type Send struct {
@@ -78,7 +78,7 @@ type BeginResult struct {
 	ID int64
 	// Taken is set if another send has the key.
 	Taken bool
-	// Wait is how long the chat has had its fill for.
+	// Wait is how long until the chat may be sent to again.
 	Wait time.Duration
 }
 
@@ -183,5 +183,5 @@ func (l *Log) forgetSends(t *tx, chat channels.ID) {
 }
 
 func (t *tx) dropStaleSends() {
-	t.exec("DELETE FROM sends WHERE id < ?", t.now.Add(-sendLife).UnixMicro())
+	t.exec("DELETE FROM sends WHERE id < ?", t.now.Add(-sendTTL).UnixMicro())
 }

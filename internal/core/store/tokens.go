@@ -28,7 +28,7 @@ func (db *DB) AddToken(token Token) (bool, error) {
 	})
 }
 
-// Tokens lists the tokens by name. While memory stands in for the disk, it leaves
+// Tokens lists the tokens by name. During a disk fault, it leaves
 // out those that are gone from there, since another process may have revoked one.
 func (db *DB) Tokens() ([]Token, error) {
 	tokens, err := read(db, (*tx).tokens)

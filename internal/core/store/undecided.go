@@ -13,7 +13,7 @@ const (
 	maxUnidentifiedBytes       = 32 << 20
 	maxUnidentifiedPerSender   = 100
 	maxUnidentifiedSenderBytes = 1 << 20
-	unidentifiedLife           = 24 * time.Hour
+	unidentifiedTTL            = 24 * time.Hour
 )
 
 // reasonUnidentified is counted for a message that passed one of those bounds.
@@ -37,7 +37,7 @@ type Undecided struct {
 func (l *Log) keepUndecided(t *tx, reader string, messages []Undecided) {
 	unidentified := false
 	for _, u := range messages {
-		m, envelope, life := u.Message, encode(t, u), markerLife
+		m, envelope, ttl := u.Message, encode(t, u), markerTTL
 		if u.Unidentified {
 			// A sender's first messages are the ones to keep.
 			if value[bool](t, `SELECT count(*) >= ? OR total(bytes) + ? > ? FROM undecided
@@ -46,11 +46,11 @@ func (l *Log) keepUndecided(t *tx, reader string, messages []Undecided) {
 				l.count(t, Count{Kind: Dropped, Reason: reasonUnidentified, Count: 1})
 				continue
 			}
-			unidentified, life = true, unidentifiedLife
+			unidentified, ttl = true, unidentifiedTTL
 		}
 		t.exec(`INSERT OR IGNORE INTO undecided (account, reader, channel, author, timestamp, kind, unidentified, bytes, expires_at, envelope)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			l.account, reader, m.Channel, m.Author, m.Timestamp, m.Kind, u.Unidentified, len(envelope), t.now.Add(life).UnixMilli(), envelope)
+			l.account, reader, m.Channel, m.Author, m.Timestamp, m.Kind, u.Unidentified, len(envelope), t.now.Add(ttl).UnixMilli(), envelope)
 	}
 	if unidentified {
 		l.evictUnidentified(t, reader)

@@ -67,7 +67,7 @@ func TestUnidentifiedMessageExpiresAndIsCounted(t *testing.T) {
 	log := openTestLog(t)
 	require.NoError(t, log.Append(unidentifiedFrom(author, 1, 1)))
 	require.NoError(t, log.db.update(func(t *tx) {
-		t.exec("UPDATE undecided SET expires_at = expires_at - ?", unidentifiedLife.Milliseconds())
+		t.exec("UPDATE undecided SET expires_at = expires_at - ?", unidentifiedTTL.Milliseconds())
 	}))
 
 	finish(t, log.db.Expire)

@@ -91,7 +91,7 @@ func (c *Conn) answered(response *jsonrpc.Response) bool {
 	return answer != nil
 }
 
-// Register announces channels, and returns the host's word on each. The error
+// Register announces channels, and returns the host's result for each. The error
 // is for a connection that has ended.
 func (c *Conn) Register(ctx context.Context, channels []Descriptor) ([]Result, error) {
 	result, err := call[wireResults](ctx, c, "channels/register", Register, ChannelList{channels})
@@ -116,7 +116,7 @@ func (c *Conn) Change(ctx context.Context, updated []Descriptor, removed []strin
 	return err
 }
 
-// Deliver sends messages, whose ids must differ, and returns the host's word on
+// Deliver sends messages, whose ids must differ, and returns the host's result for
 // each. The error is for a connection that has ended.
 func (c *Conn) Deliver(ctx context.Context, messages []Message) ([]Result, error) {
 	result, err := call[wireResults](ctx, c, "channels/incoming", Incoming, struct {

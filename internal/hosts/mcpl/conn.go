@@ -47,7 +47,7 @@ type Conn struct {
 	lastCall   int
 }
 
-// A gate keeps the next frame back until a request has taken its place in line.
+// A gate keeps the next frame back until a request has taken its place in the queue.
 type gate struct {
 	id   jsonrpc.ID
 	open chan struct{}
@@ -124,7 +124,7 @@ func (c *Conn) replyInvalid(frame []byte, code int64, why string) {
 	if json.Unmarshal(frame, &bad) == nil && bad.Error != nil {
 		return // answering an error with an error could go on for ever
 	}
-	_ = writeJSON(c, struct { // a broken connection ends the pump by itself
+	_ = writeJSON(c, struct { // a broken connection ends the read loop by itself
 		Version string          `json:"jsonrpc"`
 		ID      json.RawMessage `json:"id"`
 		Error   jsonrpc.Error   `json:"error"`

@@ -24,14 +24,14 @@ func (p Peer) SpeaksMCPL() bool { return p.Version != "" }
 
 func (p Peer) legacy() bool { return p.Version == legacyVersion }
 
-// Coalescing says in which lanes a host lets one event replace another.
+// Coalescing says for which methods a host lets one event replace another.
 type Coalescing struct {
 	Push        bool `json:"pushEvents"`
 	Incoming    bool `json:"channelsIncoming"`
 	ChannelPush bool `json:"channelScopedPush"`
 }
 
-// UnmarshalJSON also takes a plain boolean, which stands for all lanes.
+// UnmarshalJSON also takes a plain boolean, which stands for all methods.
 func (c *Coalescing) UnmarshalJSON(data []byte) error {
 	var all bool
 	if json.Unmarshal(data, &all) == nil {

@@ -14,7 +14,7 @@ import (
 // A Status sorts a host's many answers by what to do next.
 type Status int
 
-// The standings of a [Result].
+// The statuses of a [Result].
 const (
 	Accepted     Status = iota // also one that the host already had
 	Unregistered               // register the channel, and send once more
@@ -24,14 +24,14 @@ const (
 	Transient                  // back off, and send it again
 )
 
-// A Result is a host's word on one message or channel.
+// A Result is a host's answer to one message or channel.
 type Result struct {
 	Status     Status
 	Reason     string
 	RetryAfter time.Duration
 }
 
-// refusalDetails is what RFC-013 adds to a refusal, in a result or an error's data.
+// refusalDetails are what RFC-013 adds to a refusal, in a result or an error's data.
 type refusalDetails struct {
 	Refusal      string `json:"refusal"`
 	Retryable    *bool  `json:"retryable"`
@@ -53,7 +53,7 @@ type wireResults struct {
 	Results []wireResult `json:"results"`
 }
 
-// results returns one ruling for each id, from the result or the error of a call.
+// results returns one result for each id, from the result or the error of a call.
 func (r wireResults) results(ids []string, err error) ([]Result, error) {
 	all := r.result() // 0.4 hosts list no results
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
@@ -117,7 +117,7 @@ func errorResult(err *jsonrpc.Error) Result {
 	return data.apply(status, fmt.Sprintf("error %d: %s", err.Code, err.Message))
 }
 
-// apply lets a host's explicit advice overrule what its words suggest.
+// apply lets a host's explicit refusal code overrule what its reason suggests.
 func (a refusalDetails) apply(status Status, reason string) Result {
 	switch a.Refusal {
 	case "duplicate":

@@ -102,7 +102,7 @@ func (c *Conn) serve(request *jsonrpc.Request) bool {
 	return true
 }
 
-// spawn runs work to its end even after Close, since it may hold a place in a line.
+// spawn runs work to its end even after Close, since it may hold a place in a queue.
 func (c *Conn) spawn(work func()) {
 	c.mu.Lock()
 	open := c.ctx.Err() == nil

@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/consent"
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/hosts/mcpl"
@@ -42,9 +43,7 @@ func (s *stream) addClaudeCapabilities(initialized *mcp.InitializeResult) {
 
 // wakeClaude sends Claude Code the addressed messages, which it never acknowledges.
 func (s *stream) wakeClaude(ctx context.Context) {
-	select {
-	case <-s.initialized:
-	case <-ctx.Done():
+	if !async.Wait(ctx, s.initialized) {
 		return
 	}
 	s.Logger.Debug("announcing ended", "cause", s.agent.Announce(ctx, func(d delivery.Message, missed int) error {

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/hosts/mcpl"
 )
@@ -27,7 +28,7 @@ type channelHost struct {
 	mu     sync.Mutex
 	labels map[channels.ID]string // of the registered channels
 	closed map[channels.ID]*closedChannel
-	// These are the ends of the policies under which the host refused a lane.
+	// These are the ends of the policies under which the host refused a method.
 	incomingDenied, pushDenied <-chan struct{}
 }
 
@@ -57,12 +58,8 @@ func (h *channelHost) Ready(ctx context.Context) error {
 	h.mu.Lock()
 	denied := h.incomingDenied
 	h.mu.Unlock()
-	if denied != nil {
-		select {
-		case <-denied:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	if denied != nil && !async.Wait(ctx, denied) {
+		return ctx.Err()
 	}
 	return h.conn.Await(ctx, mcpl.Incoming)
 }
@@ -98,7 +95,7 @@ func (h *channelHost) Deliver(ctx context.Context, deliveries []delivery.Message
 	return applied, err
 }
 
-// route returns the first deliveries, as many as can take one lane together.
+// route returns the first deliveries, as many as can take one method together.
 func (h *channelHost) route(policy mcpl.Policy, deliveries []delivery.Message) (deliveryMethod, []delivery.Message) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -184,7 +181,7 @@ func (h *channelHost) invite(ctx context.Context, d delivery.Message) ([]mcpl.Re
 	return []mcpl.Result{result}, nil
 }
 
-// applyResult acts on a host's ruling, and tells the bridge what it means for the message.
+// applyResult acts on a host's result, and tells delivery what it means for the message.
 func (h *channelHost) applyResult(d delivery.Message, result mcpl.Result, via deliveryMethod, policy mcpl.Policy) delivery.Result {
 	h.mu.Lock()
 	defer h.mu.Unlock()

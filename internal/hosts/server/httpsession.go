@@ -85,7 +85,7 @@ func (s *httpSession) serve(sdk http.Handler, w http.ResponseWriter, r *http.Req
 	case !s.isConnected():
 		s.cancel()
 	case r.Method == http.MethodGet && r.Context().Err() != nil:
-		// The end of its standing stream is the only sign that a host has died.
+		// The end of its GET stream is the only sign that a host has died.
 		_, _ = s.agent.Release("") // otherwise its leases lapse
 	}
 }

@@ -12,7 +12,7 @@ import (
 // registerPage is small enough for a message to get its turn between pages.
 const registerPage = 200
 
-// register brings the host up to date on some chats, and returns its word on
+// register brings the host up to date on some chats, and returns its results for
 // those that it refused.
 func (h *channelHost) register(ctx context.Context, chats []channels.Chat) (map[channels.ID]mcpl.Result, error) {
 	if added, renamed := h.differences(chats); added == nil && renamed == nil {

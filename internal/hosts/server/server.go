@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"signal-mcpl/internal/core"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/hosts/mcpl"
 	"signal-mcpl/internal/hosts/tools"
 )
@@ -37,7 +38,8 @@ type Options struct {
 	OnHangUp func()
 }
 
-// Serve talks to a host until it hangs up or ctx ends.
+// Serve talks to a host until it hangs up or ctx ends. Neither is an error: it
+// fails only if the connection can't be set up.
 func Serve(ctx context.Context, frames mcpl.Frames, options Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -53,20 +55,15 @@ func Serve(ctx context.Context, frames mcpl.Frames, options Options) error {
 	pushed := make(chan struct{})
 	workers.Go(func() {
 		defer close(pushed)
-		select {
-		case <-s.connected:
+		if async.Wait(ctx, s.connected) {
 			s.push(ctx, host)
-		case <-ctx.Done():
 		}
 	})
 	workers.Go(func() {
 		defer cancel()
 		_ = sdk.Wait() // it ends when a write fails, which says only that the host has gone
 	})
-	select {
-	case <-s.conn.HungUp():
-	case <-ctx.Done():
-	}
+	async.Wait(ctx, s.conn.HungUp())
 
 	cancel()
 	if options.OnHangUp != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"signal-mcpl/internal/core"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/hosts/mcpl"
 	"signal-mcpl/internal/hosts/tools"
 )
@@ -25,7 +26,7 @@ type transport interface {
 	toolsAllowed() bool
 	// addCapabilities adds to the answer to initialize.
 	addCapabilities(*mcp.InitializeResult)
-	// begin is called when a tool call has its place in line. It returns a
+	// begin is called when a tool call has its place in the queue. It returns a
 	// context that ends if nobody is left to take the answer.
 	begin(call jsonrpc.ID) context.Context
 }
@@ -82,14 +83,7 @@ func (s *session) connectAgent(client *mcp.Implementation) error {
 	return nil
 }
 
-func (s *session) isConnected() bool {
-	select {
-	case <-s.connected:
-		return true
-	default:
-		return false
-	}
-}
+func (s *session) isConnected() bool { return async.IsClosed(s.connected) }
 
 func (s *session) close() {
 	s.connecting.Lock()
@@ -131,7 +125,7 @@ func (s *session) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-// A sdkHandler is the SDK's own handling of a request.
+// An sdkHandler is the SDK's own handling of a request.
 type sdkHandler func(context.Context) (mcp.Result, error)
 
 func (s *session) initialize(ctx context.Context, hello *mcp.InitializeParams, proceed sdkHandler) (mcp.Result, error) {
@@ -164,7 +158,7 @@ func (s *session) callTool(ctx context.Context, call *mcp.CallToolRequest, proce
 		ctx, release = s.agent.Reserve(ctx)
 		defer release()
 	}
-	if caller := s.transport.begin(call.ID); s.tools().Holds(name) {
+	if caller := s.transport.begin(call.ID); s.tools().Blocks(name) {
 		var cancel func()
 		ctx, cancel = context.WithCancel(ctx)
 		defer cancel()

@@ -8,6 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/hosts/mcpl"
 )
 
@@ -40,11 +41,9 @@ func newStream(lifetime context.Context, conn *mcpl.Conn, options Options) *stre
 func (s *stream) push(ctx context.Context, host *channelHost) {
 	switch {
 	case s.pushed():
-		var workers sync.WaitGroup
-		workers.Go(func() { host.keepRegistered(ctx) })
-		workers.Go(func() { s.keepToolsListed(ctx) })
-		s.Logger.Debug("pushing ended", "cause", s.agent.Push(ctx, host))
-		workers.Wait()
+		async.RunAll(ctx, host.keepRegistered, s.keepToolsListed, func(ctx context.Context) {
+			s.Logger.Debug("pushing ended", "cause", s.agent.Push(ctx, host))
+		})
 	case s.ClaudeChannel:
 		s.wakeClaude(ctx)
 	}
@@ -80,9 +79,7 @@ func (s *stream) keepToolsListed(ctx context.Context) {
 			listed = !listed
 			_ = mcpl.Notify(s.conn, "notifications/tools/list_changed", struct{}{}) // a failure closes the connection
 		}
-		select {
-		case <-policy.Replaced():
-		case <-ctx.Done():
+		if !async.Wait(ctx, policy.Replaced()) {
 			return
 		}
 	}

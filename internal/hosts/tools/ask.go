@@ -19,7 +19,7 @@ const (
 
 func (s *Set) askingTools() []tool {
 	return []tool{define(spec{
-		name: "signal_ask", title: "Ask a question on Signal", effect: plans, holds: true,
+		name: "signal_ask", title: "Ask a question on Signal", effect: plans, blocks: true,
 		description: "Ask a person or a group a question on Signal, by default the owner, and wait for the answer. With options, they choose one; " +
 			"in a group that is a poll, which ends when everybody has voted. A timeout is not a yes: call again with the same question and options " +
 			"to go on waiting, which sends nothing new. An answer that comes while you aren't waiting arrives as a message." + untrusted,
@@ -43,11 +43,11 @@ type askResult struct {
 	By        *channels.Person `json:"by,omitempty"`
 	MessageID string           `json:"messageId,omitempty"`
 	Files     int              `json:"attachments,omitempty"`
-	Tally     []tallied        `json:"tally,omitempty"`
+	Tally     []optionCount    `json:"tally,omitempty"`
 	Note      string           `json:"note,omitempty"`
 }
 
-type tallied struct {
+type optionCount struct {
 	Option string   `json:"option"`
 	Votes  int      `json:"votes"`
 	Voters []string `json:"voters,omitempty"`
@@ -96,9 +96,9 @@ func (r *askResult) setReply(reply consent.Reply) {
 	}
 }
 
-func tally(options []string, replies []consent.Reply) (counts []tallied, votes int) {
+func tally(options []string, replies []consent.Reply) (counts []optionCount, votes int) {
 	for _, option := range options {
-		count := tallied{Option: option}
+		count := optionCount{Option: option}
 		for _, reply := range replies {
 			if reply.Text != option {
 				continue

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"signal-mcpl/internal/core/async"
 )
 
 // maxResultChars is what hosts inline of a result, less room for its frame.
@@ -63,15 +65,10 @@ func reportProgress(ctx context.Context, call *request, total time.Duration, wai
 		return func() {}
 	}
 	var reporter sync.WaitGroup
-	stopped := make(chan struct{})
+	running, cancel := context.WithCancel(ctx)
 	reporter.Go(func() {
 		every := max(min(progressEvery, total/4), 100*time.Millisecond)
-		for waited := every; ; waited += every {
-			select {
-			case <-stopped:
-				return
-			case <-time.After(every):
-			}
+		for waited := every; async.Sleep(running, every); waited += every {
 			// A host that has gone ends the call by itself.
 			_ = call.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
 				ProgressToken: token, Progress: waited.Seconds(), Total: max(total, waited).Seconds(),
@@ -80,7 +77,7 @@ func reportProgress(ctx context.Context, call *request, total time.Duration, wai
 		}
 	})
 	return func() {
-		close(stopped)
+		cancel()
 		reporter.Wait()
 	}
 }

@@ -62,14 +62,14 @@ func (s *Set) status(ctx context.Context, _ *request, _ struct{}) (*result, erro
 	}
 	facts := s.Health.Fresh(ctx)
 	status.Account = cmp.Or(status.Account, facts.Log.Account) // another process may have only just learned it
-	problems := facts.Problems(health.Agent(s.agent.Scope().Chats))
+	problems := facts.Problems(health.Agent(s.agent.Scope()))
 	status.Problems = problems[:min(len(problems), maxListedProblems)]
 	status.Daemon = daemonStatus{Reachable: facts.DaemonErr == nil, Version: facts.Version}
 	if facts.DaemonErr != nil {
 		status.Daemon.Problem = channels.OneLine(facts.DaemonErr.Error(), 300)
 	}
 	for _, c := range report.Consumers {
-		if c.Listeners > 0 && len(status.Listening) < maxListedListeners && (c.Name == status.Consumer || !s.agent.Scope().Limited()) {
+		if c.Listeners > 0 && len(status.Listening) < maxListedListeners && (c.Name == status.Consumer || s.agent.Scope().MaySeeOthers()) {
 			status.Listening = append(status.Listening, listener{c.Name, c.Listeners, c.Pushed})
 		}
 	}

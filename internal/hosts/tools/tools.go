@@ -70,8 +70,8 @@ type spec struct {
 	name, title, description string
 	effect                   effect
 	files                    bool
-	// holds is set if a call may wait for a person.
-	holds bool
+	// blocks is set if a call may wait for a person.
+	blocks bool
 }
 
 type tool struct {
@@ -100,7 +100,7 @@ func (s *Set) offers(t spec, to Connection) bool {
 	if t.effect == settles {
 		return s.CanWait() && !to.Pushed && s.selects(t.name)
 	}
-	return s.selects(t.name) && (t.effect == reads || !s.agent.Scope().ReadOnly)
+	return s.selects(t.name) && (t.effect == reads || s.agent.Scope().MaySend())
 }
 
 // Select reads tools' names as people type them, for [Options.Only].
@@ -125,8 +125,8 @@ func Select(typed []string) ([]string, error) {
 // Sends reports whether calls of a tool have to keep their order.
 func (s *Set) Sends(name string) bool { return s.offered[name].effect >= sends }
 
-// Holds reports whether a call of a tool should end when nobody is left to answer to.
-func (s *Set) Holds(name string) bool { return s.offered[name].holds }
+// Blocks reports whether a call of a tool should end when nobody is left to answer to.
+func (s *Set) Blocks(name string) bool { return s.offered[name].blocks }
 
 type (
 	result  = mcp.CallToolResult

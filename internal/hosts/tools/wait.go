@@ -18,7 +18,7 @@ const waitTool = "signal_wait"
 func (s *Set) waitingTools() []tool {
 	return []tool{
 		define(spec{
-			name: waitTool, title: "Wait for Signal messages", effect: settles, holds: true,
+			name: waitTool, title: "Wait for Signal messages", effect: settles, blocks: true,
 			description: "Return the Signal messages that are waiting for you, or wait until one arrives. They come under a lease: " +
 				"once you have dealt with them, pass it as `ack` to the next call, or they come again. " +
 				"Those tagged chat:addressed speak to you; chat:ambient is for context. Images come through signal_get_attachment." + untrusted,

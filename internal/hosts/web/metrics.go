@@ -10,7 +10,7 @@ import (
 
 // metrics writes Prometheus's text format. Consumers are summed, since their names are the operator's words.
 func (s *Server) metrics(w http.ResponseWriter, _ *http.Request, t *activeToken) {
-	if len(t.scope.Chats) > 0 {
+	if !t.scope.MaySeeTotals() {
 		http.Error(w, "metrics cover all chats, and this token does not", http.StatusForbidden)
 		return
 	}

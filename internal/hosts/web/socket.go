@@ -9,6 +9,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/hosts/mcpl"
 	"signal-mcpl/internal/hosts/server"
 )
@@ -45,15 +46,8 @@ func (s *Server) socket(w http.ResponseWriter, r *http.Request, t *activeToken) 
 
 // ping returns when the host no longer answers, or ctx ends.
 func ping(ctx context.Context, ws *websocket.Conn) {
-	for {
-		select {
-		case <-time.After(pingEvery):
-		case <-ctx.Done():
-			return
-		}
-		if !answers(ctx, ws, pongTime) {
-			return
-		}
+	for async.Sleep(ctx, pingEvery) && answers(ctx, ws, pongTime) {
+		continue
 	}
 }
 

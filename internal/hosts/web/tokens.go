@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/store"
 	"signal-mcpl/internal/hosts/server"
 )
@@ -49,10 +50,10 @@ type activeToken struct {
 	lifetime context.Context
 	revoke   context.CancelFunc
 	endpoint *server.Endpoint
-	requests int // guarded by the keyring
+	requests int // guarded by the authenticator
 }
 
-// An authenticator checks tokens, and keeps the passes of those that have been used.
+// An authenticator checks tokens, and keeps those that have been used.
 type authenticator struct {
 	db    *store.DB
 	fixed []store.Token // from the settings
@@ -80,7 +81,7 @@ func find(tokens []store.Token, sum []byte) int {
 	return slices.IndexFunc(tokens, func(t store.Token) bool { return subtle.ConstantTimeCompare(t.Hash, sum) == 1 })
 }
 
-// acquire counts a request under a token. The caller must leave.
+// acquire counts a request under a token. The caller must release it.
 func (a *authenticator) acquire(lifetime context.Context, secret string) (*activeToken, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -115,14 +116,11 @@ func (a *authenticator) release(t *activeToken) {
 	a.requests.Done()
 }
 
-// watch ends the passes of tokens that any process revokes, until ctx ends.
+// watch ends the tokens that any process revokes, until ctx ends.
 func (a *authenticator) watch(ctx context.Context) {
-	for tick := time.Tick(revocationCheck); ctx.Err() == nil; {
-		select {
-		case <-tick:
-		case <-ctx.Done():
-		}
-		a.dropRevoked()
+	for ctx.Err() == nil {
+		async.Sleep(ctx, revocationCheck)
+		a.dropRevoked() // also after ctx ends, as that waits for any acquire under way
 	}
 }
 
@@ -138,7 +136,7 @@ func (a *authenticator) dropRevoked() {
 	}
 }
 
-// wait returns when everything under a pass has ended. Call it after watch.
+// wait returns when everything under a token has ended. Call it after watch.
 func (a *authenticator) wait() {
 	a.requests.Wait()
 	for _, t := range a.all {

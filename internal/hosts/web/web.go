@@ -52,11 +52,11 @@ type Server struct {
 	sockets sockets
 }
 
-// errNoToken is for a site that nobody could use.
+// errNoToken is for a server that nobody could use.
 var errNoToken = errors.New("refusing to listen without a token: " +
 	"set SIGNAL_HTTP_TOKEN or SIGNAL_HTTP_TOKEN_FILE, or run `signal-mcpl token create <name>`")
 
-// New returns a site, unless there is no token.
+// New returns a server. It fails if there is no token, or the tokens can't be read.
 func New(options Options) (*Server, error) {
 	auth := newAuthenticator(options.Server.Tools.Core.DB, options.Token)
 	tokens, err := auth.tokens()
@@ -96,7 +96,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return err
 }
 
-// authorized lets through requests with a token, for as long as that token stands.
+// authorized lets through requests with a token, for as long as that token is valid.
 func (s *Server) authorized(lifetime context.Context, handle func(http.ResponseWriter, *http.Request, *activeToken)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		t, err := s.auth.acquire(lifetime, bearer(r))

@@ -115,7 +115,7 @@ func TestReadTimeoutEndsASlowBodyAndNoWaitOrStream(t *testing.T) {
 	require.NoError(t, host.Wait(f.ctx, func() bool { return host.AcceptedCount() == 1 }))
 	select {
 	case <-streamEnded:
-		t.Error("the standing stream has ended")
+		t.Error("the GET stream has ended")
 	default:
 	}
 }

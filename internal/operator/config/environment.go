@@ -21,23 +21,21 @@ func (vars environment) stateDir() string {
 	if dirs := filepath.SplitList(trim(vars["STATE_DIRECTORY"])); len(dirs) > 0 {
 		return dirs[0]
 	}
-	// The XDG specification says to ignore a relative path.
-	if dir := trim(vars["XDG_STATE_HOME"]); filepath.IsAbs(dir) {
-		return filepath.Join(dir, "signal-mcpl")
-	}
-	if home := vars.home(); home != "" {
-		return filepath.Join(home, ".local", "state", "signal-mcpl")
-	}
-	return ""
+	return vars.xdgDir("XDG_STATE_HOME", ".local/state", "signal-mcpl")
 }
 
 // attachDir is where signal-cli keeps received files by default, or "" when that is not known.
 func (vars environment) attachDir() string {
-	if dir := trim(vars["XDG_DATA_HOME"]); filepath.IsAbs(dir) {
-		return filepath.Join(dir, "signal-cli", "attachments")
+	return vars.xdgDir("XDG_DATA_HOME", ".local/share", "signal-cli/attachments")
+}
+
+// xdgDir returns a folder below an XDG base directory. The specification says to ignore a relative one.
+func (vars environment) xdgDir(variable, belowHome, name string) string {
+	if dir := trim(vars[variable]); filepath.IsAbs(dir) {
+		return filepath.Join(dir, name)
 	}
 	if home := vars.home(); home != "" {
-		return filepath.Join(home, ".local", "share", "signal-cli", "attachments")
+		return filepath.Join(home, belowHome, name)
 	}
 	return ""
 }

@@ -51,13 +51,13 @@ func Unknowns(environ []string) []Unknown {
 	return unknowns
 }
 
-// nearest returns the spelling that typed is a slip of the finger away from, or "".
+// nearest returns the spelling that typed is a typo of, or "".
 func nearest(typed string, spellings map[string]string) (best string) {
 	least := len(typed)
 	for _, spelling := range slices.Sorted(maps.Keys(spellings)) {
-		const swap, lettersPerSlip = 2, 6 // two swapped letters are two edits
+		const swap, lettersPerTypo = 2, 6 // two swapped letters are two edits
 		want := letters(spelling)
-		if edits := levenshtein.ComputeDistance(letters(typed), want); edits < least && edits <= max(swap, len(want)/lettersPerSlip) {
+		if edits := levenshtein.ComputeDistance(letters(typed), want); edits < least && edits <= max(swap, len(want)/lettersPerTypo) {
 			best, least = spelling, edits
 		}
 	}

@@ -17,14 +17,14 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// patience turns a step that never ends into a failure.
-const patience = 30 * time.Second
+// timeout turns a step that never ends into a failure.
+const timeout = 30 * time.Second
 
-// Run plays the demo with executable as the bridge, and writes it to out. It
+// Run runs the demo with executable as the bridge, and writes it to out. It
 // takes no settings from the environment and leaves nothing on disk. It returns
 // an error, with the bridge's log, if any step fails.
 func Run(ctx context.Context, executable string, out io.Writer) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
 	attachDir, err := os.MkdirTemp("", "signal-mcpl-demo-")
@@ -56,7 +56,7 @@ func Run(ctx context.Context, executable string, out io.Writer) error {
 	}
 	host := hostsim.New(bridge, hostsim.Options{Profile: hostsim.AgentFramework})
 
-	err = (&stage{phones: daemon, host: host, out: out}).play(ctx)
+	err = (&runner{phones: daemon, host: host, out: out}).run(ctx)
 	err = errors.Join(err, host.Close())
 	if err != nil && log.Len() > 0 {
 		return fmt.Errorf("%w\nThe bridge logged:\n%s", err, strings.TrimSpace(log.String()))

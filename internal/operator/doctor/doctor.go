@@ -1,4 +1,4 @@
-// Package doctor checks a set-up, and says how to mend what is wrong with it.
+// Package doctor checks a set-up, and says how to fix what is wrong with it.
 //
 // It writes no file, and never subscribes to the daemon, which would consume
 // messages. A check that fails stops only those that depend on it.
@@ -49,7 +49,7 @@ type Options struct {
 	Send bool
 }
 
-// An checker holds what earlier checks have found out for later ones.
+// A checker holds what earlier checks have found out for later ones.
 type checker struct {
 	config.Config
 	environ  []string

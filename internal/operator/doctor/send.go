@@ -16,7 +16,7 @@ const (
 	callTimeout = 10 * time.Second
 )
 
-// checkSend uses a bridge with its log in memory, so it works whatever ails the state folder.
+// checkSend uses a bridge with its log in memory, so it works whatever is wrong with the state folder.
 func (c *checker) checkSend(ctx context.Context) []Finding {
 	if !c.hasAccount() {
 		return skip("there is no account to send from")

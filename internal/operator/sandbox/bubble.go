@@ -30,10 +30,10 @@ type bubble struct {
 	Read      bool  `json:"read,omitempty"`
 	// Reactions are by the UUID of who reacted.
 	Reactions map[string]string `json:"reactions"`
-	// Readings are what an agent gets for the message, and for all that happens to it.
-	Readings []reading `json:"readings,omitempty"`
+	// AgentViews are what an agent gets for the message, and for all that happens to it.
+	AgentViews []agentView `json:"readings,omitempty"`
 
-	revision int // the board's, at the last change
+	revision int // the chat log's, at the last change
 }
 
 type quote struct {
@@ -57,7 +57,7 @@ type poll struct {
 	Closed bool             `json:"closed,omitempty"`
 }
 
-type reading struct {
+type agentView struct {
 	Text   string         `json:"text"`
 	Tags   []channels.Tag `json:"tags"`
 	Images []imageBlock   `json:"images,omitempty"`
@@ -101,8 +101,8 @@ func (b *bubble) clone() *bubble {
 	return &c
 }
 
-// amend applies a message that is about b.
-func (b *bubble) amend(m signalsim.Message, typed string) {
+// apply applies a message that is about b.
+func (b *bubble) apply(m signalsim.Message, typed string) {
 	switch {
 	case b.Deleted:
 	case m.EditOf != 0:

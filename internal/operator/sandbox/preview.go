@@ -4,33 +4,33 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/core/enrich"
 	"signal-mcpl/internal/dev/signalsim"
 	"signal-mcpl/internal/operator/config"
 )
 
-// A preview is the real pipeline, in memory, with the board as its host. It has a
+// A preview is the real pipeline, in memory, with the chat log as its host. It has a
 // daemon to itself: on the host's, it would use up what should wait for the host.
 type preview struct {
-	daemon *signalsim.Daemon
-	core   *core.Core
-	agent  *core.Agent
-	board  *board
+	daemon  *signalsim.Daemon
+	core    *core.Core
+	agent   *core.Agent
+	chatLog *chatLog
 }
 
-func openPreview(board *board) (*preview, error) {
+func openPreview(chatLog *chatLog) (*preview, error) {
 	defaults, err := config.Load([]string{"SIGNAL_PERSIST=false"})
 	if err != nil {
 		return nil, err
 	}
-	p := &preview{board: board}
-	if p.daemon, err = signalsim.Start(cast()); err != nil {
+	p := &preview{chatLog: chatLog}
+	if p.daemon, err = signalsim.Start(simOptions()); err != nil {
 		return nil, err
 	}
 	options := core.Options{
@@ -52,10 +52,8 @@ func openPreview(board *board) (*preview, error) {
 }
 
 func (p *preview) run(ctx context.Context) {
-	var receiver sync.WaitGroup
-	receiver.Go(func() { p.core.Run(ctx) })
-	_ = p.agent.Push(ctx, p) // this host never fails, so only ctx ends it
-	receiver.Wait()
+	// This host never fails, so only ctx ends the pushing.
+	async.RunAll(ctx, p.core.Run, func(ctx context.Context) { _ = p.agent.Push(ctx, p) })
 }
 
 func (p *preview) close() error {
@@ -74,7 +72,7 @@ func (*preview) Coalesces() bool { return true }
 func (p *preview) Deliver(_ context.Context, deliveries []delivery.Message) ([]delivery.Result, error) {
 	for _, d := range deliveries {
 		if d.Origin == channels.FromOthers {
-			p.board.annotate(d)
+			p.chatLog.annotate(d)
 		}
 	}
 	return slices.Repeat([]delivery.Result{{Status: delivery.Accepted}}, len(deliveries)), nil

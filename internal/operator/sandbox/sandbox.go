@@ -2,7 +2,7 @@
 // simulated daemon for a real host, and a web page that plays the other phones.
 //
 // Whatever is said, on a phone or by the agent, becomes a [signalsim.Message].
-// That is drawn on the board, which the page follows, and shown to the preview,
+// That is added to the chat log, which the page follows, and shown to the preview,
 // a bridge of the sandbox's own. What a phone said also goes to the host's daemon.
 package sandbox
 
@@ -35,27 +35,27 @@ type Sandbox struct {
 	listener net.Listener
 	daemon   *signalsim.Daemon
 	preview  *preview
-	board    *board
-	// saying keeps the board and the preview in one order.
-	saying sync.Mutex
+	chatLog  *chatLog
+	// emitting keeps the chat log and the preview in one order.
+	emitting sync.Mutex
 }
 
 // Open takes the ports. Call [Sandbox.Run] next, which gives them back.
 func Open(options Options) (*Sandbox, error) {
-	s := &Sandbox{board: newBoard()}
+	s := &Sandbox{chatLog: newChatLog()}
 	var err error
 	if s.listener, err = net.Listen("tcp", loopback(options.PagePort)); err != nil {
 		return nil, fmt.Errorf("serve the page: %w", err)
 	}
-	if s.preview, err = openPreview(s.board); err != nil {
+	if s.preview, err = openPreview(s.chatLog); err != nil {
 		return nil, errors.Join(err, s.listener.Close())
 	}
-	world := cast()
-	world.Addr, world.OnSent = loopback(options.DaemonPort), s.hear
+	sim := simOptions()
+	sim.Addr, sim.OnSent = loopback(options.DaemonPort), s.handleSent
 	// A host that is already waiting may send before Start has returned.
-	s.saying.Lock()
-	defer s.saying.Unlock()
-	if s.daemon, err = signalsim.Start(world); err != nil {
+	s.emitting.Lock()
+	defer s.emitting.Unlock()
+	if s.daemon, err = signalsim.Start(sim); err != nil {
 		return nil, errors.Join(err, s.preview.close(), s.listener.Close())
 	}
 	s.launch = newLaunch(options, s.daemon.URL())
@@ -79,7 +79,7 @@ func (s *Sandbox) Run(ctx context.Context) error {
 
 	var workers sync.WaitGroup
 	workers.Go(func() { s.preview.run(ctx) })
-	workers.Go(func() { s.carry(ctx) })
+	workers.Go(func() { s.forward(ctx) })
 	err := server.Serve(s.listener)
 	if ctx.Err() != nil {
 		err = nil
@@ -90,41 +90,41 @@ func (s *Sandbox) Run(ctx context.Context) error {
 	return errors.Join(err, s.preview.close())
 }
 
-// play carries out what somebody did on a phone.
-func (s *Sandbox) play(g gesture) error {
-	s.saying.Lock()
-	defer s.saying.Unlock()
-	m, err := g.message(s.chats(), s.board.find(g.Target))
+// perform carries out what somebody did on a phone.
+func (s *Sandbox) perform(a phoneAction) error {
+	s.emitting.Lock()
+	defer s.emitting.Unlock()
+	m, err := a.message(s.chats(), s.chatLog.find(a.Target))
 	if err == nil {
-		s.preview.daemon.Emit(s.board.post(m, g.Text))
+		s.preview.daemon.Emit(s.chatLog.post(m, a.Text))
 	}
 	return err
 }
 
-// hear takes what the host's bridge has sent to the phones.
-func (s *Sandbox) hear(sent signalsim.Sent) {
-	s.saying.Lock()
-	defer s.saying.Unlock()
+// handleSent takes what the host's bridge has sent to the phones.
+func (s *Sandbox) handleSent(sent signalsim.Sent) {
+	s.emitting.Lock()
+	defer s.emitting.Unlock()
 	switch sent.Kind {
 	case signalsim.KindReceipt:
-		s.board.markRead(sent.To.UUID, sent.Timestamps)
+		s.chatLog.markRead(sent.To.UUID, sent.Timestamps)
 	case signalsim.KindTyping:
-		s.board.setTyping(chatID(sent.Group, sent.To), !sent.Stop)
+		s.chatLog.setTyping(chatID(sent.Group, sent.To), !sent.Stop)
 	case signalsim.KindCreateGroup, signalsim.KindUpdateGroup, signalsim.KindJoinGroup, signalsim.KindQuitGroup:
 		for _, group := range s.daemon.Groups() {
 			s.preview.daemon.SetGroup(group)
 		}
 	default:
 		// The preview needs the agent's side too, to spell out quotes and votes.
-		s.preview.daemon.Emit(s.board.post(reply(sent), ""))
+		s.preview.daemon.Emit(s.chatLog.post(reply(sent), ""))
 	}
 }
 
-// carry takes the phones' messages to the host's daemon, in order. Like signal-cli,
+// forward takes the phones' messages to the host's daemon, in order. Like signal-cli,
 // the daemon loses what it writes to a reader that has left, so that is said again.
-func (s *Sandbox) carry(ctx context.Context) {
+func (s *Sandbox) forward(ctx context.Context) {
 	for {
-		m, err := s.board.nextOutgoing(ctx)
+		m, err := s.chatLog.nextOutgoing(ctx)
 		if err != nil {
 			return
 		}
@@ -135,6 +135,6 @@ func (s *Sandbox) carry(ctx context.Context) {
 				return
 			}
 		}
-		s.board.markDelivered(m)
+		s.chatLog.markDelivered(m)
 	}
 }

@@ -21,8 +21,8 @@ func phones() []signalsim.Person {
 	return []signalsim.Person{signalsim.SenderA, signalsim.SenderB, signalsim.SenderC}
 }
 
-// cast is the world that both daemons start with.
-func cast() signalsim.Options {
+// simOptions are the accounts, people and groups that both daemons start with.
+func simOptions() signalsim.Options {
 	choir, bookClub := signalsim.GroupOne, signalsim.GroupTwo
 	choir.Name, bookClub.Name = "Choir", "Book Club"
 	return signalsim.Options{Accounts: []signalsim.Person{agent()}, People: phones(), Groups: []signalsim.Group{choir, bookClub}}

@@ -12,14 +12,14 @@ import (
 const howToDecide = `Nothing was decided, and the agent has not seen that. ` +
 	`Send a new message with only "approve" or "reject" and the card's code; "pending" lists the open ones.`
 
-// keepCodes takes whatever else in an owner's chat would show the agent a code.
-func keepCodes(tx store.RecordTx, a inbound.Arrival) response {
+// hideCodes takes whatever else in an owner's chat would show the agent a code.
+func hideCodes(tx store.RecordTx, a inbound.Arrival) response {
 	if a.Origin == channels.FromPhone && strings.HasPrefix(a.Body.Plain, inbound.NoticeMark) {
-		return seize(tx, a, "") // the echo of the bridge's own message
+		return claim(tx, a, "") // the echo of the bridge's own message
 	}
 	text := strings.ToUpper(a.Body.Plain)
 	if slices.ContainsFunc(cards.All(tx), func(r cardRecord) bool { return strings.Contains(text, r.Key) }) {
-		return seize(tx, a, howToDecide)
+		return claim(tx, a, howToDecide)
 	}
 	return response{}
 }
@@ -39,11 +39,11 @@ func takeUnclearDecision(tx store.RecordTx, a inbound.Arrival) response {
 	if !slices.ContainsFunc(openCards(tx), mayBeMeant) || tx.Has(a.Message) || quotesQuestion(tx, a) {
 		return response{}
 	}
-	return seize(tx, a, howToDecide)
+	return claim(tx, a, howToDecide)
 }
 
-// seize keeps a message from every agent. Of all processes, one replies.
-func seize(tx store.RecordTx, a inbound.Arrival, reply string) response {
+// claim keeps a message from every agent. Of all processes, one replies.
+func claim(tx store.RecordTx, a inbound.Arrival, reply string) response {
 	if !tx.Claim(a.Message) {
 		reply = ""
 	}

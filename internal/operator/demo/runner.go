@@ -12,8 +12,8 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// A stage is the two sides of the bridge, and what earlier scenes left for later ones.
-type stage struct {
+// A runner holds the two sides of the bridge, and what earlier steps left for later ones.
+type runner struct {
 	phones *signalsim.Daemon
 	host   *hostsim.Host
 	out    io.Writer
@@ -24,28 +24,28 @@ type stage struct {
 }
 
 // show prints text beside the name of the side that it happens on.
-func (s *stage) show(side, text string) {
+func (r *runner) show(side, text string) {
 	for line := range strings.SplitSeq(text, "\n") {
-		fmt.Fprintf(s.out, "   %-5s │ %s\n", side, line)
+		fmt.Fprintf(r.out, "   %-5s │ %s\n", side, line)
 		side = ""
 	}
 }
 
 // deliver sends a message from a phone and shows what the host gets, which must have the tag.
-func (s *stage) deliver(ctx context.Context, message signalsim.Message, tag string) (hostsim.Delivery, error) {
-	before := s.host.AcceptedCount()
-	s.phones.Emit(message)
-	if err := s.host.Wait(ctx, func() bool { return s.host.AcceptedCount() > before }); err != nil {
+func (r *runner) deliver(ctx context.Context, message signalsim.Message, tag string) (hostsim.Delivery, error) {
+	before := r.host.AcceptedCount()
+	r.phones.Emit(message)
+	if err := r.host.Wait(ctx, func() bool { return r.host.AcceptedCount() > before }); err != nil {
 		return hostsim.Delivery{}, fmt.Errorf("waiting for the message: %w", err)
 	}
-	got := s.host.Accepted()[before]
+	got := r.host.Accepted()[before]
 
-	s.show("agent", got.Text())
+	r.show("agent", got.Text())
 	for _, block := range got.Content.OfType("image") {
-		s.show("", fmt.Sprintf("(an image block: %s, %d bytes)", block.MIMEType, len(block.Data)))
+		r.show("", fmt.Sprintf("(an image block: %s, %d bytes)", block.MIMEType, len(block.Data)))
 	}
-	channel, _ := s.host.Channel(got.ChannelID)
-	s.show("", fmt.Sprintf("(%s · %s)", channel.Label, strings.Join(got.Tags, " ")))
+	channel, _ := r.host.Channel(got.ChannelID)
+	r.show("", fmt.Sprintf("(%s · %s)", channel.Label, strings.Join(got.Tags, " ")))
 	if !slices.Contains(got.Tags, tag) {
 		return got, fmt.Errorf("the message lacks the tag %s", tag)
 	}
@@ -53,36 +53,36 @@ func (s *stage) deliver(ctx context.Context, message signalsim.Message, tag stri
 }
 
 // publish speaks as the agent and shows what the phone gets.
-func (s *stage) publish(ctx context.Context, channelID, markdown string) (signalsim.Sent, error) {
-	s.show("agent", "Answers: "+markdown)
-	published, err := s.host.Publish(ctx, hostsim.Publication{ChannelID: channelID, Content: hostsim.Text(markdown)})
+func (r *runner) publish(ctx context.Context, channelID, markdown string) (signalsim.Sent, error) {
+	r.show("agent", "Answers: "+markdown)
+	published, err := r.host.Publish(ctx, hostsim.Publication{ChannelID: channelID, Content: hostsim.Text(markdown)})
 	if err != nil {
 		return signalsim.Sent{}, err
 	}
-	sent := s.phones.Sent(signalsim.KindMessage)
+	sent := r.phones.Sent(signalsim.KindMessage)
 	if !published.Delivered || len(sent) == 0 {
 		return signalsim.Sent{}, fmt.Errorf("the reply was not sent: %s", published.Reason)
 	}
 	reply := sent[len(sent)-1]
-	s.show("phone", fmt.Sprintf("%s sees: %s\n(%s)", reply.To.Name, reply.Text, describeStyles(reply)))
+	r.show("phone", fmt.Sprintf("%s sees: %s\n(%s)", reply.To.Name, reply.Text, describeStyles(reply)))
 	return reply, nil
 }
 
 // quote answers a message as the agent, quoting it, and shows what the phones get.
-func (s *stage) quote(ctx context.Context, message hostsim.Delivery, text string) (signalsim.Sent, error) {
-	s.show("agent", fmt.Sprintf("Calls signal_send with replyTo %s: %s", message.MessageID, text))
-	result, err := s.host.CallTool(ctx, "signal_send", map[string]string{
+func (r *runner) quote(ctx context.Context, message hostsim.Delivery, text string) (signalsim.Sent, error) {
+	r.show("agent", fmt.Sprintf("Calls signal_send with replyTo %s: %s", message.MessageID, text))
+	result, err := r.host.CallTool(ctx, "signal_send", map[string]string{
 		"recipient": message.ChannelID, "replyTo": message.MessageID, "message": text,
 	})
 	if err != nil {
 		return signalsim.Sent{}, err
 	}
-	sent := s.phones.Sent(signalsim.KindMessage)
+	sent := r.phones.Sent(signalsim.KindMessage)
 	if result.IsError || len(sent) == 0 || sent[len(sent)-1].Quote == nil {
 		return signalsim.Sent{}, fmt.Errorf("no quoted reply was sent: %s", result.Text())
 	}
 	reply := sent[len(sent)-1]
-	s.show("phone", fmt.Sprintf("The group sees: %s\n(quoting %s)", reply.Text, reply.Quote.Author.Name))
+	r.show("phone", fmt.Sprintf("The group sees: %s\n(quoting %s)", reply.Text, reply.Quote.Author.Name))
 	return reply, nil
 }
 

@@ -21,10 +21,10 @@ const (
 	// contentPolicy also has the browser refuse any string as markup.
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
-	// maxGestureBytes holds 24 MiB of files, in base64.
-	maxGestureBytes = 33 << 20
-	// sceneTime is how often a stream looks for what nothing announces, such as a host that has left.
-	sceneTime = 250 * time.Millisecond
+	// maxActionBytes holds 24 MiB of files, in base64.
+	maxActionBytes = 33 << 20
+	// statePollInterval is how often a stream looks for what nothing announces, such as a host that has left.
+	statePollInterval = 250 * time.Millisecond
 )
 
 func (s *Sandbox) routes() http.Handler {
@@ -33,7 +33,7 @@ func (s *Sandbox) routes() http.Handler {
 	routes.Handle("GET /", http.FileServerFS(files))
 	routes.HandleFunc("GET /updates", s.serveUpdates)
 	routes.HandleFunc("GET /pictures/{name}", s.servePicture)
-	routes.HandleFunc("POST /gestures", s.serveGesture)
+	routes.HandleFunc("POST /gestures", s.servePhoneAction)
 	return web.Guard(nil, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", contentPolicy)
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
@@ -42,8 +42,8 @@ func (s *Sandbox) routes() http.Handler {
 	}))
 }
 
-// A scene is all that the page shows apart from the bubbles.
-type scene struct {
+// A pageState is all that the page shows apart from the bubbles.
+type pageState struct {
 	Agent string `json:"agent"`
 	// Names are by UUID.
 	Names     map[string]string `json:"names"`
@@ -53,17 +53,17 @@ type scene struct {
 	Launch    Launch            `json:"launch"`
 }
 
-func (s *Sandbox) scene() scene {
+func (s *Sandbox) pageState() pageState {
 	names := map[string]string{}
 	for _, p := range everybody() {
 		names[p.UUID] = p.Name
 	}
-	return scene{agent().UUID, names, s.chats(), s.board.typing(), s.daemon.Subscribers() > 0, s.launch}
+	return pageState{agent().UUID, names, s.chats(), s.chatLog.typing(), s.daemon.Subscribers() > 0, s.launch}
 }
 
 // An update holds the bubbles that are new or changed. The first of a stream holds them all.
 type update struct {
-	Scene   scene     `json:"scene"`
+	State   pageState `json:"scene"`
 	Bubbles []*bubble `json:"bubbles,omitempty"`
 }
 
@@ -75,22 +75,22 @@ func (s *Sandbox) serveUpdates(w http.ResponseWriter, r *http.Request) {
 		changed    <-chan struct{}
 	)
 	for ; r.Context().Err() == nil; last = next {
-		next.Bubbles, revision, changed = s.board.since(revision)
-		next.Scene = s.scene()
-		if next.Bubbles != nil || !reflect.DeepEqual(next.Scene, last.Scene) {
+		next.Bubbles, revision, changed = s.chatLog.since(revision)
+		next.State = s.pageState()
+		if next.Bubbles != nil || !reflect.DeepEqual(next.State, last.State) {
 			data, _ := json.Marshal(next) // an update always encodes
 			fmt.Fprintf(w, "retry: 1000\ndata: %s\n\n", data)
 			_ = http.NewResponseController(w).Flush() // a failure ends the request's context
 		}
 		select {
 		case <-changed:
-		case <-time.After(sceneTime):
+		case <-time.After(statePollInterval):
 		}
 	}
 }
 
 func (s *Sandbox) servePicture(w http.ResponseWriter, r *http.Request) {
-	picture, found := s.board.picture(r.PathValue("name"))
+	picture, found := s.chatLog.picture(r.PathValue("name"))
 	if !found {
 		http.NotFound(w, r)
 		return
@@ -100,14 +100,14 @@ func (s *Sandbox) servePicture(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(picture.Data) // the browser has left
 }
 
-func (s *Sandbox) serveGesture(w http.ResponseWriter, r *http.Request) {
-	var g gesture
-	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxGestureBytes)).Decode(&g)
+func (s *Sandbox) servePhoneAction(w http.ResponseWriter, r *http.Request) {
+	var a phoneAction
+	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxActionBytes)).Decode(&a)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		err = errors.New("the files are over 24 MiB")
 	}
 	if err == nil {
-		err = s.play(g)
+		err = s.perform(a)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)

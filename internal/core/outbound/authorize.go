@@ -5,22 +5,22 @@ import (
 	"slices"
 )
 
-// Vet returns why [Sender.Do] would refuse an action right now, or whether it
-// would need an owner's approval. It sends nothing.
+// Vet is a dry run: it returns why [Sender.Do] would refuse an action right now,
+// or whether it would need an owner's approval. It sends nothing.
 func (s *Sender) Vet(ctx context.Context, recipient string, action Action) (needsApproval bool, err error) {
 	op := &sendOp{Sender: s, view: s.currentView(), action: action}
 	if err := op.address(ctx, recipient); err != nil {
 		return false, err
 	}
-	untrusted, err := op.permit(ctx)
+	untrusted, err := op.authorize(ctx)
 	if err == nil {
 		_, err = op.plan(ctx)
 	}
 	return slices.ContainsFunc(untrusted, func(d destination) bool { return !op.view.IsApproved(d.key()) }), err
 }
 
-// permit applies the send policy, and returns whom an owner would have to approve.
-func (op *sendOp) permit(ctx context.Context) (untrusted []destination, err error) {
+// authorize applies the send policy, and returns whom an owner would have to approve.
+func (op *sendOp) authorize(ctx context.Context) (untrusted []destination, err error) {
 	if op.Role() == System {
 		return nil, nil
 	}

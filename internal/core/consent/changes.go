@@ -9,19 +9,19 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-// followChange keeps an answer that no call has returned in step with what its
+// applyAnswerChange keeps an answer that no call has returned in step with what its
 // author does to it. The change itself goes to the agent as any other.
-func followChange(tx store.RecordTx, asked []questionRecord, a inbound.Arrival) (changed bool) {
+func applyAnswerChange(tx store.RecordTx, asked []questionRecord, a inbound.Arrival) (changed bool) {
 	for _, r := range asked {
 		q := &r.Value
 		if !q.Answered || q.Collected || q.Poll || !q.isAnswerChangedBy(a) {
 			continue
 		}
-		if text, stands := q.read(a); stands && a.Kind != channels.KindDelete {
+		if text, valid := q.read(a); valid && a.Kind != channels.KindDelete {
 			q.Replies[0].Text, q.Replies[0].Revision = text, a.Timestamp
 		} else {
 			tx.MarkSeen(q.Unclaimed)
-			q.Answered, q.Replies, q.Unclaimed, q.Expires = false, nil, nil, q.Asked.Add(questionLife)
+			q.Answered, q.Replies, q.Unclaimed, q.Expires = false, nil, nil, q.Asked.Add(questionTTL)
 		}
 		saveQuestion(tx, r)
 		return true
@@ -45,7 +45,7 @@ func (q question) isAnswerChangedBy(a inbound.Arrival) bool {
 // Ended implements [outbound.Approver]. A question ends with its message. The votes
 // of a closed poll stand, but an empty tally must not pass for an answer.
 func (s *Service) Ended(chat channels.ID, message channels.Timestamp, by outbound.Verb) {
-	s.check("ending a question", store.Update(s.log(), func(tx store.RecordTx) {
+	s.logger.LogIfError("ending a question", store.Update(s.log(), func(tx store.RecordTx) {
 		for _, r := range questions.In(tx, chat) {
 			q := &r.Value
 			if slices.Index(q.Messages, message) != 0 {
