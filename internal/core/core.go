@@ -117,7 +117,7 @@ func (c *Core) reportFault(cause error) {
 		"which is lost if this process ends; check SIGNAL_STATE_DIR", "cause", cause)
 }
 
-// A Supervisor puts people in charge. It takes their answers and commands out of
+// A Supervisor lets people control an agent. It takes their answers and commands out of
 // what arrives, and gets their approval for what the send policy leaves to them.
 type Supervisor interface {
 	inbound.Interceptor

@@ -58,7 +58,7 @@ func (a *Account) Is(news channels.Person) bool {
 	return cmp.Or(news.Number, self.Number) == self.Number && cmp.Or(news.UUID, self.UUID) == self.UUID
 }
 
-// Identify believes the daemon about who the account is, and replaces the
+// Identify records who the daemon says the account is, and replaces the
 // current one if need be. It fails only if the log does.
 func (m *Manager) Identify(self channels.Person) error {
 	m.identifying.Lock()
@@ -98,7 +98,7 @@ func (m *Manager) withSelfUUID(self channels.Person) channels.Person {
 	return self
 }
 
-// CheckSelfUUID takes the daemon's word on a person's number, in case the settings give their UUID as the account's.
+// CheckSelfUUID records the daemon's number for a person, in case the settings give their UUID as the account's.
 func (m *Manager) CheckSelfUUID(person channels.Person) {
 	if person.UUID == "" || person.UUID != m.options.Self.UUID {
 		return

@@ -74,7 +74,7 @@ func Open(db *store.DB, options Options, logger *logging.Logger) (*Manager, erro
 	return m, nil
 }
 
-// assumeOnlyAccount spares a command in a shell the SIGNAL_ACCOUNT that a host's configuration has.
+// assumeOnlyAccount lets a command in a shell work without the SIGNAL_ACCOUNT that a host's configuration has.
 func (m *Manager) assumeOnlyAccount(db *store.DB) error {
 	seen, err := db.Daemons()
 	number, known := seen[m.DaemonID()]
@@ -110,7 +110,7 @@ func (m *Manager) daemonName(number string) string {
 	return store.DaemonName(m.options.DaemonURL, number)
 }
 
-// DaemonID stands for the daemon's address in the log.
+// DaemonID identifies the daemon's address in the log.
 func (m *Manager) DaemonID() string { return m.daemonName("") }
 
 // Daemon returns a client whose calls name the account.

@@ -10,6 +10,7 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/internal/core/store"
 )
@@ -145,7 +146,7 @@ func (f Facts) findUntrusted(ctx context.Context, daemon *signalcli.Client) (unt
 		}
 	}
 	heldBack := slices.ContainsFunc(f.recent(store.Exception), func(c store.Count) bool { return c.Reason == untrustedException })
-	if heldBack && (len(f.Policy.Users) == 0 || len(f.Policy.OpenGroups) > 0) {
+	if heldBack && access.HearsUnlisted(f.Policy) {
 		asked = []channels.UUID{""} // everybody
 	}
 	for _, person := range asked {

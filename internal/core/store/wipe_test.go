@@ -17,7 +17,7 @@ import (
 
 const author channels.UUID = "aaaaaaaa-0000-4000-8000-000000000002"
 
-// finish repeats a chore until it has no more to do.
+// finish repeats a job until it has no more to do.
 func finish(t *testing.T, job func() (more bool, err error)) {
 	t.Helper()
 	for more := true; more; {
