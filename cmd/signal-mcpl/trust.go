@@ -64,7 +64,7 @@ func findIdentity(ctx context.Context, a *app.App, person channels.Person) (*sig
 	if err != nil {
 		return nil, signalcli.Identity{}, err
 	}
-	number, err := signalcli.New(a.Config.DaemonURL, "").ChooseAccount(ctx, a.Config.Account, log.Account.Number)
+	number, err := signalcli.New(a.Config.DaemonURL, "").ChooseAccount(ctx, a.Config.Account, log.Account)
 	if err != nil {
 		return nil, signalcli.Identity{}, seeDoctor(err)
 	}

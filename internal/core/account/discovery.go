@@ -8,6 +8,7 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/signalcli"
 )
 
 // Signal limits lookups of numbers, and any stranger can cause one. So the first
@@ -128,6 +129,17 @@ func (a *Account) WantedNumbers() WantedNumbers {
 	return WantedNumbers{slices.Compact(numbers), latestSend}
 }
 
+// lookupFailure names a cause without the daemon's words, which may hold a number.
+func lookupFailure(err error) string {
+	switch {
+	case err == nil:
+		return ""
+	case signalcli.IsRateLimit(err):
+		return "Signal's rate limit on lookups was reached; it is tried again by itself"
+	}
+	return "the daemon could not ask Signal; check its network connection and its own output"
+}
+
 // discover reports whether the daemon answered.
 func (a *Account) discover(ctx context.Context) bool {
 	numbers := a.WantedNumbers().Numbers
@@ -137,7 +149,9 @@ func (a *Account) discover(ctx context.Context) bool {
 	call, cancel := context.WithTimeout(ctx, LookupTimeout)
 	defer cancel()
 	// Even if this fails, the daemon may have tied a number by itself.
-	failed := a.logger.LogIfError("looking up numbers on Signal", a.Daemon().Discover(call, numbers))
+	err := a.Daemon().Discover(call, numbers)
+	failed := a.logger.LogIfError("looking up numbers on Signal", err)
+	a.logger.LogIfError("recording a lookup", a.Log.SetLookupError(lookupFailure(err)))
 	found, err := a.FetchContacts(ctx, numbers...)
 	if a.logger.LogIfError("looking up numbers", err) {
 		return false

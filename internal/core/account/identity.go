@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"signal-mcpl/channels"
@@ -22,7 +21,7 @@ func (m *Manager) Select(ctx context.Context) (number string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, LookupTimeout)
 	defer cancel()
 	wanted := m.options.Self.Number
-	number, err = m.Daemon().ChooseAccount(ctx, wanted, m.Current().Dir.Self().Number)
+	number, err = m.Daemon().ChooseAccount(ctx, wanted, m.Current().Dir.Self())
 	_, missing := errors.AsType[*signalcli.AccountError](err)
 	if err != nil && !missing && wanted != "" && !errors.Is(err, signalcli.ErrUnreachable) {
 		return "", nil // the stream's own ?account= selects it
@@ -42,10 +41,11 @@ func (m *Manager) Select(ctx context.Context) (number string, err error) {
 }
 
 // Watch returns an error when a multi-account daemon has dropped the account,
-// which its stream doesn't show, and nil when ctx ends.
-func (m *Manager) Watch(ctx context.Context, number string) error {
-	for async.Sleep(ctx, accountCheck) {
-		if numbers, _, err := m.Daemon().Accounts(ctx); err == nil && !slices.Contains(numbers, number) {
+// which its stream doesn't show, and nil when ctx ends. It follows a change of number.
+func (m *Manager) Watch(ctx context.Context) error {
+	for watched := m.Current(); async.Sleep(ctx, accountCheck); {
+		_, err := m.Select(ctx)
+		if _, missing := errors.AsType[*signalcli.AccountError](err); missing || m.Current() != watched {
 			return errors.New("the daemon has dropped the account; Signal may have unlinked it")
 		}
 	}

@@ -100,6 +100,12 @@ func (f Facts) explainAccount(e *signalcli.AccountError, viewer Viewer) (code Co
 
 // mistakenAccountProblems is for a daemon started with -a, which ignores the account that calls name.
 func (f Facts) mistakenAccountProblems() []Problem {
+	if f.Number != "" && f.Account != "" && f.Number != f.Account {
+		return []Problem{{
+			Code: WrongAccount, Cause: "the account's number has changed to " + f.Number + "; receivers follow it, but `signal-mcpl send` doesn't",
+			Fix: "set SIGNAL_ACCOUNT to " + f.Number,
+		}}
+	}
 	seen := f.Log.Account.Number
 	if f.Version == "" || f.AccountErr != nil || f.Number != "" || f.Account == "" || seen == "" || seen == f.Account {
 		return nil

@@ -87,6 +87,8 @@ type Facts struct {
 	// Untrusted are the people whose safety number has changed.
 	Untrusted     []channels.Person
 	IdentitiesErr error
+	// Blocked are the people whom the account has blocked.
+	Blocked []channels.Person
 }
 
 // Gather asks the daemon, within ten seconds. One of the calls goes on to Signal's
@@ -108,12 +110,15 @@ func gather(ctx context.Context, settings Settings, local Local, checkLink func(
 		return f
 	}
 	f.Version = cmp.Or(channels.OneLine(version, 40), "unknown")
-	if f.Number, f.AccountErr = daemon.ChooseAccount(ctx, f.Account, f.Log.Account.Number); f.AccountErr != nil {
+	if f.Number, f.AccountErr = daemon.ChooseAccount(ctx, f.Account, f.Log.Account); f.AccountErr != nil {
 		return f
 	}
 	daemon = signalcli.NewWithDial(f.DaemonURL, f.Number, f.Dial)
 	f.People = f.findPeople(ctx, daemon)
 	f.Untrusted, f.IdentitiesErr = f.findUntrusted(ctx, daemon)
+	if len(f.People) > 0 {
+		f.Blocked, _ = daemon.Blocked(ctx) // a daemon that fails this fails the checks around it too
+	}
 	f.LinkErr = checkLink(daemon, ctx)
 	return f
 }

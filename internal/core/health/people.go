@@ -64,6 +64,29 @@ func (f Facts) changedSafetyNumber(viewer Viewer, person channels.Person, unname
 	}
 }
 
+func (f Facts) blockedProblems(viewer Viewer) (problems []Problem) {
+	isHeard := func(user channels.Person) bool {
+		user.UUID = cmp.Or(user.UUID, f.Log.UUIDs[user.Number])
+		return !slices.ContainsFunc(f.Blocked, user.Is)
+	}
+	othersHeard := len(f.Policy.Users) == 0 || len(f.Policy.OpenGroups) > 0 || slices.ContainsFunc(f.Policy.Users, isHeard)
+	for _, person := range f.People {
+		if isHeard(person) {
+			continue
+		}
+		who := "a listed person"
+		if f.sees(viewer, person) {
+			who = cmp.Or(person.Number, string(person.UUID))
+		}
+		problems = append(problems, Problem{
+			Code: PersonBlocked, Deaf: true, Partial: othersHeard,
+			Cause: "the account has blocked " + who + ", so signal-cli drops their messages",
+			Fix:   "unblock them on the account's phone, or with signal-cli's unblock command",
+		})
+	}
+	return problems
+}
+
 func (f Facts) unresolvedProblems(viewer Viewer) (problems []Problem) {
 	self := cmp.Or(f.Number, f.Log.Account.Number, f.Account)
 	for _, person := range f.People {
@@ -78,6 +101,9 @@ func (f Facts) unresolvedProblems(viewer Viewer) (problems []Problem) {
 			p.Cause = person.Number + " has no UUID yet; Signal tells it once they write and share their profile"
 			p.Fix = "if they have written and aren't heard, take their UUID from `signal-mcpl chats`, " +
 				"and list it instead of the number in " + f.settingsOf(person)
+		}
+		if f.Log.LookupError != "" {
+			p.Cause += ". The last lookup failed: " + f.Log.LookupError
 		}
 		if viewer.operator && f.Log.Unidentified > 0 {
 			p.Cause += fmt.Sprintf(". %d message(s) that could be theirs are waiting", f.Log.Unidentified)

@@ -26,6 +26,7 @@ const (
 	MessagesMissed      Code = "messages_missed"
 	Undecryptable       Code = "undecryptable"
 	SafetyNumberChanged Code = "safety_number_changed"
+	PersonBlocked       Code = "person_blocked"
 	NumberUnresolved    Code = "number_unresolved"
 	CaptchaRequired     Code = "captcha_required"
 	RateLimited         Code = "rate_limited"
@@ -62,7 +63,7 @@ func (f Facts) Problems(viewer Viewer) []Problem {
 	if len(connection) == 0 {
 		problems = append(problems, f.streamProblems()...)
 	}
-	problems = slices.Concat(problems, f.safetyNumberProblems(viewer), f.sendingProblems(), f.diskProblems(),
+	problems = slices.Concat(problems, f.safetyNumberProblems(viewer), f.blockedProblems(viewer), f.sendingProblems(), f.diskProblems(),
 		f.mistakenAccountProblems(), f.unresolvedProblems(viewer), f.lossProblems(), f.uncheckedProblems())
 	// People who go unnamed are not counted either. The result is a list in JSON, too.
 	return append([]Problem{}, slices.Compact(problems)...)

@@ -25,8 +25,9 @@ type Receiver struct {
 	logger      *logging.Logger
 	interceptor Interceptor // may be nil
 
-	state    atomic.Pointer[StreamState]
-	reported async.Throttle // the stream's coming up and going down
+	state        atomic.Pointer[StreamState]
+	reported     async.Throttle // the stream's coming up and going down
+	otherNumbers async.Throttle // that events came under
 }
 
 // NewReceiver returns a receiver that is not yet connected.

@@ -89,6 +89,20 @@ func (r *Receiver) setStream(cause error) {
 	}
 }
 
+// isForAccount reports whether an event of a multi-account daemon is the
+// account's. One under another number may show that the number has changed.
+func (r *Receiver) isForAccount(ctx context.Context, e signalcli.Event) bool {
+	isOurs := func() bool { return e.Account.Number == r.accounts.Current().Dir.Self().Number }
+	if isOurs() {
+		return true
+	}
+	if _, due := r.otherNumbers.Allow(e.Account.Number); due {
+		_, err := r.accounts.Select(ctx)
+		r.logger.LogIfError("looking for the account", err)
+	}
+	return isOurs()
+}
+
 // subscribe runs one connection, and returns how many events it brought.
 func (r *Receiver) subscribe(ctx context.Context, events chan<- streamEvent, lastRead *signalcli.EventID) (count int, err error) {
 	number, err := r.accounts.Select(ctx)
@@ -103,7 +117,7 @@ func (r *Receiver) subscribe(ctx context.Context, events chan<- streamEvent, las
 	tried := make(chan struct{})
 	helpers.Go(func() { r.accounts.KeepResolved(ctx, sync.OnceFunc(func() { close(tried) })) })
 	if number != "" {
-		helpers.Go(func() { cancel(r.accounts.Watch(ctx, number)) })
+		helpers.Go(func() { cancel(r.accounts.Watch(ctx)) })
 	}
 	select {
 	case <-tried:
@@ -130,7 +144,7 @@ func (r *Receiver) subscribe(ctx context.Context, events chan<- streamEvent, las
 			if count++; count == 1 && countGap {
 				event.missed = max(e.ID.Since(after)-int(skipped.Load()), 0)
 			}
-			if *lastRead = e.ID; number == "" || e.Account.Number == number {
+			if *lastRead = e.ID; number == "" || r.isForAccount(ctx, e) {
 				events <- event
 			}
 		},

@@ -26,7 +26,7 @@ func (op *sendOp) plan(ctx context.Context) ([]step, error) {
 	case Send:
 		return op.planSend(ctx)
 	case React:
-		return op.planReaction()
+		return op.planReaction(ctx)
 	case Edit:
 		return op.planEdit(ctx)
 	case Delete:
@@ -112,8 +112,8 @@ func (op *sendOp) format(ctx context.Context, info chatInfo) markdown.Text {
 	return text.WithMentions(members)
 }
 
-func (op *sendOp) planReaction() ([]step, error) {
-	target, author, err := op.targetRef()
+func (op *sendOp) planReaction(ctx context.Context) ([]step, error) {
+	target, author, err := op.targetRef(ctx)
 	if err != nil {
 		return nil, err
 	}

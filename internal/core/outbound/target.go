@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,8 +38,12 @@ func byAgent(e store.Entry) error {
 }
 
 // targetRef returns the action's target and how to name its author to the daemon.
-func (op *sendOp) targetRef() (ref channels.Ref, author string, err error) {
+func (op *sendOp) targetRef(ctx context.Context) (ref channels.Ref, author string, err error) {
 	person := op.view.Dir.Complete(op.action.TargetAuthor)
+	if person.UUID == "" && person.Number != "" {
+		found, _ := op.view.Contacts(ctx, person.Number) // the daemon gets the number anyway
+		person.UUID = at(found, 0).UUID
+	}
 	ref = channels.Ref{Author: person.UUID, Timestamp: op.action.Target}
 	if op.action.TargetAuthor == (channels.Person{}) {
 		target, err := op.findOne(nil)
@@ -46,12 +51,21 @@ func (op *sendOp) targetRef() (ref channels.Ref, author string, err error) {
 			return ref, "", fmt.Errorf("%w; for a message from before the history, give targetAuthor", err)
 		}
 		ref, person = target.Subject(), channels.Person{UUID: target.Author, Number: op.view.Dir.Self().Number}
+	} else if op.isByAnother(ref) {
+		return ref, "", errors.New("that message is by somebody else than the targetAuthor, so phones would ignore a reaction; leave it out")
 	}
 	if author = cmp.Or(op.action.TargetAuthor.Number, string(person.UUID), person.Number); author == "" {
 		err = errors.New("your own messages can't be reacted to until the account is known; " +
 			"try again once a message has come in, or ask the operator to set SIGNAL_ACCOUNT")
 	}
 	return ref, author, err
+}
+
+// isByAnother reports whether the log has a message under an id, and surely none by that author.
+func (op *sendOp) isByAnother(message channels.Ref) bool {
+	found, _ := op.view.Find(op.to.key(), message.Timestamp)
+	return len(found) > 0 && message.Author != "" &&
+		!slices.ContainsFunc(found, func(m store.Entry) bool { return m.Author == message.Author || m.Author == "" })
 }
 
 // findDeletable also finds a message that is erased here, since a phone may

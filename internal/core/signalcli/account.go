@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"signal-mcpl/channels"
 )
 
 // codeIO is the daemon's code for a request to Signal's server that failed.
@@ -32,20 +34,20 @@ func (e *AccountError) Error() string {
 }
 
 // ChooseAccount returns the number to use on a multi-account daemon, and "" on a
-// single-account one. That is wanted, if given; else previous; else the only
-// account. If there is none to use, the error is an [*AccountError].
-func (c *Client) ChooseAccount(ctx context.Context, wanted, previous string) (string, error) {
+// single-account one. That is wanted, if given; else that of previous; else the new
+// number of previous; else, with none wanted, the only account. If there is none to use, the error is an [*AccountError].
+func (c *Client) ChooseAccount(ctx context.Context, wanted string, previous channels.Person) (string, error) {
 	numbers, multi, err := c.Accounts(ctx)
 	if err != nil || !multi {
 		return "", err
 	}
-	named := cmp.Or(wanted, previous)
+	named := cmp.Or(wanted, previous.Number)
 	if named != "" {
 		if slices.Contains(numbers, named) {
 			return named, nil
 		}
 		// A daemon that started offline loads an account only when a call names it.
-		_, err := New(c.url, named).Groups(ctx)
+		_, err := c.forAccount(named).Groups(ctx)
 		if err == nil {
 			return named, nil
 		}
@@ -53,10 +55,43 @@ func (c *Client) ChooseAccount(ctx context.Context, wanted, previous string) (st
 			return "", err
 		}
 	}
+	for _, number := range numbers {
+		if previous.UUID == "" {
+			break
+		}
+		if own, _ := c.forAccount(number).Contacts(ctx, number); len(own) == 1 && own[0].UUID == previous.UUID {
+			return number, nil
+		}
+	}
 	if wanted == "" && len(numbers) == 1 {
 		return numbers[0], nil
 	}
 	return "", &AccountError{Missing: named, Has: numbers}
+}
+
+func (c *Client) forAccount(number string) *Client {
+	other := *c
+	other.account = number
+	return &other
+}
+
+// Blocked lists the people whom the account has blocked. The daemon drops their messages without a word.
+func (c *Client) Blocked(ctx context.Context) ([]channels.Person, error) {
+	found, err := call[[]struct {
+		address
+		Blocked bool `json:"isBlocked"`
+	}](ctx, c, "listContacts", struct {
+		onAccount
+		Blocked bool `json:"blocked"`
+		All     bool `json:"allRecipients"`
+	}{c.on(), true, true})
+	var blocked []channels.Person
+	for _, entry := range found {
+		if entry.Blocked {
+			blocked = append(blocked, entry.person())
+		}
+	}
+	return blocked, err
 }
 
 var (

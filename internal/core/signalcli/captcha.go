@@ -3,6 +3,7 @@ package signalcli
 import (
 	"context"
 	"errors"
+	"strings"
 )
 
 // CaptchaPage is where a person solves a captcha.
@@ -20,7 +21,7 @@ func (c *Client) SubmitCaptcha(ctx context.Context, token, solution string) erro
 		Token    string `json:"challenge"`
 		Solution string `json:"captcha"`
 	}{c.on(), token, solution})
-	if rpc, ok := errors.AsType[*RPCError](err); ok && rpc.Code == codeCaptchaRejected {
+	if rpc, ok := errors.AsType[*RPCError](err); ok && (rpc.Code == codeCaptchaRejected || strings.Contains(rpc.Message, "[428]")) {
 		return ErrCaptchaRejected
 	}
 	return err

@@ -102,6 +102,12 @@ func SurelyNotSent(err error) bool {
 	return errors.Is(err, ErrUnreachable) || errors.Is(err, ErrUpload)
 }
 
+// IsRateLimit reports whether Signal refused a call for coming too often.
+func IsRateLimit(err error) bool {
+	rpc, ok := errors.AsType[*RPCError](err)
+	return ok && rpc.Code == codeRateLimit
+}
+
 // withoutURL drops the address from an error, since it may hold a password.
 func withoutURL(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {

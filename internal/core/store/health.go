@@ -34,7 +34,9 @@ type Health struct {
 	Counts                     []Count
 	// Unidentified is how many messages wait for a listed number's UUID.
 	Unidentified int
-	RateLimit    RateLimit
+	// LookupError is why the last lookup of numbers failed, if it did.
+	LookupError string
+	RateLimit   RateLimit
 }
 
 // Health reads the account's health, and looks up numbers.
@@ -113,12 +115,22 @@ func (l *Log) health(t *tx, numbers []string) Health {
 			c.StreamErrors = append(c.StreamErrors, record.Value)
 		}
 	}
+	lookup, _ := lookupErrors.Get(RecordTx{l, t}, "")
+	c.LookupError = lookup.Value
 	if value[int](t, "PRAGMA user_version") > 1 { // ReadHealth doesn't migrate
 		c.StreamSeen = t.row("SELECT numbered FROM streams WHERE account = ? AND numbered IS NOT NULL ORDER BY seen_at DESC", l.account).
 			scan(&c.StreamNumbered)
 		c.Unidentified = value[int](t, "SELECT count(*) FROM undecided WHERE account = ? AND unidentified", l.account)
 	}
 	return c
+}
+
+// lookupErrors has at most one record, without a key.
+const lookupErrors Records[string] = "lookup-errors"
+
+// SetLookupError records why the last lookup of numbers failed. Empty means that it didn't.
+func (l *Log) SetLookupError(cause string) error {
+	return l.db.update(func(t *tx) { lookupErrors.Put(RecordTx{l, t}, Record[string]{Value: cause}) })
 }
 
 // streamErrors has, under each process's id, why its stream is down.

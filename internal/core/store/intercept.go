@@ -12,6 +12,7 @@ import (
 // Claim stores a message as a marker, which no agent gets to see. It reports
 // false if it has been claimed before, or if an agent sent it.
 func (rt RecordTx) Claim(m channels.Message) bool {
+	m = rt.log.withOwnUUID(rt.t, m)
 	if rt.t.exec(`INSERT OR IGNORE INTO entries (seq, account, channel, author, timestamp, kind, origin,
 			target_author, target_timestamp, deliverable, seen, expires_in, expires_at)
 		VALUES (?, ?, ?, ?, ?, ?, ?, '', 0, false, true, 0, ?)`,

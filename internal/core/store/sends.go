@@ -122,6 +122,7 @@ func (l *Log) insertSend(t *tx, s Send) int64 {
 // RecordSent adds a message that the agent sent to the history. No consumer gets it.
 func (l *Log) RecordSent(m channels.Message) error {
 	return l.db.update(func(t *tx) {
+		m := l.withOwnUUID(t, m)
 		// An echo from the daemon may have come first, and been taken for the phone's.
 		for _, echo := range column[int64](t, `UPDATE entries SET origin = ?, deliverable = false, seen = true
 			WHERE timestamp = ? AND author = ? AND channel = ? AND kind = ? AND account = ? RETURNING seq`,
@@ -130,6 +131,14 @@ func (l *Log) RecordSent(m channels.Message) error {
 		}
 		l.appendAll(t, []channels.Message{m}, false)
 	})
+}
+
+// withOwnUUID names the author of the account's own message, whose UUID may have been stored since the caller looked.
+func (l *Log) withOwnUUID(t *tx, m channels.Message) channels.Message {
+	if m.Author == "" {
+		m.Author = value[channels.UUID](t, "SELECT uuid FROM accounts WHERE id = ?", l.account)
+	}
+	return m
 }
 
 // FinishSend records how a send ended, and the chat that it went to.

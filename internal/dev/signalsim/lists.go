@@ -59,12 +59,12 @@ func (c *call) listContacts() json.RawMessage {
 	contacts := []listedContact{}
 	for _, p := range people {
 		isContact := !p.Stranger && !p.Unmet && p.UUID != c.self.UUID
-		if onlyBlocked || (!isContact && !all) || (name != "" && name != p.Name) {
+		if (onlyBlocked && !p.Blocked) || (!isContact && !all) || (name != "" && name != p.Name) {
 			continue
 		}
 		contact := listedContact{
 			listedAddress: address(p), Username: orNull(p.Username), ExpiresIn: p.ExpiresIn,
-			ProfileSharing: isContact, Unregistered: p.Unregistered,
+			ProfileSharing: isContact, Blocked: p.Blocked, Unregistered: p.Unregistered,
 		}
 		if p.Name != "" || p.UUID == "" {
 			contact.Profile = &listedProfile{Updated: c.clock, GivenName: orNull(p.Name)}

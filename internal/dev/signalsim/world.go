@@ -13,6 +13,7 @@ type Person struct {
 	Username     string
 	Name         string // the profile name
 	Unregistered bool
+	Blocked      bool // shows in listContacts; the simulator still hands their messages over
 	Stranger     bool // not a contact, so listContacts needs allRecipients
 	ExpiresIn    int  // the direct chat's disappearing timer, in seconds
 

@@ -1,0 +1,35 @@
+package health_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/health"
+	"signal-mcpl/internal/dev/signalsim"
+)
+
+func TestBlockedListedPersonIsDeafness(t *testing.T) {
+	blocked := senderA
+	blocked.Blocked = true
+	f := start(t, signalsim.Options{People: []signalsim.Person{blocked, senderB}})
+
+	problems := f.facts().Problems(health.Operator())
+
+	require.Len(t, problems, 1)
+	assert.Equal(t, health.PersonBlocked, problems[0].Code)
+	assert.True(t, problems[0].Deaf && problems[0].Partial)
+	assert.Contains(t, problems[0].Cause, senderA.Number)
+}
+
+func TestUnresolvedNumberComesWithWhyItsLookupFailed(t *testing.T) {
+	f := start(t, signalsim.Options{})
+	f.Policy.Users, f.Log.LookupError = []channels.Person{{Number: "+12025550155"}}, "a rate limit"
+
+	problems := f.facts().Problems(health.Operator())
+
+	require.Len(t, problems, 1)
+	assert.Contains(t, problems[0].Cause, "The last lookup failed: a rate limit")
+}
