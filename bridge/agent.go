@@ -6,8 +6,6 @@ import (
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/access"
-	"signal-mcpl/internal/core/delivery"
-	"signal-mcpl/internal/core/outbound"
 )
 
 // AgentOptions say who an [Agent] is.
@@ -60,12 +58,7 @@ type Agent struct {
 
 // Agent connects a host. From now on its consumer misses nothing. It fails only if the log does.
 func (b *Bridge) Agent(options AgentOptions) (*Agent, error) {
-	agent, err := b.core.Agent(core.AgentOptions{
-		Name: options.Name, Role: outbound.Role(options.Role),
-		SessionOptions: delivery.SessionOptions{
-			Consumer: options.Consumer, Since: options.Since, Scope: access.Scope(options.Scope), Detached: options.Detached,
-		},
-	})
+	agent, err := b.core.Agent(options.internal())
 	return &Agent{b, agent}, err
 }
 

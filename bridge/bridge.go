@@ -8,8 +8,6 @@ import (
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
 	"signal-mcpl/internal/core"
-	"signal-mcpl/internal/core/enrich"
-	"signal-mcpl/internal/core/outbound"
 )
 
 // Options configure a [Bridge].
@@ -49,13 +47,7 @@ type Bridge struct{ core *core.Core }
 
 // Open opens the log and the contacts file, and fails if either can't be used. It doesn't contact the daemon.
 func Open(options Options) (*Bridge, error) {
-	c, err := core.Open(core.Options{
-		DaemonURL: options.DaemonURL, Self: options.Self, Policy: options.Policy, WakeWords: options.WakeWords,
-		ContactsFile: options.ContactsFile, StateDir: options.StateDir, HistoryMax: options.HistoryMax,
-		ReadReceipts: options.ReadReceipts, Brief: options.Brief, Logger: options.Logger,
-		Enrich:   enrich.Options{AttachDir: options.AttachDir, ImageBytes: options.ImageBytes},
-		Outbound: outbound.Options{SplitBytes: options.SplitBytes, SendPerMinute: options.SendPerMinute},
-	})
+	c, err := core.Open(options.internal())
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ type Group struct {
 // those that have had a message, without members, and the error.
 func (g *Agent) Groups(ctx context.Context) ([]Group, error) {
 	groups, err := g.core.View().Groups(ctx)
-	return convertAll(groups, func(g access.Group) Group { return Group{g.ID, g.Name, g.Invited, g.Members, g.PendingMembers} }), err
+	return convertAll(groups, groupOf), err
 }
 
 // Audience returns who may answer a question in a chat: its person or its

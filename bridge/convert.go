@@ -4,7 +4,10 @@ import (
 	"context"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core"
+	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/core/enrich"
 	"signal-mcpl/internal/core/inbound"
 	"signal-mcpl/internal/core/outbound"
 )
@@ -21,6 +24,25 @@ func convertAll[From, To any](items []From, convert func(From) To) []To {
 		converted[i] = convert(item)
 	}
 	return converted
+}
+
+func (o Options) internal() core.Options {
+	return core.Options{
+		DaemonURL: o.DaemonURL, Self: o.Self, Policy: o.Policy, WakeWords: o.WakeWords,
+		ContactsFile: o.ContactsFile, StateDir: o.StateDir, HistoryMax: o.HistoryMax,
+		ReadReceipts: o.ReadReceipts, Brief: o.Brief, Logger: o.Logger,
+		Enrich:   enrich.Options{AttachDir: o.AttachDir, ImageBytes: o.ImageBytes},
+		Outbound: outbound.Options{SplitBytes: o.SplitBytes, SendPerMinute: o.SendPerMinute},
+	}
+}
+
+func (o AgentOptions) internal() core.AgentOptions {
+	return core.AgentOptions{
+		Name: o.Name, Role: outbound.Role(o.Role),
+		SessionOptions: delivery.SessionOptions{
+			Consumer: o.Consumer, Since: o.Since, Scope: access.Scope(o.Scope), Detached: o.Detached,
+		},
+	}
 }
 
 func (a Action) internal() outbound.Action {
@@ -76,21 +98,60 @@ func (b Budget) internal() delivery.Budget {
 	return budget
 }
 
+func (o WaitOptions) internal() delivery.WaitOptions {
+	return delivery.WaitOptions{
+		Timeout: o.Timeout, Chats: o.Chats, AddressedOnly: o.AddressedOnly, Budget: o.Budget.internal(),
+	}
+}
+
+func (q Query) internal() delivery.Query {
+	return delivery.Query{
+		Chat: q.Chat, Sender: q.Sender, Words: q.Words, Before: q.Before, After: q.After, Limit: q.Limit, Budget: q.Budget.internal(),
+	}
+}
+
+func (v Verdict) internal() delivery.Result {
+	return delivery.Result{Status: delivery.Status(v.Answer), Reason: v.Reason, RetryAfter: v.RetryAfter}
+}
+
+func leaseOf(l delivery.Lease) Lease { return Lease{l.ID, convertAll(l.Messages, deliveryOf), l.More} }
+
+func pageOf(p delivery.Page) Page { return Page{convertAll(p.Messages, deliveryOf), p.More} }
+
+func conversationOf(c delivery.Conversation) Conversation { return Conversation{c.Chat, c.Latest} }
+
+func groupOf(g access.Group) Group {
+	return Group{g.ID, g.Name, g.Invited, g.Members, g.PendingMembers}
+}
+
+func rosterEntryOf(e access.RosterEntry) RosterEntry {
+	return RosterEntry{e.ID, RosterKind(e.Kind), e.Admitted, e.Name, e.Number}
+}
+
+func arrivalOf(a inbound.Arrival) Arrival {
+	return Arrival{a.Message, a.AuthorName, a.Markdown, a.Account, a.Owner, a.Sent}
+}
+
+func proposalOf(p outbound.Proposal) Proposal {
+	return Proposal{
+		Agent: p.Agent, Action: actionOf(p.Action), To: Recipient(p.To),
+		Members: convertAll(p.Members, recipientOf), Untrusted: convertAll(p.Untrusted, recipientOf),
+	}
+}
+
 // A hostAdapter makes a [Host] a [delivery.Host].
 type hostAdapter struct{ Host }
 
 func (h hostAdapter) Deliver(ctx context.Context, messages []delivery.Message) ([]delivery.Result, error) {
 	verdicts, err := h.Host.Deliver(ctx, convertAll(messages, deliveryOf))
-	return convertAll(verdicts, func(v Verdict) delivery.Result {
-		return delivery.Result{Status: delivery.Status(v.Answer), Reason: v.Reason, RetryAfter: v.RetryAfter}
-	}), err
+	return convertAll(verdicts, Verdict.internal), err
 }
 
 // A supervisorAdapter makes a [Supervisor] a [core.Supervisor].
 type supervisorAdapter struct{ Supervisor }
 
 func (s supervisorAdapter) Take(a inbound.Arrival) (inbound.Handling, error) {
-	handling, err := s.Supervisor.Take(Arrival{a.Message, a.AuthorName, a.Markdown, a.Account, a.Owner, a.Sent})
+	handling, err := s.Supervisor.Take(arrivalOf(a))
 	return inbound.Handling(handling), err
 }
 
@@ -99,10 +160,7 @@ func (s supervisorAdapter) Check(chat channels.ID, action outbound.Action) error
 }
 
 func (s supervisorAdapter) Review(ctx context.Context, p outbound.Proposal) (outbound.Outcome, bool) {
-	outcome, held := s.Supervisor.Review(ctx, Proposal{
-		Agent: p.Agent, Action: actionOf(p.Action), To: Recipient(p.To),
-		Members: convertAll(p.Members, recipientOf), Untrusted: convertAll(p.Untrusted, recipientOf),
-	})
+	outcome, held := s.Supervisor.Review(ctx, proposalOf(p))
 	return outcome.internal(), held
 }
 

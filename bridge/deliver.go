@@ -100,10 +100,8 @@ type Lease struct {
 // Wait leases the oldest queued messages, or the first to arrive. Pass the
 // lease to [Agent.Ack], or they come again.
 func (g *Agent) Wait(ctx context.Context, options WaitOptions) (Lease, error) {
-	lease, err := g.core.Wait(ctx, delivery.WaitOptions{
-		Timeout: options.Timeout, Chats: options.Chats, AddressedOnly: options.AddressedOnly, Budget: options.Budget.internal(),
-	})
-	return Lease{lease.ID, convertAll(lease.Messages, deliveryOf), lease.More}, err
+	lease, err := g.core.Wait(ctx, options.internal())
+	return leaseOf(lease), err
 }
 
 // Ack settles a lease of the agent's consumer, and sends its read receipts. It

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"signal-mcpl/channels"
-	"signal-mcpl/internal/core/delivery"
 )
 
 // A Query selects messages from the history. Zero fields select everything.
@@ -42,10 +41,8 @@ type Budget struct {
 // messages, and sends no receipts. A chat that the agent may not see gives
 // [ErrUnknownChat].
 func (g *Agent) History(ctx context.Context, q Query) (Page, error) {
-	page, err := g.core.History(ctx, delivery.Query{
-		Chat: q.Chat, Sender: q.Sender, Words: q.Words, Before: q.Before, After: q.After, Limit: q.Limit, Budget: q.Budget.internal(),
-	})
-	return Page{convertAll(page.Messages, deliveryOf), page.More}, err
+	page, err := g.core.History(ctx, q.internal())
+	return pageOf(page), err
 }
 
 // A Conversation is a chat that has messages in the history.
@@ -57,7 +54,7 @@ type Conversation struct {
 // Conversations lists the admitted chats that have messages, latest first.
 func (g *Agent) Conversations() ([]Conversation, error) {
 	conversations, err := g.core.Conversations()
-	return convertAll(conversations, func(c delivery.Conversation) Conversation { return Conversation{c.Chat, c.Latest} }), err
+	return convertAll(conversations, conversationOf), err
 }
 
 // Unread counts a chat's messages that no agent has been shown.

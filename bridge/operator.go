@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"signal-mcpl/channels"
-	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/account"
 )
 
@@ -51,7 +50,5 @@ type RosterEntry struct {
 // operator: no agent may learn of a chat that isn't admitted.
 func (b *Bridge) Roster(ctx context.Context) ([]RosterEntry, error) {
 	roster, err := b.core.Rules.Roster(ctx)
-	return convertAll(roster, func(e access.RosterEntry) RosterEntry {
-		return RosterEntry{e.ID, RosterKind(e.Kind), e.Admitted, e.Name, e.Number}
-	}), err
+	return convertAll(roster, rosterEntryOf), err
 }
