@@ -1,0 +1,26 @@
+# CONTRIBUTING.md says when to use which.
+.PHONY: build short test lint apidiff interop ci vuln
+
+build:
+	go build ./cmd/signal-mcpl
+
+short:
+	go test -short ./...
+
+test:
+	go test ./...
+
+lint:
+	.ci/lint
+
+apidiff:
+	.ci/apidiff
+
+interop:
+	interop/run
+
+ci:
+	.ci/run
+
+vuln:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 ./...
