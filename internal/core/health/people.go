@@ -75,7 +75,7 @@ func (f Facts) blockedProblems(viewer Viewer) (problems []Problem) {
 			continue
 		}
 		who := "a listed person"
-		if f.sees(viewer, person) {
+		if f.mayName(viewer, person) {
 			who = cmp.Or(person.Number, string(person.UUID))
 		}
 		problems = append(problems, Problem{

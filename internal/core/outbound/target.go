@@ -42,7 +42,9 @@ func (op *sendOp) targetRef(ctx context.Context) (ref channels.Ref, author strin
 	person := op.view.Dir.Complete(op.action.TargetAuthor)
 	if person.UUID == "" && person.Number != "" {
 		found, _ := op.view.Contacts(ctx, person.Number) // the daemon gets the number anyway
-		person.UUID = at(found, 0).UUID
+		if len(found) > 0 {
+			person.UUID = found[0].UUID
+		}
 	}
 	ref = channels.Ref{Author: person.UUID, Timestamp: op.action.Target}
 	if op.action.TargetAuthor == (channels.Person{}) {
