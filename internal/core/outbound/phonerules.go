@@ -17,6 +17,7 @@ import (
 
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/markdown"
 )
 
@@ -25,8 +26,7 @@ import (
 // reshaping a send or by refusing it. docs/tools.md lists them with their sources.
 
 const (
-	inlineBytes     = 2000  // of a message's body; the daemon puts a longer one in a file
-	longTextBytes   = 64000 // of that file
+	longTextBytes   = 64000 // of the file that holds a body over [signalcli.MaxInlineBytes]
 	maxRanges       = 250   // styles and mentions together
 	filesPerMessage = 32    // a long text's file included
 	maxPollQuestion = 200   // UTF-16 code units
@@ -62,7 +62,7 @@ func splitMessage(text markdown.Text, files []attachments.File, splitBytes int, 
 	}
 	// The text shares its messages with the files, unless it needs a file's place in a full album.
 	shared := min(len(bodies), len(albums))
-	isLong := func(body markdown.Text) bool { return len(body.Plain) > inlineBytes }
+	isLong := func(body markdown.Text) bool { return len(body.Plain) > signalcli.MaxInlineBytes }
 	isFull := func(album []attachments.File) bool { return len(album) == filesPerMessage }
 	if slices.ContainsFunc(bodies, isLong) && slices.ContainsFunc(albums, isFull) {
 		shared = 0

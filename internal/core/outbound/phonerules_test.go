@@ -11,6 +11,7 @@ import (
 
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/markdown"
 )
 
@@ -66,7 +67,7 @@ func TestSplitMessageKeepsEverythingWithinThePhonesLimits(t *testing.T) {
 		var sent []attachments.File
 		for _, part := range parts {
 			places := len(part.files)
-			if len(part.body.Plain) > inlineBytes {
+			if len(part.body.Plain) > signalcli.MaxInlineBytes {
 				places++
 			}
 			assert.LessOrEqual(t, places, 32)

@@ -12,6 +12,7 @@ import (
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/account"
 	"signal-mcpl/internal/core/logging"
+	"signal-mcpl/internal/core/signalcli"
 )
 
 // Options configure a [Service].
@@ -41,7 +42,7 @@ type Service struct {
 
 // NewService returns a service. Run [Service.ShowTyping] beside it, and stop it when done.
 func NewService(accounts *account.Manager, rules *access.Rules, options Options, logger *logging.Logger) *Service {
-	options.SplitBytes = cmp.Or(options.SplitBytes, inlineBytes)
+	options.SplitBytes = cmp.Or(options.SplitBytes, signalcli.MaxInlineBytes)
 	s := &Service{options: options, accounts: accounts, rules: rules, logger: logger, typing: make(chan typingRequest, maxTypingRequests)}
 	s.sending, s.stop = context.WithCancel(context.Background())
 	return s

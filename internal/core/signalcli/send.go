@@ -99,8 +99,8 @@ func send[P any](ctx context.Context, c *Client, method string, params P) (Sent,
 	return sent, err
 }
 
-// The daemon uploads a longer text as a file.
-const maxInlineBytes = 2000
+// MaxInlineBytes is the longest body of a message. The daemon uploads a longer text as a file.
+const MaxInlineBytes = 2000
 
 // Outgoing is a message to send.
 type Outgoing struct {
@@ -133,7 +133,7 @@ func (c *Client) Send(ctx context.Context, to Target, m Outgoing) (Sent, error) 
 		params.QuoteStyles, params.QuoteMentions = rangeParams(q.Body)
 	}
 	sent, err := send(ctx, c, "send", params)
-	if (len(m.Files) > 0 || len(m.Body.Plain) > maxInlineBytes) && isUploadFailure(err, to.Group != "") {
+	if (len(m.Files) > 0 || len(m.Body.Plain) > MaxInlineBytes) && isUploadFailure(err, to.Group != "") {
 		err = fmt.Errorf("%w (%w)", ErrUpload, err)
 	}
 	return sent, err

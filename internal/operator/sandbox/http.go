@@ -21,8 +21,8 @@ const (
 	// contentPolicy also has the browser refuse any string as markup.
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
-	// maxActionBytes holds 24 MiB of files, in base64.
-	maxActionBytes = 33 << 20
+	// maxGestureBytes holds 24 MiB of files, in base64.
+	maxGestureBytes = 33 << 20
 	// statePollInterval is how often a stream looks for what nothing announces, such as a host that has left.
 	statePollInterval = 250 * time.Millisecond
 )
@@ -33,7 +33,7 @@ func (s *Sandbox) routes() http.Handler {
 	routes.Handle("GET /", http.FileServerFS(files))
 	routes.HandleFunc("GET /updates", s.serveUpdates)
 	routes.HandleFunc("GET /pictures/{name}", s.servePicture)
-	routes.HandleFunc("POST /gestures", s.servePhoneAction)
+	routes.HandleFunc("POST /gestures", s.serveGesture)
 	return web.Guard(nil, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", contentPolicy)
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
@@ -100,14 +100,14 @@ func (s *Sandbox) servePicture(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(picture.Data) // the browser has left
 }
 
-func (s *Sandbox) servePhoneAction(w http.ResponseWriter, r *http.Request) {
-	var a phoneAction
-	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxActionBytes)).Decode(&a)
+func (s *Sandbox) serveGesture(w http.ResponseWriter, r *http.Request) {
+	var g gesture
+	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxGestureBytes)).Decode(&g)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		err = errors.New("the files are over 24 MiB")
 	}
 	if err == nil {
-		err = s.perform(a)
+		err = s.perform(g)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)

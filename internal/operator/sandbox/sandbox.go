@@ -91,12 +91,12 @@ func (s *Sandbox) Run(ctx context.Context) error {
 }
 
 // perform carries out what somebody did on a phone.
-func (s *Sandbox) perform(a phoneAction) error {
+func (s *Sandbox) perform(g gesture) error {
 	s.emitting.Lock()
 	defer s.emitting.Unlock()
-	m, err := a.message(s.chats(), s.chatLog.find(a.Target))
+	m, err := g.message(s.chats(), s.chatLog.find(g.Target))
 	if err == nil {
-		s.preview.daemon.Emit(s.chatLog.post(m, a.Text))
+		s.preview.daemon.Emit(s.chatLog.post(m, g.Text))
 	}
 	return err
 }

@@ -40,7 +40,7 @@ export function startEdit(bubble) {
   text.focus();
 }
 
-// act sends an action, shows why if it fails, and resolves to whether it worked.
+// act plays a gesture, shows why if it fails, and resolves to whether it worked.
 export async function act(gesture) {
   const problem = await play(gesture);
   $('problem').textContent = problem;

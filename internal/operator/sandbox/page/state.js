@@ -14,7 +14,7 @@ export const toneOf = uuid => uuid === state.scene.agent ? 'tone-agent' : `tone-
 
 let previous = Promise.resolve();
 
-// play resolves to why an action failed, or to ''. Actions keep their order,
+// play resolves to why a gesture failed, or to ''. Gestures keep their order,
 // even if one has files to read first.
 export function play({files = [], ...gesture}) {
   gesture = {chat: state.chat.id, from: state.writer, ...gesture};

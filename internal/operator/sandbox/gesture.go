@@ -18,8 +18,8 @@ const (
 	maxPollOptions = 10
 )
 
-// A phoneAction is what somebody does on a phone, as the page reports it.
-type phoneAction struct {
+// A gesture is what somebody does on a phone, as the page reports it.
+type gesture struct {
 	// Kind is send, edit, delete, react, poll, vote or close-poll.
 	Kind string      `json:"kind"`
 	Chat channels.ID `json:"chat"`
@@ -39,53 +39,53 @@ type phoneAction struct {
 }
 
 // message returns what the phone sends, or why a phone wouldn't. The target may be nil.
-func (a phoneAction) message(chats []chat, target *bubble) (signalsim.Message, error) {
-	in := slices.IndexFunc(chats, func(c chat) bool { return c.ID == a.Chat && slices.Contains(c.Writers, a.From) })
+func (g gesture) message(chats []chat, target *bubble) (signalsim.Message, error) {
+	in := slices.IndexFunc(chats, func(c chat) bool { return c.ID == g.Chat && slices.Contains(c.Writers, g.From) })
 	if in < 0 {
 		return signalsim.Message{}, errors.New("that person is not in that chat")
 	}
-	m := signalsim.Message{From: person(a.From), Group: a.Chat.Group()}
-	standalone := (a.Kind == "send" && a.Target == 0) || a.Kind == "poll"
-	if !standalone && (target == nil || target.Chat != a.Chat || target.Deleted) {
+	m := signalsim.Message{From: person(g.From), Group: g.Chat.Group()}
+	standalone := (g.Kind == "send" && g.Target == 0) || g.Kind == "poll"
+	if !standalone && (target == nil || target.Chat != g.Chat || target.Deleted) {
 		return m, errors.New("that message is no longer there")
 	}
-	if slices.Contains([]string{"edit", "delete", "close-poll"}, a.Kind) && target.Author != a.From {
+	if slices.Contains([]string{"edit", "delete", "close-poll"}, g.Kind) && target.Author != g.From {
 		return m, errors.New("only its author can change a message")
 	}
 
 	var err error
-	switch a.Kind {
+	switch g.Kind {
 	case "send":
-		m.Quote, m.Attachments = target.quote(), a.attachments()
-		err = a.write(&m, chats[in])
+		m.Quote, m.Attachments = target.quote(), g.attachments()
+		err = g.write(&m, chats[in])
 	case "edit":
 		m.EditOf = cmp.Or(target.Edited, target.Timestamp)
-		err = a.write(&m, chats[in])
+		err = g.write(&m, chats[in])
 	case "delete":
 		m.Delete = target.Timestamp
 	case "react":
 		m.Reaction = &signalsim.Reaction{
-			Emoji: a.Text, Author: person(target.Author), Timestamp: target.Timestamp, Remove: target.Reactions[a.From] == a.Text,
+			Emoji: g.Text, Author: person(target.Author), Timestamp: target.Timestamp, Remove: target.Reactions[g.From] == g.Text,
 		}
-		if a.Text == "" {
+		if g.Text == "" {
 			err = errors.New("a reaction is an emoji")
 		}
 	case "poll":
-		m.Poll, err = a.poll()
+		m.Poll, err = g.poll()
 	case "vote":
-		m.Vote = &signalsim.Vote{Author: person(target.Author), Timestamp: target.Timestamp, Options: a.Choices, Count: target.revision}
-		err = target.Poll.check(a.Choices)
+		m.Vote = &signalsim.Vote{Author: person(target.Author), Timestamp: target.Timestamp, Options: g.Choices, Count: target.revision}
+		err = target.Poll.check(g.Choices)
 	case "close-poll":
 		m.ClosePoll, err = target.Timestamp, target.Poll.check(nil)
 	default:
-		err = fmt.Errorf("a phone can't %q", a.Kind)
+		err = fmt.Errorf("a phone can't %q", g.Kind)
 	}
 	return m, err
 }
 
 // write takes Markdown in place of a phone's formatting menu, and names in place of its @ menu.
-func (a phoneAction) write(m *signalsim.Message, in chat) error {
-	typed := strings.TrimSpace(strings.ReplaceAll(a.Text, "\r\n", "\n"))
+func (g gesture) write(m *signalsim.Message, in chat) error {
+	typed := strings.TrimSpace(strings.ReplaceAll(g.Text, "\r\n", "\n"))
 	switch {
 	case typed == "" && len(m.Attachments) == 0:
 		return errors.New("the message is empty")
@@ -104,8 +104,8 @@ func (a phoneAction) write(m *signalsim.Message, in chat) error {
 	return nil
 }
 
-func (a phoneAction) attachments() (files []signalsim.Attachment) {
-	for _, file := range a.Files {
+func (g gesture) attachments() (files []signalsim.Attachment) {
+	for _, file := range g.Files {
 		files = append(files, signalsim.Attachment{
 			ContentType: cmp.Or(file.Type, "application/octet-stream"), Filename: file.Name, Data: file.Data,
 		})
@@ -113,9 +113,9 @@ func (a phoneAction) attachments() (files []signalsim.Attachment) {
 	return files
 }
 
-func (a phoneAction) poll() (*signalsim.Poll, error) {
-	poll := &signalsim.Poll{Question: strings.TrimSpace(a.Text), AllowMultiple: a.Multiple}
-	for _, option := range a.Options {
+func (g gesture) poll() (*signalsim.Poll, error) {
+	poll := &signalsim.Poll{Question: strings.TrimSpace(g.Text), AllowMultiple: g.Multiple}
+	for _, option := range g.Options {
 		if option = strings.TrimSpace(option); option != "" {
 			poll.Options = append(poll.Options, option)
 		}
