@@ -17,7 +17,7 @@ type Conversation struct {
 func (s *Session) Conversations() ([]Conversation, error) {
 	view := s.View()
 	view.Sync()
-	latest, err := view.Log.Latest(view.ChatIDs(), func(m channels.Message) bool { return view.MayRead(m) })
+	latest, err := view.Log.Latest(view.ChatIDs(), view.MayRead)
 	var conversations []Conversation
 	for id, timestamp := range latest {
 		conversations = append(conversations, Conversation{view.ShownChat(id), timestamp})

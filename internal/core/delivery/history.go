@@ -55,7 +55,7 @@ func (s *Session) History(ctx context.Context, q Query) (Page, error) {
 	query := store.Query{
 		Chat: q.Chat, Authors: view.PeopleNamed(q.Sender), Words: strings.TrimSpace(q.Words),
 		Before: q.Before, After: q.After, Limit: q.Limit,
-		Visible: func(m channels.Message) bool { return view.MayRead(m) },
+		Visible: view.MayRead,
 	}
 	stored, err := view.Log.History(query)
 	if err != nil {

@@ -114,7 +114,7 @@ func (s *Scheduler) send(ctx context.Context, r record, firing time.Time) (retry
 	outcome := agent.Do(ctx, string(r.Channel), outbound.Action{Verb: outbound.Send, Text: r.Value.Message, Key: key, Due: firing})
 	if outcome.Temporary || ctx.Err() != nil {
 		backOff := min(time.Since(firing)/4, 5*time.Minute)
-		return max(time.Duration(outcome.RetryAfterSeconds)*time.Second, backOff, time.Second), nil
+		return max(time.Duration(outcome.RetryAfterSeconds)*time.Second, backOff, time.Second), nil //nolint:nilerr // an interrupted firing is tried again
 	}
 	return 0, nil
 }
