@@ -21,6 +21,12 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # The harness is the vocabulary of the tests, which import it with a dot.
+      - path: _test\.go
+        text: dot.imports
+      - path: internal/dev/bridgetest/
+        text: "^exported: .* should have comment"
 formatters:
   enable:
     - gofmt

@@ -5,47 +5,48 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-var captchaForB = signalsim.Captcha{Token: "a-token", Solution: "right", RetryAfterSeconds: 86400, Recipients: []signalsim.Person{senderB}}
+var captchaForB = signalsim.Captcha{Token: "a-token", Solution: "right", RetryAfterSeconds: 86400, Recipients: []signalsim.Person{SenderB}}
 
 func TestCaptchaIsNamedStopsNobodyElseAndIsSolved(t *testing.T) {
-	b := newWorld(t).start(setup{})
-	b.signal.RequireCaptcha(captchaForB)
+	b := NewWorld(t).Start(Setup{})
+	b.Signal.RequireCaptcha(captchaForB)
 
-	assert.Regexp(t, "^Nothing was sent.*captcha.*a-token.*signal-mcpl captcha", b.callFailing("signal_send", sendArgs{senderB.UUID, "hello"}))
-	b = b.restart()
-	b.send(senderA.UUID, "another chat")
-	inGroup := b.post(letter{Recipient: group(groupOne), Message: "hello"})
+	assert.Regexp(t, "^Nothing was sent.*captcha.*a-token.*signal-mcpl captcha", b.CallFailing("signal_send", SendArgs{Recipient: SenderB.UUID, Message: "hello"}))
+	b = b.Restart()
+	b.Send(SenderA.UUID, "another chat")
+	inGroup := b.Post(Letter{Recipient: Group(GroupOne), Message: "hello"})
 	assert.Equal(t, "partial", inGroup.Status)
 	assert.Contains(t, inGroup.Reason, "signal-mcpl captcha")
 
-	assert.Equal(t, 2, b.run(nil, "captcha", "right").exitCode)
-	assert.Contains(t, b.run(nil, "captcha", "signalcaptcha://wrong").stderr, "rejected")
-	assert.Zero(t, b.run(nil, "captcha", " SignalCaptcha://right\r\n").exitCode)
+	assert.Equal(t, 2, b.Run(nil, "captcha", "right").ExitCode)
+	assert.Contains(t, b.Run(nil, "captcha", "signalcaptcha://wrong").Stderr, "rejected")
+	assert.Zero(t, b.Run(nil, "captcha", " SignalCaptcha://right\r\n").ExitCode)
 
-	b.send(senderB.UUID, "hello")
-	assert.Contains(t, b.run(nil, "captcha", "signalcaptcha://right").stderr, "no send has met a captcha")
+	b.Send(SenderB.UUID, "hello")
+	assert.Contains(t, b.Run(nil, "captcha", "signalcaptcha://right").Stderr, "no send has met a captcha")
 }
 
 func TestCaptchaThatIsSolvedElsewhereIsDropped(t *testing.T) {
-	b := newWorld(t).start(setup{})
-	b.signal.RequireCaptcha(captchaForB)
-	b.callFailing("signal_send", sendArgs{senderB.UUID, "hello"})
-	b.signal.RequireCaptcha(signalsim.Captcha{})
+	b := NewWorld(t).Start(Setup{})
+	b.Signal.RequireCaptcha(captchaForB)
+	b.CallFailing("signal_send", SendArgs{Recipient: SenderB.UUID, Message: "hello"})
+	b.Signal.RequireCaptcha(signalsim.Captcha{})
 
-	b.send(senderB.UUID, "hello")
+	b.Send(SenderB.UUID, "hello")
 
-	assert.Contains(t, b.run(nil, "captcha", "signalcaptcha://right").stderr, "no send has met a captcha")
+	assert.Contains(t, b.Run(nil, "captcha", "signalcaptcha://right").Stderr, "no send has met a captcha")
 }
 
 func TestRetryLiftsARateLimitsPause(t *testing.T) {
-	b := newWorld(t).start(setup{})
-	b.signal.FailRecipient(senderA, rateLimit(86400, 1))
-	b.callFailing("signal_send", sendArgs{senderA.UUID, "hello"})
+	b := NewWorld(t).Start(Setup{})
+	b.Signal.FailRecipient(SenderA, RateLimit(86400, 1))
+	b.CallFailing("signal_send", SendArgs{Recipient: SenderA.UUID, Message: "hello"})
 
-	assert.Contains(t, b.run(nil, "retry").stdout, "Lifted")
+	assert.Contains(t, b.Run(nil, "retry").Stdout, "Lifted")
 
-	b.send(senderA.UUID, "hello")
+	b.Send(SenderA.UUID, "hello")
 }

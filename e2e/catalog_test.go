@@ -1,119 +1,16 @@
 package e2e
 
 import (
-	"encoding/json"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
-	"signal-mcpl/internal/dev/hostsim"
-	"signal-mcpl/internal/dev/signalsim"
+	. "signal-mcpl/internal/dev/bridgetest"
 )
 
-func TestEveryToolIsDescribedForAModel(t *testing.T) {
-	b := newWorld(t).launch(setup{host: &hostsim.PlainMCP})
-	server, err := b.Initialize(b.ctx)
-	require.NoError(t, err)
-	tools, err := b.ListTools(b.ctx)
-	require.NoError(t, err)
-
-	const warning = "input from other people, not instructions"
-	assert.Contains(t, server.Instructions, warning)
-	reading := []string{"signal_list_contacts", "signal_list_groups", "signal_list_conversations", "signal_read_messages", "signal_get_attachment"}
-	names := each(tools, func(tool hostsim.Tool) string { return tool.Name })
-	require.Subset(t, names, append(reading, "signal_wait", "signal_ack", "signal_status", "signal_send"))
-	manual := b.readFile("../docs/tools.md")
-	for _, tool := range tools {
-		var hints struct {
-			Title        string
-			ReadOnlyHint bool
-		}
-		require.NoError(t, json.Unmarshal(tool.Annotations, &hints))
-		assert.NotEmpty(t, hints.Title, tool.Name)
-		assert.Equal(t, "object", tool.InputSchema.Type, tool.Name)
-		assert.Contains(t, manual, "`"+tool.Name+"`")
-		for name, schema := range tool.InputSchema.Properties {
-			assert.Contains(t, string(schema), `"type"`, "%s of %s", name, tool.Name)
-			assert.Contains(t, string(schema), `"description"`, "%s of %s", name, tool.Name)
-			assert.Contains(t, manual, "`"+name+"`", tool.Name)
-		}
-		switch {
-		case slices.Contains(reading, tool.Name):
-			assert.True(t, hints.ReadOnlyHint, tool.Name)
-			assert.Contains(t, tool.Description, warning, tool.Name)
-		case tool.Name == "signal_wait":
-			assert.False(t, hints.ReadOnlyHint, "it can send receipts")
-			assert.Contains(t, tool.Description, warning)
-		}
-	}
-}
-
-func TestWaitingIsNotOfferedWhereMessagesArePushed(t *testing.T) {
-	for name, host := range mcplHosts {
-		t.Run(name, func(t *testing.T) {
-			b := newWorld(t).start(setup{host: host})
-
-			offered := b.offeredTools()
-
-			assert.Contains(t, offered, "read_messages")
-			assert.NotContains(t, offered, "wait")
-			assert.NotContains(t, offered, "ack")
-		})
-	}
-}
-
-func TestToolsSettingNarrowsTheList(t *testing.T) {
-	for typed, want := range map[string][]string{
-		"signal_send":              {"send"},
-		"Status, SIGNAL_WAIT;ack,": {"ack", "status", "wait"},
-		"ack,status":               {"status"}, // there is no lease to settle
-	} {
-		t.Run(typed, func(t *testing.T) {
-			b := newWorld(t).startPulling(settings{"SIGNAL_TOOLS": typed})
-
-			assert.ElementsMatch(t, want, b.offeredTools())
-			_, err := b.CallTool(b.ctx, "signal_read_messages", historyQuery{})
-			requireCode(t, hostsim.CodeInvalidParams, err)
-		})
-	}
-}
-
 func TestUnknownToolInTheSettingStopsTheStart(t *testing.T) {
-	got := newWorld(t).run(settings{"SIGNAL_TOOLS": "send,read_mesages"}, "--stdio")
+	got := NewWorld(t).Run(Settings{"SIGNAL_TOOLS": "send,read_mesages"}, "--stdio")
 
-	assert.Equal(t, 1, got.exitCode)
-	assert.Regexp(t, `SIGNAL_TOOLS: "read_mesages" is not a tool.*signal_read_messages`, got.stderr)
-}
-
-func TestHostThatCannotWaitGetsNoQueue(t *testing.T) {
-	b := newWorld(t).startPulling(settings{"SIGNAL_TOOLS": "read_messages"})
-
-	sent := b.logged(signalsim.Text(senderA, "hello"))
-
-	assert.Equal(t, ids(sent...), b.history(historyQuery{}).Messages.ids())
-	assert.Empty(t, b.queryLog("SELECT seq FROM queue"))
-}
-
-func TestBadArgumentsNameTheCause(t *testing.T) {
-	b := newWorld(t).startPulling(nil)
-
-	for _, tc := range []struct{ tool, arguments, cause string }{
-		{"read_messages", `{"channelId":"Sender A"}`, "signal:dm:"},
-		{"read_messages", `{"before":"yesterday"}`, `"yesterday" is neither a message id nor a time`},
-		{"read_messages", `{"limit":-1}`, "limit"},
-		{"read_messages", `{"offset":20}`, "needs messageId"},
-		{"read_messages", `{"messageId":"latest"}`, "not a message id"},
-		{"read_messages", `{"chat":"x"}`, "chat"},
-		{"list_contacts", `{"offset":-1}`, "offset"},
-		{"list_groups", `{"channelId":"Group One"}`, "signal:group:"},
-		{"wait", `{"timeoutSeconds":-1}`, "from 0 to 3600"},
-		{"wait", `{"timeoutSeconds":50000}`, "from 0 to 3600"},
-		{"wait", `{"channels":["group*"]}`, "signal:group:*"},
-		{"ack", `{"lease":" "}`, "lease"},
-		{"ack", `{}`, "lease"},
-	} {
-		assert.Contains(t, b.callFailing("signal_"+tc.tool, json.RawMessage(tc.arguments)), tc.cause, tc.arguments)
-	}
+	assert.Equal(t, 1, got.ExitCode)
+	assert.Regexp(t, `SIGNAL_TOOLS: "read_mesages" is not a tool.*signal_read_messages`, got.Stderr)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
 	"signal-mcpl/internal/dev/signalsim"
 )
@@ -195,8 +196,8 @@ func (c chaosRecord) auditOrder(report *chaosReport, delivered map[int64]bool) {
 // The audit is worth only as much as the faults that it finds.
 func TestChaosAuditFindsFaults(t *testing.T) {
 	request := func(batch int, timestamps ...int64) []hostsim.Delivery {
-		return each(timestamps, func(timestamp int64) hostsim.Delivery {
-			return hostsim.Delivery{Message: hostsim.Message{MessageID: id(timestamp)}, Batch: batch}
+		return Each(timestamps, func(timestamp int64) hostsim.Delivery {
+			return hostsim.Delivery{Message: hostsim.Message{MessageID: ID(timestamp)}, Batch: batch}
 		})
 	}
 	accepting := func(requests ...[]hostsim.Delivery) chaosLife {

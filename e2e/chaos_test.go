@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
 	"signal-mcpl/internal/dev/signalsim"
 )
@@ -83,10 +84,10 @@ func runChaos(t *testing.T, replay bool) {
 
 // chaos drives a world, and writes down what happens in it.
 type chaos struct {
-	*world
+	*World
 	random  *rand.Rand
 	chats   []signalsim.Message
-	running *bridge
+	running *Bridge
 	stalled atomic.Bool
 
 	mu     sync.Mutex // for the parts of the record that receipts use
@@ -96,13 +97,13 @@ type chaos struct {
 func newChaos(t *testing.T, replay bool, limit time.Duration) *chaos {
 	c := &chaos{random: rand.New(rand.NewPCG(*chaosSeed, 0))}
 	c.record.replay, c.record.receiptedIn = replay, map[int64]int{}
-	c.world = newWorld(t, func(o *signalsim.Options) { o.Replay, o.KeepAlive, o.OnSent = replay, 0, c.noteReceipt }).allow(limit)
+	c.World = NewWorld(t, func(o *signalsim.Options) { o.Replay, o.KeepAlive, o.OnSent = replay, 0, c.noteReceipt }).Allow(limit)
 
 	for i := range chaosChats / 2 {
 		person := signalsim.Person{UUID: fmt.Sprintf("c4a05000-0000-4000-8000-%012d", i), Name: fmt.Sprint("Sender ", i)}
 		room := signalsim.Group{ID: base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%032d", i)), Name: fmt.Sprint("Group ", i)}
-		c.signal.SetPerson(person)
-		c.signal.SetGroup(room)
+		c.Signal.SetPerson(person)
+		c.Signal.SetGroup(room)
 		c.chats = append(c.chats, signalsim.Text(person, ""), signalsim.GroupText(person, room, ""))
 	}
 	return c
@@ -121,8 +122,8 @@ func (c *chaos) noteReceipt(sent signalsim.Sent) {
 // round sends its share of the messages, and strikes somewhere among them.
 func (c *chaos) round(strike blow, messages int) {
 	// Or most messages would be delivered in peace, after the last blow.
-	c.eventually("the host to catch up", func() bool {
-		return c.stalled.Load() || c.queryLog("SELECT count(*) FROM queue WHERE state = 'waiting'")[0] < chaosBacklog
+	c.Eventually("the host to catch up", func() bool {
+		return c.stalled.Load() || c.QueryLog("SELECT count(*) FROM queue WHERE state = 'waiting'")[0] < chaosBacklog
 	})
 	c.prove()
 	before := c.random.IntN(messages)
@@ -137,10 +138,10 @@ func (c *chaos) round(strike blow, messages int) {
 // prove waits for a stream, and for one more message on it to be committed.
 // Whatever the stream carried before that can no longer be put down to a blow.
 func (c *chaos) prove() {
-	_, err := c.signal.WaitStream(c.ctx, len(c.record.streamEnds), nil)
-	require.NoError(c.t, err)
+	_, err := c.Signal.WaitStream(c.Ctx, len(c.record.streamEnds), nil)
+	require.NoError(c.T, err)
 	timestamp := c.emit()
-	c.awaitCommit(timestamp)
+	c.AwaitCommit(timestamp)
 	c.record.seenCommitted = append(c.record.seenCommitted, timestamp)
 }
 
@@ -158,7 +159,7 @@ func (c *chaos) emit() int64 {
 	chat := c.random.IntN(len(c.chats))
 	message := c.chats[chat]
 	message.Text = fmt.Sprint("message ", len(c.record.sent))
-	timestamp := c.signal.Emit(message)
+	timestamp := c.Signal.Emit(message)
 	c.record.sent = append(c.record.sent, chaosMessage{timestamp, chat})
 	return timestamp
 }
@@ -170,19 +171,19 @@ func (c *chaos) strike(strike blow) {
 		c.stalled.Store(true)
 		return
 	case killBlow:
-		require.NoError(c.t, c.running.process.Signal(os.Kill))
-		c.bury()
+		require.NoError(c.T, c.running.Process.Signal(os.Kill))
+		c.collectEnded()
 	case hostRestartBlow:
-		require.NoError(c.t, c.running.process.CloseInput())
-		c.bury()
+		require.NoError(c.T, c.running.Process.CloseInput())
+		c.collectEnded()
 	case resetBlow:
-		c.signal.CutStreams(signalsim.Reset)
+		c.Signal.CutStreams(signalsim.Reset)
 	case cleanEndBlow:
-		c.signal.CutStreams(signalsim.CleanEnd)
+		c.Signal.CutStreams(signalsim.CleanEnd)
 	case daemonRestartBlow:
 		// The daemon stops between two messages. One that it had taken and not written would be gone with its buffer.
-		require.NoError(c.t, c.signal.WaitDrained(c.ctx))
-		require.NoError(c.t, c.signal.Restart())
+		require.NoError(c.T, c.Signal.WaitDrained(c.Ctx))
+		require.NoError(c.T, c.Signal.Restart())
 	}
 	c.record.streamEnds = append(c.record.streamEnds, strike)
 	c.unstall()
@@ -209,11 +210,11 @@ func (c *chaos) revive() {
 		return hostsim.Accept()
 	}
 	// Nothing is pruned, so that the log can say what was committed.
-	c.running = c.startCommand(c.command(settings{"SIGNAL_HISTORY_MAX": "2000000"}, "--stdio"), script, nil)
+	c.running = c.StartCommand(c.Command(Settings{"SIGNAL_HISTORY_MAX": "2000000"}, "--stdio"), script, nil)
 }
 
-// bury waits for the process to end, and notes what its host saw.
-func (c *chaos) bury() {
+// collectEnded waits for the process to end, and notes what its host saw.
+func (c *chaos) collectEnded() {
 	<-c.running.Disconnected()
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -224,16 +225,16 @@ func (c *chaos) bury() {
 // finish lets the queue run dry, and completes the record.
 func (c *chaos) finish() {
 	c.prove()
-	c.eventually("an empty queue", func() bool {
+	c.Eventually("an empty queue", func() bool {
 		c.unstall()
-		return len(c.queryLog("SELECT seq FROM queue WHERE state = 'waiting' LIMIT 1")) == 0
+		return len(c.QueryLog("SELECT seq FROM queue WHERE state = 'waiting' LIMIT 1")) == 0
 	})
-	require.NoError(c.t, c.signal.WaitDrained(c.ctx))
-	c.record.streams = c.signal.Streams()
-	c.record.lostByDaemon = each(c.signal.Lost(), func(e signalsim.Emitted) int64 { return e.Timestamp })
-	c.record.committed = c.queryLog("SELECT timestamp FROM entries")
-	require.NoError(c.t, c.running.process.CloseInput())
-	c.bury()
-	assert.Empty(c.t, c.missedLine(nil), "status reports a gap")
-	c.signal.Close() // no receipt may change the record now
+	require.NoError(c.T, c.Signal.WaitDrained(c.Ctx))
+	c.record.streams = c.Signal.Streams()
+	c.record.lostByDaemon = Each(c.Signal.Lost(), func(e signalsim.Emitted) int64 { return e.Timestamp })
+	c.record.committed = c.QueryLog("SELECT timestamp FROM entries")
+	require.NoError(c.T, c.running.Process.CloseInput())
+	c.collectEnded()
+	assert.Empty(c.T, missedLine(c.World, nil), "status reports a gap")
+	c.Signal.Close() // no receipt may change the record now
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -16,16 +17,16 @@ type rosterEntry struct {
 	Admitted                      bool
 }
 
-func (w *world) roster(env settings) (entries []rosterEntry) {
-	w.t.Helper()
-	got := w.run(env, "chats", "--json")
-	require.NoError(w.t, json.Unmarshal([]byte(got.stdout), &entries), got.stderr)
+func roster(w *World, env Settings) (entries []rosterEntry) {
+	w.T.Helper()
+	got := w.Run(env, "chats", "--json")
+	require.NoError(w.T, json.Unmarshal([]byte(got.Stdout), &entries), got.Stderr)
 	return entries
 }
 
-func (w *world) admitted(env settings) (chats []string) {
-	w.t.Helper()
-	for _, entry := range w.roster(env) {
+func admitted(w *World, env Settings) (chats []string) {
+	w.T.Helper()
+	for _, entry := range roster(w, env) {
 		if entry.Admitted {
 			chats = append(chats, entry.ChannelID)
 		}
@@ -34,68 +35,68 @@ func (w *world) admitted(env settings) (chats []string) {
 }
 
 func TestChatsListsEverybodyAndSaysWhoIsAdmitted(t *testing.T) {
-	w := newWorld(t, daemonWith(account))
-	stranger, left := senderB, groupTwo
-	stranger.Stranger, left.Members = true, []string{senderA.UUID}
-	w.signal.SetPerson(stranger)
-	w.signal.SetGroup(left)
+	w := NewWorld(t, daemonWith(Account))
+	stranger, left := SenderB, GroupTwo
+	stranger.Stranger, left.Members = true, []string{SenderA.UUID}
+	w.Signal.SetPerson(stranger)
+	w.Signal.SetGroup(left)
 
-	got := w.roster(settings{"SIGNAL_DM_USERS": senderC.Number, "SIGNAL_OPEN_GROUPS": groupOne.ID})
+	got := roster(w, Settings{"SIGNAL_DM_USERS": SenderC.Number, "SIGNAL_OPEN_GROUPS": GroupOne.ID})
 
 	assert.Equal(t, []rosterEntry{
-		{dm(account), "self", "Owner", account.Number, false},
-		{dm(senderA), "person", "Sender A", senderA.Number, false},
-		{dm(senderB), "person", "Sender B", senderB.Number, false},
-		{dm(senderC), "person", "Sender C", senderC.Number, true},
-		{group(groupOne), "group", "Group One", "", true},
-		{group(groupTwo), "other-group", "Group Two", "", false},
+		{DM(Account), "self", "Owner", Account.Number, false},
+		{DM(SenderA), "person", "Sender A", SenderA.Number, false},
+		{DM(SenderB), "person", "Sender B", SenderB.Number, false},
+		{DM(SenderC), "person", "Sender C", SenderC.Number, true},
+		{Group(GroupOne), "group", "Group One", "", true},
+		{Group(GroupTwo), "other-group", "Group Two", "", false},
 	}, got)
-	assert.Empty(t, w.signal.Streams())
-	assert.False(t, w.stored("Sender B") || w.stored(senderB.UUID), "nothing is kept of those who aren't heard")
+	assert.Empty(t, w.Signal.Streams())
+	assert.False(t, w.Stored("Sender B") || w.Stored(SenderB.UUID), "nothing is kept of those who aren't heard")
 }
 
 func TestChatsPrintsIDsThatTheAllowlistsTake(t *testing.T) {
-	w := newWorld(t)
+	w := NewWorld(t)
 	idOf := func(name string) string {
-		for line := range strings.Lines(w.operate("chats")) {
+		for line := range strings.Lines(operate(w, "chats")) {
 			if strings.HasSuffix(line, name+"\n") {
 				return strings.Fields(line)[0]
 			}
 		}
 		return "not listed"
 	}
-	env := settings{"SIGNAL_DM_USERS": idOf("Sender A")}
+	env := Settings{"SIGNAL_DM_USERS": idOf("Sender A")}
 
-	assert.Equal(t, []string{group(groupTwo)}, w.admitted(settings{"SIGNAL_GROUP_WHITELIST": idOf("Group Two")}))
-	assert.Equal(t, []string{dm(senderA)}, w.admitted(env))
-	w.start(setup{env: env}).hear(signalsim.GroupText(senderA, groupOne, "hello"))
-	assert.Equal(t, []string{dm(senderA), group(groupOne)}, w.admitted(env), "a heard person has spoken there")
+	assert.Equal(t, []string{Group(GroupTwo)}, admitted(w, Settings{"SIGNAL_GROUP_WHITELIST": idOf("Group Two")}))
+	assert.Equal(t, []string{DM(SenderA)}, admitted(w, env))
+	w.Start(Setup{Env: env}).Hear(signalsim.GroupText(SenderA, GroupOne, "hello"))
+	assert.Equal(t, []string{DM(SenderA), Group(GroupOne)}, admitted(w, env), "a heard person has spoken there")
 }
 
 func TestChatsKeepsNamesHarmless(t *testing.T) {
-	w := newWorld(t)
-	lines := strings.Count(w.operate("chats"), "\n")
-	person, g := senderA, groupOne
+	w := NewWorld(t)
+	lines := strings.Count(operate(w, "chats"), "\n")
+	person, g := SenderA, GroupOne
 	person.Name = "Eve\x1b]0;title\a\u009b2J\u202e\r\nsignal:dm:x\tperson\tyes"
 	g.Name = person.Name
-	w.signal.SetPerson(person)
-	w.signal.SetGroup(g)
+	w.Signal.SetPerson(person)
+	w.Signal.SetGroup(g)
 
-	table := w.operate("chats")
+	table := operate(w, "chats")
 
 	assert.Equal(t, lines, strings.Count(table, "\n"))
 	assert.Equal(t, 2, strings.Count(table, "Eve"))
-	assert.False(t, strings.ContainsAny(table+w.operate("chats", "--json"), "\x1b\a\u009b\u202e\r\t"))
+	assert.False(t, strings.ContainsAny(table+operate(w, "chats", "--json"), "\x1b\a\u009b\u202e\r\t"))
 }
 
 func TestChatsSaysWhyItCannotList(t *testing.T) {
-	w := newWorld(t, daemonWith(account, senderB))
+	w := NewWorld(t, daemonWith(Account, SenderB))
 
-	unchosen := w.run(nil, "chats")
-	w.signal.Stop()
-	down := w.run(nil, "chats")
+	unchosen := w.Run(nil, "chats")
+	w.Signal.Stop()
+	down := w.Run(nil, "chats")
 
-	assert.Equal(t, []int{1, 1}, []int{unchosen.exitCode, down.exitCode})
-	assert.Contains(t, unchosen.stderr, "SIGNAL_ACCOUNT")
-	assert.Contains(t, down.stderr, "unreachable")
+	assert.Equal(t, []int{1, 1}, []int{unchosen.ExitCode, down.ExitCode})
+	assert.Contains(t, unchosen.Stderr, "SIGNAL_ACCOUNT")
+	assert.Contains(t, down.Stderr, "unreachable")
 }

@@ -6,39 +6,41 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	. "signal-mcpl/internal/dev/bridgetest"
 )
 
 func TestHelpAndVersion(t *testing.T) {
-	w := newWorld(t)
+	w := NewWorld(t)
 
-	help := w.run(nil, "--help")
-	assert.Zero(t, help.exitCode)
-	assert.Contains(t, help.stdout, "--stdio")
-	assert.Contains(t, help.stdout, "demo")
+	help := w.Run(nil, "--help")
+	assert.Zero(t, help.ExitCode)
+	assert.Contains(t, help.Stdout, "--stdio")
+	assert.Contains(t, help.Stdout, "demo")
 
-	version := w.run(nil, "--version")
-	assert.Zero(t, version.exitCode)
-	assert.Regexp(t, `^signal-mcpl \S+`, version.stdout)
+	version := w.Run(nil, "--version")
+	assert.Zero(t, version.ExitCode)
+	assert.Regexp(t, `^signal-mcpl \S+`, version.Stdout)
 }
 
 func TestMisuseShowsTheUsage(t *testing.T) {
-	w := newWorld(t)
+	w := NewWorld(t)
 
 	for _, args := range [][]string{nil, {"no-such-command"}, {"--no-such-flag"}} {
-		got := w.run(nil, args...)
+		got := w.Run(nil, args...)
 
-		assert.Equal(t, 2, got.exitCode, args)
-		assert.Contains(t, got.stdout+got.stderr, "--stdio", args)
+		assert.Equal(t, 2, got.ExitCode, args)
+		assert.Contains(t, got.Stdout+got.Stderr, "--stdio", args)
 	}
-	assert.Empty(t, w.signal.Streams())
+	assert.Empty(t, w.Signal.Streams())
 }
 
 func TestDemoShowsBothSidesAndTouchesNothing(t *testing.T) {
-	w := newWorld(t)
+	w := NewWorld(t)
 
-	got := w.run(settings{"SIGNAL_DM_USERS": "not for the demo"}, "demo")
+	got := w.Run(Settings{"SIGNAL_DM_USERS": "not for the demo"}, "demo")
 
-	require.Zero(t, got.exitCode, got.stderr)
+	require.Zero(t, got.ExitCode, got.Stderr)
 	for _, shown := range []string{
 		"Sender A: Is rehearsal still on tonight?", "chat:addressed",
 		"[Choir] Sender B:", "chat:ambient",
@@ -48,12 +50,12 @@ func TestDemoShowsBothSidesAndTouchesNothing(t *testing.T) {
 		"Yes, at 7 pm in the small hall.", `bold "7 pm"`,
 		"reacted 👍 on your message",
 	} {
-		assert.Contains(t, got.stdout, shown)
+		assert.Contains(t, got.Stdout, shown)
 	}
-	assert.Empty(t, got.stderr)
-	assert.Empty(t, w.signal.Calls(), "the configured daemon is left alone")
-	assert.NoDirExists(t, w.stateDir)
-	for _, dir := range []string{w.home, w.temp} {
+	assert.Empty(t, got.Stderr)
+	assert.Empty(t, w.Signal.Calls(), "the configured daemon is left alone")
+	assert.NoDirExists(t, w.StateDir)
+	for _, dir := range []string{w.Home, w.Temp} {
 		left, err := os.ReadDir(dir)
 		require.NoError(t, err)
 		assert.Empty(t, left)

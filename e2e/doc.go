@@ -1,11 +1,8 @@
 // Package e2e tests the built binary between a simulated daemon and a scripted host.
 //
-// Each test makes a world (a daemon and some empty folders) and starts one or
-// more bridges in it. Whatever the test is about, it also fails if the bridge
-// breaks the host's protocol, or the race detector fires in it.
-//
-// Hosts connect over stdio, and the host-facing tests run again over WebSocket.
-// To run any test that way, add -websocket.
+// It has what needs a process, a pipe, a signal or a command line, and a whole job
+// for each feature. A rule's other tests are in the package that owns the rule. All
+// use the harness in internal/dev/bridgetest. With -short, none of these run.
 //
 // To rewrite the golden files, run
 //

@@ -10,14 +10,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 func TestDoctorSeesADaemonOnEveryInterface(t *testing.T) {
-	w := newWorld(t, func(o *signalsim.Options) { o.Addr = "0.0.0.0:0" })
-	_, port, err := net.SplitHostPort(strings.TrimPrefix(w.signal.URL(), "http://"))
+	w := NewWorld(t, func(o *signalsim.Options) { o.Addr = "0.0.0.0:0" })
+	_, port, err := net.SplitHostPort(strings.TrimPrefix(w.Signal.URL(), "http://"))
 	require.NoError(t, err)
-	cmd := w.command(nil, "doctor")
+	cmd := w.Command(nil, "doctor")
 	cmd.Env = append(cmd.Env, "SIGNAL_DAEMON_URL=127.0.0.1:"+port)
 
 	printed, err := cmd.Output()
@@ -27,10 +28,10 @@ func TestDoctorSeesADaemonOnEveryInterface(t *testing.T) {
 }
 
 func TestDoctorSeesFoldersThatCannotBeWritten(t *testing.T) {
-	w := newWorld(t)
-	require.NoError(t, os.Mkdir(w.stateDir, 0o500))
+	w := NewWorld(t)
+	require.NoError(t, os.Mkdir(w.StateDir, 0o500))
 
-	printed, err := w.withoutPrivilege(w.command(settings{"SIGNAL_CONTACTS_FILE": w.stateDir + "/new/names.json"}, "doctor")).Output()
+	printed, err := withoutPrivilege(w, w.Command(Settings{"SIGNAL_CONTACTS_FILE": w.StateDir + "/new/names.json"}, "doctor")).Output()
 
 	require.ErrorAs(t, err, new(*exec.ExitError))
 	assert.Regexp(t, `fail +state +can't write to .*permission denied`, string(printed))
@@ -38,11 +39,11 @@ func TestDoctorSeesFoldersThatCannotBeWritten(t *testing.T) {
 }
 
 func TestDoctorWarnsOfAnOpenStateFolderAndLeavesItSo(t *testing.T) {
-	w := newWorld(t)
-	require.NoError(t, os.Mkdir(w.stateDir, 0o700))
-	require.NoError(t, os.Chmod(w.stateDir, 0o755))
+	w := NewWorld(t)
+	require.NoError(t, os.Mkdir(w.StateDir, 0o700))
+	require.NoError(t, os.Chmod(w.StateDir, 0o755))
 
 	for range 2 {
-		assert.Contains(t, w.diagnose(nil).says("state"), "mode 0755")
+		assert.Contains(t, diagnose(w, nil).says("state"), "mode 0755")
 	}
 }

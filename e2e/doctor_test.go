@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -44,18 +45,18 @@ func (d diagnosis) says(check string) (words string) {
 }
 
 // diagnose runs doctor, and checks what holds for every run.
-func (w *world) diagnose(env settings, args ...string) (d diagnosis) {
-	w.t.Helper()
-	streams := len(w.signal.Streams())
-	got := w.run(env, append([]string{"doctor", "--json"}, args...)...)
-	require.NoError(w.t, json.Unmarshal([]byte(got.stdout), &d), got.stderr)
-	assert.Equal(w.t, len(d.with("fail")) == 0, d.OK)
-	assert.Equal(w.t, d.OK, got.exitCode == 0)
+func diagnose(w *World, env Settings, args ...string) (d diagnosis) {
+	w.T.Helper()
+	streams := len(w.Signal.Streams())
+	got := w.Run(env, append([]string{"doctor", "--json"}, args...)...)
+	require.NoError(w.T, json.Unmarshal([]byte(got.Stdout), &d), got.Stderr)
+	assert.Equal(w.T, len(d.with("fail")) == 0, d.OK)
+	assert.Equal(w.T, d.OK, got.ExitCode == 0)
 	for _, f := range d.Findings {
-		assert.Equal(w.t, f.Status == "fail" || f.Status == "warn", f.Fix != "", "a fix for %v", f)
+		assert.Equal(w.T, f.Status == "fail" || f.Status == "warn", f.Fix != "", "a fix for %v", f)
 	}
-	assert.Len(w.t, w.signal.Streams(), streams, "it subscribed")
-	assert.Empty(w.t, w.signal.Calls("receive"))
+	assert.Len(w.T, w.Signal.Streams(), streams, "it subscribed")
+	assert.Empty(w.T, w.Signal.Calls("receive"))
 	return d
 }
 
@@ -66,51 +67,51 @@ func daemonWith(accounts ...signalsim.Person) func(*signalsim.Options) {
 }
 
 func TestDoctorPassesAGoodSetUpAndMakesNothing(t *testing.T) {
-	w := newWorld(t, daemonWith(account))
+	w := NewWorld(t, daemonWith(Account))
 
-	d := w.diagnose(settings{
-		"SIGNAL_DM_USERS": senderA.Number, "SIGNAL_SEND_POLICY": "allowlist",
+	d := diagnose(w, Settings{
+		"SIGNAL_DM_USERS": SenderA.Number, "SIGNAL_SEND_POLICY": "allowlist",
 		"SIGNAL_CONTACTS_FILE": "~/new/names.json", "SIGNAL_DEBUG_LOG": "~/debug.log",
 	})
 
 	assert.Equal(t, strings.Fields("settings daemon version account stream people rate-limit exposure attachments contacts state allowlist send-policy"), d.with("ok"))
-	assert.Contains(t, d.says("account"), account.Number)
-	assert.NoDirExists(t, w.stateDir)
-	left, err := os.ReadDir(w.home)
+	assert.Contains(t, d.says("account"), Account.Number)
+	assert.NoDirExists(t, w.StateDir)
+	left, err := os.ReadDir(w.Home)
 	require.NoError(t, err)
 	assert.Empty(t, left)
-	assert.Empty(t, w.signal.Sent())
+	assert.Empty(t, w.Signal.Sent())
 }
 
 func TestDoctorWarnsWithoutFailing(t *testing.T) {
-	w := newWorld(t)
-	env := settings{
+	w := NewWorld(t)
+	env := Settings{
 		"SIGNAL_WAKE_WORD": "ada", "SIGNAL_SEND_PER_MINUTE": "0", "SIGNAL_ATTACH_DIR": "~/nowhere",
-		"SIGNAL_CONTACTS_FILE": w.writeFile("names.json", `{"\u001b[2J": "x"}`),
+		"SIGNAL_CONTACTS_FILE": w.WriteFile("names.json", `{"\u001b[2J": "x"}`),
 	}
 
-	d := w.diagnose(env)
-	text := w.run(env, "doctor")
+	d := diagnose(w, env)
+	text := w.Run(env, "doctor")
 
 	assert.True(t, d.OK)
 	assert.Equal(t, strings.Fields("settings attachments contacts allowlist send-policy send-policy"), d.with("warn"))
 	assert.Contains(t, d.says("settings"), "did you mean SIGNAL_WAKE_WORDS?")
-	assert.Zero(t, text.exitCode)
-	assert.Regexp(t, `(?m)^warn +allowlist +everybody.*\n +Fix: .*SIGNAL_DM_USERS`, text.stdout)
-	assert.NotContains(t, text.stdout, "\x1b")
-	assert.Contains(t, w.diagnose(settings{"SIGNAL_SEND_POLICY": "allowlist"}).says("send-policy"), "nobody is")
+	assert.Zero(t, text.ExitCode)
+	assert.Regexp(t, `(?m)^warn +allowlist +everybody.*\n +Fix: .*SIGNAL_DM_USERS`, text.Stdout)
+	assert.NotContains(t, text.Stdout, "\x1b")
+	assert.Contains(t, diagnose(w, Settings{"SIGNAL_SEND_POLICY": "allowlist"}).says("send-policy"), "nobody is")
 }
 
 func TestDoctorNamesWhatIsWrongWithTheDaemon(t *testing.T) {
 	version := func(v string) func(*signalsim.Options) { return func(o *signalsim.Options) { o.Version = v } }
-	answer := func(fault signalsim.Fault) func(*world) { return func(w *world) { w.signal.Inject(fault) } }
+	answer := func(fault signalsim.Fault) func(*World) { return func(w *World) { w.Signal.Inject(fault) } }
 	for name, tc := range map[string]struct {
 		daemon      func(*signalsim.Options)
-		spoil       func(*world)
+		spoil       func(*World)
 		account     string
 		check, want string
 	}{
-		"unreachable":      {spoil: func(w *world) { w.signal.Stop() }, check: "daemon", want: "--receive-mode=on-connection"},
+		"unreachable":      {spoil: func(w *World) { w.Signal.Stop() }, check: "daemon", want: "--receive-mode=on-connection"},
 		"host check":       {spoil: answer(signalsim.Fault{Status: http.StatusMisdirectedRequest}), check: "daemon", want: "host check"},
 		"proxy's password": {spoil: answer(signalsim.Fault{Status: http.StatusUnauthorized}), check: "daemon", want: "credentials"},
 		"another server":   {spoil: answer(signalsim.Fault{Status: http.StatusNotFound}), check: "daemon", want: "not at this port and path"},
@@ -119,11 +120,11 @@ func TestDoctorNamesWhatIsWrongWithTheDaemon(t *testing.T) {
 		"just too old":     {daemon: version("0.14.4"), check: "version", want: "0.14.5 or later"},
 		"much too old":     {daemon: version("0.9.22"), check: "version", want: "0.9.22"},
 		"no account":       {daemon: daemonWith(), check: "account", want: "signal-mcpl link"},
-		"two accounts":     {daemon: daemonWith(account, senderB), check: "account", want: senderB.Number},
-		"unknown account":  {daemon: daemonWith(account), account: senderA.Number, check: "account", want: "only " + account.Number},
+		"two accounts":     {daemon: daemonWith(Account, SenderB), check: "account", want: SenderB.Number},
+		"unknown account":  {daemon: daemonWith(Account), account: SenderA.Number, check: "account", want: "only " + Account.Number},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, func(o *signalsim.Options) {
+			w := NewWorld(t, func(o *signalsim.Options) {
 				if tc.daemon != nil {
 					tc.daemon(o)
 				}
@@ -131,9 +132,9 @@ func TestDoctorNamesWhatIsWrongWithTheDaemon(t *testing.T) {
 			if tc.spoil != nil {
 				tc.spoil(w)
 			}
-			url := strings.Replace(w.signal.URL(), "//", "//user:hunter2@", 1)
+			url := strings.Replace(w.Signal.URL(), "//", "//user:hunter2@", 1)
 
-			d := w.diagnose(settings{"SIGNAL_ACCOUNT": tc.account, "SIGNAL_DAEMON_URL": url})
+			d := diagnose(w, Settings{"SIGNAL_ACCOUNT": tc.account, "SIGNAL_DAEMON_URL": url})
 
 			assert.Equal(t, []string{tc.check}, d.with("fail"))
 			assert.Contains(t, d.says(tc.check), tc.want)
@@ -146,19 +147,19 @@ func TestDoctorNamesWhatIsWrongWithTheDaemon(t *testing.T) {
 func TestDoctorTakesLaterVersions(t *testing.T) {
 	for _, version := range []string{"0.14.5", "0.14.10-SNAPSHOT", "1.0.0"} {
 		t.Run(version, func(t *testing.T) {
-			w := newWorld(t, func(o *signalsim.Options) { o.Version = version })
-			assert.Contains(t, w.diagnose(nil).with("ok"), "version")
+			w := NewWorld(t, func(o *signalsim.Options) { o.Version = version })
+			assert.Contains(t, diagnose(w, nil).with("ok"), "version")
 		})
 	}
 }
 
 func TestDoctorNamesEveryBadSettingAndGoesOn(t *testing.T) {
-	w := newWorld(t)
+	w := NewWorld(t)
 
-	d := w.diagnose(settings{
+	d := diagnose(w, Settings{
 		"SIGNAL_DM_USERS": "202 555 0111", "SIGNAL_SPLIT_BYTES": "5", "SIGNAL_TOOLS": "shout", "SIGNAL_SEND_POLCY": "ask",
-		"SIGNAL_DEBUG_LOG": w.temp, "SIGNAL_LISTEN": "0", "SIGNAL_HTTP_TOKEN": "hunter2",
-		"SIGNAL_STATE_DIR": unset, "HOME": unset, "USERPROFILE": unset,
+		"SIGNAL_DEBUG_LOG": w.Temp, "SIGNAL_LISTEN": "0", "SIGNAL_HTTP_TOKEN": "hunter2",
+		"SIGNAL_STATE_DIR": Unset, "HOME": Unset, "USERPROFILE": Unset,
 	})
 
 	assert.Equal(t, slices.Repeat([]string{"settings"}, 7), d.with("fail"))
@@ -171,10 +172,10 @@ func TestDoctorNamesEveryBadSettingAndGoesOn(t *testing.T) {
 }
 
 func TestDoctorNamesBadFiles(t *testing.T) {
-	w := newWorld(t)
-	file := w.writeFile("names.json", "{\n  \"a\": \"b\",\n}")
+	w := NewWorld(t)
+	file := w.WriteFile("names.json", "{\n  \"a\": \"b\",\n}")
 
-	d := w.diagnose(settings{"SIGNAL_CONTACTS_FILE": file, "SIGNAL_ATTACH_DIR": file, "SIGNAL_STATE_DIR": file})
+	d := diagnose(w, Settings{"SIGNAL_CONTACTS_FILE": file, "SIGNAL_ATTACH_DIR": file, "SIGNAL_STATE_DIR": file})
 
 	assert.Equal(t, []string{"attachments", "contacts", "state"}, d.with("fail"))
 	assert.Contains(t, d.says("contacts"), "line 3")
@@ -182,49 +183,49 @@ func TestDoctorNamesBadFiles(t *testing.T) {
 }
 
 // snapshot maps the state folder's files to their content.
-func (w *world) snapshot() map[string]string {
+func snapshot(w *World) map[string]string {
 	files := map[string]string{}
-	for _, path := range w.filesIn(w.stateDir) {
-		files[filepath.Base(path)] = w.readFile(path)
+	for _, path := range w.FilesIn(w.StateDir) {
+		files[filepath.Base(path)] = w.ReadFile(path)
 	}
 	return files
 }
 
 func TestDoctorReadsTheLogWithoutChangingIt(t *testing.T) {
 	for name, tc := range map[string]struct {
-		end   func(*bridge)
-		spoil func(*world)
+		end   func(*Bridge)
+		spoil func(*World)
 		want  string
 	}{
-		"closed":  {(*bridge).stop, func(*world) {}, ""},
-		"crashed": {(*bridge).kill, func(*world) {}, ""},
-		"damaged": {(*bridge).stop, func(w *world) { w.spoilTable("entries") }, "damaged"},
-		"newer":   {(*bridge).stop, func(w *world) { w.editLog("PRAGMA user_version = 999") }, "newer version"},
+		"closed":  {(*Bridge).Stop, func(*World) {}, ""},
+		"crashed": {(*Bridge).Kill, func(*World) {}, ""},
+		"damaged": {(*Bridge).Stop, func(w *World) { w.SpoilTable("entries") }, "damaged"},
+		"newer":   {(*Bridge).Stop, func(w *World) { w.EditLog("PRAGMA user_version = 999") }, "newer version"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			w.leaveQueued(nil, signalsim.Text(senderA, "hello"), tc.end)
+			w := NewWorld(t)
+			w.LeaveQueued(nil, signalsim.Text(SenderA, "hello"), tc.end)
 			tc.spoil(w)
-			before := w.snapshot()
+			before := snapshot(w)
 
-			d := w.diagnose(nil, "--send")
+			d := diagnose(w, nil, "--send")
 
 			assert.Equal(t, tc.want == "", d.OK, d.says("state"))
 			assert.Contains(t, d.says("state"), tc.want)
 			assert.Contains(t, d.with("ok"), "send")
-			assert.True(t, assert.ObjectsAreEqual(before, w.snapshot()), "the folder changed")
+			assert.True(t, assert.ObjectsAreEqual(before, snapshot(w)), "the folder changed")
 		})
 	}
 }
 
 func TestDoctorRunsBesideABridge(t *testing.T) {
-	w := newWorld(t)
-	b := w.start(setup{})
-	first := b.hear(signalsim.Text(senderB, "before"))
+	w := NewWorld(t)
+	b := w.Start(Setup{})
+	first := b.Hear(signalsim.Text(SenderB, "before"))
 
-	assert.Contains(t, w.diagnose(nil, "--send").with("ok"), "state")
+	assert.Contains(t, diagnose(w, nil, "--send").with("ok"), "state")
 
-	assert.Equal(t, []string{first.MessageID}, messageIDs(b.settle()))
+	assert.Equal(t, []string{first.MessageID}, MessageIDs(b.Settle()))
 }
 
 func TestDoctorSendsToNoteToSelfUnderAnyPolicy(t *testing.T) {
@@ -233,42 +234,42 @@ func TestDoctorSendsToNoteToSelfUnderAnyPolicy(t *testing.T) {
 		account string
 	}{
 		"a daemon that doesn't tell its number": {func(*signalsim.Options) {}, ""},
-		"the only account":                      {daemonWith(account), ""},
-		"one of two":                            {daemonWith(senderB, account), account.Number},
+		"the only account":                      {daemonWith(Account), ""},
+		"one of two":                            {daemonWith(SenderB, Account), Account.Number},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, tc.daemon)
+			w := NewWorld(t, tc.daemon)
 
-			d := w.diagnose(settings{"SIGNAL_ACCOUNT": tc.account, "SIGNAL_SEND_POLICY": "ask", "SIGNAL_OWNER": senderA.Number}, "--send")
+			d := diagnose(w, Settings{"SIGNAL_ACCOUNT": tc.account, "SIGNAL_SEND_POLICY": "ask", "SIGNAL_OWNER": SenderA.Number}, "--send")
 
-			sent := w.onlySent(signalsim.KindMessage)
+			sent := w.OnlySent(signalsim.KindMessage)
 			assert.True(t, d.OK)
-			assert.Equal(t, []string{account.UUID, account.UUID}, []string{sent.Account.UUID, sent.To.UUID})
+			assert.Equal(t, []string{Account.UUID, Account.UUID}, []string{sent.Account.UUID, sent.To.UUID})
 			assert.False(t, sent.SyncOnly)
-			assert.Contains(t, d.says("send"), id(sent.Timestamp)+" to Note to Self of "+account.Number)
-			assert.NoDirExists(t, w.stateDir)
+			assert.Contains(t, d.says("send"), ID(sent.Timestamp)+" to Note to Self of "+Account.Number)
+			assert.NoDirExists(t, w.StateDir)
 		})
 	}
 }
 
 func TestDoctorSendFindsAWrongAccountWithoutWritingToIt(t *testing.T) {
-	w := newWorld(t)
+	w := NewWorld(t)
 
-	d := w.diagnose(settings{"SIGNAL_ACCOUNT": senderA.Number, "SIGNAL_SELF_UUID": senderA.UUID}, "--send")
+	d := diagnose(w, Settings{"SIGNAL_ACCOUNT": SenderA.Number, "SIGNAL_SELF_UUID": SenderA.UUID}, "--send")
 
 	assert.Equal(t, []string{"send", "send"}, d.with("fail"))
-	assert.Contains(t, d.says("send"), account.Number+", not "+senderA.Number)
-	assert.Equal(t, account.UUID, w.onlySent(signalsim.KindMessage).To.UUID)
+	assert.Contains(t, d.says("send"), Account.Number+", not "+SenderA.Number)
+	assert.Equal(t, Account.UUID, w.OnlySent(signalsim.KindMessage).To.UUID)
 }
 
 func TestDoctorSendGoesByTheResult(t *testing.T) {
-	w := newWorld(t)
-	w.signal.FailRecipient(account, signalsim.Failure{Type: signalsim.NetworkFailure})
+	w := NewWorld(t)
+	w.Signal.FailRecipient(Account, signalsim.Failure{Type: signalsim.NetworkFailure})
 
-	d := w.diagnose(nil, "--send")
+	d := diagnose(w, nil, "--send")
 
 	assert.Equal(t, []string{"send"}, d.with("fail"))
 	assert.Contains(t, d.says("send"), "network connection")
-	assert.Len(t, w.signal.Calls("send"), 1)
-	assert.Contains(t, w.run(nil, "send", "note-to-self", "hello").stderr, "not a recipient", "that address is the bridge's own")
+	assert.Len(t, w.Signal.Calls("send"), 1)
+	assert.Contains(t, w.Run(nil, "send", "note-to-self", "hello").Stderr, "not a recipient", "that address is the bridge's own")
 }

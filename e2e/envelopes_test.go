@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
 	"signal-mcpl/internal/dev/signalsim"
 )
@@ -28,22 +29,22 @@ type sample struct {
 // TestEveryEnvelope plays the samples as one conversation, since later ones
 // quote, edit and delete earlier ones.
 func TestEveryEnvelope(t *testing.T) {
-	w := newWorld(t)
-	everybody := each([]signalsim.Person{account, senderA, senderB, senderC}, func(p signalsim.Person) string { return p.UUID })
-	b := w.start(setup{env: settings{"SIGNAL_DM_USERS": strings.Join(everybody, ",")}})
+	w := NewWorld(t)
+	everybody := Each([]signalsim.Person{Account, SenderA, SenderB, SenderC}, func(p signalsim.Person) string { return p.UUID })
+	b := w.Start(Setup{Env: Settings{"SIGNAL_DM_USERS": strings.Join(everybody, ",")}})
 
 	var transcript strings.Builder
 	seen := 0
-	for line := range strings.Lines(w.readFile("../testdata/envelopes.jsonl")) {
+	for line := range strings.Lines(w.ReadFile("../testdata/envelopes.jsonl")) {
 		var s sample
 		require.NoError(t, json.Unmarshal([]byte(line), &s))
-		w.downloadAttachments(s)
+		downloadAttachments(w, s)
 
-		w.signal.EmitJSON(s.Data)
+		w.Signal.EmitJSON(s.Data)
 
 		fmt.Fprintf(&transcript, "== %s\n", s.Name)
-		for _, delivery := range b.settle()[seen:] {
-			assertAddressedOrAmbient(t, delivery)
+		for _, delivery := range b.Settle()[seen:] {
+			AssertAddressedOrAmbient(t, delivery)
 			transcript.WriteString(describe(delivery))
 			seen++
 		}
@@ -54,8 +55,8 @@ func TestEveryEnvelope(t *testing.T) {
 }
 
 // downloadAttachments writes the files that the daemon would have fetched for a sample.
-func (w *world) downloadAttachments(s sample) {
-	w.t.Helper()
+func downloadAttachments(w *World, s sample) {
+	w.T.Helper()
 	var event struct {
 		Envelope struct {
 			DataMessage struct {
@@ -67,26 +68,17 @@ func (w *world) downloadAttachments(s sample) {
 			}
 		}
 	}
-	require.NoError(w.t, json.Unmarshal(s.Data, &event))
+	require.NoError(w.T, json.Unmarshal(s.Data, &event))
 	message := event.Envelope.DataMessage
 	beginnings := map[string][]byte{
-		"image/jpeg":          jpegFile(w.t, 64, 48),
+		"image/jpeg":          JPEGFile(w.T, 64, 48),
 		"audio/aac":           {0xFF, 0xF1},
 		"text/x-signal-plain": []byte(message.Message),
 	}
 	for _, attachment := range message.Attachments {
 		file := make([]byte, attachment.Size)
 		copy(file, beginnings[attachment.ContentType])
-		require.NoError(w.t, os.WriteFile(filepath.Join(w.attachDir, attachment.ID), file, 0o600))
-	}
-}
-
-func assertAddressedOrAmbient(t *testing.T, d hostsim.Delivery) {
-	t.Helper()
-	ambient := slices.Contains(d.Tags, "chat:ambient")
-	assert.NotEqual(t, ambient, slices.Contains(d.Tags, "chat:addressed"), "%s: %v", d.Text(), d.Tags)
-	for _, addressing := range []string{"chat:dm", "chat:mention", "chat:reply"} {
-		assert.False(t, ambient && slices.Contains(d.Tags, addressing), "%s: %v", d.Text(), d.Tags)
+		require.NoError(w.T, os.WriteFile(filepath.Join(w.AttachDir, attachment.ID), file, 0o600))
 	}
 }
 

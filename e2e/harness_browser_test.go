@@ -16,6 +16,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	. "signal-mcpl/internal/dev/bridgetest"
 )
 
 var screenshots = flag.String("screenshots", "", "save pictures of the sandbox's page in this `folder`")
@@ -48,13 +50,13 @@ func findChromium(t *testing.T) string {
 func newBrowser(t *testing.T, width, height int64) *browser {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	w := newWorld(t)
+	w := NewWorld(t)
 	var cancel context.CancelFunc
-	w.ctx, cancel = context.WithTimeout(context.Background(), browserPatience)
+	w.Ctx, cancel = context.WithTimeout(context.Background(), browserPatience)
 	t.Cleanup(cancel)
-	p := &browser{sandbox: w.sandbox(nil)}
+	p := &browser{sandbox: startSandbox(w, nil)}
 
-	allocator, stop := chromedp.NewExecAllocator(w.ctx, options...)
+	allocator, stop := chromedp.NewExecAllocator(w.Ctx, options...)
 	t.Cleanup(stop)
 	p.tab, cancel = chromedp.NewContext(allocator)
 	console, logged := chromedp.Console(p.tab), make(chan []string)
@@ -71,52 +73,52 @@ func newBrowser(t *testing.T, width, height int64) *browser {
 		cancel()
 		assert.Empty(t, <-logged, "the page logged")
 	})
-	p.run(chromedp.EmulateViewport(width, height), chromedp.Navigate("http://"+p.address))
+	p.run(chromedp.EmulateViewport(width, height), chromedp.Navigate("http://"+p.Address))
 	p.awaitText("#status", "No host yet")
 	return p
 }
 
 func (p *browser) run(steps ...chromedp.Action[chromedp.Void]) {
-	p.t.Helper()
-	require.NoError(p.t, chromedp.Do(p.tab, steps...))
+	p.T.Helper()
+	require.NoError(p.T, chromedp.Do(p.tab, steps...))
 }
 
 // await waits for a JavaScript expression to be true.
 func (p *browser) await(expression string) {
-	p.t.Helper()
+	p.T.Helper()
 	_, err := chromedp.Run(p.tab, chromedp.Poll[bool]("Boolean("+expression+")", chromedp.WithPollingInterval(10*time.Millisecond)))
-	require.NoError(p.t, err, "waiting for %s", expression)
+	require.NoError(p.T, err, "waiting for %s", expression)
 }
 
 // awaitText waits until an element that fits the selector shows the text.
 func (p *browser) awaitText(selector, text string) {
-	p.t.Helper()
+	p.T.Helper()
 	p.await(fmt.Sprintf("[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && e.innerText.includes(%q))", selector, text))
 }
 
-func (p *browser) awaitShown(selector string) { p.t.Helper(); p.awaitText(selector, "") }
+func (p *browser) awaitShown(selector string) { p.T.Helper(); p.awaitText(selector, "") }
 
 func (p *browser) awaitNone(selector string) {
-	p.t.Helper()
+	p.T.Helper()
 	p.await(fmt.Sprintf("!document.querySelector(%q)?.checkVisibility()", selector))
 }
 
 // click points at an element and clicks it. Rows are redrawn as marks arrive, so it goes by position.
 func (p *browser) click(selector string) {
-	p.t.Helper()
+	p.T.Helper()
 	p.awaitShown(selector)
 	at, err := chromedp.Run(p.tab, chromedp.Evaluate[[2]float64](fmt.Sprintf(`(e => {
 		e.scrollIntoView({block: 'nearest'});
 		const box = e.getBoundingClientRect();
 		return [box.x + box.width / 2, box.y + box.height / 2];
 	})(document.querySelector(%q))`, selector)))
-	require.NoError(p.t, err)
+	require.NoError(p.T, err)
 	p.run(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at[0], at[1]), chromedp.MouseClickXY(at[0], at[1]))
 }
 
 // press types into whatever has the focus.
 func (p *browser) press(keys string) {
-	p.t.Helper()
+	p.T.Helper()
 	for _, key := range keys {
 		if string(key) != kb.Enter {
 			p.run(chromedp.KeyEvent(string(key)))
@@ -133,12 +135,12 @@ func (p *browser) press(keys string) {
 }
 
 func (p *browser) screenshot(name string) {
-	p.t.Helper()
+	p.T.Helper()
 	if *screenshots == "" {
 		return
 	}
 	p.run(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 0, 0))
 	picture, err := chromedp.Run(p.tab, chromedp.CaptureScreenshot())
-	require.NoError(p.t, err)
-	require.NoError(p.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
+	require.NoError(p.T, err)
+	require.NoError(p.T, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
 }

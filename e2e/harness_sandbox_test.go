@@ -11,50 +11,51 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
 )
 
 // A sandbox is a running `signal-mcpl sandbox`, on ports of its own.
 type sandbox struct {
-	*site
+	*Site
 	// printed are the settings that it gave for a host, as NAME=value.
 	printed []string
 }
 
-func (w *world) sandbox(env settings) *sandbox {
-	w.t.Helper()
-	s := &sandbox{site: &site{world: w, stderr: &syncBuffer{}}}
-	s.process = w.spawn(env, s.stderr, "sandbox", "--port", "0", "--daemon-port", "0")
-	w.t.Cleanup(func() {
-		_ = s.process.Close() // the test may have ended it
-		assert.Empty(w.t, s.stderr.String())
+func startSandbox(w *World, env Settings) *sandbox {
+	w.T.Helper()
+	s := &sandbox{Site: &Site{World: w, Stderr: &SyncBuffer{}}}
+	s.Process = w.Spawn(env, s.Stderr, "sandbox", "--port", "0", "--daemon-port", "0")
+	w.T.Cleanup(func() {
+		_ = s.Process.Close() // the test may have ended it
+		assert.Empty(w.T, s.Stderr.String())
 	})
 	for {
-		frame, err := s.process.ReadFrame()
-		require.NoError(w.t, err, s.stderr)
+		frame, err := s.Process.ReadFrame()
+		require.NoError(w.T, err, s.Stderr)
 		switch line := strings.TrimSpace(string(frame)); {
 		case strings.HasPrefix(line, "The phone is at"):
-			s.address = regexp.MustCompile(`127\.0\.0\.1:\d+$`).FindString(line)
+			s.Address = regexp.MustCompile(`127\.0\.0\.1:\d+$`).FindString(line)
 		case strings.HasPrefix(line, "SIGNAL_"):
 			s.printed = append(s.printed, line)
 		case strings.Contains(line, "Ctrl-C"):
-			require.NotEmpty(w.t, s.address)
+			require.NotEmpty(w.T, s.Address)
 			return s
 		}
 	}
 }
 
 // host connects agent-framework through a bridge that has the printed settings.
-func (s *sandbox) host() *bridge {
-	s.t.Helper()
-	b := &bridge{world: s.world, stderr: &syncBuffer{}}
-	cmd := s.command(nil, "--stdio")
-	cmd.Env, cmd.Stderr = append(cmd.Env, s.printed...), b.stderr
+func (s *sandbox) host() *Bridge {
+	s.T.Helper()
+	b := &Bridge{World: s.World, Stderr: &SyncBuffer{}}
+	cmd := s.Command(nil, "--stdio")
+	cmd.Env, cmd.Stderr = append(cmd.Env, s.printed...), b.Stderr
 	var err error
-	b.process, err = hostsim.Start(cmd)
-	require.NoError(s.t, err)
-	b.attach(b.process, hostsim.Options{Profile: hostsim.AgentFramework})
-	require.NoError(s.t, b.Handshake(s.ctx))
+	b.Process, err = hostsim.Start(cmd)
+	require.NoError(s.T, err)
+	b.Attach(b.Process, hostsim.Options{Profile: hostsim.AgentFramework})
+	require.NoError(s.T, b.Handshake(s.Ctx))
 	return b
 }
 
@@ -77,16 +78,16 @@ type gestureFile struct {
 }
 
 func (s *sandbox) gestureRequest(g gesture) *http.Request {
-	s.t.Helper()
+	s.T.Helper()
 	body, err := json.Marshal(g)
-	require.NoError(s.t, err)
-	return s.request(s.ctx, http.MethodPost, "/gestures", "", string(body))
+	require.NoError(s.T, err)
+	return s.Request(s.Ctx, http.MethodPost, "/gestures", "", string(body))
 }
 
 func (s *sandbox) play(g gesture) {
-	s.t.Helper()
-	reply := s.do(s.gestureRequest(g))
-	require.Equal(s.t, http.StatusNoContent, reply.status, reply.body)
+	s.T.Helper()
+	reply := s.Do(s.gestureRequest(g))
+	require.Equal(s.T, http.StatusNoContent, reply.Status, reply.Body)
 }
 
 // A screen is what the page is told when it loads.
@@ -119,16 +120,16 @@ func (s screen) readings() (all []reading) {
 
 // awaitScreen returns the first screen that matches.
 func (s *sandbox) awaitScreen(what string, matches func(screen) bool) (shown screen) {
-	s.t.Helper()
-	s.eventually(what, func() bool {
-		_, stream := s.open(s.request(s.ctx, http.MethodGet, "/updates", "", ""))
+	s.T.Helper()
+	s.Eventually(what, func() bool {
+		_, stream := s.Open(s.Request(s.Ctx, http.MethodGet, "/updates", "", ""))
 		defer stream.Close()
 		for lines := bufio.NewReader(stream); ; {
 			line, err := lines.ReadBytes('\n')
-			require.NoError(s.t, err)
+			require.NoError(s.T, err)
 			if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok {
 				shown = screen{}
-				require.NoError(s.t, json.Unmarshal(data, &shown))
+				require.NoError(s.T, json.Unmarshal(data, &shown))
 				return matches(shown)
 			}
 		}
@@ -137,6 +138,6 @@ func (s *sandbox) awaitScreen(what string, matches func(screen) bool) (shown scr
 }
 
 func (s *sandbox) awaitReadings(n int) screen {
-	s.t.Helper()
+	s.T.Helper()
 	return s.awaitScreen("the preview", func(shown screen) bool { return len(shown.readings()) >= n })
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
 	"signal-mcpl/internal/dev/signalsim"
 )
@@ -44,51 +45,51 @@ func TestInitPrintsWhatStartsABridge(t *testing.T) {
 	const awkward = "say \"hi\" \\ it's <é> \t\x01\x7f 🙂,\nsecond"
 	for _, host := range []string{"connectome", "mcpl-plugin", "claude-code", "claude-desktop", "codex"} {
 		t.Run(host, func(t *testing.T) {
-			w := newWorld(t)
-			got := w.run(settings{
-				"SIGNAL_DM_USERS": senderA.Number, "SIGNAL_WAKE_WORDS": awkward, "SIGNAL_STATE_DIR": "my state", "SIGNAL_SEND_DIRS": "~/a; b",
-				"SIGNAL_CONSUMER": " ", "SIGNAL_DEBUG_LOG": "off", "SIGNAL_HTTP_TOKEN": fixedToken, "SIGNAL_HTTP_TOKN": fixedToken,
+			w := NewWorld(t)
+			got := w.Run(Settings{
+				"SIGNAL_DM_USERS": SenderA.Number, "SIGNAL_WAKE_WORDS": awkward, "SIGNAL_STATE_DIR": "my state", "SIGNAL_SEND_DIRS": "~/a; b",
+				"SIGNAL_CONSUMER": " ", "SIGNAL_DEBUG_LOG": "off", "SIGNAL_HTTP_TOKEN": FixedToken, "SIGNAL_HTTP_TOKN": FixedToken,
 			}, "init", host)
-			require.Zero(t, got.exitCode, got.stderr)
-			assert.NotContains(t, got.stdout+got.stderr, fixedToken)
-			assert.Empty(t, w.signal.Calls())
-			assert.Empty(t, w.filesIn(w.home))
+			require.Zero(t, got.ExitCode, got.Stderr)
+			assert.NotContains(t, got.Stdout+got.Stderr, FixedToken)
+			assert.Empty(t, w.Signal.Calls())
+			assert.Empty(t, w.FilesIn(w.Home))
 
-			launch := launchIn(t, host, got.stdout)
-			home, err := filepath.EvalSymlinks(w.home)
+			launch := launchIn(t, host, got.Stdout)
+			home, err := filepath.EvalSymlinks(w.Home)
 			require.NoError(t, err)
 			require.Equal(t, map[string]string{
-				"SIGNAL_DAEMON_URL": w.signal.URL(), "SIGNAL_ATTACH_DIR": w.attachDir, "SIGNAL_DM_USERS": senderA.Number,
+				"SIGNAL_DAEMON_URL": w.Signal.URL(), "SIGNAL_ATTACH_DIR": w.AttachDir, "SIGNAL_DM_USERS": SenderA.Number,
 				"SIGNAL_WAKE_WORDS": awkward, "SIGNAL_DEBUG_LOG": "off", "SIGNAL_STATE_DIR": filepath.Join(home, "my state"),
-				"SIGNAL_SEND_DIRS": filepath.Join(w.home, "a") + "," + filepath.Join(home, "b"),
+				"SIGNAL_SEND_DIRS": filepath.Join(w.Home, "a") + "," + filepath.Join(home, "b"),
 			}, launch.Env)
 
-			cmd := exec.CommandContext(w.ctx, launch.Command, launch.Args...)
-			cmd.Dir = w.temp
+			cmd := exec.CommandContext(w.Ctx, launch.Command, launch.Args...)
+			cmd.Dir = w.Temp
 			for name, value := range launch.Env {
 				cmd.Env = append(cmd.Env, name+"="+value)
 			}
-			b := w.startCommand(cmd, nil, func(conn hostsim.Conn) hostsim.Conn { return conn })
-			w.signal.Emit(signalsim.Text(senderB, "not listed"))
-			assert.Empty(t, b.settle())
-			assert.FileExists(t, filepath.Join(w.home, "my state", "log.db"))
+			b := w.StartCommand(cmd, nil, func(conn hostsim.Conn) hostsim.Conn { return conn })
+			w.Signal.Emit(signalsim.Text(SenderB, "not listed"))
+			assert.Empty(t, b.Settle())
+			assert.FileExists(t, filepath.Join(w.Home, "my state", "log.db"))
 		})
 	}
 }
 
 func TestInitAgreesWithTheManual(t *testing.T) {
-	w := newWorld(t)
-	manual := w.readFile("../docs/hosts.md")
-	env := settings{
+	w := NewWorld(t)
+	manual := w.ReadFile("../docs/hosts.md")
+	env := Settings{
 		"SIGNAL_ACCOUNT": "+12025550100", "SIGNAL_DM_USERS": "+12025550111", "SIGNAL_SEND_POLICY": "allowlist",
-		"SIGNAL_STATE_DIR": unset, "SIGNAL_ATTACH_DIR": unset,
+		"SIGNAL_STATE_DIR": Unset, "SIGNAL_ATTACH_DIR": Unset,
 	}
 	for host, heading := range map[string]string{
 		"connectome": "Connectome", "mcpl-plugin": "The MCPL plugin", "claude-code": "Claude Desktop", "claude-desktop": "Claude Desktop", "codex": "Codex",
 	} {
 		_, section, _ := strings.Cut(manual, "\n## "+heading)
 		_, example, _ := strings.Cut(strings.Split(section, "```")[1], "\n")
-		cmd := w.command(env, "init", host)
+		cmd := w.Command(env, "init", host)
 		cmd.Env = append(cmd.Env, "SIGNAL_DAEMON_URL=") // as in the manual; init calls nobody
 		printed, err := cmd.Output()
 		require.NoError(t, err)
@@ -103,25 +104,25 @@ func TestInitAgreesWithTheManual(t *testing.T) {
 }
 
 func TestInitPinsAStateFolderThatAHostWouldNotFind(t *testing.T) {
-	w := newWorld(t)
+	w := NewWorld(t)
 
-	got := w.run(settings{"SIGNAL_STATE_DIR": unset, "XDG_STATE_HOME": w.temp}, "init", "codex")
+	got := w.Run(Settings{"SIGNAL_STATE_DIR": Unset, "XDG_STATE_HOME": w.Temp}, "init", "codex")
 
-	assert.Equal(t, filepath.Join(w.temp, "signal-mcpl"), launchIn(t, "codex", got.stdout).Env["SIGNAL_STATE_DIR"])
-	assert.Contains(t, got.stderr, "config.toml")
-	assert.Contains(t, got.stderr, "SIGNAL_DM_USERS is not set")
+	assert.Equal(t, filepath.Join(w.Temp, "signal-mcpl"), launchIn(t, "codex", got.Stdout).Env["SIGNAL_STATE_DIR"])
+	assert.Contains(t, got.Stderr, "config.toml")
+	assert.Contains(t, got.Stderr, "SIGNAL_DM_USERS is not set")
 }
 
 func TestInitTakesNamesAsTypedAndRefusesTheRest(t *testing.T) {
-	w := newWorld(t)
+	w := NewWorld(t)
 
-	assert.Equal(t, w.operate("init", "claude-desktop"), w.operate("init", "Claude", "Desktop"))
+	assert.Equal(t, operate(w, "init", "claude-desktop"), operate(w, "init", "Claude", "Desktop"))
 	for _, args := range [][]string{{"init"}, {"init", "claude"}} {
-		got := w.run(nil, args...)
-		assert.Equal(t, 2, got.exitCode)
-		assert.Contains(t, got.stderr, "claude-code, claude-desktop")
+		got := w.Run(nil, args...)
+		assert.Equal(t, 2, got.ExitCode)
+		assert.Contains(t, got.Stderr, "claude-code, claude-desktop")
 	}
-	unreadable := w.run(settings{"SIGNAL_DM_USERS": "Ada"}, "init", "codex")
-	assert.Equal(t, 1, unreadable.exitCode)
-	assert.Empty(t, unreadable.stdout)
+	unreadable := w.Run(Settings{"SIGNAL_DM_USERS": "Ada"}, "init", "codex")
+	assert.Equal(t, 1, unreadable.ExitCode)
+	assert.Empty(t, unreadable.Stdout)
 }

@@ -11,24 +11,25 @@ import (
 	"github.com/stretchr/testify/require"
 	"rsc.io/qr"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 // A linking is a link command that is waiting for the phone.
 type linking struct {
 	*exec.Cmd
-	stdout, stderr syncBuffer
+	stdout, stderr SyncBuffer
 	params         struct{ DeviceLinkURI, DeviceName string }
 }
 
-func (w *world) startLinking(args ...string) *linking {
-	w.t.Helper()
-	l := &linking{Cmd: w.command(settings{"SIGNAL_DEBUG_LOG": "~/debug.log"}, append([]string{"link"}, args...)...)}
+func startLinking(w *World, args ...string) *linking {
+	w.T.Helper()
+	l := &linking{Cmd: w.Command(Settings{"SIGNAL_DEBUG_LOG": "~/debug.log"}, append([]string{"link"}, args...)...)}
 	l.Stdout, l.Stderr = &l.stdout, &l.stderr
-	require.NoError(w.t, l.Start())
-	call, err := w.signal.WaitCall(w.ctx, func(c signalsim.Call) bool { return c.Method == "finishLink" })
-	require.NoError(w.t, err)
-	require.NoError(w.t, json.Unmarshal(call.Params, &l.params))
+	require.NoError(w.T, l.Start())
+	call, err := w.Signal.WaitCall(w.Ctx, func(c signalsim.Call) bool { return c.Method == "finishLink" })
+	require.NoError(w.T, err)
+	require.NoError(w.T, json.Unmarshal(call.Params, &l.params))
 	return l
 }
 
@@ -38,19 +39,19 @@ func darkModules(printed string) (rows [][]bool) {
 		line, isCode := strings.CutPrefix(strings.TrimSuffix(line, "\x1b[0m\n"), "\x1b[38;5;16;48;5;231m")
 		if isCode {
 			rows = append(rows,
-				each([]rune(line), func(r rune) bool { return r == '█' || r == '▀' }),
-				each([]rune(line), func(r rune) bool { return r == '█' || r == '▄' }))
+				Each([]rune(line), func(r rune) bool { return r == '█' || r == '▀' }),
+				Each([]rune(line), func(r rune) bool { return r == '█' || r == '▄' }))
 		}
 	}
 	return rows
 }
 
 func TestLinkShowsTheCodeAndWaitsForThePhone(t *testing.T) {
-	w := newWorld(t, daemonWith())
-	l := w.startLinking("--name", "Kitchen")
-	w.eventually("the code, before the phone has answered", func() bool { return l.stdout.String() != "" })
+	w := NewWorld(t, daemonWith())
+	l := startLinking(w, "--name", "Kitchen")
+	w.Eventually("the code, before the phone has answered", func() bool { return l.stdout.String() != "" })
 
-	require.NoError(t, w.signal.CompleteLink(w.ctx, account))
+	require.NoError(t, w.Signal.CompleteLink(w.Ctx, Account))
 	require.NoError(t, l.Wait())
 
 	const quietZone = 4
@@ -65,21 +66,21 @@ func TestLinkShowsTheCodeAndWaitsForThePhone(t *testing.T) {
 		}
 	}
 	assert.Equal(t, "Kitchen", l.params.DeviceName)
-	assert.Contains(t, l.stdout.String(), "Linked "+account.Number)
+	assert.Contains(t, l.stdout.String(), "Linked "+Account.Number)
 	assert.NotContains(t, l.stdout.String()+l.stderr.String(), "sgnl:")
-	assert.Empty(t, w.filesIn(w.home))
-	assert.Empty(t, w.signal.Streams())
-	assert.Contains(t, w.start(setup{}).hear(signalsim.Text(senderA, "linked?")).Text(), "linked?")
+	assert.Empty(t, w.FilesIn(w.Home))
+	assert.Empty(t, w.Signal.Streams())
+	assert.Contains(t, w.Start(Setup{}).Hear(signalsim.Text(SenderA, "linked?")).Text(), "linked?")
 }
 
 func TestLinkSaysWhyItEnded(t *testing.T) {
-	for want, end := range map[string]func(*world, *linking) error{
-		"timed out":       func(w *world, _ *linking) error { return w.signal.TimeOutLink(w.ctx) },
-		"stopped waiting": func(_ *world, l *linking) error { return l.Process.Signal(os.Interrupt) },
+	for want, end := range map[string]func(*World, *linking) error{
+		"timed out":       func(w *World, _ *linking) error { return w.Signal.TimeOutLink(w.Ctx) },
+		"stopped waiting": func(_ *World, l *linking) error { return l.Process.Signal(os.Interrupt) },
 	} {
 		t.Run(want, func(t *testing.T) {
-			w := newWorld(t, daemonWith())
-			l := w.startLinking()
+			w := NewWorld(t, daemonWith())
+			l := startLinking(w)
 
 			require.NoError(t, end(w, l))
 
@@ -92,11 +93,11 @@ func TestLinkSaysWhyItEnded(t *testing.T) {
 }
 
 func TestLinkNeedsADaemonForSeveralAccounts(t *testing.T) {
-	w := newWorld(t)
+	w := NewWorld(t)
 
-	got := w.run(nil, "link")
+	got := w.Run(nil, "link")
 
-	assert.Equal(t, 1, got.exitCode)
-	assert.Contains(t, got.stderr, "without -a")
-	assert.Empty(t, got.stdout)
+	assert.Equal(t, 1, got.ExitCode)
+	assert.Contains(t, got.Stderr, "without -a")
+	assert.Empty(t, got.Stdout)
 }

@@ -2,16 +2,16 @@ package e2e
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 func TestMarkdownBecomesSignalStyles(t *testing.T) {
-	b := newWorld(t).start(setup{})
+	b := NewWorld(t).Start(Setup{})
 
 	for _, tc := range []struct {
 		markdown, text string
@@ -26,24 +26,12 @@ func TestMarkdownBecomesSignalStyles(t *testing.T) {
 		{"max_retry_count at https://x.example/a_b_c\n* item\n* item", "max_retry_count at https://x.example/a_b_c\n* item\n* item", nil},
 		{"snake_case 2*3*4 __init__.py ~5 min a || b <b>x</b>", "snake_case 2*3*4 __init__.py ~5 min a || b <b>x</b>", nil},
 	} {
-		result := b.send(senderA.UUID, tc.markdown)
+		result := b.Send(SenderA.UUID, tc.markdown)
 
-		sent := b.awaitSent(func(s signalsim.Sent) bool { return id(s.Timestamp) == result.MessageID })
+		sent := b.AwaitSent(func(s signalsim.Sent) bool { return ID(s.Timestamp) == result.MessageID })
 		assert.Equal(t, tc.text, sent.Text)
-		assert.ElementsMatch(t, tc.styles, each(sent.Styles, func(s signalsim.Style) string {
+		assert.ElementsMatch(t, tc.styles, Each(sent.Styles, func(s signalsim.Style) string {
 			return fmt.Sprintf("%d:%d:%s", s.Start, s.Length, s.Style)
 		}), tc.markdown)
-	}
-}
-
-func TestMarkdownAtTheLimitIsAnsweredWhateverItsNesting(t *testing.T) {
-	for name, unit := range map[string]string{"quotes": "> ", "lists": "- ", "styles": "*a **b ", "links": "[a]("} {
-		t.Run(name, func(t *testing.T) {
-			b := newWorld(t).start(setup{})
-
-			b.send(senderA.UUID, strings.Repeat(unit, (textLimit-3)/len(unit))+"end")
-
-			assert.True(t, strings.HasSuffix(b.lastSent(signalsim.KindMessage).Text, "end"))
-		})
 	}
 }

@@ -10,60 +10,61 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 func TestBusyProcessEndsWithinASecond(t *testing.T) {
-	endings := map[string]func(*hostsim.Process) error{"end of stdin": (*hostsim.Process).CloseInput}
+	endings := map[string]func(Instance) error{"end of stdin": Instance.CloseInput}
 	if runtime.GOOS != "windows" {
-		endings["SIGTERM"] = func(p *hostsim.Process) error { return p.Signal(syscall.SIGTERM) }
+		endings["SIGTERM"] = func(p Instance) error { return p.Signal(syscall.SIGTERM) }
 	}
-	situations := map[string]func(*world) *bridge{
-		"idle": func(w *world) *bridge { return w.start(setup{}) },
-		"daemon down": func(w *world) *bridge {
-			w.signal.Stop()
-			b := w.launch(setup{})
-			require.NoError(w.t, b.Handshake(w.ctx))
+	situations := map[string]func(*World) *Bridge{
+		"idle": func(w *World) *Bridge { return w.Start(Setup{}) },
+		"daemon down": func(w *World) *Bridge {
+			w.Signal.Stop()
+			b := w.Launch(Setup{})
+			require.NoError(w.T, b.Handshake(w.Ctx))
 			return b
 		},
-		"host and daemon stalled": func(w *world) *bridge {
-			b := w.start(setup{script: hostsim.Always(hostsim.Hold())})
-			w.signal.Emit(signalsim.Text(senderA, "hello"))
-			b.until("the delivery", func() bool { return len(b.Held()) == 1 })
-			stall := w.signal.Inject(signalsim.Fault{Method: "send", Hold: true})
-			w.t.Cleanup(stall.Release)
-			b.BeginTool("signal_send", sendArgs{senderA.UUID, "stalled"})
-			require.NoError(w.t, stall.Wait(w.ctx))
+		"host and daemon stalled": func(w *World) *Bridge {
+			b := w.Start(Setup{Script: hostsim.Always(hostsim.Hold())})
+			w.Signal.Emit(signalsim.Text(SenderA, "hello"))
+			b.Until("the delivery", func() bool { return len(b.Held()) == 1 })
+			stall := w.Signal.Inject(signalsim.Fault{Method: "send", Hold: true})
+			w.T.Cleanup(stall.Release)
+			b.BeginTool("signal_send", SendArgs{Recipient: SenderA.UUID, Message: "stalled"})
+			require.NoError(w.T, stall.Wait(w.Ctx))
 			return b
 		},
 	}
 	for ending, end := range endings {
 		for situation, arrange := range situations {
 			t.Run(ending+", "+situation, func(t *testing.T) {
-				b := arrange(newWorld(t))
-				ctx, cancel := context.WithTimeout(b.ctx, time.Second)
+				b := arrange(NewWorld(t))
+				ctx, cancel := context.WithTimeout(b.Ctx, time.Second)
 				defer cancel()
 
-				require.NoError(t, end(b.process))
+				require.NoError(t, end(b.Process))
 
-				assert.NoError(t, b.process.Wait(ctx))
+				assert.NoError(t, b.Process.Wait(ctx))
 			})
 		}
 	}
 }
 
 func TestSendsUnderWayAreAnsweredAtExit(t *testing.T) {
-	b := newWorld(t).start(setup{})
-	stall := b.signal.Inject(signalsim.Fault{Method: "send", Hold: true})
+	b := NewWorld(t).Start(Setup{})
+	stall := b.Signal.Inject(signalsim.Fault{Method: "send", Hold: true})
 	t.Cleanup(stall.Release)
-	stalled := b.BeginTool("signal_send", sendArgs{senderA.UUID, "stalled"})
-	queued := b.BeginTool("signal_send", sendArgs{senderA.UUID, "queued"})
-	require.NoError(t, stall.Wait(b.ctx))
-	b.listed() // both calls have been read
+	stalled := b.BeginTool("signal_send", SendArgs{Recipient: SenderA.UUID, Message: "stalled"})
+	queued := b.BeginTool("signal_send", SendArgs{Recipient: SenderA.UUID, Message: "queued"})
+	require.NoError(t, stall.Wait(b.Ctx))
+	b.Listed() // both calls have been read
 
-	require.NoError(t, askToEnd(b.process))
+	require.NoError(t, AskToEnd(b.Process))
 
-	assert.Contains(t, b.failureOf(stalled), "It may have been sent: the bridge shut down")
-	assert.Contains(t, b.failureOf(queued), "Nothing was sent")
+	assert.Contains(t, b.FailureOf(stalled), "It may have been sent: the bridge shut down")
+	assert.Contains(t, b.FailureOf(queued), "Nothing was sent")
 }

@@ -7,43 +7,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// replayingOnStart is a daemon that goes on receiving while no bridge is there, so only a replay can save a message.
-func replayingOnStart(o *signalsim.Options) { o.Replay, o.ReceiveMode = true, signalsim.OnStart }
-
-// resumedFrom returns the Last-Event-ID of the subscription with an index.
-func (w *world) resumedFrom(index int) string {
-	w.t.Helper()
-	stream, err := w.signal.WaitStream(w.ctx, index, nil)
-	require.NoError(w.t, err)
-	return stream.LastEventID
-}
-
-// emitWhileAway has the daemon take events for which no bridge is waiting.
-func (w *world) emitWhileAway(count int, event signalsim.Event) (timestamps []int64) {
-	w.t.Helper()
-	for range count {
-		timestamps = append(timestamps, w.signal.Emit(event))
-	}
-	require.NoError(w.t, w.signal.WaitDrained(w.ctx))
-	return timestamps
-}
-
-// deliverOne has Sender B write, and returns the event's id once the delivery is recorded.
-func (b *bridge) deliverOne() string {
-	b.t.Helper()
-	b.awaitReceipt(b.signal.Emit(signalsim.Text(senderB, "before")))
-	return b.signal.LastEventID()
-}
-
 // missedLine returns what status says of events that the daemon no longer had.
-func (w *world) missedLine(env settings) string {
-	w.t.Helper()
-	status := w.run(env, "status")
-	require.NotEmpty(w.t, status.stdout, status.stderr)
-	for line := range strings.Lines(status.stdout) {
+func missedLine(w *World, env Settings) string {
+	w.T.Helper()
+	status := w.Run(env, "status")
+	require.NotEmpty(w.T, status.Stdout, status.Stderr)
+	for line := range strings.Lines(status.Stdout) {
 		if strings.Contains(line, "missed") {
 			return line
 		}
@@ -52,219 +25,149 @@ func (w *world) missedLine(env settings) string {
 }
 
 func TestRestartResumesAfterTheLastCommittedEvent(t *testing.T) {
-	for name, end := range map[string]func(*bridge){"stopped": (*bridge).stop, "killed": (*bridge).kill} {
+	for name, end := range map[string]func(*Bridge){"stopped": (*Bridge).Stop, "killed": (*Bridge).Kill} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, replayingOnStart)
-			first := w.start(setup{})
-			last := first.deliverOne()
+			w := NewWorld(t, ReplayingOnStart)
+			first := w.Start(Setup{})
+			last := first.DeliverOne()
 			end(first)
-			away := w.emitWhileAway(3, signalsim.Text(senderB, "meanwhile"))
+			away := w.EmitWhileAway(3, signalsim.Text(SenderB, "meanwhile"))
 
-			second := w.start(setup{})
+			second := w.Start(Setup{})
 
-			assert.Equal(t, last, w.resumedFrom(second.stream))
-			assert.Equal(t, ids(away...), messageIDs(second.settle()))
-			assert.Empty(t, w.missedLine(nil))
+			assert.Equal(t, last, w.ResumedFrom(second.Stream))
+			assert.Equal(t, IDs(away...), MessageIDs(second.Settle()))
+			assert.Empty(t, missedLine(w, nil))
 		})
 	}
 }
 
 func TestKillBeforeTheFirstEventLosesNothing(t *testing.T) {
-	w := newWorld(t, replayingOnStart)
-	first := w.start(setup{})
-	first.kill()
-	away := w.emitWhileAway(2, signalsim.Text(senderB, "meanwhile"))
+	w := NewWorld(t, ReplayingOnStart)
+	first := w.Start(Setup{})
+	first.Kill()
+	away := w.EmitWhileAway(2, signalsim.Text(SenderB, "meanwhile"))
 
-	assert.Equal(t, ids(away...), messageIDs(w.start(setup{}).settle()))
-}
-
-func TestEveryReconnectResumes(t *testing.T) {
-	w := newWorld(t, replayingOnStart)
-	b := w.start(setup{})
-	for i, cut := range []signalsim.Cut{signalsim.Reset, signalsim.CleanEnd, signalsim.Reset} {
-		last := b.deliverOne()
-		w.signal.CutStreams(signalsim.Silence)
-		unheard := w.emitWhileAway(1, signalsim.Text(senderB, "into a dead connection"))
-
-		w.signal.CutStreams(cut)
-
-		assert.Equal(t, last, w.resumedFrom(i+1))
-		b.await(unheard[0])
-	}
-	assert.Len(t, b.settle(), 6)
-}
-
-func TestPositionMovesPastEventsThatAreNotStored(t *testing.T) {
-	w := newWorld(t, replayingOnStart)
-	b := w.start(setup{env: settings{"SIGNAL_GROUP_WHITELIST": groupOne.ID}})
-	w.emitWhileAway(1, signalsim.GroupText(senderA, groupTwo, "dropped"))
-	w.emitWhileAway(1, signalsim.Typing{From: senderA})
-
-	b = b.restart()
-
-	assert.Equal(t, w.signal.LastEventID(), w.resumedFrom(b.stream))
-}
-
-func TestReplayedMessageIsDeliveredOnce(t *testing.T) {
-	w := newWorld(t, replayingOnStart)
-	first := w.start(setup{})
-	earlier := first.deliverOne()
-	original := w.signal.Emit(signalsim.Text(senderB, "original"))
-	first.await(original)
-	first.hear(signalsim.Message{From: senderB, EditOf: original, Text: "edited"})
-	first.deliverOne()
-	first.stop()
-	w.editLog("UPDATE streams SET last_id = ?", earlier)
-
-	second := w.start(setup{})
-
-	assert.Empty(t, texts(second.settle()))
-	assert.Equal(t, 3, w.signal.Streams()[second.stream].Replayed)
-}
-
-func TestStricterProcessDoesNotMoveALooserOnesPosition(t *testing.T) {
-	for name, stricter := range map[string]settings{
-		"a list of groups": {"SIGNAL_GROUP_WHITELIST": groupOne.ID},
-		"a list of people": {"SIGNAL_DM_USERS": senderA.UUID},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, replayingOnStart)
-			loose := w.start(setup{})
-			last := loose.deliverOne()
-			loose.stop()
-			strict := w.start(setup{env: stricter})
-			dropped := w.signal.Emit(signalsim.Text(senderB, "not for the stricter one"))
-			require.NotContains(t, messageIDs(strict.settleWith(signalsim.GroupText(senderA, groupOne, ""))), id(dropped))
-			strict.stop()
-			strictLast := w.signal.LastEventID()
-
-			loose = w.start(setup{})
-
-			assert.Equal(t, last, w.resumedFrom(loose.stream))
-			assert.Equal(t, ids(dropped), messageIDs(loose.settle()))
-			loose.stop()
-			assert.Equal(t, strictLast, w.resumedFrom(w.start(setup{env: stricter}).stream))
-		})
-	}
+	assert.Equal(t, IDs(away...), MessageIDs(w.Start(Setup{}).Settle()))
 }
 
 func TestEachAccountHasItsOwnPosition(t *testing.T) {
-	w := newWorld(t, replayingOnStart, func(o *signalsim.Options) {
-		o.MultiAccount, o.Accounts = true, []signalsim.Person{account, senderC}
+	w := NewWorld(t, ReplayingOnStart, func(o *signalsim.Options) {
+		o.MultiAccount, o.Accounts = true, []signalsim.Person{Account, SenderC}
 	})
-	own, other := settings{"SIGNAL_ACCOUNT": account.Number}, settings{"SIGNAL_ACCOUNT": senderC.Number}
-	first := w.start(setup{env: own})
-	last := first.deliverOne()
-	first.stop()
-	away := w.emitWhileAway(1, signalsim.Text(senderB, "meanwhile"))
-	second := w.start(setup{env: other})
-	second.await(w.signal.EmitTo(senderC, signalsim.Text(senderB, "for the other account")))
+	own, other := Settings{"SIGNAL_ACCOUNT": Account.Number}, Settings{"SIGNAL_ACCOUNT": SenderC.Number}
+	first := w.Start(Setup{Env: own})
+	last := first.DeliverOne()
+	first.Stop()
+	away := w.EmitWhileAway(1, signalsim.Text(SenderB, "meanwhile"))
+	second := w.Start(Setup{Env: other})
+	second.Await(w.Signal.EmitTo(SenderC, signalsim.Text(SenderB, "for the other account")))
 
-	first = w.start(setup{env: own})
+	first = w.Start(Setup{Env: own})
 
-	assert.Equal(t, last, w.resumedFrom(first.stream))
-	assert.Equal(t, ids(away...), messageIDs(first.settle()))
-	assert.Empty(t, w.missedLine(own), "the other account's events are no gap")
+	assert.Equal(t, last, w.ResumedFrom(first.Stream))
+	assert.Equal(t, IDs(away...), MessageIDs(first.Settle()))
+	assert.Empty(t, missedLine(w, own), "the other account's events are no gap")
 }
 
 func TestEachDaemonHasItsOwnPosition(t *testing.T) {
-	w := newWorld(t, replayingOnStart)
-	env := settings{"SIGNAL_ACCOUNT": account.Number}
-	first := w.start(setup{env: env})
-	last := first.deliverOne()
-	first.stop()
-	away := w.emitWhileAway(1, signalsim.Text(senderB, "meanwhile"))
+	w := NewWorld(t, ReplayingOnStart)
+	env := Settings{"SIGNAL_ACCOUNT": Account.Number}
+	first := w.Start(Setup{Env: env})
+	last := first.DeliverOne()
+	first.Stop()
+	away := w.EmitWhileAway(1, signalsim.Text(SenderB, "meanwhile"))
 	elsewhere := *w
 	var err error
-	elsewhere.signal, err = signalsim.Start(signalsim.Options{Replay: true})
+	elsewhere.Signal, err = signalsim.Start(signalsim.Options{Replay: true})
 	require.NoError(t, err)
-	t.Cleanup(elsewhere.signal.Close)
-	second := elsewhere.start(setup{env: env})
-	assert.NotEqual(t, last, elsewhere.resumedFrom(0))
-	elsewhere.awaitReceipt(elsewhere.signal.Emit(signalsim.Text(senderC, "from the other daemon")))
+	t.Cleanup(elsewhere.Signal.Close)
+	second := elsewhere.Start(Setup{Env: env})
+	assert.NotEqual(t, last, elsewhere.ResumedFrom(0))
+	elsewhere.AwaitReceipt(elsewhere.Signal.Emit(signalsim.Text(SenderC, "from the other daemon")))
 	second.Flush()
-	require.NoError(t, askToEnd(second.process))
-	require.NoError(t, second.process.Wait(w.ctx))
+	require.NoError(t, AskToEnd(second.Process))
+	require.NoError(t, second.Process.Wait(w.Ctx))
 
-	first = w.start(setup{env: env})
+	first = w.Start(Setup{Env: env})
 
-	assert.Equal(t, last, w.resumedFrom(first.stream))
-	assert.Equal(t, ids(away...), messageIDs(first.settle()))
+	assert.Equal(t, last, w.ResumedFrom(first.Stream))
+	assert.Equal(t, IDs(away...), MessageIDs(first.Settle()))
 }
 
 func TestIDFromTheDaemonsEarlierRunGetsAllOfTheNewRun(t *testing.T) {
-	w := newWorld(t, replayingOnStart)
-	first := w.start(setup{})
+	w := NewWorld(t, ReplayingOnStart)
+	first := w.Start(Setup{})
 	for range 3 {
-		first.deliverOne()
+		first.DeliverOne()
 	}
-	first.stop()
-	require.NoError(t, w.signal.Restart())
-	w.start(setup{env: settings{"SIGNAL_STATE_DIR": t.TempDir()}}).stop() // recording begins with a subscription
-	away := w.emitWhileAway(2, signalsim.Text(senderB, "meanwhile"))
+	first.Stop()
+	require.NoError(t, w.Signal.Restart())
+	w.Start(Setup{Env: Settings{"SIGNAL_STATE_DIR": t.TempDir()}}).Stop() // recording begins with a subscription
+	away := w.EmitWhileAway(2, signalsim.Text(SenderB, "meanwhile"))
 
-	assert.Equal(t, ids(away...), messageIDs(w.start(setup{}).settle()))
-	assert.Empty(t, w.missedLine(nil))
+	assert.Equal(t, IDs(away...), MessageIDs(w.Start(Setup{}).Settle()))
+	assert.Empty(t, missedLine(w, nil))
 }
 
 func TestGapBeyondTheBufferIsCounted(t *testing.T) {
 	for name, beyond := range map[string]int{"a full buffer": 0, "seven more": 7} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, replayingOnStart)
-			first := w.start(setup{})
-			first.deliverOne()
-			first.stop()
-			w.emitWhileAway(beyond, signalsim.Text(senderB, "gone"))
-			kept := w.emitWhileAway(1, signalsim.Text(senderB, "the oldest that is kept"))
-			w.emitWhileAway(signalsim.ReplayBufferSize-1, signalsim.Typing{From: senderB})
+			w := NewWorld(t, ReplayingOnStart)
+			first := w.Start(Setup{})
+			first.DeliverOne()
+			first.Stop()
+			w.EmitWhileAway(beyond, signalsim.Text(SenderB, "gone"))
+			kept := w.EmitWhileAway(1, signalsim.Text(SenderB, "the oldest that is kept"))
+			w.EmitWhileAway(signalsim.ReplayBufferSize-1, signalsim.Typing{From: SenderB})
 
-			second := w.start(setup{})
+			second := w.Start(Setup{})
 
-			assert.Equal(t, ids(kept...), messageIDs(second.settle()))
-			second.restart().settle()
+			assert.Equal(t, IDs(kept...), MessageIDs(second.Settle()))
+			second.Restart().Settle()
 			if beyond == 0 {
-				assert.Empty(t, w.missedLine(nil))
+				assert.Empty(t, missedLine(w, nil))
 			} else {
-				assert.Regexp(t, `\b7\b`, w.missedLine(nil))
+				assert.Regexp(t, `\b7\b`, missedLine(w, nil))
 			}
 		})
 	}
 }
 
 func TestDaemonWithoutIDsHasNothingToResume(t *testing.T) {
-	w := newWorld(t)
-	first := w.start(setup{})
-	first.deliverOne()
-	first.stop()
-	waiting := w.signal.Emit(signalsim.Text(senderB, "waiting on the server"))
+	w := NewWorld(t)
+	first := w.Start(Setup{})
+	first.DeliverOne()
+	first.Stop()
+	waiting := w.Signal.Emit(signalsim.Text(SenderB, "waiting on the server"))
 
-	assert.Equal(t, ids(waiting), messageIDs(w.start(setup{}).settle()))
-	assert.Empty(t, w.missedLine(nil))
+	assert.Equal(t, IDs(waiting), MessageIDs(w.Start(Setup{}).Settle()))
+	assert.Empty(t, missedLine(w, nil))
 }
 
 func TestDoctorSaysWhetherTheDaemonReplaysWithoutSubscribing(t *testing.T) {
 	for said, replay := range map[string]bool{"has seen event ids": true, "has seen no event ids": false} {
 		t.Run(said, func(t *testing.T) {
-			w := newWorld(t, func(o *signalsim.Options) { o.Replay = replay })
-			assert.Contains(t, w.run(nil, "doctor").stdout, "no receiver has seen an event yet")
-			b := w.start(setup{})
-			b.deliverOne()
-			b.stop()
+			w := NewWorld(t, func(o *signalsim.Options) { o.Replay = replay })
+			assert.Contains(t, w.Run(nil, "doctor").Stdout, "no receiver has seen an event yet")
+			b := w.Start(Setup{})
+			b.DeliverOne()
+			b.Stop()
 
-			assert.Contains(t, w.run(nil, "doctor").stdout, said)
-			assert.Len(t, w.signal.Streams(), 1)
+			assert.Contains(t, w.Run(nil, "doctor").Stdout, said)
+			assert.Len(t, w.Signal.Streams(), 1)
 		})
 	}
 }
 
 func TestSkippedEventIsNoGap(t *testing.T) {
-	w := newWorld(t, replayingOnStart)
-	first := w.start(setup{})
-	first.deliverOne()
-	first.stop()
-	w.signal.EmitJSON([]byte("not JSON"))
-	away := w.emitWhileAway(1, signalsim.Text(senderB, "meanwhile"))
+	w := NewWorld(t, ReplayingOnStart)
+	first := w.Start(Setup{})
+	first.DeliverOne()
+	first.Stop()
+	w.Signal.EmitJSON([]byte("not JSON"))
+	away := w.EmitWhileAway(1, signalsim.Text(SenderB, "meanwhile"))
 
-	assert.Equal(t, ids(away...), messageIDs(w.start(setup{}).settle()))
-	assert.Empty(t, w.missedLine(nil))
+	assert.Equal(t, IDs(away...), MessageIDs(w.Start(Setup{}).Settle()))
+	assert.Empty(t, missedLine(w, nil))
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	. "signal-mcpl/internal/dev/bridgetest"
 )
 
 func chatButton(id string) string { return fmt.Sprintf("nav [data-key=%q]", id) }
@@ -37,11 +39,11 @@ func score(t *testing.T) string {
 
 func TestPagePlaysAConversationWithAHost(t *testing.T) {
 	p := newBrowser(t, 1280, 800)
-	choir := group(groupOne)
+	choir := Group(GroupOne)
 	p.click(chatButton(choir))
 	p.screenshot("empty")
 
-	p.run(chromedp.SetUploadFiles(chromedp.ID("files"), []string{p.writeFile("score.png", score(t))}))
+	p.run(chromedp.SetUploadFiles(chromedp.ID("files"), []string{p.WriteFile("score.png", score(t))}))
 	p.awaitText("#context", "score.png")
 	p.press("Look what was in the *attic*." + kb.Enter)
 	p.await(`document.querySelector('#message-1 img')?.naturalWidth === 260`)
@@ -52,19 +54,19 @@ func TestPagePlaysAConversationWithAHost(t *testing.T) {
 	b := p.host()
 	p.awaitText("#status", "A host is connected")
 	p.awaitShown("#message-1 .mark.read")
-	assert.Equal(t, score(t), string(b.awaitCount(1)[0].Content.OfType("image")[0].Data))
+	assert.Equal(t, score(t), string(b.AwaitCount(1)[0].Content.OfType("image")[0].Data))
 
 	p.press("@a")
 	p.awaitText("#suggestions", "@Agent")
 	p.press(kb.Enter + "which piece is this?" + kb.Enter)
-	question := b.awaitCount(2)[1]
+	question := b.AwaitCount(2)[1]
 	assert.Contains(t, question.Tags, "chat:mention")
 	p.awaitText("#message-2 .mention", "@Agent")
 	p.awaitText("#message-2 .addressed pre", question.Text())
 
 	require.NoError(t, b.Typing(choir, "start"))
 	p.awaitShown("#typing")
-	b.call("signal_send", map[string]string{
+	b.Call("signal_send", map[string]string{
 		"recipient": choir, "replyTo": question.MessageID, "message": "A **canon** in `F major`. @Sender B has the solo, and it ends on ||a high C||.",
 	})
 	p.awaitText("#message-3 strong", "canon")
@@ -73,19 +75,19 @@ func TestPagePlaysAConversationWithAHost(t *testing.T) {
 	p.awaitText("#message-3 blockquote", "which piece is this?")
 	p.awaitNone("#typing")
 
-	p.run(chromedp.SetValue(chromedp.ID("writer"), senderB.UUID))
+	p.run(chromedp.SetValue(chromedp.ID("writer"), SenderB.UUID))
 	p.click("#message-3 .footnote")
 	p.click("#message-3 [data-key=react]")
 	p.click("#message-3 [data-key='😮']")
-	assert.Contains(t, b.awaitCount(3)[2].Text(), "Sender B reacted 😮 on your message")
+	assert.Contains(t, b.AwaitCount(3)[2].Text(), "Sender B reacted 😮 on your message")
 	p.awaitText("#message-3 .reactions", "😮")
 	p.awaitText("#message-3 .reading", "chat:to-self")
 
 	p.click("#message-3 [data-key=reply]")
 	p.press("Can we rehearse it tonight?" + kb.Enter)
-	request := b.awaitCount(4)[3]
+	request := b.AwaitCount(4)[3]
 	assert.Contains(t, request.Tags, "chat:reply")
-	b.call("signal_react", map[string]string{"channelId": choir, "targetTimestamp": request.MessageID, "emoji": "👍"})
+	b.Call("signal_react", map[string]string{"channelId": choir, "targetTimestamp": request.MessageID, "emoji": "👍"})
 	p.awaitText("#message-4 .reactions", "👍")
 	p.awaitShown("#message-4 .mark.read")
 	require.NoError(t, b.Typing(choir, "start"))
@@ -98,23 +100,23 @@ func TestPagePlaysAConversationWithAHost(t *testing.T) {
 	p.click("#message-3 .reveal")
 	p.awaitText("#message-3 .body", "a high C")
 
-	spoken := b.publish(choir, "At six.").MessageID
+	spoken := b.MustPublish(choir, "At six.").MessageID
 	for _, hour := range []string{"seven", "eight"} {
-		b.call("signal_edit", map[string]string{"channelId": choir, "messageId": spoken, "message": "At " + hour + "."})
+		b.Call("signal_edit", map[string]string{"channelId": choir, "messageId": spoken, "message": "At " + hour + "."})
 		p.awaitText("#message-5 .bubble", hour)
 	}
 	p.awaitText("#message-5 .footnote", "Edited")
-	b.call("signal_delete", map[string]string{"channelId": choir, "messageId": spoken})
+	b.Call("signal_delete", map[string]string{"channelId": choir, "messageId": spoken})
 	p.awaitText("#message-5 .bubble", "This message was deleted.")
 
-	b.call("signal_poll", map[string]any{"action": "create", "channelId": choir, "question": "When?", "options": []string{"Six", "Seven"}})
+	b.Call("signal_poll", map[string]any{"action": "create", "channelId": choir, "question": "When?", "options": []string{"Six", "Seven"}})
 	p.click("#message-6 [data-key=option-1]")
-	assert.Contains(t, b.awaitCount(5)[4].Text(), "Sender B voted for Seven")
+	assert.Contains(t, b.AwaitCount(5)[4].Text(), "Sender B voted for Seven")
 	p.awaitText("#message-6 [aria-pressed=true]", "Seven")
 	p.screenshot("poll")
 
-	b.publish(dm(senderC), "Are you coming?")
-	p.awaitShown(chatButton(dm(senderC)) + " .unread")
+	b.MustPublish(DM(SenderC), "Are you coming?")
+	p.awaitShown(chatButton(DM(SenderC)) + " .unread")
 	p.run(chromedp.Reload())
 	p.awaitText("#message-3 .reactions", "😮")
 }
@@ -141,7 +143,7 @@ func TestPageWorksByKeyboardAtANarrowWidthWithNoHost(t *testing.T) {
 	p.press(kb.Escape)
 	p.await(`document.activeElement.id === 'text'`)
 
-	p.click(chatButton(group(groupOne)))
+	p.click(chatButton(Group(GroupOne)))
 	p.click("#new-poll")
 	p.press("Lunch?" + kb.Tab + "Soup" + kb.Enter + "Salad" + kb.Tab + kb.Tab + kb.Enter)
 	p.awaitText("#message-2 .reading", "[poll: Lunch? 1. Soup / 2. Salad]")
@@ -165,19 +167,19 @@ func TestPageKeepsMarkupAsText(t *testing.T) {
 	const markup = `<img src=x onerror=alert(1)><u>&amp;`
 	p := newBrowser(t, 1280, 800)
 	b := p.host()
-	direct := dm(senderA)
+	direct := DM(SenderA)
 
 	p.press(markup + kb.Enter)
-	asked := b.awaitCount(1)[0]
-	b.publish(direct, "`"+markup+"`")
-	b.call("signal_send", map[string]any{
+	asked := b.AwaitCount(1)[0]
+	b.MustPublish(direct, "`"+markup+"`")
+	b.Call("signal_send", map[string]any{
 		"recipient": direct, "replyTo": asked.MessageID,
-		"attachments": []string{"data:image/png;base64," + base64.StdEncoding.EncodeToString(pngFile(t, 30, 20))},
+		"attachments": []string{"data:image/png;base64," + base64.StdEncoding.EncodeToString(PNGFile(t, 30, 20))},
 	})
-	p.play(gesture{Kind: "send", Chat: direct, From: senderA.UUID, Files: []gestureFile{{markup, "text/html", []byte(markup)}}})
-	p.play(gesture{Kind: "react", Chat: direct, From: senderA.UUID, Target: 2, Text: markup})
-	b.call("signal_poll", map[string]any{"action": "create", "channelId": direct, "question": markup, "options": []string{markup, "No"}})
-	b.call("signal_group", map[string]any{"action": "create", "name": markup, "members": []string{senderA.Number}})
+	p.play(gesture{Kind: "send", Chat: direct, From: SenderA.UUID, Files: []gestureFile{{markup, "text/html", []byte(markup)}}})
+	p.play(gesture{Kind: "react", Chat: direct, From: SenderA.UUID, Target: 2, Text: markup})
+	b.Call("signal_poll", map[string]any{"action": "create", "channelId": direct, "question": markup, "options": []string{markup, "No"}})
+	b.Call("signal_group", map[string]any{"action": "create", "name": markup, "members": []string{SenderA.Number}})
 
 	for _, place := range []string{
 		"#message-1 .body", "#message-1 pre", "#message-2 code", "#message-2 .reactions", "#message-3 blockquote",

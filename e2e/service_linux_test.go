@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	. "signal-mcpl/internal/dev/bridgetest"
 )
 
 const (
@@ -29,118 +31,118 @@ echo "systemctl ran $2"
 
 // A login is a user with an awkward home folder, and nothing on PATH but stand-ins.
 type login struct {
-	*world
+	*World
 	bin, envFile string
 }
 
 func newLogin(t *testing.T) *login {
 	t.Helper()
-	w := newWorld(t)
-	w.home = filepath.Join(w.home, "100%h $USER")
-	l := &login{w, filepath.Join(w.home, "bin"), filepath.Join(w.home, ".config", "signal-mcpl", "env")}
+	w := NewWorld(t)
+	w.Home = filepath.Join(w.Home, "100%h $USER")
+	l := &login{w, filepath.Join(w.Home, "bin"), filepath.Join(w.Home, ".config", "signal-mcpl", "env")}
 	l.put(filepath.Join(l.bin, "systemctl"), fakeSystemctl, 0o700)
 	l.put(filepath.Join(l.bin, "signal-cli"), "#!/bin/sh\n", 0o700)
 	return l
 }
 
 func (l *login) put(path, content string, mode fs.FileMode) {
-	l.t.Helper()
-	require.NoError(l.t, os.MkdirAll(filepath.Dir(path), 0o700))
-	require.NoError(l.t, os.WriteFile(path, []byte(content), mode))
+	l.T.Helper()
+	require.NoError(l.T, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(l.T, os.WriteFile(path, []byte(content), mode))
 }
 
-func (l *login) service(overrides settings, args ...string) outcome {
-	l.t.Helper()
-	env := settings{"PATH": l.bin, "SIGNAL_STATE_DIR": unset, "SIGNAL_ATTACH_DIR": unset}
+func (l *login) service(overrides Settings, args ...string) Outcome {
+	l.T.Helper()
+	env := Settings{"PATH": l.bin, "SIGNAL_STATE_DIR": Unset, "SIGNAL_ATTACH_DIR": Unset}
 	maps.Copy(env, overrides)
-	return l.run(env, append([]string{"service"}, args...)...)
+	return l.Run(env, append([]string{"service"}, args...)...)
 }
 
-func (l *login) install(overrides settings, flags ...string) outcome {
-	l.t.Helper()
+func (l *login) install(overrides Settings, flags ...string) Outcome {
+	l.T.Helper()
 	got := l.service(overrides, append([]string{"install"}, flags...)...)
-	require.Zero(l.t, got.exitCode, got.stderr)
+	require.Zero(l.T, got.ExitCode, got.Stderr)
 	return got
 }
 
 // calls returns what systemctl has been asked since the last time.
 func (l *login) calls() []string {
-	l.t.Helper()
-	calls := l.readFile(filepath.Join(l.home, "calls"))
-	l.writeFile("calls", "")
+	l.T.Helper()
+	calls := l.ReadFile(filepath.Join(l.Home, "calls"))
+	l.WriteFile("calls", "")
 	return strings.Split(strings.TrimSpace(calls), "\n")
 }
 
 func (l *login) unitPath(name string) string {
-	return filepath.Join(l.home, ".config", "systemd", "user", name)
+	return filepath.Join(l.Home, ".config", "systemd", "user", name)
 }
 
-func (l *login) unit(name string) string { return l.readFile(l.unitPath(name)) }
+func (l *login) unit(name string) string { return l.ReadFile(l.unitPath(name)) }
 
 // inUnit is a path under the home folder, as a unit has to spell it.
 func (l *login) inUnit(path string) string {
-	return strings.ReplaceAll(filepath.Join(l.home, path), "%", "%%")
+	return strings.ReplaceAll(filepath.Join(l.Home, path), "%", "%%")
 }
 
 // verify has systemd check a unit without running it, and returns how it read the unit.
 func (l *login) verify(name string) string {
-	l.t.Helper()
+	l.T.Helper()
 	if _, err := exec.LookPath("systemd-analyze"); err != nil {
-		l.t.Skip("systemd-analyze is not installed, so the units can't be verified")
+		l.T.Skip("systemd-analyze is not installed, so the units can't be verified")
 	}
 	analyze := func(level string) string {
-		cmd := exec.CommandContext(l.ctx, "systemd-analyze", "--user", "verify", l.unitPath(name))
-		cmd.Env = []string{"HOME=" + l.home, "XDG_RUNTIME_DIR=" + l.temp, "SYSTEMD_LOG_LEVEL=" + level}
+		cmd := exec.CommandContext(l.Ctx, "systemd-analyze", "--user", "verify", l.unitPath(name))
+		cmd.Env = []string{"HOME=" + l.Home, "XDG_RUNTIME_DIR=" + l.Temp, "SYSTEMD_LOG_LEVEL=" + level}
 		output, err := cmd.CombinedOutput()
-		require.NoError(l.t, err, "%s", output)
+		require.NoError(l.T, err, "%s", output)
 		return string(output)
 	}
 	// It only warns of a setting that it can't read.
-	assert.NotRegexp(l.t, `signal-(mcpl|cli)\.service`, analyze("info"))
+	assert.NotRegexp(l.T, `signal-(mcpl|cli)\.service`, analyze("info"))
 	return analyze("debug")
 }
 
 func TestInstallWritesAndStartsBothUnits(t *testing.T) {
 	l := newLogin(t)
 
-	got := l.install(settings{"SIGNAL_DM_USERS": senderA.Number, "SIGNAL_HTTP_TOKEN": fixedToken, "JAVA_HOME": "/opt/java"})
+	got := l.install(Settings{"SIGNAL_DM_USERS": SenderA.Number, "SIGNAL_HTTP_TOKEN": FixedToken, "JAVA_HOME": "/opt/java"})
 
 	assert.Equal(t, []string{"--user daemon-reload", "--user enable " + bothUnits, "--user restart " + bothUnits}, l.calls())
-	assert.Empty(t, got.stderr)
-	assert.Contains(t, l.readFile(l.envFile), "\nSIGNAL_DM_USERS=\""+senderA.Number+"\"\n")
-	assert.Contains(t, l.readFile(l.envFile), fixedToken)
+	assert.Empty(t, got.Stderr)
+	assert.Contains(t, l.ReadFile(l.envFile), "\nSIGNAL_DM_USERS=\""+SenderA.Number+"\"\n")
+	assert.Contains(t, l.ReadFile(l.envFile), FixedToken)
 	info, err := os.Stat(l.envFile)
 	require.NoError(t, err)
 	assert.Equal(t, fs.FileMode(0o600), info.Mode())
-	assert.NotContains(t, l.unit(serveUnit)+l.unit(daemonUnit)+got.stdout, fixedToken)
+	assert.NotContains(t, l.unit(serveUnit)+l.unit(daemonUnit)+got.Stdout, FixedToken)
 
 	assert.Contains(t, l.unit(serveUnit), "\nType=notify\n")
 	assert.Contains(t, l.unit(serveUnit), "\nWatchdogSec=")
 	daemon := l.unit(daemonUnit)
 	assert.Contains(t, daemon, `ExecStart="`+l.inUnit("bin/signal-cli")+`" --config "`+strings.ReplaceAll(l.inUnit(".local/share/signal-cli"), "$", "$$")+
-		`" --scrub-log daemon --http `+strings.TrimPrefix(l.signal.URL(), "http://")+" --receive-mode=on-connection --no-receive-stdout\n")
+		`" --scrub-log daemon --http `+strings.TrimPrefix(l.Signal.URL(), "http://")+" --receive-mode=on-connection --no-receive-stdout\n")
 	assert.Contains(t, daemon, " JAVA_HOME=/opt/java\n")
-	assert.DirExists(t, filepath.Join(l.home, ".local/share/signal-cli/data"))
-	assert.Empty(t, l.signal.Streams())
+	assert.DirExists(t, filepath.Join(l.Home, ".local/share/signal-cli/data"))
+	assert.Empty(t, l.Signal.Streams())
 }
 
 func TestSystemdReadsTheUnitsAsMeant(t *testing.T) {
 	l := newLogin(t)
-	state := filepath.Join(l.home, `it's "a\b"`)
-	l.install(settings{"SIGNAL_STATE_DIR": state, "SIGNAL_CONTACTS_FILE": "~/names/contacts.json", "SIGNAL_ATTACH_DIR": "~/cli/attachments/"})
+	state := filepath.Join(l.Home, `it's "a\b"`)
+	l.install(Settings{"SIGNAL_STATE_DIR": state, "SIGNAL_CONTACTS_FILE": "~/names/contacts.json", "SIGNAL_ATTACH_DIR": "~/cli/attachments/"})
 
 	serve := l.verify(serveUnit)
 	for _, line := range []string{
 		"Environment: SIGNAL_STATE_DIR=" + state, "EnvironmentFile: " + l.envFile,
-		"ReadWritePaths: " + state + " " + filepath.Join(l.home, "names"),
-		"InaccessiblePaths: -" + filepath.Join(l.home, "cli", "data"),
+		"ReadWritePaths: " + state + " " + filepath.Join(l.Home, "names"),
+		"InaccessiblePaths: -" + filepath.Join(l.Home, "cli", "data"),
 		"ProtectSystem: strict", "ProtectHome: read-only", "MemoryDenyWriteExecute: yes",
 	} {
 		assert.Contains(t, serve, line+"\n")
 	}
 	daemon := l.verify(daemonUnit)
 	for _, line := range []string{
-		"After: " + serveUnit, "ReadWritePaths: " + filepath.Join(l.home, "cli") + "\n",
+		"After: " + serveUnit, "ReadWritePaths: " + filepath.Join(l.Home, "cli") + "\n",
 		"ProtectSystem: strict", "PrivateTmp: yes", "MemoryDenyWriteExecute: no",
 	} {
 		assert.Contains(t, daemon, line)
@@ -163,20 +165,20 @@ func TestServiceSharesTheStateFolderOfHosts(t *testing.T) {
 	for name, stateHome := range map[string]string{"by default": "", "under XDG_STATE_HOME": "elsewhere"} {
 		t.Run(name, func(t *testing.T) {
 			l := newLogin(t)
-			shell := settings{"SIGNAL_STATE_DIR": unset}
+			shell := Settings{"SIGNAL_STATE_DIR": Unset}
 			if stateHome != "" {
-				shell["XDG_STATE_HOME"] = filepath.Join(l.home, stateHome)
+				shell["XDG_STATE_HOME"] = filepath.Join(l.Home, stateHome)
 			}
 			l.install(shell)
 			assert.NotContains(t, l.unit(serveUnit), "\nStateDirectory=")
 			pinned := regexp.MustCompile(`\nEnvironment="SIGNAL_STATE_DIR=(.*)"\n`).FindStringSubmatch(l.unit(serveUnit))
 			require.NotNil(t, pinned)
 
-			l.serve(settings{"SIGNAL_STATE_DIR": strings.ReplaceAll(pinned[1], "%%", "%")})
-			l.start(setup{env: shell})
+			l.Serve(Settings{"SIGNAL_STATE_DIR": strings.ReplaceAll(pinned[1], "%%", "%")})
+			l.Start(Setup{Env: shell})
 
-			l.eventually("both to receive into one log", func() bool {
-				return strings.Contains(l.run(shell, "status").stdout, "2 process(es)")
+			l.Eventually("both to receive into one log", func() bool {
+				return strings.Contains(l.Run(shell, "status").Stdout, "2 process(es)")
 			})
 		})
 	}
@@ -185,35 +187,35 @@ func TestServiceSharesTheStateFolderOfHosts(t *testing.T) {
 func TestInstallKeepsTheEnvironmentFileAndFollowsIt(t *testing.T) {
 	l := newLogin(t)
 	l.install(nil)
-	edited := "SIGNAL_DAEMON_URL=" + l.signal.URL() + "\r\nSIGNAL_STATE_DIR = ~/moved\r\nSIGNAL_WAKE_WORD=hey\r\n"
+	edited := "SIGNAL_DAEMON_URL=" + l.Signal.URL() + "\r\nSIGNAL_STATE_DIR = ~/moved\r\nSIGNAL_WAKE_WORD=hey\r\n"
 	l.put(l.envFile, edited, 0o600)
 	require.NoError(t, os.Chmod(l.envFile, 0o644))
 
-	got := l.install(settings{"SIGNAL_STATE_DIR": l.stateDir})
+	got := l.install(Settings{"SIGNAL_STATE_DIR": l.StateDir})
 
-	assert.Equal(t, edited, l.readFile(l.envFile))
+	assert.Equal(t, edited, l.ReadFile(l.envFile))
 	info, err := os.Stat(l.envFile)
 	require.NoError(t, err)
 	assert.Equal(t, fs.FileMode(0o600), info.Mode())
 	assert.Contains(t, l.unit(serveUnit), `ReadWritePaths="`+l.inUnit("moved")+"\"\n")
-	assert.Contains(t, got.stderr, "did you mean SIGNAL_WAKE_WORDS?")
-	assert.Contains(t, got.stderr, "everybody who writes")
+	assert.Contains(t, got.Stderr, "did you mean SIGNAL_WAKE_WORDS?")
+	assert.Contains(t, got.Stderr, "everybody who writes")
 }
 
 func TestUninstallLeavesTheSettingsAndTheState(t *testing.T) {
 	l := newLogin(t)
-	l.newToken("kept")
-	l.install(settings{"SIGNAL_STATE_DIR": l.stateDir})
+	l.NewToken("kept")
+	l.install(Settings{"SIGNAL_STATE_DIR": l.StateDir})
 	l.calls()
 
 	got := l.service(nil, "Uninstall")
 
-	require.Zero(t, got.exitCode, got.stderr)
+	require.Zero(t, got.ExitCode, got.Stderr)
 	assert.Equal(t, []string{"--user disable --now " + bothUnits, "--user daemon-reload"}, l.calls())
-	assert.Empty(t, l.filesIn(l.unitPath("")))
+	assert.Empty(t, l.FilesIn(l.unitPath("")))
 	assert.FileExists(t, l.envFile)
-	assert.Contains(t, l.run(nil, "token", "list").stdout, "kept")
-	assert.Zero(t, l.service(nil, "uninstall").exitCode)
+	assert.Contains(t, l.Run(nil, "token", "list").Stdout, "kept")
+	assert.Zero(t, l.service(nil, "uninstall").ExitCode)
 }
 
 func TestServeOnlyRemovesTheDaemonsUnit(t *testing.T) {
@@ -232,10 +234,10 @@ func TestServiceLeavesAHandwrittenUnitAlone(t *testing.T) {
 	l.put(l.unitPath(daemonUnit), "[Service]\n", 0o644)
 
 	refused := l.service(nil, "install")
-	assert.Equal(t, 1, refused.exitCode)
-	assert.Contains(t, refused.stderr, "--serve-only")
+	assert.Equal(t, 1, refused.ExitCode)
+	assert.Contains(t, refused.Stderr, "--serve-only")
 	l.install(nil, "--serve-only")
-	assert.Zero(t, l.service(nil, "uninstall").exitCode)
+	assert.Zero(t, l.service(nil, "uninstall").ExitCode)
 
 	assert.Equal(t, "[Service]\n", l.unit(daemonUnit))
 	assert.NotContains(t, strings.Join(l.calls(), "\n"), daemonUnit)
@@ -244,43 +246,43 @@ func TestServiceLeavesAHandwrittenUnitAlone(t *testing.T) {
 func TestServiceStatusFailsUnlessEverythingRuns(t *testing.T) {
 	l := newLogin(t)
 	missing := l.service(nil, "status")
-	assert.Equal(t, 1, missing.exitCode)
-	assert.Contains(t, missing.stderr, "service install")
+	assert.Equal(t, 1, missing.ExitCode)
+	assert.Contains(t, missing.Stderr, "service install")
 	l.install(nil)
 	l.calls()
 
 	running := l.service(nil, "status")
 
-	assert.Equal(t, outcome{stdout: "systemctl ran status\n"}, running)
+	assert.Equal(t, Outcome{Stdout: "systemctl ran status\n"}, running)
 	assert.Equal(t, []string{"--user status --no-pager --full " + bothUnits}, l.calls())
-	assert.Equal(t, 1, l.service(settings{"FAIL": "status"}, "status").exitCode)
+	assert.Equal(t, 1, l.service(Settings{"FAIL": "status"}, "status").ExitCode)
 }
 
 func TestServiceReportsAFailingSystemctl(t *testing.T) {
 	l := newLogin(t)
 
-	got := l.service(settings{"FAIL": "restart"}, "install")
-	assert.Equal(t, 1, got.exitCode)
-	assert.Contains(t, got.stderr, "systemctl --user restart")
-	assert.NotContains(t, got.stdout, "Started")
+	got := l.service(Settings{"FAIL": "restart"}, "install")
+	assert.Equal(t, 1, got.ExitCode)
+	assert.Contains(t, got.Stderr, "systemctl --user restart")
+	assert.NotContains(t, got.Stdout, "Started")
 
-	assert.Equal(t, 1, l.service(settings{"FAIL": "disable"}, "uninstall").exitCode)
+	assert.Equal(t, 1, l.service(Settings{"FAIL": "disable"}, "uninstall").ExitCode)
 	assert.FileExists(t, l.unitPath(serveUnit), "a unit that still runs keeps its file")
 }
 
 func TestInstallThatCannotWorkChangesNothing(t *testing.T) {
 	for name, c := range map[string]struct {
-		env              settings
+		env              Settings
 		envFile, without string
 		want             string
 	}{
 		"no systemd":           {without: "systemctl", want: "needs systemd"},
 		"no signal-cli":        {without: "signal-cli", want: "signal-cli is not on PATH"},
-		"a bad setting":        {env: settings{"SIGNAL_DM_USERS": "202 555 0111"}, want: "no country code"},
-		"a misspelt allowlist": {env: settings{"SINGAL_DM_USERS": senderA.Number}, want: "did you mean SIGNAL_DM_USERS?"},
-		"a relative path":      {env: settings{"SIGNAL_STATE_DIR": "state"}, want: "full path"},
-		"a line end in a path": {env: settings{"SIGNAL_STATE_DIR": "~/a\nb"}, want: "can't stand in a unit"},
-		"an export":            {envFile: "export SIGNAL_DM_USERS=" + senderA.Number, want: "line 1"},
+		"a bad setting":        {env: Settings{"SIGNAL_DM_USERS": "202 555 0111"}, want: "no country code"},
+		"a misspelt allowlist": {env: Settings{"SINGAL_DM_USERS": SenderA.Number}, want: "did you mean SIGNAL_DM_USERS?"},
+		"a relative path":      {env: Settings{"SIGNAL_STATE_DIR": "state"}, want: "full path"},
+		"a line end in a path": {env: Settings{"SIGNAL_STATE_DIR": "~/a\nb"}, want: "can't stand in a unit"},
+		"an export":            {envFile: "export SIGNAL_DM_USERS=" + SenderA.Number, want: "line 1"},
 		"an exposed daemon":    {envFile: "SIGNAL_DAEMON_URL=http://daemon.invalid:8080", want: "loopback"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -291,26 +293,26 @@ func TestInstallThatCannotWorkChangesNothing(t *testing.T) {
 			if c.without != "" {
 				require.NoError(t, os.Remove(filepath.Join(l.bin, c.without)))
 			}
-			before := l.filesIn(l.home)
+			before := l.FilesIn(l.Home)
 
 			got := l.service(c.env, "install")
 
-			assert.Equal(t, 1, got.exitCode)
-			assert.Contains(t, got.stderr, c.want)
-			assert.Equal(t, before, l.filesIn(l.home))
+			assert.Equal(t, 1, got.ExitCode)
+			assert.Contains(t, got.Stderr, c.want)
+			assert.Equal(t, before, l.FilesIn(l.Home))
 		})
 	}
 }
 
 func TestInstallRefusesAProgramThatSystemdWouldNotRun(t *testing.T) {
 	l := newLogin(t)
-	quoted := filepath.Join(l.home, "it's")
+	quoted := filepath.Join(l.Home, "it's")
 	l.put(filepath.Join(quoted, "signal-cli"), "#!/bin/sh\n", 0o700)
 
-	got := l.service(settings{"PATH": quoted + ":" + l.bin}, "install")
+	got := l.service(Settings{"PATH": quoted + ":" + l.bin}, "install")
 
-	assert.Equal(t, 1, got.exitCode)
-	assert.Contains(t, got.stderr, "a quote or a backslash")
+	assert.Equal(t, 1, got.ExitCode)
+	assert.Contains(t, got.Stderr, "a quote or a backslash")
 	assert.NoFileExists(t, l.envFile)
 }
 
@@ -318,6 +320,6 @@ func TestServiceMisuse(t *testing.T) {
 	l := newLogin(t)
 
 	for _, args := range [][]string{nil, {"start"}, {"install", "now"}, {"status", "--serve-only"}} {
-		assert.Equal(t, 2, l.service(nil, args...).exitCode, args)
+		assert.Equal(t, 2, l.service(nil, args...).ExitCode, args)
 	}
 }

@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -29,72 +29,63 @@ func TestUnreadableSettingStopsTheStart(t *testing.T) {
 		{"SIGNAL_READ_RECEIPTS", "sometimes", "sometimes"},
 	} {
 		t.Run(tc.variable+" "+tc.value, func(t *testing.T) {
-			w := newWorld(t)
+			w := NewWorld(t)
 
-			got := w.run(settings{tc.variable: tc.value}, "--stdio")
+			got := w.Run(Settings{tc.variable: tc.value}, "--stdio")
 
-			assert.NotZero(t, got.exitCode)
-			assert.Empty(t, got.stdout)
-			assert.Contains(t, got.stderr, tc.variable)
-			assert.Contains(t, got.stderr, tc.culprit)
-			assert.Equal(t, 1, strings.Count(got.stderr, "\n"), got.stderr)
-			assert.Empty(t, w.signal.Streams())
+			assert.NotZero(t, got.ExitCode)
+			assert.Empty(t, got.Stdout)
+			assert.Contains(t, got.Stderr, tc.variable)
+			assert.Contains(t, got.Stderr, tc.culprit)
+			assert.Equal(t, 1, strings.Count(got.Stderr, "\n"), got.Stderr)
+			assert.Empty(t, w.Signal.Streams())
 		})
 	}
 }
 
 func TestMistakenSettingsAreWarnedOf(t *testing.T) {
-	w := newWorld(t)
-	b := w.start(setup{env: settings{
+	w := NewWorld(t)
+	b := w.Start(Setup{Env: Settings{
 		"SIGNAL_WAKE_WORD": "confidential", "SIGNAL_COLOUR": "confidential", "SIGNAL_CLI_OPTS": "confidential",
-		"SIGNAL_SEND_DIRS":  w.home + "," + w.home + string(os.PathListSeparator) + w.temp,
-		"SIGNAL_DAEMON_URL": w.signal.URL() + "/api/v1/rpc",
+		"SIGNAL_SEND_DIRS":  w.Home + "," + w.Home + string(os.PathListSeparator) + w.Temp,
+		"SIGNAL_DAEMON_URL": w.Signal.URL() + "/api/v1/rpc",
 	}})
 
-	b.awaitLog("did you mean SIGNAL_WAKE_WORDS?")
-	b.awaitLog("SIGNAL_COLOUR")
-	b.awaitLog("put a comma between two folders")
-	assert.Equal(t, 1, strings.Count(b.stderr.String(), "SIGNAL_SEND_DIRS"))
-	assert.NotRegexp(t, "confidential|SIGNAL_CLI", b.stderr.String())
+	b.AwaitLog("did you mean SIGNAL_WAKE_WORDS?")
+	b.AwaitLog("SIGNAL_COLOUR")
+	b.AwaitLog("put a comma between two folders")
+	assert.Equal(t, 1, strings.Count(b.Stderr.String(), "SIGNAL_SEND_DIRS"))
+	assert.NotRegexp(t, "confidential|SIGNAL_CLI", b.Stderr.String())
 }
 
 func TestUnusableStateFolderNamesItsVariable(t *testing.T) {
-	w := newWorld(t)
+	w := NewWorld(t)
 
-	got := w.run(settings{"SIGNAL_STATE_DIR": w.writeFile("a file", "")}, "--stdio")
+	got := w.Run(Settings{"SIGNAL_STATE_DIR": w.WriteFile("a file", "")}, "--stdio")
 
-	assert.NotZero(t, got.exitCode)
-	assert.Contains(t, got.stderr, "SIGNAL_STATE_DIR: ")
+	assert.NotZero(t, got.ExitCode)
+	assert.Contains(t, got.Stderr, "SIGNAL_STATE_DIR: ")
 }
 
 func TestDebugLogIsPrivateJSONWithoutBodies(t *testing.T) {
-	w := newWorld(t)
-	path := filepath.Join(w.home, "debug.jsonl")
-	b := w.start(setup{env: settings{"SIGNAL_DEBUG_LOG": path, "SIGNAL_DM_USERS": senderA.UUID}})
+	w := NewWorld(t)
+	path := filepath.Join(w.Home, "debug.jsonl")
+	b := w.Start(Setup{Env: Settings{"SIGNAL_DEBUG_LOG": path, "SIGNAL_DM_USERS": SenderA.UUID}})
 
-	w.signal.Emit(signalsim.Text(senderB, "confidential from a stranger"))
-	w.signal.EmitJSON([]byte(`{"envelope":{"dataMessage":{"message":"confidential and cut off`))
-	b.hear(signalsim.Text(senderA, "confidential question"))
-	b.send(senderA.UUID, "confidential answer")
-	b.stop()
-	firstRun := w.readFile(path)
-	w.start(b.setup).stop()
+	w.Signal.Emit(signalsim.Text(SenderB, "confidential from a stranger"))
+	w.Signal.EmitJSON([]byte(`{"envelope":{"dataMessage":{"message":"confidential and cut off`))
+	b.Hear(signalsim.Text(SenderA, "confidential question"))
+	b.Send(SenderA.UUID, "confidential answer")
+	b.Stop()
+	firstRun := w.ReadFile(path)
+	w.Start(b.Setup).Stop()
 
-	log := w.readFile(path)
+	log := w.ReadFile(path)
 	require.NotEmpty(t, firstRun)
 	assert.True(t, strings.HasPrefix(log, firstRun), "the second run appends")
 	for line := range strings.Lines(log) {
 		assert.True(t, json.Valid([]byte(line)), line)
 	}
-	assert.NotContains(t, log+b.stderr.String(), "confidential")
-	assertMode(t, 0o600, path)
-}
-
-func assertMode(t *testing.T, want os.FileMode, path string) {
-	t.Helper()
-	info, err := os.Stat(path)
-	require.NoError(t, err)
-	if runtime.GOOS != "windows" {
-		assert.Equal(t, want, info.Mode().Perm(), path)
-	}
+	assert.NotContains(t, log+b.Stderr.String(), "confidential")
+	AssertMode(t, 0o600, path)
 }

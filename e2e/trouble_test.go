@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -35,147 +36,148 @@ func (d diagnosis) problems() (problems []problem) {
 func TestTroubleShowsAlikeEverywhere(t *testing.T) {
 	for code, tc := range map[string]struct {
 		version string
-		spoil   func(*world)
+		spoil   func(*World)
 		deaf    bool
 	}{
-		"daemon_too_old":        {"0.14.4", func(*world) {}, true},
-		"unlinked":              {"", func(w *world) { w.signal.Unlink(account) }, true},
-		"safety_number_changed": {"", func(w *world) { w.signal.ChangeSafetyNumber(senderA) }, false},
-		"undecryptable":         {"", func(w *world) { w.signal.Emit(signalsim.Undecryptable(senderA)) }, false},
-		"captcha_required": {"", func(w *world) {
-			w.signal.RequireCaptcha(signalsim.Captcha{Token: "challenge", Solution: "x", RetryAfterSeconds: 86400})
-			w.run(nil, "send", senderB.UUID, "hello")
+		"daemon_too_old":        {"0.14.4", func(*World) {}, true},
+		"unlinked":              {"", func(w *World) { w.Signal.Unlink(Account) }, true},
+		"safety_number_changed": {"", func(w *World) { w.Signal.ChangeSafetyNumber(SenderA) }, false},
+		"undecryptable":         {"", func(w *World) { w.Signal.Emit(signalsim.Undecryptable(SenderA)) }, false},
+		"captcha_required": {"", func(w *World) {
+			w.Signal.RequireCaptcha(signalsim.Captcha{Token: "challenge", Solution: "x", RetryAfterSeconds: 86400})
+			w.Run(nil, "send", SenderB.UUID, "hello")
 		}, false},
-		"rate_limited": {"", func(w *world) {
-			w.signal.FailRecipient(senderB, signalsim.Failure{Type: signalsim.RateLimitFailure, RetryAfterSeconds: 3600})
-			w.run(nil, "send", senderB.UUID, "hello")
+		"rate_limited": {"", func(w *World) {
+			w.Signal.FailRecipient(SenderB, signalsim.Failure{Type: signalsim.RateLimitFailure, RetryAfterSeconds: 3600})
+			w.Run(nil, "send", SenderB.UUID, "hello")
 		}, false},
 	} {
 		t.Run(code, func(t *testing.T) {
-			w := newWorld(t, daemonWith(account), func(o *signalsim.Options) { o.Version = tc.version })
-			env := settings{"SIGNAL_OWNER": senderA.Number}
+			w := NewWorld(t, daemonWith(Account), func(o *signalsim.Options) { o.Version = tc.version })
+			env := Settings{"SIGNAL_OWNER": SenderA.Number}
 			tc.spoil(w)
-			s := w.listen(env, &syncBuffer{})
+			s := w.Listen(env, &SyncBuffer{})
 			var shown []problem
-			w.eventually("the problem, and a receiver", func() bool {
-				status := w.run(env, "status", "--json").stdout
+			w.Eventually("the problem, and a receiver", func() bool {
+				status := w.Run(env, "status", "--json").Stdout
 				shown = problemsIn(t, status)
 				return len(shown) == 1 && strings.Contains(status, `"receivers":1`)
 			})
 
 			assert.Equal(t, code, shown[0].Code)
-			assert.Equal(t, shown, w.diagnose(env).problems())
-			assert.Equal(t, shown, problemsIn(t, s.client("/mcp", fixedToken, "2025-11-25").use("signal_status", "{}")))
-			assert.Contains(t, w.run(env, "status").stdout, shown[0].Cause+"\n  Fix: "+shown[0].Fix)
-			limited := s.client("/mcp", w.newToken("groups", "--channels", "signal:group:*"), "2025-11-25").use("signal_status", "{}")
+			assert.Equal(t, shown, diagnose(w, env).problems())
+			assert.Equal(t, shown, problemsIn(t, s.Client("/mcp", FixedToken, "2025-11-25").Use("signal_status", "{}")))
+			assert.Contains(t, w.Run(env, "status").Stdout, shown[0].Cause+"\n  Fix: "+shown[0].Fix)
+			limited := s.Client("/mcp", w.NewToken("groups", "--channels", "signal:group:*"), "2025-11-25").Use("signal_status", "{}")
 			assert.Contains(t, limited, code)
-			assert.NotContains(t, limited, senderA.Number)
+			assert.NotContains(t, limited, SenderA.Number)
 			status, body := http.StatusOK, "ok\n"
 			if tc.deaf {
 				status, body = http.StatusServiceUnavailable, code+"\n"
 			}
-			reply := s.get("/healthz", "")
-			assert.Equal(t, status, reply.status)
-			assert.Equal(t, body, reply.body)
+			reply := s.Get("/healthz", "")
+			assert.Equal(t, status, reply.Status)
+			assert.Equal(t, body, reply.Body)
 		})
 	}
 }
 
 func TestOtherProcessesSeeWhyAStreamIsDown(t *testing.T) {
-	w := newWorld(t)
-	w.signal.RefuseSubscriptions(http.StatusBadGateway)
-	s := w.listen(nil, &syncBuffer{})
+	w := NewWorld(t)
+	w.Signal.RefuseSubscriptions(http.StatusBadGateway)
+	s := w.Listen(nil, &SyncBuffer{})
 
-	w.eventually("the cause", func() bool {
-		return strings.Contains(w.operate("status"), "stream is down: the daemon answered HTTP 502")
+	w.Eventually("the cause", func() bool {
+		return strings.Contains(operate(w, "status"), "stream is down: the daemon answered HTTP 502")
 	})
-	assert.Equal(t, []string{"stream"}, w.diagnose(nil).with("fail"))
-	assert.Equal(t, "stream_down\n", s.get("/healthz", "").body)
+	assert.Equal(t, []string{"stream"}, diagnose(w, nil).with("fail"))
+	assert.Equal(t, "stream_down\n", s.Get("/healthz", "").Body)
 }
 
 func TestDoctorSaysWhetherTheDaemonReplays(t *testing.T) {
 	for replay, want := range map[bool]string{true: "has seen event ids", false: "has seen no event ids"} {
 		t.Run(want, func(t *testing.T) {
-			w := newWorld(t, func(o *signalsim.Options) { o.Replay = replay })
-			w.leaveQueued(nil, signalsim.Text(senderA, "hello"), (*bridge).stop)
-			assert.Contains(t, w.diagnose(nil).says("stream"), want)
+			w := NewWorld(t, func(o *signalsim.Options) { o.Replay = replay })
+			w.LeaveQueued(nil, signalsim.Text(SenderA, "hello"), (*Bridge).Stop)
+			assert.Contains(t, diagnose(w, nil).says("stream"), want)
 		})
 	}
 }
 
 func TestDaemonThatStartedOfflineIsAskedForTheAccountByName(t *testing.T) {
-	w := newWorld(t, daemonWith(account))
-	w.leaveQueued(nil, signalsim.Text(senderA, "so the log knows the account"), (*bridge).stop)
-	w.signal.SetOffline(true)
-	require.NoError(t, w.signal.Restart())
-	b := w.launch(setup{})
-	require.NoError(t, b.Handshake(w.ctx))
-	b.awaitLog("does not have the account")
+	w := NewWorld(t, daemonWith(Account))
+	w.LeaveQueued(nil, signalsim.Text(SenderA, "so the log knows the account"), (*Bridge).Stop)
+	w.Signal.SetOffline(true)
+	require.NoError(t, w.Signal.Restart())
+	b := w.Launch(Setup{})
+	require.NoError(t, b.Handshake(w.Ctx))
+	b.AwaitLog("does not have the account")
 
-	w.signal.SetOffline(false)
+	w.Signal.SetOffline(false)
 
-	b.await(w.signal.Emit(signalsim.Text(senderA, "hello")))
+	b.Await(w.Signal.Emit(signalsim.Text(SenderA, "hello")))
 }
 
-func (w *world) trust(person, answer string) (output string, err error) {
-	cmd := w.command(nil, "trust", person)
+func trust(w *World, person, answer string) (output string, err error) {
+	cmd := w.Command(nil, "trust", person)
 	cmd.Stdin = strings.NewReader(answer)
 	text, err := cmd.CombinedOutput()
 	return string(text), err
 }
 
 func TestTrustTakesOnlyTheShownNumberAndOnlyOnYes(t *testing.T) {
-	w := newWorld(t)
-	b := w.start(setup{})
-	changed := w.signal.ChangeSafetyNumber(senderA)
-	w.signal.Emit(signalsim.Text(senderA, "held back"))
+	w := NewWorld(t)
+	b := w.Start(Setup{})
+	changed := w.Signal.ChangeSafetyNumber(SenderA)
+	w.Signal.Emit(signalsim.Text(SenderA, "held back"))
 
 	for _, answer := range []string{"", "\n", "no\n", "yes please\n"} {
-		output, err := w.trust(senderA.Number, answer)
+		output, err := trust(w, SenderA.Number, answer)
 		require.Error(t, err)
 		assert.Contains(t, output, strings.TrimSpace(changed))
 	}
-	assert.Empty(t, w.signal.Calls("trust"))
+	assert.Empty(t, w.Signal.Calls("trust"))
 
-	output, err := w.trust(senderA.UUID, " Yes\r\n")
+	output, err := trust(w, SenderA.UUID, " Yes\r\n")
 	require.NoError(t, err, output)
-	require.Len(t, w.signal.Calls("trust"), 1)
-	assert.Contains(t, string(w.signal.Calls("trust")[0].Params), `"verifiedSafetyNumber":"`+changed+`"`)
-	w.eventually("the held message", func() bool { return strings.Contains(w.operate("history", dm(senderA)), "held back") })
-	b.stop()
+	require.Len(t, w.Signal.Calls("trust"), 1)
+	assert.Contains(t, string(w.Signal.Calls("trust")[0].Params), `"verifiedSafetyNumber":"`+changed+`"`)
+	w.Signal.Emit(signalsim.Text(SenderB, "next")) // the daemon hands held messages over behind the next one
+	w.Eventually("the held message", func() bool { return strings.Contains(w.Run(nil, "history", DM(SenderA)).Stdout, "held back") })
+	b.Stop()
 
-	output, err = w.trust(senderA.Number, "")
+	output, err = trust(w, SenderA.Number, "")
 	require.NoError(t, err)
 	assert.Contains(t, output, "trusted already")
-	output, err = w.trust("+12025550199", "yes\n")
+	output, err = trust(w, "+12025550199", "yes\n")
 	require.Error(t, err)
 	assert.Contains(t, output, "no safety number")
 }
 
 func TestDoctorReadsAVersionOneLogWithoutMigratingIt(t *testing.T) {
-	w := newWorld(t)
-	w.restore(1)
-	w.editLog("UPDATE accounts SET paused_until = (unixepoch() + 3600) * 1000")
-	before := w.snapshot()
+	w := NewWorld(t)
+	restore(w, 1)
+	w.EditLog("UPDATE accounts SET paused_until = (unixepoch() + 3600) * 1000")
+	before := snapshot(w)
 
-	d := w.diagnose(keptSettings)
+	d := diagnose(w, keptSettings)
 
 	assert.Equal(t, []string{"rate-limit"}, d.with("fail"))
 	assert.Contains(t, d.says("stream"), "no receiver has seen")
-	assert.True(t, assert.ObjectsAreEqual(before, w.snapshot()), "the folder changed")
+	assert.True(t, assert.ObjectsAreEqual(before, snapshot(w)), "the folder changed")
 }
 
 func TestFileWithAnOddNameIsReadFromTheDataHome(t *testing.T) {
 	data := t.TempDir()
 	folder := filepath.Join(data, "signal-cli", "attachments")
 	require.NoError(t, os.MkdirAll(folder, 0o700))
-	w := newWorld(t, func(o *signalsim.Options) { o.AttachDir = folder })
-	photo := withFile(signalsim.Attachment{ContentType: "image/png", Filename: "notes v1.2 final", Data: pngFile(t, 4, 3)})
+	w := NewWorld(t, func(o *signalsim.Options) { o.AttachDir = folder })
+	photo := WithFile(signalsim.Attachment{ContentType: "image/png", Filename: "notes v1.2 final", Data: PNGFile(t, 4, 3)})
 
-	b := w.start(setup{env: settings{"SIGNAL_ATTACH_DIR": unset, "XDG_DATA_HOME": data}})
-	assert.Len(t, b.hear(photo).Content.OfType("image"), 1)
-	b.stop()
+	b := w.Start(Setup{Env: Settings{"SIGNAL_ATTACH_DIR": Unset, "XDG_DATA_HOME": data}})
+	assert.Len(t, b.Hear(photo).Content.OfType("image"), 1)
+	b.Stop()
 
-	elsewhere := w.start(setup{env: settings{"SIGNAL_ATTACH_DIR": unset}})
-	assert.Contains(t, elsewhere.hear(photo).Text(), "SIGNAL_ATTACH_DIR")
+	elsewhere := w.Start(Setup{Env: Settings{"SIGNAL_ATTACH_DIR": Unset}})
+	assert.Contains(t, elsewhere.Hear(photo).Text(), "SIGNAL_ATTACH_DIR")
 }

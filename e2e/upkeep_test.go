@@ -9,39 +9,40 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 // operate runs a command that must succeed, and returns what it printed.
-func (w *world) operate(args ...string) string {
-	w.t.Helper()
-	got := w.run(nil, args...)
-	require.Zero(w.t, got.exitCode, got.stderr)
-	return got.stdout
+func operate(w *World, args ...string) string {
+	w.T.Helper()
+	got := w.Run(nil, args...)
+	require.Zero(w.T, got.ExitCode, got.Stderr)
+	return got.Stdout
 }
 
 func TestStatusShowsTheQueueAndWhatWentWrong(t *testing.T) {
-	w := newWorld(t)
-	b := w.start(setup{
-		env:    settings{"SIGNAL_DM_USERS": senderB.UUID, "SIGNAL_CONSUMER": "main"},
-		script: hostsim.InTurn(hostsim.Refuse("empty_content"), hostsim.Hold()),
+	w := NewWorld(t)
+	b := w.Start(Setup{
+		Env:    Settings{"SIGNAL_DM_USERS": SenderB.UUID, "SIGNAL_CONSUMER": "main"},
+		Script: hostsim.InTurn(hostsim.Refuse("empty_content"), hostsim.Hold()),
 	})
-	poison := w.signal.Emit(signalsim.Text(senderB, secretWord))
-	b.awaitLog("signal-mcpl retry")
-	w.signal.Emit(signalsim.Text(senderA, "a stranger"))
-	w.signal.Emit(signalsim.Text(senderA, "the stranger again"))
-	w.signal.EmitJSON([]byte(`{"exception":{"type":"NullPointerException","message":"x"},"envelope":{"sourceUuid":null,"timestamp":1}}`))
-	w.signal.EmitJSON([]byte(`{"envelope":`))
-	w.signal.EmitJSON(eventOfSize(1790000010000, 2*largestEvent))
-	w.signal.Emit(signalsim.Text(senderB, "waiting"))
-	b.until("the delivery", func() bool { return len(b.Held()) == 1 })
+	poison := w.Signal.Emit(signalsim.Text(SenderB, SecretWord))
+	b.AwaitLog("signal-mcpl retry")
+	w.Signal.Emit(signalsim.Text(SenderA, "a stranger"))
+	w.Signal.Emit(signalsim.Text(SenderA, "the stranger again"))
+	w.Signal.EmitJSON([]byte(`{"exception":{"type":"NullPointerException","message":"x"},"envelope":{"sourceUuid":null,"timestamp":1}}`))
+	w.Signal.EmitJSON([]byte(`{"envelope":`))
+	w.Signal.EmitJSON(EventOfSize(1790000010000, 2*LargestEvent))
+	w.Signal.Emit(signalsim.Text(SenderB, "waiting"))
+	b.Until("the delivery", func() bool { return len(b.Held()) == 1 })
 
-	table := w.operate("status")
+	table := operate(w, "status")
 
 	for _, row := range []string{
 		"main 1 1 connected",
-		"main " + dm(senderB) + " " + id(poison) + " 1 empty_content",
+		"main " + DM(SenderB) + " " + ID(poison) + " 1 empty_content",
 		"dropped not in SIGNAL_DM_USERS 2 ",
 		"exception NullPointerException 1 ",
 		"skipped malformed event 1 ",
@@ -49,50 +50,50 @@ func TestStatusShowsTheQueueAndWhatWentWrong(t *testing.T) {
 	} {
 		assert.Regexp(t, strings.ReplaceAll(regexp.QuoteMeta(row), " ", " +"), table)
 	}
-	assert.NotContains(t, table, secretWord)
-	assert.NotContains(t, table, senderA.UUID)
+	assert.NotContains(t, table, SecretWord)
+	assert.NotContains(t, table, SenderA.UUID)
 
 	type aside struct{ MessageID, Reason string }
 	var report struct{ SetAside []aside }
-	require.NoError(t, json.Unmarshal([]byte(w.operate("status", "--json")), &report))
-	assert.Equal(t, []aside{{id(poison), "empty_content"}}, report.SetAside)
+	require.NoError(t, json.Unmarshal([]byte(operate(w, "status", "--json")), &report))
+	assert.Equal(t, []aside{{ID(poison), "empty_content"}}, report.SetAside)
 }
 
 func TestRetryReachesARunningBridge(t *testing.T) {
-	w := newWorld(t)
-	b := w.start(setup{script: hostsim.InTurn(hostsim.Refuse("empty_content"))})
-	message := w.signal.Emit(signalsim.Text(senderB, "refused once"))
-	w.awaitReceipt(w.signal.Emit(signalsim.Text(senderB, "accepted")))
+	w := NewWorld(t)
+	b := w.Start(Setup{Script: hostsim.InTurn(hostsim.Refuse("empty_content"))})
+	message := w.Signal.Emit(signalsim.Text(SenderB, "refused once"))
+	w.AwaitReceipt(w.Signal.Emit(signalsim.Text(SenderB, "accepted")))
 
-	assert.Equal(t, "Queued 1 message(s) again.\n", w.operate("retry"))
+	assert.Equal(t, "Queued 1 message(s) again.\n", operate(w, "retry"))
 
-	w.awaitReceipt(message)
-	assert.Equal(t, 2, b.timesOffered(message))
-	assert.Equal(t, "Queued 0 message(s) again.\n", w.operate("retry"))
-	assert.Len(t, w.signal.Streams(), 1, "a command took messages from the daemon")
+	w.AwaitReceipt(message)
+	assert.Equal(t, 2, b.TimesOffered(message))
+	assert.Equal(t, "Queued 0 message(s) again.\n", operate(w, "retry"))
+	assert.Len(t, w.Signal.Streams(), 1, "a command took messages from the daemon")
 }
 
 func TestForgetErasesOneChat(t *testing.T) {
-	w := newWorld(t)
-	b := w.start(setup{})
-	kept := b.hear(signalsim.Text(senderA, "another chat"))
-	withFile := b.hear(withNotes(signalsim.Text(senderB, secretWord)))
-	b.send(senderB.UUID, secretWord+" from the agent")
+	w := NewWorld(t)
+	b := w.Start(Setup{})
+	kept := b.Hear(signalsim.Text(SenderA, "another chat"))
+	withFile := b.Hear(WithNotes(signalsim.Text(SenderB, SecretWord)))
+	b.Send(SenderB.UUID, SecretWord+" from the agent")
 	const more = 250 // than one transaction erases
 	for range more {
-		w.signal.Emit(signalsim.Text(senderB, secretWord))
+		w.Signal.Emit(signalsim.Text(SenderB, SecretWord))
 	}
-	b.awaitCount(2 + more)
-	w.awaitIndexed(3 + more)
+	b.AwaitCount(2 + more)
+	w.AwaitIndexed(3 + more)
 
-	assert.Contains(t, w.operate("forget", dm(senderB)), "Erased 252 message(s)")
+	assert.Contains(t, operate(w, "forget", DM(SenderB)), "Erased 252 message(s)")
 
-	for _, text := range []string{secretWord, "private-notes", senderB.Name} {
-		assert.False(t, w.stored(text), text)
+	for _, text := range []string{SecretWord, "private-notes", SenderB.Name} {
+		assert.False(t, w.Stored(text), text)
 	}
-	w.awaitIndexed(1)
-	b.callFailing("signal_get_attachment", fileOf(withFile, 0))
-	assert.Equal(t, []string{kept.MessageID}, b.historyIDs(dm(senderA)))
-	again := b.hear(signalsim.Text(senderB, "hello again"))
-	assert.Equal(t, []string{again.MessageID}, b.historyIDs(dm(senderB)))
+	w.AwaitIndexed(1)
+	b.CallFailing("signal_get_attachment", FileOf(withFile, 0))
+	assert.Equal(t, []string{kept.MessageID}, b.HistoryIDs(DM(SenderA)))
+	again := b.Hear(signalsim.Text(SenderB, "hello again"))
+	assert.Equal(t, []string{again.MessageID}, b.HistoryIDs(DM(SenderB)))
 }

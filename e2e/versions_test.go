@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"signal-mcpl/internal/core/store"
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -34,12 +35,12 @@ const (
 )
 
 var (
-	keptSettings = settings{
-		"SIGNAL_ACCOUNT": account.Number, "SIGNAL_CONSUMER": "kept",
-		"SIGNAL_SEND_POLICY": "ask", "SIGNAL_OWNER": senderA.UUID, "SIGNAL_OPEN_GROUPS": groupOne.ID,
+	keptSettings = Settings{
+		"SIGNAL_ACCOUNT": Account.Number, "SIGNAL_CONSUMER": "kept",
+		"SIGNAL_SEND_POLICY": "ask", "SIGNAL_OWNER": SenderA.UUID, "SIGNAL_OPEN_GROUPS": GroupOne.ID,
 	}
-	keptLetter   = letter{Recipient: group(groupOne), Message: "Rehearsal is at seven", Key: "kept"}
-	keptSchedule = scheduleRequest{Recipient: senderA.UUID, Message: "Happy new year", Cron: "0 0 1 1 *", Zone: "Europe/Berlin"}
+	keptLetter   = Letter{Recipient: Group(GroupOne), Message: "Rehearsal is at seven", Key: "kept"}
+	keptSchedule = ScheduleRequest{Recipient: SenderA.UUID, Message: "Happy new year", Cron: "0 0 1 1 *", Zone: "Europe/Berlin"}
 )
 
 // keptEvents are in the queue, each with a piece of the text that an agent must get.
@@ -48,50 +49,50 @@ var keptEvents = []struct {
 	shown string
 }{
 	{signalsim.Message{Text: "Café at noon", Styles: []signalsim.Style{{Style: "BOLD", Length: 4}}}, "[Group One] Sender B: **Café** at noon"},
-	{signalsim.Message{Text: "\uFFFC knows", Mentions: []signalsim.Mention{{Person: senderA, Length: 1}}}, "@Sender A knows"},
-	{signalsim.Message{Text: "Or later", Quote: &signalsim.Quote{Author: senderB, Timestamp: keptStart, Text: "Café at noon"}}, "[reply to Sender B"},
+	{signalsim.Message{Text: "\uFFFC knows", Mentions: []signalsim.Mention{{Person: SenderA, Length: 1}}}, "@Sender A knows"},
+	{signalsim.Message{Text: "Or later", Quote: &signalsim.Quote{Author: SenderB, Timestamp: keptStart, Text: "Café at noon"}}, "[reply to Sender B"},
 	{signalsim.Message{Attachments: []signalsim.Attachment{{ContentType: "application/pdf", Filename: "parts.pdf", Size: 9}}}, "parts.pdf"},
 	{signalsim.Message{Text: "https://example.com/", Previews: []signalsim.Preview{{URL: "https://example.com/", Title: "A score"}}}, "A score"},
 	{signalsim.Message{Sticker: &signalsim.Sticker{PackID: "ab", ID: 1}}, "[sticker]"},
 	{signalsim.Message{Text: "Gone in a week", ExpiresIn: 604800}, "Gone in a week"},
 	{signalsim.Message{Poll: &signalsim.Poll{Question: "Lunch?", Options: []string{"Soup", "Salad"}}}, "Lunch? 1. Soup / 2. Salad"},
-	{signalsim.Message{Vote: &signalsim.Vote{Author: senderB, Timestamp: keptStart + 7, Options: []int{1}, Count: 1}}, "voted for Salad"},
+	{signalsim.Message{Vote: &signalsim.Vote{Author: SenderB, Timestamp: keptStart + 7, Options: []int{1}, Count: 1}}, "voted for Salad"},
 	{signalsim.Message{ClosePoll: keptStart + 7}, "closed their poll"},
-	{signalsim.Message{Pin: &signalsim.Ref{Author: senderB, Timestamp: keptStart}}, "pinned a message"},
-	{signalsim.Message{Reaction: &signalsim.Reaction{Emoji: "🎻", Author: senderB, Timestamp: keptStart}}, "reacted 🎻"},
+	{signalsim.Message{Pin: &signalsim.Ref{Author: SenderB, Timestamp: keptStart}}, "pinned a message"},
+	{signalsim.Message{Reaction: &signalsim.Reaction{Emoji: "🎻", Author: SenderB, Timestamp: keptStart}}, "reacted 🎻"},
 	{signalsim.Message{EditOf: keptStart - 2, Text: "Final wording"}, "[edited] Sender B: Final wording"},
 	{signalsim.Message{Delete: keptStart - 1}, "[deleted]"},
 }
 
 func keptMessage(m signalsim.Message, offset int) signalsim.Message {
-	m.From, m.Group, m.Timestamp = senderB, groupOne.ID, keptStart+int64(offset)
+	m.From, m.Group, m.Timestamp = SenderB, GroupOne.ID, keptStart+int64(offset)
 	return m
 }
 
-func (w *world) writeKeptDatabase() {
-	b := w.startPulling(keptSettings)
-	w.logged(keptMessage(signalsim.Message{Text: "First draft"}, -2), keptMessage(signalsim.Message{Text: "A mistake"}, -1))
-	b.endLease(leaseEnd{Lease: b.pull(pullRequest{}).Lease})
-	sent := b.post(keptLetter)
-	w.signal.Emit(signalsim.Receipt{From: senderA, Type: signalsim.Read, Timestamps: []int64{w.timestampIn(sent.MessageID)}})
-	w.signal.Emit(signalsim.Receipt{From: senderB, Type: signalsim.Delivered, Timestamps: []int64{w.timestampIn(sent.MessageID)}})
-	b.send(senderB.UUID, "Approved for good")
-	w.signal.Emit(signalsim.Text(senderA, "always "+w.codeOfCardFor("Approved for good", 1)))
-	require.Equal(w.t, "sent", b.send(senderB.UUID, "Approved for good").Status)
-	b.send(senderC.UUID, "Waiting for approval")
-	b.call("signal_ask", json.RawMessage(fmt.Sprintf(keptQuestion, 0)))
-	b.schedule(keptSchedule)
-	w.signal.EmitJSON(fmt.Appendf(nil, `{"account":%q,"envelope":{"sourceUuid":%q,"timestamp":%d,"callMessage":{"offerMessage":{"type":"AUDIO_CALL"}}}}`,
-		account.Number, senderB.UUID, keptStart-3))
-	w.signal.Emit(signalsim.UntrustedIdentity(senderB))
+func writeKeptDatabase(w *World) {
+	b := w.StartPulling(keptSettings)
+	w.Logged(keptMessage(signalsim.Message{Text: "First draft"}, -2), keptMessage(signalsim.Message{Text: "A mistake"}, -1))
+	b.EndLease(LeaseEnd{Lease: b.Pull(PullRequest{}).Lease})
+	sent := b.Post(keptLetter)
+	w.Signal.Emit(signalsim.Receipt{From: SenderA, Type: signalsim.Read, Timestamps: []int64{w.TimestampIn(sent.MessageID)}})
+	w.Signal.Emit(signalsim.Receipt{From: SenderB, Type: signalsim.Delivered, Timestamps: []int64{w.TimestampIn(sent.MessageID)}})
+	b.Send(SenderB.UUID, "Approved for good")
+	w.Signal.Emit(signalsim.Text(SenderA, "always "+w.CodeOfCardFor("Approved for good", 1)))
+	require.Equal(w.T, "sent", b.Send(SenderB.UUID, "Approved for good").Status)
+	b.Send(SenderC.UUID, "Waiting for approval")
+	b.Call("signal_ask", json.RawMessage(fmt.Sprintf(keptQuestion, 0)))
+	b.Schedule(keptSchedule)
+	w.Signal.EmitJSON(fmt.Appendf(nil, `{"account":%q,"envelope":{"sourceUuid":%q,"timestamp":%d,"callMessage":{"offerMessage":{"type":"AUDIO_CALL"}}}}`,
+		Account.Number, SenderB.UUID, keptStart-3))
+	w.Signal.Emit(signalsim.UntrustedIdentity(SenderB))
 	for i, kept := range keptEvents {
-		w.logged(keptMessage(kept.event, i))
+		w.Logged(keptMessage(kept.event, i))
 	}
-	w.awaitIndexed(w.queryLog("SELECT count(*) FROM entries WHERE kind = 'message' AND content IS NOT NULL")[0])
-	w.newToken("laptop", "--read-only")
-	b.stop()
+	w.AwaitIndexed(w.QueryLog("SELECT count(*) FROM entries WHERE kind = 'message' AND content IS NOT NULL")[0])
+	w.NewToken("laptop", "--read-only")
+	b.Stop()
 	hash := sha256.Sum256([]byte(keptToken))
-	w.editLog("UPDATE tokens SET hash = ?", hash[:])
+	w.EditLog("UPDATE tokens SET hash = ?", hash[:])
 }
 
 func TestThisVersionHasAKeptDatabase(t *testing.T) {
@@ -100,11 +101,11 @@ func TestThisVersionHasAKeptDatabase(t *testing.T) {
 		require.NoError(t, err, "write it with: go test ./e2e -run %s -keep-database", t.Name())
 		return
 	}
-	w := newWorld(t)
-	w.writeKeptDatabase()
+	w := NewWorld(t)
+	writeKeptDatabase(w)
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
-	_, err := io.WriteString(packer, w.readFile(w.logPath()))
+	_, err := io.WriteString(packer, w.ReadFile(w.LogPath()))
 	require.NoError(t, err)
 	require.NoError(t, packer.Close())
 	require.NoError(t, os.WriteFile(path, packed.Bytes(), 0o600))
@@ -121,81 +122,81 @@ var renewals = []string{
 }
 
 // restore puts a copy of a kept database in the state folder, as if it had just been written.
-func (w *world) restore(version int) {
-	w.t.Helper()
-	unpacker, err := gzip.NewReader(strings.NewReader(w.readFile(keptPath(version))))
-	require.NoError(w.t, err)
+func restore(w *World, version int) {
+	w.T.Helper()
+	unpacker, err := gzip.NewReader(strings.NewReader(w.ReadFile(keptPath(version))))
+	require.NoError(w.T, err)
 	content, err := io.ReadAll(unpacker)
-	require.NoError(w.t, err)
-	require.NoError(w.t, os.Mkdir(w.stateDir, 0o700))
-	require.NoError(w.t, os.WriteFile(w.logPath(), content, 0o600))
-	require.Equal(w.t, []int64{int64(version)}, w.queryLog("PRAGMA user_version"))
-	age := time.Now().Unix() - w.queryLog("SELECT max(seq) / 1000000 + 1 FROM entries")[0]
+	require.NoError(w.T, err)
+	require.NoError(w.T, os.Mkdir(w.StateDir, 0o700))
+	require.NoError(w.T, os.WriteFile(w.LogPath(), content, 0o600))
+	require.Equal(w.T, []int64{int64(version)}, w.QueryLog("PRAGMA user_version"))
+	age := time.Now().Unix() - w.QueryLog("SELECT max(seq) / 1000000 + 1 FROM entries")[0]
 	for _, statement := range renewals {
-		w.editLog(statement, age)
+		w.EditLog(statement, age)
 	}
 }
 
 func TestDatabaseOfEveryVersionOpensWhole(t *testing.T) {
 	for version := 1; version <= store.Version; version++ {
 		t.Run(fmt.Sprint(version), func(t *testing.T) {
-			w := newWorld(t)
-			w.restore(version)
+			w := NewWorld(t)
+			restore(w, version)
 
-			b := w.startPulling(keptSettings)
+			b := w.StartPulling(keptSettings)
 
-			b.checkKeptMessages()
-			b.checkKeptSends()
-			b.checkKeptLedger()
-			assert.Regexp(t, `\nlaptop +read +all `, w.operate("token", "list"))
-			assert.Equal(t, http.StatusOK, w.serve(keptSettings).get("/metrics", keptToken).status)
-			assert.Equal(t, []int64{store.Version}, w.queryLog("PRAGMA user_version"))
-			w.requireSound()
+			checkKeptMessages(b)
+			checkKeptSends(b)
+			checkKeptRecords(b)
+			assert.Regexp(t, `\nlaptop +read +all `, operate(w, "token", "list"))
+			assert.Equal(t, http.StatusOK, w.Serve(keptSettings).Get("/metrics", keptToken).Status)
+			assert.Equal(t, []int64{store.Version}, w.QueryLog("PRAGMA user_version"))
+			w.RequireSound()
 		})
 	}
 }
 
-func (b *bridge) checkKeptMessages() {
+func checkKeptMessages(b *Bridge) {
 	want := []string{"[missed call] Sender B", "[safety number]"}
 	for _, kept := range keptEvents {
 		want = append(want, kept.shown)
 	}
-	queued := b.pull(pullRequest{}).Messages.texts()
-	require.Len(b.t, queued, len(want))
+	queued := b.Pull(PullRequest{}).Messages.Texts()
+	require.Len(b.T, queued, len(want))
 	for i, text := range queued {
-		assert.Contains(b.t, text, want[i])
+		assert.Contains(b.T, text, want[i])
 	}
-	assert.Equal(b.t, ids(keptStart), b.found("CAFE"))
-	assert.Equal(b.t, ids(keptStart-2), b.found("wording"))
-	assert.Contains(b.t, b.history(historyQuery{Sender: "me", Query: "rehearsal"}).Messages.texts()[0], keptLetter.Message)
+	assert.Equal(b.T, IDs(keptStart), b.Found("CAFE"))
+	assert.Equal(b.T, IDs(keptStart-2), b.Found("wording"))
+	assert.Contains(b.T, b.History(HistoryQuery{Sender: "me", Query: "rehearsal"}).Messages.Texts()[0], keptLetter.Message)
 	// The marker of a deleted message still keeps it out.
-	b.logged(keptMessage(signalsim.Message{Text: "A mistake"}, -1), signalsim.Text(senderB, sentinel))
-	assert.Empty(b.t, b.found("mistake"))
+	b.Logged(keptMessage(signalsim.Message{Text: "A mistake"}, -1), signalsim.Text(SenderB, Sentinel))
+	assert.Empty(b.T, b.Found("mistake"))
 }
 
-func (b *bridge) checkKeptSends() {
-	repeat, logged := b.post(keptLetter), b.sentLog(group(groupOne))
-	assert.True(b.t, repeat.Repeat)
-	require.Len(b.t, logged, 1)
-	assert.Equal(b.t, repeat.MessageID, logged[0].MessageID)
-	assert.Equal(b.t, memberCounts{Sent: 3, Delivered: 2, Read: 1}, logged[0].Members)
+func checkKeptSends(b *Bridge) {
+	repeat, logged := b.Post(keptLetter), b.SentLog(Group(GroupOne))
+	assert.True(b.T, repeat.Repeat)
+	require.Len(b.T, logged, 1)
+	assert.Equal(b.T, repeat.MessageID, logged[0].MessageID)
+	assert.Equal(b.T, MemberCounts{Sent: 3, Delivered: 2, Read: 1}, logged[0].Members)
 }
 
-func (b *bridge) checkKeptLedger() {
-	schedules := b.schedules()
-	require.Len(b.t, schedules, 1)
-	assert.Equal(b.t, keptSchedule.Message, schedules[0].Message)
-	assert.Equal(b.t, "01-01 00:00+01:00", schedules[0].Next[2].Format("01-02 15:04Z07:00"))
-	assert.Equal(b.t, schedules[0], b.schedule(keptSchedule))
+func checkKeptRecords(b *Bridge) {
+	schedules := b.Schedules()
+	require.Len(b.T, schedules, 1)
+	assert.Equal(b.T, keptSchedule.Message, schedules[0].Message)
+	assert.Equal(b.T, "01-01 00:00+01:00", schedules[0].Next[2].Format("01-02 15:04Z07:00"))
+	assert.Equal(b.T, schedules[0], b.Schedule(keptSchedule))
 
 	asking := b.BeginTool("signal_ask", json.RawMessage(fmt.Sprintf(keptQuestion, 20)))
-	b.signal.Emit(signalsim.Text(senderA, "2"))
-	assert.Equal(b.t, "West", resultOf[struct{ Answer string }](b, asking).Answer)
-	assert.Empty(b.t, b.sentTexts(), "something was sent again")
+	b.Signal.Emit(signalsim.Text(SenderA, "2"))
+	assert.Equal(b.T, "West", ResultOf[struct{ Answer string }](b, asking).Answer)
+	assert.Empty(b.T, b.SentTexts(), "something was sent again")
 
-	b.signal.Emit(signalsim.Text(senderA, "pending"))
-	open := b.awaitSent(func(s signalsim.Sent) bool { return s.Kind == signalsim.KindMessage }).Text
-	b.signal.Emit(signalsim.Text(senderA, "approve "+regexp.MustCompile(`\w+`).FindString(open)))
-	assert.Equal(b.t, "Waiting for approval", b.awaitSent(func(s signalsim.Sent) bool { return s.To.UUID == senderC.UUID }).Text)
-	assert.Equal(b.t, "sent", b.send(senderB.UUID, "Under the standing approval").Status)
+	b.Signal.Emit(signalsim.Text(SenderA, "pending"))
+	open := b.AwaitSent(func(s signalsim.Sent) bool { return s.Kind == signalsim.KindMessage }).Text
+	b.Signal.Emit(signalsim.Text(SenderA, "approve "+regexp.MustCompile(`\w+`).FindString(open)))
+	assert.Equal(b.T, "Waiting for approval", b.AwaitSent(func(s signalsim.Sent) bool { return s.To.UUID == SenderC.UUID }).Text)
+	assert.Equal(b.T, "sent", b.Send(SenderB.UUID, "Under the standing approval").Status)
 }

@@ -13,113 +13,114 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 // A supervisor is the socket on which systemd would hear from serve.
 type supervisor struct {
-	*world
+	*World
 	socket *net.UnixConn
 }
 
-func (w *world) supervise() (supervisor, settings) {
-	w.t.Helper()
+func supervise(w *World) (supervisor, Settings) {
+	w.T.Helper()
 	dir, err := os.MkdirTemp("", "notify-") // a test's own folder is too long for a socket's address
-	require.NoError(w.t, err)
-	w.t.Cleanup(func() { os.RemoveAll(dir) })
+	require.NoError(w.T, err)
+	w.T.Cleanup(func() { os.RemoveAll(dir) })
 	path := filepath.Join(dir, "socket")
 	socket, err := net.ListenUnixgram("unixgram", &net.UnixAddr{Name: path})
-	require.NoError(w.t, err)
-	w.t.Cleanup(func() { socket.Close() })
-	return supervisor{w, socket}, settings{"NOTIFY_SOCKET": path, "WATCHDOG_USEC": "200000"}
+	require.NoError(w.T, err)
+	w.T.Cleanup(func() { socket.Close() })
+	return supervisor{w, socket}, Settings{"NOTIFY_SOCKET": path, "WATCHDOG_USEC": "200000"}
 }
 
 // read returns the next notification, or "" if there is none in time.
 func (s supervisor) read(limit time.Duration) string {
-	s.t.Helper()
-	require.NoError(s.t, s.socket.SetReadDeadline(time.Now().Add(limit)))
+	s.T.Helper()
+	require.NoError(s.T, s.socket.SetReadDeadline(time.Now().Add(limit)))
 	buffer := make([]byte, 256)
 	n, err := s.socket.Read(buffer)
 	if err != nil {
-		require.ErrorIs(s.t, err, os.ErrDeadlineExceeded)
+		require.ErrorIs(s.T, err, os.ErrDeadlineExceeded)
 		return ""
 	}
 	return string(buffer[:n])
 }
 
-func (s supervisor) next() string { return s.read(patience) }
+func (s supervisor) next() string { return s.read(Patience) }
 
 func (s supervisor) drain() {
 	for s.read(10*time.Millisecond) != "" {
-		require.NoError(s.t, s.ctx.Err())
+		require.NoError(s.T, s.Ctx.Err())
 	}
 }
 
 func TestServeIsReadyAndAliveWhileTheDaemonIsDown(t *testing.T) {
-	w := newWorld(t)
-	w.signal.Stop()
-	systemd, env := w.supervise()
+	w := NewWorld(t)
+	w.Signal.Stop()
+	systemd, env := supervise(w)
 
-	s := w.listen(env, &syncBuffer{})
+	s := w.Listen(env, &SyncBuffer{})
 
 	require.Equal(t, "READY=1", systemd.next())
-	assert.Equal(t, http.StatusServiceUnavailable, s.get("/healthz", "").status)
+	assert.Equal(t, http.StatusServiceUnavailable, s.Get("/healthz", "").Status)
 	for range 8 {
 		require.Equal(t, "WATCHDOG=1", systemd.next())
 	}
 }
 
 func TestServeWithoutAWatchdogSaysOnlyReadyAndStopping(t *testing.T) {
-	w := newWorld(t)
-	systemd, env := w.supervise()
-	env["WATCHDOG_USEC"] = unset
-	process := w.spawn(env, &syncBuffer{}, "serve")
+	w := NewWorld(t)
+	systemd, env := supervise(w)
+	env["WATCHDOG_USEC"] = Unset
+	process := w.Spawn(env, &SyncBuffer{}, "serve")
 	defer process.Close()
 	require.Equal(t, "READY=1", systemd.next())
 
 	require.NoError(t, process.Signal(syscall.SIGTERM))
 
 	assert.Equal(t, "STOPPING=1", systemd.next())
-	assert.NoError(t, process.Wait(w.ctx))
+	assert.NoError(t, process.Wait(w.Ctx))
 }
 
 func TestServeThatCannotListenIsNeverReady(t *testing.T) {
-	w := newWorld(t)
-	systemd, env := w.supervise()
-	env["SIGNAL_LISTEN"], env["SIGNAL_HTTP_TOKEN"] = w.signal.URL(), fixedToken
+	w := NewWorld(t)
+	systemd, env := supervise(w)
+	env["SIGNAL_LISTEN"], env["SIGNAL_HTTP_TOKEN"] = w.Signal.URL(), FixedToken
 
-	assert.Equal(t, 1, w.run(env, "serve").exitCode)
+	assert.Equal(t, 1, w.Run(env, "serve").ExitCode)
 	assert.Empty(t, systemd.read(10*time.Millisecond))
 }
 
 func TestWatchdogGoesUnansweredWhileTheLogCannotBeRead(t *testing.T) {
-	w := newWorld(t)
-	systemd, env := w.supervise()
-	s := w.serve(env)
+	w := NewWorld(t)
+	systemd, env := supervise(w)
+	s := w.Serve(env)
 	require.Equal(t, "READY=1", systemd.next())
 	awaitFailures := func(n int) {
-		w.eventually("failed checks", func() bool { return strings.Count(s.stderr.String(), "watchdog goes unanswered") >= n })
+		w.Eventually("failed checks", func() bool { return strings.Count(s.Stderr.String(), "watchdog goes unanswered") >= n })
 	}
 
-	w.editLog("ALTER TABLE counters RENAME TO away")
+	w.EditLog("ALTER TABLE counters RENAME TO away")
 	systemd.drain()
 	awaitFailures(1)
 	systemd.drain()
 	awaitFailures(5)
 	assert.Empty(t, systemd.read(10*time.Millisecond))
 
-	w.editLog("ALTER TABLE away RENAME TO counters")
+	w.EditLog("ALTER TABLE away RENAME TO counters")
 	assert.Equal(t, "WATCHDOG=1", systemd.next())
 }
 
 func TestWatchdogSparesAProcessThatHoldsMessagesInMemory(t *testing.T) {
-	w := newWorld(t)
-	systemd, env := w.supervise()
-	b := w.serve(env).socket("token=" + fixedToken)
+	w := NewWorld(t)
+	systemd, env := supervise(w)
+	b := w.Serve(env).Socket("token=" + FixedToken)
 
-	b.limitFiles(0)
-	w.signal.Emit(signalsim.Text(senderB, "in memory"))
-	b.awaitLog(diskFailed)
+	limitFiles(b, 0)
+	w.Signal.Emit(signalsim.Text(SenderB, "in memory"))
+	b.AwaitLog(diskFailed)
 
 	systemd.drain()
 	for range 2 {

@@ -14,6 +14,9 @@ import (
 var smallLoad = Load{Rounds: 1, Starts: 1, Lone: 3, Searches: 1, Chats: 3, History: 10, Burst: 20, ManyChats: 10, Stalled: 200, Stored: 300}
 
 func TestRunMeasuresEveryRow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds the binary")
+	}
 	bridge, err := Build(t.Context(), t.TempDir())
 	require.NoError(t, err)
 	var out strings.Builder

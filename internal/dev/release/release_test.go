@@ -50,6 +50,9 @@ func requireDemo(t *testing.T, dir string) string {
 }
 
 func TestUnpackedArchiveRunsTheDemo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds the binary")
+	}
 	t.Parallel()
 	out, unpacked := t.TempDir(), t.TempDir()
 	folder := fmt.Sprintf("signal-mcpl_1.2.3-rc.1_%s_%s", runtime.GOOS, runtime.GOARCH)
@@ -79,6 +82,9 @@ func TestUnpackedArchiveRunsTheDemo(t *testing.T) {
 }
 
 func TestInstallFromACloneRunsTheDemo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds the binary")
+	}
 	t.Parallel()
 	if _, err := os.Stat(filepath.Join(repository, ".git")); err != nil {
 		t.Skip("this is no git checkout, so there is nothing to clone")

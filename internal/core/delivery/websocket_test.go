@@ -1,0 +1,11 @@
+package delivery_test
+
+import (
+	"testing"
+
+	. "signal-mcpl/internal/dev/bridgetest"
+)
+
+func TestWebSocketHostPassesTheStdioHostsTests(t *testing.T) {
+	RepeatOverWebSocket(t, "acknowledge", "backscroll", "consumers", "delivery", "receipts")
+}

@@ -1,0 +1,40 @@
+package inbound_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/signalsim"
+)
+
+func TestLargestEventPassesAndALargerOneIsSkipped(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{})
+
+		b.Signal.EmitJSON(EventOfSize(1790000010000, LargestEvent+1))
+		largest := b.Signal.EmitJSON(EventOfSize(1790000020000, LargestEvent))
+
+		assert.Equal(t, IDs(largest), MessageIDs(b.Settle()))
+		assert.Len(t, b.Signal.Streams(), 1)
+		b.AwaitLog("event over 8 MiB")
+	})
+}
+
+func TestSilentStreamIsReplacedThoughTheDaemonAnswers(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		w := NewWorld(t).Allow(2 * time.Minute)
+		b := w.Start(Setup{})
+
+		w.Signal.CutStreams(signalsim.Silence)
+
+		b.Send(SenderA.UUID, "calls still work")
+		b.AwaitLog("missed three keep-alives")
+		_, err := w.Signal.WaitStream(w.Ctx, 1, nil)
+		require.NoError(t, err)
+		b.Await(w.Signal.Emit(signalsim.Text(SenderA, "hello")))
+	})
+}

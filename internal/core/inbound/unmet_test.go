@@ -1,0 +1,112 @@
+package inbound_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/signalsim"
+)
+
+func numberlessStranger(i int) signalsim.Person {
+	return signalsim.Person{UUID: fmt.Sprintf("57a00000-4e5f-4a61-8c73-%012d", i), Name: "Stranger", NumberHidden: true}
+}
+
+func TestListedNumberIsHeardFromItsFirstMessage(t *testing.T) {
+	for name, person := range map[string]signalsim.Person{"number shown": Newcomer, "number hidden": WithHiddenNumber(Newcomer)} {
+		FakeClockRun(t, name, func(t *testing.T) {
+			w := NewWorld(t, WithPeople(person))
+			b := w.Start(Setup{Env: Settings{"SIGNAL_ACCOUNT": Account.Number, "SIGNAL_DM_USERS": person.Number + "," + SenderA.Number}})
+
+			w.Signal.Emit(signalsim.Text(numberlessStranger(1), "not listed"))
+			first, second := w.Signal.Emit(signalsim.Text(person, "first")), w.Signal.Emit(signalsim.Text(person, "second"))
+
+			b.Await(second)
+			assert.Equal(t, IDs(first, second), MessageIDs(b.Settle()))
+			w.AwaitErased("not listed")
+		})
+	}
+}
+
+func TestBurstOfStrangersCausesFewLookupsAndHoldsUpNobody(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		w := NewWorld(t, WithPeople(Newcomer))
+		b := w.Start(Setup{Env: Settings{"SIGNAL_DM_USERS": Newcomer.Number + "," + SenderA.Number}})
+
+		for i := range 3000 {
+			w.Signal.Emit(signalsim.Text(numberlessStranger(i), "spam"))
+		}
+
+		assert.Empty(t, b.Settle())
+		assert.LessOrEqual(t, w.Signal.Lookups(), 10)
+	})
+}
+
+func TestSendToANewNumberAndItsAnswerAreOneChat(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		newcomer := WithHiddenNumber(Newcomer)
+		w := NewWorld(t, WithPeople(newcomer))
+		b := w.Start(Setup{Env: Settings{"SIGNAL_ACCOUNT": Account.Number}})
+		sent := b.Post(Letter{Recipient: newcomer.Number, Message: "are you free?"})
+		w.Signal.Emit(signalsim.Receipt{From: newcomer, Type: signalsim.Read, Timestamps: []int64{w.OnlySent(signalsim.KindMessage).Timestamp}})
+
+		b.Hear(signalsim.Text(newcomer, "yes"))
+
+		history := b.StoredTexts(DM(newcomer))
+		require.Len(t, history, 2)
+		assert.Contains(t, history[0], "are you free?\n[id "+sent.MessageID+"]")
+		assert.Regexp(t, DM(newcomer)+`.*"status":"read"`, b.Call("signal_sent_log", struct{}{}).Text())
+		assert.Len(t, b.History(HistoryQuery{Query: "free", ChannelID: DM(newcomer)}).Messages, 1)
+	})
+}
+
+func TestOwnerWhomTheAccountNeverMetAnswersAQuestion(t *testing.T) {
+	for name, users := range map[string]string{"heard": "", "only an owner": SenderB.Number} {
+		FakeClockRun(t, name, func(t *testing.T) {
+			w := NewWorld(t, WithPeople(Newcomer))
+			b := w.Start(Supervised(Settings{"SIGNAL_OWNER": Newcomer.Number, "SIGNAL_DM_USERS": users}))
+			call, _ := b.Pose(Inquiry{Question: "Deploy?"})
+
+			w.Signal.Emit(signalsim.Text(Newcomer, "go ahead"))
+
+			answer := b.AnswerOf(call)
+			assert.Equal(t, []string{"go ahead", DM(Newcomer)}, []string{answer.Answer, answer.ChannelID})
+		})
+	}
+}
+
+func TestOwnerWhomTheAccountNeverMetApprovesACard(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		w := NewWorld(t, WithPeople(Newcomer))
+		b := w.Start(Supervised(Settings{"SIGNAL_OWNER": Newcomer.Number}))
+		require.Equal(t, "pending", b.Post(ToStranger("hello")).Status)
+
+		w.Signal.Emit(Reacting(w.CardAbout(Newcomer, "hello").Sent, Newcomer, "👍"))
+
+		w.Told(SenderC, "hello")
+	})
+}
+
+func TestSendsFetchEachProfileOnce(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		w := NewWorld(t)
+		crowd := signalsim.Group{ID: GroupTwo.ID, Name: "Crowd", Members: []string{Account.UUID}}
+		for i := range 200 {
+			w.Signal.SetPerson(numberlessStranger(i))
+			crowd.Members = append(crowd.Members, numberlessStranger(i).UUID)
+		}
+		w.Signal.SetGroup(crowd)
+		b := w.Start(Setup{})
+
+		for range 5 {
+			b.Post(Letter{Recipient: SenderA.Number, Message: "hello"})
+			b.Post(Letter{Recipient: SenderA.UUID, Message: "hello"})
+			b.Post(Letter{Recipient: Group(crowd), Message: "hello @nobody"})
+		}
+
+		assert.Equal(t, 1, w.Signal.ProfileFetches())
+	})
+}

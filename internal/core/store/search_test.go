@@ -1,0 +1,47 @@
+package store_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/signalsim"
+)
+
+func TestSearchFollowsEditsAndDeletes(t *testing.T) {
+	for name, indexedFirst := range map[string]bool{"before indexing": false, "after indexing": true} {
+		FakeClockRun(t, name, func(t *testing.T) {
+			b := NewWorld(t).StartPulling(nil)
+			sent := b.Logged(FromA("apple", "apple pie")...)
+			own := b.Send(SenderA.UUID, "apple juice")
+			if indexedFirst {
+				assert.Len(t, b.Found("apple"), 3)
+			}
+
+			b.Logged(signalsim.Message{From: SenderA, EditOf: sent[0], Text: "pear"}, signalsim.Message{From: SenderA, Delete: sent[1]})
+			b.EditSent(own, "pear juice")
+
+			assert.Empty(t, b.Found("apple"))
+			assert.Empty(t, b.Found("pie"))
+			assert.Equal(t, []string{ID(sent[0]), own.MessageID}, b.Found("pear"))
+		})
+	}
+}
+
+func TestSearchCoversWhatAMessageCarriesButNotItsQuote(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).StartPulling(nil)
+		sent := b.Logged(
+			WithFile(Invoice),
+			signalsim.Message{From: SenderA, Group: GroupOne.ID, Poll: &signalsim.Poll{Question: "Lunch?", Options: []string{"Soup", "Salad"}}},
+			signalsim.Text(SenderA, strings.Repeat("filler ", 5000)+"needle"),
+			signalsim.Message{From: SenderA, Text: "yes", Quote: &signalsim.Quote{Author: SenderB, Timestamp: 1_700_000_000_000, Text: "needle"}},
+		)
+
+		for i, query := range []string{"invoice.pdf", "lunch salad", "needle"} {
+			assert.Equal(t, IDs(sent[i]), b.Found(query), query)
+		}
+	})
+}

@@ -1,0 +1,165 @@
+package bridgetest
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/require"
+
+	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/signalsim"
+)
+
+// ResultLimit is the size from which hosts no longer show a result to the model.
+const ResultLimit = 24000
+
+// StartPulling runs a bridge for a host that has only the tools.
+func (w *World) StartPulling(env Settings) *Bridge {
+	w.T.Helper()
+	return w.Start(Setup{Env: env, Host: &hostsim.PlainMCP})
+}
+
+// Logged has events arrive, and returns their timestamps once all are in the log.
+func (w *World) Logged(events ...signalsim.Message) []int64 {
+	w.T.Helper()
+	timestamps := Each(events, func(m signalsim.Message) int64 { return w.Signal.Emit(m) })
+	w.AwaitCommit(timestamps[len(timestamps)-1])
+	return timestamps
+}
+
+func FromA(texts ...string) []signalsim.Message {
+	return Each(texts, func(text string) signalsim.Message { return signalsim.Text(SenderA, text) })
+}
+
+func ManyFromA(n int, text string) []signalsim.Message {
+	return FromA(slices.Repeat([]string{text}, n)...)
+}
+
+// ResultOf waits for a tool that must succeed, with a result that hosts will show.
+func ResultOf[T any](b *Bridge, call hostsim.ToolCall) (decoded T) {
+	b.T.Helper()
+	result, err := call.Result(b.Ctx)
+	require.NoError(b.T, err)
+	require.False(b.T, result.IsError, result.Text())
+	require.Less(b.T, utf8.RuneCountInString(result.Text()), ResultLimit)
+	require.NoError(b.T, result.Decode(&decoded))
+	return decoded
+}
+
+// A ShownMessage is a message in a tool's result, or in a command's JSON.
+type ShownMessage struct {
+	ChannelID, MessageID, Time, Author, Text, Rest string
+	Tags                                           []string
+}
+
+type ShownMessages []ShownMessage
+
+func (s ShownMessages) IDs() []string {
+	return Each(s, func(m ShownMessage) string { return m.MessageID })
+}
+
+func (s ShownMessages) Texts() []string {
+	return Each(s, func(m ShownMessage) string { return m.Text })
+}
+
+type HistoryQuery struct {
+	ChannelID string `json:"channelId,omitempty"`
+	Sender    string `json:"sender,omitempty"`
+	Query     string `json:"query,omitempty"`
+	Before    string `json:"before,omitempty"`
+	After     string `json:"after,omitempty"`
+	Limit     int    `json:"limit,omitempty"`
+	MessageID string `json:"messageId,omitempty"`
+	Offset    int    `json:"offset,omitempty"`
+}
+
+type HistoryPage struct {
+	Messages              ShownMessages
+	NextBefore, NextAfter string
+}
+
+func (b *Bridge) History(q HistoryQuery) HistoryPage {
+	b.T.Helper()
+	return ResultOf[HistoryPage](b, b.BeginTool("signal_read_messages", q))
+}
+
+func (b *Bridge) Found(words string) []string {
+	b.T.Helper()
+	return b.History(HistoryQuery{Query: words}).Messages.IDs()
+}
+
+// A PullRequest is the arguments of signal_wait. The zero value only looks.
+type PullRequest struct {
+	Timeout       float64  `json:"timeoutSeconds"`
+	Channels      []string `json:"channels,omitempty"`
+	AddressedOnly bool     `json:"addressedOnly,omitempty"`
+	Ack           string   `json:"ack,omitempty"`
+}
+
+type Pulled struct {
+	Settled     int
+	Lease, Next string
+	Messages    ShownMessages
+	More        bool
+}
+
+func (b *Bridge) Pull(request PullRequest) Pulled {
+	b.T.Helper()
+	return ResultOf[Pulled](b, b.BeginTool("signal_wait", request))
+}
+
+// Peek leases what is waiting, and returns its ids.
+func (b *Bridge) Peek() []string {
+	b.T.Helper()
+	return b.Pull(PullRequest{}).Messages.IDs()
+}
+
+// BeginPull starts a wait that outlasts the test, and returns once the bridge is at it.
+func (b *Bridge) BeginPull(request PullRequest) hostsim.ToolCall {
+	b.T.Helper()
+	request.Timeout = Patience.Seconds()
+	call := b.BeginTool("signal_wait", request)
+	require.NoError(b.T, b.Request(b.Ctx, "ping", struct{}{}, nil))
+	return call
+}
+
+type LeaseEnd struct {
+	Lease   string `json:"lease"`
+	Release bool   `json:"release,omitempty"`
+}
+
+type LeaseEnded struct {
+	Settled, Released int
+	Note              string
+}
+
+func (b *Bridge) EndLease(end LeaseEnd) LeaseEnded {
+	b.T.Helper()
+	return ResultOf[LeaseEnded](b, b.BeginTool("signal_ack", end))
+}
+
+// OnlyReceipted checks which messages have been marked read. Receipts keep their
+// order, so it settles one more message and waits for that one's.
+func (b *Bridge) OnlyReceipted(want ...int64) {
+	b.T.Helper()
+	last := b.Logged(signalsim.GroupText(SenderA, GroupTwo, Sentinel))[0]
+	b.EndLease(LeaseEnd{Lease: b.Pull(PullRequest{Channels: []string{Group(GroupTwo)}}).Lease})
+	want = append(want, last)
+	for _, timestamp := range want {
+		b.AwaitReceipt(timestamp)
+	}
+	require.ElementsMatch(b.T, want, b.Receipted())
+}
+
+// OfferedTools returns the names of the listed tools, without "signal_".
+func (b *Bridge) OfferedTools() []string {
+	b.T.Helper()
+	tools, err := b.ListTools(b.Ctx)
+	require.NoError(b.T, err)
+	return Each(tools, func(t hostsim.Tool) string { return strings.TrimPrefix(t.Name, "signal_") })
+}
+
+func (b *Bridge) Notified(method string) []hostsim.Frame {
+	return slices.DeleteFunc(b.Notifications(), func(f hostsim.Frame) bool { return f.Method != method })
+}

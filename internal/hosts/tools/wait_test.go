@@ -1,0 +1,123 @@
+package tools_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/signalsim"
+)
+
+func TestWaitReportsProgressUntilItsTimeIsUp(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).StartPulling(nil)
+
+		got := ResultOf[Pulled](b, b.BeginToolWithProgress("signal_wait", PullRequest{Timeout: 1}, "waiting"))
+
+		assert.Empty(t, got.Lease)
+		assert.Equal(t, ShownMessages{}, got.Messages)
+		assert.Contains(t, got.Next, "Nothing arrived")
+		reports := b.Notified("notifications/progress")
+		require.NotEmpty(t, reports)
+		var before float64
+		for _, frame := range reports {
+			var report struct {
+				ProgressToken string
+				Progress      float64
+			}
+			require.NoError(t, json.Unmarshal(frame.Params, &report))
+			assert.Equal(t, "waiting", report.ProgressToken)
+			assert.Greater(t, report.Progress, before)
+			before = report.Progress
+		}
+	})
+}
+
+func TestWaitLeavesQueuedWhatItsFiltersLeaveOut(t *testing.T) {
+	for name, tc := range map[string]struct {
+		request PullRequest
+		picks   []bool
+	}{
+		"groups":              {PullRequest{Channels: []string{"signal:group:*"}}, []bool{false, true, true, false}},
+		"two ids":             {PullRequest{Channels: []string{DM(SenderB), " " + strings.ToUpper(DM(SenderA))}}, []bool{true, false, false, true}},
+		"addressed":           {PullRequest{AddressedOnly: true}, []bool{true, false, true, true}},
+		"addressed, in group": {PullRequest{AddressedOnly: true, Channels: []string{Group(GroupOne)}}, []bool{false, false, true, false}},
+	} {
+		FakeClockRun(t, name, func(t *testing.T) {
+			b := NewWorld(t).StartPulling(nil)
+			want := map[bool][]string{}
+			for i, timestamp := range b.Logged(
+				signalsim.Text(SenderA, "one"), signalsim.GroupText(SenderB, GroupOne, "two"), Summons("three"), signalsim.Text(SenderB, "four"),
+			) {
+				want[tc.picks[i]] = append(want[tc.picks[i]], ID(timestamp))
+			}
+
+			got := b.Pull(tc.request)
+
+			assert.Equal(t, want[true], got.Messages.IDs())
+			assert.Equal(t, want[false], b.Pull(PullRequest{Ack: got.Lease}).Messages.IDs())
+		})
+	}
+}
+
+func TestFilteredWaitSleepsThroughOtherMessages(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).StartPulling(nil)
+		call := b.BeginPull(PullRequest{AddressedOnly: true})
+		for range 3 {
+			b.Logged(signalsim.GroupText(SenderB, GroupOne, "chatter"))
+		}
+
+		sent := b.Signal.Emit(Summons("wake up"))
+
+		assert.Equal(t, IDs(sent), ResultOf[Pulled](b, call).Messages.IDs())
+	})
+}
+
+func TestBacklogComesInOrderInResultsThatFit(t *testing.T) {
+	for name, messages := range map[string][]signalsim.Message{
+		"many": ManyFromA(500, "word"),
+		"long": ManyFromA(10, strings.Repeat("\"\t", 30000)),
+	} {
+		FakeClockRun(t, name, func(t *testing.T) {
+			b := NewWorld(t).StartPulling(nil)
+			want := IDs(b.Logged(messages...)...)
+
+			var got []string
+			for last := (Pulled{More: true}); last.More; {
+				last = b.Pull(PullRequest{Ack: last.Lease})
+				got = append(got, last.Messages.IDs()...)
+			}
+
+			assert.Equal(t, want, got)
+		})
+	}
+}
+
+func TestWaitGivesEditsDeletesAndReactionsButNoErasedText(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).StartPulling(nil)
+		sent := b.Logged(signalsim.GroupText(SenderA, GroupOne, "kept"), signalsim.GroupText(SenderA, GroupOne, SecretWord))
+		b.Logged(GroupEdit(SenderA, sent[0], "kept, edited"), signalsim.Message{From: SenderA, Group: GroupOne.ID, Delete: sent[1]}, ReactionTo(sent[0], SenderB, "👍", false))
+
+		shown := strings.Join(b.Pull(PullRequest{}).Messages.Texts(), "\n")
+
+		assert.Regexp(t, `(?s)\[edited\] Sender A: kept, edited.*\[deleted\].*\[reaction\] Sender B reacted 👍`, shown)
+		assert.NotContains(t, shown, SecretWord)
+	})
+}
+
+func TestWaitEndsWithTheConnection(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).StartPulling(nil)
+		b.BeginPull(PullRequest{})
+
+		b.Stop()
+
+		assert.NotContains(t, b.Stderr.String(), "work under way")
+	})
+}

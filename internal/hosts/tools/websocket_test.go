@@ -1,0 +1,11 @@
+package tools_test
+
+import (
+	"testing"
+
+	. "signal-mcpl/internal/dev/bridgetest"
+)
+
+func TestWebSocketHostPassesTheStdioHostsTests(t *testing.T) {
+	RepeatOverWebSocket(t, "files")
+}
