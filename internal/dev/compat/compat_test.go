@@ -75,7 +75,7 @@ func TestBreaks(t *testing.T) {
 
 func build(t *testing.T) string {
 	// Listing the folders tells go test that its cached result depends on the binary's source.
-	require.NoError(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	require.NoError(t, filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == ".git" && entry.IsDir() {
 			return fs.SkipDir
 		}

@@ -46,7 +46,7 @@ func (s typeSet) add(typ types.Type) {
 		for argument := range typ.TypeArgs().Types() {
 			s.add(argument)
 		}
-		if declaredUnder(typ, module) {
+		if declaredUnder(typ, module) && !declaredUnder(typ, module+"internal/") {
 			s.add(typ.Underlying())
 			for method := range typ.Methods() {
 				if method.Exported() {
