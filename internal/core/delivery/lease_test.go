@@ -118,22 +118,24 @@ func TestConnectionsOfOneConsumerShareTheWork(t *testing.T) {
 }
 
 func TestEachConsumerGetsEverythingFromItsFirstConnectionOn(t *testing.T) {
-	w := NewWorld(t)
-	first := w.StartPulling(Settings{"SIGNAL_CONSUMER": "first"})
-	early := w.Logged(FromA("before the second exists")...)
-	second := w.StartPulling(nil)
-	second.Stop()
-	late := w.Logged(FromA("while the second is away")...)
-	first.Send(SenderA.UUID, "a reply")
+	FakeClock(t, func(t *testing.T) {
+		w := NewWorld(t)
+		first := w.StartPulling(Settings{"SIGNAL_CONSUMER": "first"})
+		early := w.Logged(FromA("before the second exists")...)
+		second := w.StartPulling(nil)
+		second.Stop()
+		late := w.Logged(FromA("while the second is away")...)
+		first.Send(SenderA.UUID, "a reply")
 
-	got := first.Pull(PullRequest{})
-	second = w.StartPulling(nil)
+		got := first.Pull(PullRequest{})
+		second = w.StartPulling(nil)
 
-	assert.Equal(t, IDs(early[0], late[0]), got.Messages.IDs())
-	assert.Zero(t, second.EndLease(LeaseEnd{Lease: got.Lease}).Settled, "a lease is its consumer's")
-	first.EndLease(LeaseEnd{Lease: got.Lease})
-	got = second.Pull(PullRequest{})
-	assert.Equal(t, IDs(late...), got.Messages.IDs())
-	second.EndLease(LeaseEnd{Lease: got.Lease})
-	second.OnlyReceipted(early[0], late[0])
+		assert.Equal(t, IDs(early[0], late[0]), got.Messages.IDs())
+		assert.Zero(t, second.EndLease(LeaseEnd{Lease: got.Lease}).Settled, "a lease is its consumer's")
+		first.EndLease(LeaseEnd{Lease: got.Lease})
+		got = second.Pull(PullRequest{})
+		assert.Equal(t, IDs(late...), got.Messages.IDs())
+		second.EndLease(LeaseEnd{Lease: got.Lease})
+		second.OnlyReceipted(early[0], late[0])
+	})
 }
