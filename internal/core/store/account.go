@@ -102,10 +102,7 @@ func (l *Log) mergeInto(t *tx, into *Log) {
 		t.exec("INSERT OR IGNORE INTO consumers VALUES (?, ?, ?, ?, NULL)", to, into.account, name, t.millis())
 		t.exec("UPDATE OR IGNORE queue SET consumer = ? WHERE consumer = ?", to, from)
 	}
-	for _, table := range []string{"entries", "sends", "deliveries", "records", "undecided", "daemons"} {
-		t.exec("UPDATE OR IGNORE "+table+" SET account = ? WHERE account = ?", into.account, l.account)
-	}
-	t.exec("UPDATE OR REPLACE streams SET account = ? WHERE account = ?", into.account, l.account)
+	t.moveAccount(l.account, into.account)
 	for _, chat := range collect(t.rows(selectChat, l.account), scanChat) {
 		into.mergeChat(t, chat)
 	}

@@ -108,8 +108,7 @@ func (l *Log) Forget(chat channels.ID) (int, error) {
 		}
 		l.putChat(t, channels.Chat{ID: chat})
 		l.forgetSends(t, chat)
-		t.exec("DELETE FROM records WHERE channel = ? AND account = ?", chat, l.account)
-		t.exec("DELETE FROM undecided WHERE channel = ? AND account = ?", chat, l.account)
+		t.deleteChat(l.account, string(chat))
 		t.erased = true
 		return 0
 	})

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"syscall"
 
 	sqlite3 "modernc.org/sqlite/lib"
@@ -112,9 +111,8 @@ func (f *fault) copyFromDisk(memory *conn, uri string) error {
 		case version > Version:
 			t.fail(errNewer)
 		case version > 0:
-			t.script(fmt.Sprintf(copyToMemory, copiedQueued, copiedRecent))
-			if version >= 2 {
-				t.script(copyToMemorySince2)
+			for _, table := range tables {
+				table.fill(t, version)
 			}
 			f.lastSeq = value[int64](t, "SELECT coalesce(max(seq), 0) FROM disk.entries")
 		}
@@ -123,8 +121,8 @@ func (f *fault) copyFromDisk(memory *conn, uri string) error {
 
 // copyReadable copies each table that can still be read.
 func copyReadable(memory *conn, uri string) {
-	for statement := range strings.SplitSeq(fmt.Sprintf(copyToMemory, copiedQueued, copiedRecent), ";") {
-		_ = attached(memory, uri, func(t *tx) { t.script(statement) }) // the fault is reported already
+	for _, table := range tables {
+		_ = attached(memory, uri, func(t *tx) { table.fill(t, Version) }) // the fault is reported already
 	}
 }
 
@@ -150,10 +148,7 @@ func (db *DB) Recover() bool {
 	if err != nil {
 		return false
 	}
-	err = attached(db.conn, fileURI(db.path(), "mode=rw"), func(t *tx) {
-		t.script(fmt.Sprintf(mergeBack, db.fault.lastSeq))
-	})
-	if err != nil {
+	if attached(db.conn, fileURI(db.path(), "mode=rw"), db.mergeBack) != nil {
 		_ = disk.close() // the disk is still failing
 		return false
 	}

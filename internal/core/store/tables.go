@@ -1,0 +1,172 @@
+package store
+
+import "strings"
+
+// A table says how one table of the schema takes part in the jobs that cover
+// them all: the fall-back to memory, merging two accounts and forgetting a chat.
+type table struct {
+	name string
+	// since is the schema version that created it.
+	since int
+	// columns are all of them, separated by spaces.
+	columns string
+	// counted is a column that each database numbers by itself, so that rows get new numbers on the way back to the disk.
+	counted string
+
+	// merge is what merging accounts does. Every table with an account column has one.
+	merge accountRule
+	// forget is what forgetting a chat does. Every table with a channel column has one.
+	forget chatRule
+
+	// toMemory selects the rows that are copied when the disk fails. Empty copies none.
+	toMemory string
+	// toDisk is the rest of the statement that copies them back, after "SELECT … FROM the table AS ours WHERE".
+	// Empty copies none.
+	toDisk string
+}
+
+type accountRule int
+
+const (
+	notPerAccount accountRule = iota
+	moveUnlessPresent
+	moveAndReplace
+	// mergedSeparately is for rows that [Log.mergeInto] combines, or that stay with their process.
+	mergedSeparately
+)
+
+type chatRule int
+
+const (
+	notPerChat chatRule = iota
+	deleteRows
+	// forgottenSeparately is for rows that [Log.Forget] empties, or that a trigger deletes.
+	forgottenSeparately
+)
+
+// The usual values of toMemory and toDisk.
+const (
+	allRows     = "true"
+	missingRows = "true ON CONFLICT DO NOTHING"
+)
+
+// tables lists the schema. Rows are copied in this order, so a condition may refer to the tables before it.
+// In toDisk, :last is the newest seq that the disk had.
+var tables = []table{
+	{
+		name: "accounts", since: 1, columns: "id number uuid revision entries paused_until",
+		toMemory: allRows,
+		toDisk: `true ON CONFLICT (id) DO UPDATE SET number = coalesce(number, excluded.number), uuid = max(uuid, excluded.uuid),
+			revision = max(revision, excluded.revision) ON CONFLICT DO NOTHING`,
+	},
+	{
+		name: "daemons", since: 1, columns: "name account", merge: moveUnlessPresent,
+		toMemory: allRows, toDisk: "true ON CONFLICT DO UPDATE SET account = excluded.account",
+	},
+	{
+		name: "chats", since: 1, columns: "account channel name number timer speakers revision",
+		merge: mergedSeparately, forget: forgottenSeparately,
+		toMemory: allRows,
+		toDisk: `true ON CONFLICT DO UPDATE SET name = excluded.name, number = excluded.number, timer = excluded.timer,
+			speakers = excluded.speakers, revision = excluded.revision WHERE revision < excluded.revision`,
+	},
+	{
+		name: "entries", since: 1,
+		columns: "seq account channel author timestamp kind origin target_author target_timestamp deliverable seen receipted " +
+			"expires_in expires_at content",
+		merge: moveUnlessPresent, forget: forgottenSeparately,
+		toMemory: `seq IN (SELECT DISTINCT seq FROM disk.queue ORDER BY seq DESC LIMIT :queued)
+			OR seq IN (SELECT seq FROM disk.entries ORDER BY seq DESC LIMIT :recent)`,
+		// Another process may have stored the same messages meanwhile, under other seqs.
+		toDisk: `true ON CONFLICT (timestamp, author, channel, kind, account) DO UPDATE SET
+			content = excluded.content, seen = max(seen, excluded.seen), receipted = max(receipted, excluded.receipted),
+			expires_at = coalesce(excluded.expires_at, expires_at)
+			WHERE content IS NOT NULL ON CONFLICT DO NOTHING`,
+	},
+	{
+		name: "queue", since: 1, columns: "consumer seq channel state attempts refusal lease listener lapses",
+		forget:   forgottenSeparately,
+		toMemory: "seq IN (SELECT seq FROM main.entries)",
+		toDisk: `(seq > :last OR consumer NOT IN (SELECT id FROM disk.consumers))
+			AND EXISTS (SELECT 1 FROM disk.entries WHERE seq = ours.seq AND content IS NOT NULL) ON CONFLICT DO NOTHING`,
+	},
+	{
+		name: "consumers", since: 1, columns: "id account name last_seen process", merge: mergedSeparately,
+		toMemory: allRows, toDisk: missingRows,
+	},
+	{
+		name: "processes", since: 1, columns: "id account pid receiving", merge: mergedSeparately,
+		toMemory: allRows,
+		toDisk:   "id = :process ON CONFLICT DO UPDATE SET account = excluded.account, receiving = excluded.receiving",
+	},
+	{
+		name: "listeners", since: 1, columns: "id process consumer pushing",
+		toMemory: allRows, toDisk: "process = :process ON CONFLICT DO NOTHING",
+	},
+	{
+		name: "sends", since: 1, columns: "id account channel address verb key digest process status outcome agent due",
+		merge: moveUnlessPresent, forget: forgottenSeparately,
+		toMemory: "key IS NOT NULL OR id IN (SELECT id FROM disk.sends ORDER BY id DESC LIMIT :recent)",
+		toDisk:   "true ON CONFLICT DO UPDATE SET status = excluded.status, outcome = excluded.outcome WHERE status = 'pending'",
+	},
+	{
+		name: "deliveries", since: 1, columns: "account timestamp person send level", merge: moveUnlessPresent,
+		toMemory: "send IN (SELECT id FROM disk.sends ORDER BY id DESC LIMIT :recent)",
+		toDisk:   "true ON CONFLICT DO UPDATE SET level = max(level, excluded.level)",
+	},
+	{name: "records", since: 1, columns: "account book key channel due value", merge: moveUnlessPresent, forget: deleteRows},
+	{
+		name: "counters", since: 1, columns: "account kind reason count last_at", merge: moveUnlessPresent,
+		toMemory: allRows,
+		toDisk:   "true ON CONFLICT DO UPDATE SET count = max(count, excluded.count), last_at = max(last_at, excluded.last_at)",
+	},
+	{name: "tokens", since: 1, columns: "name hash channels read_only created", toMemory: allRows},
+	{name: "search", since: 1, columns: "words place entry"},
+	{name: "search_progress", since: 1, columns: "seq"},
+	{name: "search_stale", since: 1, columns: "seq"},
+	{name: "wiping", since: 1, columns: "passes page"},
+	{
+		name: "streams", since: 2, columns: "account reader daemon last_id numbered seen_at", merge: moveAndReplace,
+		toMemory: allRows,
+		toDisk:   "true ON CONFLICT DO UPDATE SET last_id = excluded.last_id, numbered = excluded.numbered, seen_at = excluded.seen_at",
+	},
+	{
+		name: "undecided", since: 2, counted: "id",
+		columns: "id account reader channel author timestamp kind unidentified bytes expires_at envelope",
+		merge:   moveUnlessPresent, forget: deleteRows,
+		toMemory: allRows, toDisk: "true ORDER BY id ON CONFLICT DO NOTHING",
+	},
+}
+
+// moveAccount gives one account's rows to another, in the tables that need no more than that.
+func (t *tx) moveAccount(from, to int64) {
+	for _, table := range tables {
+		switch table.merge {
+		case moveUnlessPresent:
+			t.exec("UPDATE OR IGNORE "+table.name+" SET account = ? WHERE account = ?", to, from)
+		case moveAndReplace:
+			t.exec("UPDATE OR REPLACE "+table.name+" SET account = ? WHERE account = ?", to, from)
+		case notPerAccount, mergedSeparately:
+		}
+	}
+}
+
+// deleteChat deletes a chat's rows from the tables that keep nothing of a forgotten one.
+func (t *tx) deleteChat(account int64, chat string) {
+	for _, table := range tables {
+		if table.forget == deleteRows {
+			t.exec("DELETE FROM "+table.name+" WHERE channel = ? AND account = ?", chat, account)
+		}
+	}
+}
+
+// columnList joins the names of the columns that are wanted.
+func (tb table) columnList(wanted func(name string) bool) string {
+	var names []string
+	for name := range strings.FieldsSeq(tb.columns) {
+		if wanted(name) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
