@@ -141,6 +141,10 @@ type Quote struct {
 	Body markdown.Text `json:"body,omitzero"`
 	// File names the quoted message's first attachment.
 	File string `json:"file,omitempty"`
+	// Thumbnail is the reply's own small copy of a quoted picture that the log doesn't have.
+	Thumbnail *Attachment `json:"thumbnail,omitempty"`
+	// Fetchable is set when the log has the quoted message, with a file.
+	Fetchable bool `json:"-"`
 	// Gone is set when the quoted message was deleted or has expired.
 	Gone bool `json:"-"`
 }
@@ -153,6 +157,10 @@ type Attachment struct {
 	MIME    string `json:"mime,omitempty"`
 	Size    int64  `json:"size,omitempty"`
 	Caption string `json:"caption,omitempty"`
+	// Sticker is set for a sticker's picture, whose ID is "<pack>:<number>".
+	Sticker bool `json:"sticker,omitempty"`
+	// Text is nil until the file has been examined for words.
+	Text *FileText `json:"text,omitempty"`
 	// Shown is set when the image goes to the agent beside the text.
 	Shown bool `json:"-"`
 	// Remark says how the image was changed, or why it isn't shown.

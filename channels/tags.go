@@ -105,7 +105,8 @@ func (r Reader) Addressing(m Message) []Tag {
 	}
 	var tags []Tag
 	mentioned := slices.ContainsFunc(m.Body.Mentions, func(at markdown.Mention) bool { return r.isSelf(UUID(at.UUID)) })
-	if mentioned || slices.ContainsFunc(r.WakeWords, func(word string) bool { return hasWord(m.Body.Plain, word) }) {
+	said := func(word string) bool { return hasWord(m.Body.Plain, word) || hasWord(m.DerivedText(), word) }
+	if mentioned || slices.ContainsFunc(r.WakeWords, said) {
 		tags = append(tags, TagMention)
 	}
 	if answers || (m.Quote != nil && r.isSelf(m.Quote.Author)) {

@@ -17,8 +17,8 @@ var agentKey = NameKey(agentName)
 // noteOpenings are the words with which the bridge's own brackets begin.
 var noteOpenings = []string{
 	"attachment not bridged", "caption", "deleted", "edited", "file", "from this account", "id", "image attached",
-	"link preview", "missed", "missed call", "payment notice", "pin", "poll", "reaction", "reactions", "reply to",
-	"safety number", "shared contact", "sticker", "the rest of this", "view once",
+	"link preview", "missed", "missed call", "no text", "no transcript", "payment notice", "pin", "poll", "reaction", "reactions", "reply to",
+	"safety number", "shared contact", "sticker", "the quoted message", "the rest of this", "transcript", "view once",
 }
 
 // readsAsNote reports whether a group's name, in its brackets, would read as
@@ -78,9 +78,10 @@ func (r Reader) messageText(m Message) string {
 	}
 	var text strings.Builder
 	text.WriteString(first)
-	for _, note := range append(r.notes(m.Content), "id "+m.Subject().Timestamp.String()) {
+	for _, note := range r.notes(m.Content) {
 		text.WriteString("\n[" + note + "]")
 	}
+	text.WriteString(fileTexts(m.Attachments) + "\n[id " + m.Subject().Timestamp.String() + "]")
 	return text.String()
 }
 
@@ -92,6 +93,7 @@ func (r Reader) notes(c Content) []string {
 	}
 	if c.Quote != nil {
 		notes = append(notes, fmt.Sprintf("reply to %s (id %s): %s", r.person(c.Quote.Author), c.Quote.Timestamp, r.quoted(*c.Quote)))
+		notes = append(notes, quotedFileNotes(c)...)
 	}
 	if c.Story != nil {
 		notes = append(notes, "reply to "+r.whose(c.Story.Author, "story"))

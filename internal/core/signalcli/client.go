@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"time"
@@ -76,30 +77,40 @@ type request[P any] struct {
 	Params  P      `json:"params"`
 }
 
+// post makes a call, and returns the daemon's answer unread.
+func post[P any](ctx context.Context, c *Client, method string, params P) (io.ReadCloser, error) {
+	body, err := json.Marshal(request[P]{"2.0", 1, method, params})
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+"/api/v1/rpc", bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	if resp.StatusCode != http.StatusOK {
+		_ = resp.Body.Close() // the status says more
+		return nil, StatusError(resp.StatusCode)
+	}
+	return resp.Body, nil
+}
+
 func call[R, P any](ctx context.Context, c *Client, method string, params P) (R, error) {
 	var reply struct {
 		Result *R        `json:"result"`
 		Error  *RPCError `json:"error"`
 	}
 	var none R
-	body, err := json.Marshal(request[P]{"2.0", 1, method, params})
+	answer, err := post(ctx, c, method, params)
 	if err != nil {
 		return none, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+"/api/v1/rpc", bytes.NewReader(body))
-	if err != nil {
-		return none, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := c.http.Do(req)
-	if err != nil {
-		return none, withoutURL(err)
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return none, StatusError(resp.StatusCode)
-	}
-	switch err := json.NewDecoder(resp.Body).Decode(&reply); {
+	defer answer.Close()
+	switch err := json.NewDecoder(answer).Decode(&reply); {
 	case err != nil:
 		return none, fmt.Errorf("reading the daemon's answer to %s: %w", method, err)
 	case reply.Error != nil:

@@ -61,7 +61,7 @@ type dataMessage struct {
 	Attachments []attachment       `json:"attachments"`
 	Previews    []channels.Link    `json:"previews"`
 	Contacts    []sharedContact    `json:"contacts"`
-	Sticker     *struct{}          `json:"sticker"`
+	Sticker     *sticker           `json:"sticker"`
 	Payment     *struct{}          `json:"payment"`
 	Story       *struct {
 		authored
@@ -126,7 +126,18 @@ type quote struct {
 	styling
 	ID          channels.Timestamp `json:"id"`
 	Text        string             `json:"text"`
-	Attachments []attachment       `json:"attachments"`
+	Attachments []quotedFile       `json:"attachments"`
+}
+
+type quotedFile struct {
+	ContentType string      `json:"contentType"`
+	Filename    string      `json:"filename"`
+	Thumbnail   *attachment `json:"thumbnail"`
+}
+
+type sticker struct {
+	Pack   string `json:"packId"`
+	Number int    `json:"stickerId"`
 }
 
 type attachment struct {

@@ -208,15 +208,17 @@ func (e *Event) content(data *dataMessage) channels.Content {
 	c.Story, c.Sticker, c.Payment = e.story(data), data.Sticker != nil, data.Payment != nil
 	for _, file := range data.Attachments {
 		if file.ContentType != longTextType {
-			c.Attachments = append(c.Attachments, channels.Attachment{
-				ID: file.ID, Name: file.Filename, MIME: mediaType(file.ContentType), Size: file.Size, Caption: file.Caption,
-			})
+			c.Attachments = append(c.Attachments, file.described())
 		}
+	}
+	if data.Sticker != nil {
+		c.Attachments = append(c.Attachments, data.Sticker.described())
 	}
 	if q := data.Quote; q != nil {
 		c.Quote = &channels.Quote{Ref: e.ref(q.AuthorUUID, q.AuthorNumber, q.ID), Body: e.text(q.Text, q.styling).Clamp()}
 		if len(q.Attachments) > 0 {
 			c.Quote.File = cmp.Or(q.Attachments[0].Filename, q.Attachments[0].ContentType)
+			c.Quote.Thumbnail = q.Attachments[0].thumbnail()
 		}
 	}
 	if poll := data.Poll; poll != nil {

@@ -70,8 +70,9 @@ func (l *Log) complete(t *tx, e *Entry) {
 	if quote := e.Quote; quote != nil {
 		if quoted, found := l.original(t, e.Channel, quote.Ref); found {
 			quote.Body, quote.File, quote.Gone = quoted.Body.Clamp(), "", quoted.Erased
+			quote.Thumbnail = nil
 			if len(quoted.Attachments) > 0 {
-				quote.File = quoted.Attachments[0].Label()
+				quote.File, quote.Fetchable = quoted.Attachments[0].Label(), quoted.Attachments[0].ID != ""
 			}
 		}
 	}

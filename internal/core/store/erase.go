@@ -33,7 +33,7 @@ func (t *tx) erase(seqs []int64, ttl time.Duration) {
 
 // dropQuotes erases the copies of a message in replies that were stored before it was.
 func (t *tx) dropQuotes(quoted int64) {
-	dropped := t.exec(`UPDATE entries SET content = json_remove(entries.content, '$.quote.body', '$.quote.file') FROM entries AS quoted
+	dropped := t.exec(`UPDATE entries SET content = json_remove(entries.content, '$.quote.body', '$.quote.file', '$.quote.thumbnail') FROM entries AS quoted
 		WHERE quoted.seq = ? AND entries.channel = quoted.channel AND entries.timestamp > quoted.timestamp
 		AND +entries.seq < quoted.seq AND entries.account = quoted.account
 		AND entries.content ->> '$.quote.timestamp' = quoted.timestamp AND entries.content ->> '$.quote.author' = quoted.author`, quoted)

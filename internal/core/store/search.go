@@ -70,7 +70,7 @@ func hashTerms(terms ...string) string {
 
 // searchable leaves out a quote, which is another message's text.
 func searchable(c channels.Content) string {
-	texts := []string{c.Body.Plain}
+	texts := []string{c.Body.Plain, c.DerivedText()}
 	for _, file := range c.Attachments {
 		texts = append(texts, file.Name, file.Caption)
 	}

@@ -1,0 +1,103 @@
+package store
+
+import (
+	"crypto/sha256"
+	"fmt"
+
+	"signal-mcpl/channels"
+)
+
+// Stored returns a message as the log now has it. One that it lacks reads as erased.
+func (l *Log) Stored(chat channels.ID, message channels.Ref) (Entry, error) {
+	return read(l.db, func(t *tx) Entry {
+		e, found := l.original(t, chat, message)
+		e.Erased = e.Erased || !found
+		return e
+	})
+}
+
+// SetFileTexts stores the words of a message's attachments, by their index, unless it has been erased.
+func (l *Log) SetFileTexts(chat channels.ID, message channels.Ref, texts map[int]channels.FileText) error {
+	return l.db.update(func(t *tx) {
+		e, found := l.original(t, chat, message)
+		if !found || e.Erased {
+			return
+		}
+		for i := range e.Attachments {
+			if text, ok := texts[i]; ok {
+				e.Attachments[i].Text = &text
+			}
+		}
+		t.exec("UPDATE entries SET content = ? WHERE seq = ?", encode(t, e.Content), e.Seq)
+	})
+}
+
+// LastSeq returns the Seq of the newest entry of any account, or zero.
+func (l *Log) LastSeq() (int64, error) {
+	return read(l.db, func(t *tx) int64 { return value[int64](t, "SELECT coalesce(max(seq), 0) FROM entries") })
+}
+
+// WithFiles returns the messages with attachments whose Seq is above from and at most to.
+func (l *Log) WithFiles(from, to int64) ([]Entry, error) {
+	return read(l.db, func(t *tx) []Entry {
+		return collect(t.rows(`SELECT `+entryColumns+` FROM entries WHERE seq > ? AND seq <= ? AND +account = ?
+			AND kind = 'message' AND instr(content, '"attachments":')`, from, to, l.account),
+			func(r row) Entry { e, _ := t.scanEntry(r); return e })
+	})
+}
+
+// A Job is some work on a message or a file, which one process does at a time.
+type Job struct {
+	// Channel is the chat with which a claim is forgotten.
+	Channel channels.ID
+	// Name is stored only as a hash.
+	Name string
+}
+
+// jobBook has a record for each claim, whose value is the process that holds it.
+const jobBook = "jobs"
+
+func (j Job) key() string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(j.Name))) }
+
+// A JobState is what [Log.ClaimJob] found.
+type JobState int
+
+// The states of a job.
+const (
+	// JobClaimed is now the caller's, until [Log.ReleaseJob].
+	JobClaimed JobState = iota
+	// JobBusy is being done by a running process, which may be this one.
+	JobBusy
+	// JobAbandoned was claimed by a process that died. It stays so until [Log.ReleaseJob].
+	JobAbandoned
+)
+
+// ClaimJob claims a job that nobody has claimed.
+func (l *Log) ClaimJob(job Job) (JobState, error) {
+	return write(l.db, func(t *tx) JobState {
+		holder := l.holderOf(t, job)
+		switch {
+		case holder == "":
+			t.exec("INSERT INTO records (account, book, key, channel, due, value) VALUES (?, ?, ?, ?, 0, json_quote(?))",
+				l.account, jobBook, job.key(), job.Channel, l.db.process)
+			return JobClaimed
+		case l.db.alive(holder):
+			return JobBusy
+		}
+		return JobAbandoned
+	})
+}
+
+// ReleaseJob removes the claim on a job, unless another running process holds it.
+func (l *Log) ReleaseJob(job Job) error {
+	return l.db.update(func(t *tx) {
+		holder := l.holderOf(t, job)
+		if holder != "" && (holder == l.db.process || !l.db.alive(holder)) {
+			t.exec("DELETE FROM records WHERE account = ? AND book = ? AND key = ?", l.account, jobBook, job.key())
+		}
+	})
+}
+
+func (l *Log) holderOf(t *tx, job Job) (process string) {
+	return value[string](t, "SELECT value ->> '$' FROM records WHERE account = ? AND book = ? AND key = ?", l.account, jobBook, job.key())
+}
