@@ -71,5 +71,6 @@ func (g *Agent) Role() Role { return Role(g.core.Role()) }
 // Scope returns what limits the agent.
 func (g *Agent) Scope() Scope { return Scope(g.core.Scope()) }
 
-// Close disconnects the host. Its consumer's messages go on being queued.
+// Close disconnects the host, and makes Push, Announce and Wait return an error.
+// Its consumer's messages go on being queued.
 func (g *Agent) Close() { g.core.Close() }

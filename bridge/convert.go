@@ -139,14 +139,6 @@ func proposalOf(p outbound.Proposal) Proposal {
 	}
 }
 
-// A hostAdapter makes a [Host] a [delivery.Host].
-type hostAdapter struct{ Host }
-
-func (h hostAdapter) Deliver(ctx context.Context, messages []delivery.Message) ([]delivery.Result, error) {
-	verdicts, err := h.Host.Deliver(ctx, convertAll(messages, deliveryOf))
-	return convertAll(verdicts, Verdict.internal), err
-}
-
 // A supervisorAdapter makes a [Supervisor] a [core.Supervisor].
 type supervisorAdapter struct{ Supervisor }
 

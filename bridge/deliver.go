@@ -30,7 +30,8 @@ type Host interface {
 	// Ready blocks until the host may be sent messages.
 	Ready(ctx context.Context) error
 	// Deliver offers messages and waits for the answer, however long that takes.
-	// It returns verdicts for one or more of the first of them. An error ends
+	// It returns verdicts for one or more of the first of them; none counts as
+	// [Postponed], and more than were offered are ignored. An error ends
 	// [Agent.Push], and leaves them queued. Calls overlap only for different chats.
 	Deliver(ctx context.Context, messages []Delivery) ([]Verdict, error)
 	// Coalesces reports whether an edit may replace an unread message there.
@@ -46,7 +47,7 @@ const (
 	Accepted Answer = iota
 	// Withheld messages are left to the history.
 	Withheld
-	// Postponed messages are offered again, and no attempt is counted.
+	// Postponed messages are offered again after a growing pause, and no attempt is counted.
 	Postponed
 	// Refused messages are offered again after a pause, ten times in all.
 	Refused
@@ -65,7 +66,8 @@ type Verdict struct {
 }
 
 // Push delivers the consumer's messages to a host, in order within each chat,
-// until ctx ends or the host fails.
+// until ctx ends, the host fails or the agent is closed. It fails at once if the
+// agent has no consumer, or is already pushing or announcing.
 func (g *Agent) Push(ctx context.Context, host Host) error {
 	return g.core.Push(ctx, hostAdapter{host})
 }
@@ -74,8 +76,12 @@ func (g *Agent) Push(ctx context.Context, host Host) error {
 // host of each addressed message once, with the number of ambient messages in
 // that chat since the one before. All of them stay queued for [Agent.Wait]; an
 // announced one is settled, and marked read, when the agent acts in its chat.
+// Calls of tell don't overlap, and may use the agent.
 func (g *Agent) Announce(ctx context.Context, tell func(d Delivery, missed int) error) error {
-	return g.core.Announce(ctx, func(m delivery.Message, missed int) error { return tell(deliveryOf(m), missed) })
+	return g.core.Announce(ctx, func(messages []delivery.Message, missed int) error {
+		// No option of this package debounces, so there is one message.
+		return untilDone(ctx, func() error { return tell(deliveryOf(messages[0]), missed) })
+	})
 }
 
 // WaitOptions say what [Agent.Wait] is to return.

@@ -95,6 +95,8 @@ func coreOptions(process Options, settings config.Config, logger *slog.Logger) c
 		Outbound:     outbound.Options{SplitBytes: settings.SplitBytes, SendPerMinute: settings.SendPerMinute},
 		HistoryMax:   settings.HistoryMax,
 		ReadReceipts: settings.ReadReceipts,
+		Debounce:     settings.Debounce(0),
+		AutoTyping:   settings.AutoTyping && !process.Brief,
 		Brief:        process.Brief,
 		Dial:         process.Dial,
 		Logger:       logger,

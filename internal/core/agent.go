@@ -27,5 +27,6 @@ func (c *Core) Agent(options AgentOptions) (*Agent, error) {
 	sender := c.Outbound.Sender(outbound.SenderOptions{
 		Name: cmp.Or(options.Name, options.Consumer), Role: options.Role, Scope: options.Scope, Acted: session.ActedIn,
 	})
+	session.ShowTypingWith(sender.KeepTyping)
 	return &Agent{session, sender}, err
 }

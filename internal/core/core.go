@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
@@ -45,6 +46,9 @@ type Options struct {
 	HistoryMax int
 	// ReadReceipts marks a message read once an agent has accepted it.
 	ReadReceipts bool
+	// Debounce and AutoTyping are as in [delivery.Options].
+	Debounce   time.Duration
+	AutoTyping bool
 	// Brief is for a command that does one thing and ends. It fails on a disk
 	// that can't be written, where a receiver would go on in memory.
 	Brief bool
@@ -93,7 +97,9 @@ func Open(options Options) (*Core, error) {
 	}
 	c.Rules = access.NewRules(c.Accounts, options.Policy, options.WakeWords)
 	c.Inbound = inbound.NewReceiver(c.Accounts, c.Rules, c.Logger)
-	c.Delivery = delivery.NewService(c.Accounts, c.Rules, enrich.New(options.Enrich, c.Logger), options.ReadReceipts, c.Logger)
+	c.Delivery = delivery.NewService(c.Accounts, c.Rules, enrich.New(options.Enrich, c.Logger), delivery.Options{
+		ReadReceipts: options.ReadReceipts, Debounce: options.Debounce, AutoTyping: options.AutoTyping,
+	}, c.Logger)
 	c.Outbound = outbound.NewService(c.Accounts, c.Rules, options.Outbound, c.Logger)
 	return c, nil
 }

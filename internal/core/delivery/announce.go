@@ -1,112 +1,116 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
-	"time"
+	"sync"
 
 	"signal-mcpl/channels"
-	"signal-mcpl/contacts"
-	"signal-mcpl/internal/core/access"
-	"signal-mcpl/internal/core/async"
-	"signal-mcpl/internal/core/logging"
 	"signal-mcpl/internal/core/store"
 )
 
 // Announce is [Session.Push] for a host that acknowledges nothing. It tells the
 // host of each addressed message once, with the number of ambient messages in
-// that chat since the one before. All of them stay queued for [Session.Wait]; an
-// announced one is settled, and marked read, by [Session.ActedIn].
-func (s *Session) Announce(ctx context.Context, notify func(m Message, missed int) error) error {
-	s.announcing.Store(true)
-	var a *announcer
-	for ctx.Err() == nil {
-		if view := s.View(); a == nil || a.view.Account != view.Account {
-			listener, err := s.claim(ctx, view.Log)
-			if s.logger.LogIfError("claiming the consumer", err) {
-				async.Sleep(ctx, logging.RetryDelay)
-				continue
-			}
-			a = &announcer{s, view, listener, notify}
-		}
-		changed := a.view.Log.Changed()
-		progressed, err := a.step(ctx)
-		if err != nil {
-			return err
-		}
-		if !progressed {
-			select {
-			case <-changed:
-			case <-time.After(leaseExpiryCheck):
-			case <-ctx.Done():
-			}
-		}
-	}
-	return ctx.Err()
+// that chat since the one before. A call has one message or, under [Options.Debounce],
+// several of one chat. Calls don't overlap, and may use the session. All messages stay
+// queued for [Session.Wait]; an announced one is settled, and marked read, by [Session.ActedIn].
+func (s *Session) Announce(ctx context.Context, notify func(messages []Message, missed int) error) error {
+	return s.dispatch(ctx, &announcer{Session: s, notify: notify})
 }
 
-// An announcer is [Session.Announce] at work on one account.
+// An announcer is the target of [Session.Announce].
 type announcer struct {
 	*Session
-	view   access.View
-	queue  *store.Listener
-	notify func(Message, int) error
+	notify func([]Message, int) error
+	// notifying is held for each call of notify, and guards its last error.
+	notifying sync.Mutex
+	err       error
+
+	mu sync.Mutex
+	// current is the chat that is being announced, and answered is set if the
+	// agent has acted there before the announcement could be recorded.
+	current  channels.ID
+	answered bool
 }
 
-// step takes the queue up to its first addressed message. The error is the host's.
-func (a *announcer) step(ctx context.Context) (progressed bool, err error) {
-	entries, err := a.queue.Next(maxPushBatch, nil)
-	a.logger.LogIfError("reading the queue", err)
-	var skipped store.Results
-	var ambient []int64
-	var addressed *store.Entry
-	for _, q := range entries {
-		verdict := filter(a.view, q.Entry, &skipped)
-		if verdict == contacts.Undecided {
-			break
-		}
-		if verdict != contacts.Heard {
-			continue
-		}
-		if a.view.Wakes(q.Message) {
-			addressed = &q.Entry
-			break
-		}
-		ambient = append(ambient, q.Seq)
-	}
-	a.record(ctx, a.queue, skipped)
-	if ambient != nil {
-		a.logger.RetryWrite(ctx, "recording a delivery", func() error { return a.queue.MarkAmbient(ambient) })
-	}
-	if addressed == nil {
-		return !skipped.Empty() || ambient != nil, nil
-	}
-	return true, a.announce(ctx, *addressed)
-}
-
-func (a *announcer) announce(ctx context.Context, e store.Entry) error {
-	missed, err := a.queue.Missed(e.Channel)
-	a.logger.LogIfError("counting missed messages", err)
-	m := a.service.render(ctx, a.view, e, renderOptions{})
-	// An answer that comes at once must find the message announced.
-	a.notifying.Lock()
-	defer a.notifying.Unlock()
-	if err := a.notify(m, missed); err != nil {
-		return err
-	}
-	a.logger.RetryWrite(ctx, "recording a delivery", func() error { return a.queue.Announced(e) })
+func (a *announcer) ready(context.Context) error {
+	a.announcer.Store(a)
 	return nil
 }
 
-// ActedIn takes the agent's action in a chat as proof that it heard what was announced there.
-func (s *Session) ActedIn(chat channels.ID) {
-	if !s.announcing.Load() {
-		return
+func (a *announcer) deliver(ctx context.Context, b *batch, entries []store.Queued) error {
+	var ambient []int64
+	addressed := map[channels.ID][]Message{}
+	flush := func() error {
+		if ambient != nil {
+			a.logger.RetryWrite(ctx, "recording a delivery", func() error { return b.queue.MarkAmbient(ambient) })
+		}
+		for _, messages := range addressed {
+			if err := a.announce(ctx, b.queue, messages); err != nil {
+				return err
+			}
+		}
+		ambient = nil
+		clear(addressed)
+		return nil
 	}
-	s.notifying.Lock()
-	defer s.notifying.Unlock()
-	if listener, err := s.listen(s.service.accounts.Log()); err == nil {
-		receipts, err := listener.SettleAnnounced(chat, s.sendsReceipts())
-		s.logger.LogIfError("recording a delivery", err)
-		s.service.receipts.add(receipts)
+	for _, q := range b.heard(ctx, entries) {
+		// What is fetched for a message, such as the rest of its text, may be what addresses the agent.
+		a.service.complete(ctx, b.view, &q.Message)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if !b.view.Wakes(q.Message) {
+			ambient = append(ambient, q.Seq)
+			continue
+		}
+		addressed[q.Channel] = append(addressed[q.Channel], a.service.renderComplete(ctx, b.view, q.Entry, renderOptions{}))
+		if a.service.debouncer.enabled() {
+			continue
+		}
+		if err := flush(); err != nil {
+			return err
+		}
+	}
+	return flush()
+}
+
+// announce tells the host of some messages of one chat.
+func (a *announcer) announce(ctx context.Context, queue *store.Listener, messages []Message) error {
+	chat := messages[0].Channel
+	missed, err := queue.Missed(chat)
+	a.logger.LogIfError("counting missed messages", err)
+	a.notifying.Lock()
+	defer a.notifying.Unlock()
+	if err := cmp.Or(a.err, ctx.Err()); err != nil {
+		return err
+	}
+	a.setCurrent(chat)
+	a.service.typing.start(a.Session, messages, "")
+	if a.err = a.notify(messages, missed); a.err == nil {
+		a.logger.RetryWrite(ctx, "recording a delivery", func() error { return queue.Announced(chat, seqsOf(messages)) })
+	}
+	if a.setCurrent("") {
+		a.actedIn(chat)
+	}
+	return a.err
+}
+
+// setCurrent reports whether the chat that was being announced has been answered.
+func (a *announcer) setCurrent(chat channels.ID) (answered bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	answered, a.current, a.answered = a.answered, chat, false
+	return answered
+}
+
+func (a *announcer) actedIn(chat channels.ID) {
+	a.mu.Lock()
+	a.answered = a.answered || (chat != "" && chat == a.current)
+	a.mu.Unlock()
+	if listener, err := a.listen(a.service.accounts.Log()); err == nil {
+		receipts, err := listener.SettleAnnounced(chat, a.sendsReceipts())
+		a.logger.LogIfError("recording a delivery", err)
+		a.service.receipts.add(receipts)
 	}
 }

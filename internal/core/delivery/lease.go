@@ -3,6 +3,7 @@ package delivery
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"signal-mcpl/channels"
@@ -13,8 +14,8 @@ import (
 
 const (
 	scanChunk = 100
-	// leaseExpiryCheck is how often a wait looks whether somebody else's lease has lapsed.
-	leaseExpiryCheck = 2 * time.Second
+	// completionWait is how long even a shorter wait lasts, if all that is queued waits for slow work.
+	completionWait = 45 * time.Second
 )
 
 // WaitOptions say what [Session.Wait] is to return.
@@ -38,88 +39,142 @@ type Lease struct {
 
 // Wait leases the oldest queued messages, or the first to arrive. Pass the
 // lease to [Session.Ack], or they come again. A timeout gives an empty lease and
-// no error. It fails if ctx ends, the session has no consumer, or the log fails.
+// no error. It fails if ctx ends, the session has no consumer or is closed, or the log fails.
 func (s *Session) Wait(ctx context.Context, options WaitOptions) (Lease, error) {
-	deadline := time.After(options.Timeout)
-	w := waiter{Session: s, wanted: options}
+	began := time.Now()
 	for {
-		changed := s.service.accounts.Log().Changed()
-		lease, err := w.tryLease(ctx)
-		if ctx.Err() != nil && lease.ID != "" {
-			_, err = s.Release(lease.ID)
+		view := s.View()
+		changed, chatsChanged, completed := view.Log.Changed(), s.service.accounts.ChatsChanged(), s.service.completions.finished.Next()
+		l := look{Session: s, view: view, wanted: options}
+		err := l.run(ctx)
+		if ctx.Err() != nil && l.lease.ID != "" {
+			_, err = s.Release(l.lease.ID)
 		}
-		if err = cmp.Or(ctx.Err(), err); err != nil || lease.ID != "" {
-			return lease, err
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return Lease{}, err
+		}
+		if l.lease.ID != "" {
+			s.service.typing.start(s, l.lease.Messages, l.lease.ID)
+			return l.lease, nil
+		}
+		deadline := began.Add(options.Timeout)
+		if len(l.completing) > 0 {
+			deadline = began.Add(max(options.Timeout, completionWait))
+		}
+		if time.Until(deadline) <= 0 {
+			return Lease{}, nil
 		}
 		select {
 		case <-changed:
-		case <-time.After(leaseExpiryCheck):
-		case <-deadline:
-			return Lease{}, nil
+		case <-chatsChanged:
+		case <-completed:
+		case <-at(earlier(l.due, deadline)):
+		case <-view.Replaced():
+		case <-s.open.Done():
 		case <-ctx.Done():
 		}
 	}
 }
 
-// A waiter is one call of [Session.Wait].
-type waiter struct {
+// A look is one reading of the queue by [Session.Wait].
+type look struct {
 	*Session
+	view   access.View
 	wanted WaitOptions
-	// from is the oldest entry that this wait might still get.
-	from int64
+
+	lease Lease
+	// completing has the chats whose next message waits for slow work.
+	completing map[channels.ID]bool
+	// due is when the next look may find more, though nothing has changed.
+	due time.Time
 }
 
-func (w *waiter) tryLease(ctx context.Context) (Lease, error) {
-	view := w.View()
-	listener, err := w.listen(view.Log)
-	for err == nil {
-		var lease Lease
-		if lease, err = w.collect(ctx, view, listener); err != nil || len(lease.Messages) == 0 {
-			break
+func (l *look) run(ctx context.Context) error {
+	listener, err := l.listen(l.view.Log)
+	if err != nil {
+		return err
+	}
+	// This repeats only if another connection has leased the same messages meanwhile.
+	for l.lease.ID == "" {
+		if err := l.collect(ctx, listener); err != nil {
+			return err
 		}
-		if lease.ID, err = listener.Lease(seqsOf(lease.Messages), w.options.Detached); lease.ID != "" {
-			return lease, nil
+		if len(l.lease.Messages) == 0 {
+			lapse, err := listener.NextLapse()
+			l.due = earlier(l.due, lapse)
+			return err
+		}
+		if l.lease.ID, err = listener.Lease(seqsOf(l.lease.Messages), l.options.Detached); err != nil {
+			return err
 		}
 	}
-	return Lease{}, err
+	for _, m := range l.lease.Messages {
+		l.forgetCompletion(m.seq, m.Message)
+	}
+	return nil
 }
 
 // collect reads the queue for what to lease, and passes over what the agent may not see.
-func (w *waiter) collect(ctx context.Context, view access.View, listener *store.Listener) (lease Lease, err error) {
-	budget := w.wanted.Budget
-	var skipped store.Results
-	pinned := false // by an entry that a later look must see again
-	for next, done := w.from, false; !done && !lease.More && ctx.Err() == nil; {
-		offered, err := listener.Scan(next, scanChunk)
+func (l *look) collect(ctx context.Context, listener *store.Listener) error {
+	l.lease, l.completing = Lease{}, map[channels.ID]bool{}
+	reading := store.ToLease
+	if l.wanted.AddressedOnly {
+		reading = store.ToLeaseAddressed
+	}
+	chats, err := listener.QueuedChats(reading)
+	if err != nil {
+		return err
+	}
+	chats = slices.DeleteFunc(chats, func(chat channels.ID) bool { return !l.wanted.Chats.Match(chat) })
+	if chats, l.due, err = l.service.debouncer.ready(listener, reading, chats); err != nil {
+		return err
+	}
+	budget, deadline := l.wanted.Budget, time.Now().Add(slowDelivery)
+	var passed store.Results
+	for after := int64(0); !l.lease.More && ctx.Err() == nil; {
+		entries, err := listener.Next(reading, chats, after, scanChunk)
 		if err != nil {
-			return Lease{}, err
+			return err
 		}
-		done = len(offered) < scanChunk
-		for _, o := range offered {
-			switch verdict := filter(view, o.Entry, &skipped); {
-			case o.Leased || verdict == contacts.Undecided:
-				pinned = true
-			case verdict != contacts.Heard:
-			case lease.More || !w.wanted.Chats.Match(o.Channel):
-			case w.wanted.AddressedOnly && !view.Wakes(o.Message):
-			default:
-				m := w.service.render(ctx, view, o.Entry, renderOptions{})
-				pinned = true
-				lease.More = !budget.spend(m, len(lease.Messages))
-				if !lease.More {
-					lease.Messages = append(lease.Messages, m)
+		if len(entries) == 0 {
+			break
+		}
+		for _, q := range entries {
+			if m, wanted := l.consider(ctx, q.Entry, deadline, &passed); wanted {
+				if l.lease.More = !budget.spend(m, len(l.lease.Messages)); l.lease.More {
+					break
 				}
+				l.lease.Messages = append(l.lease.Messages, m)
 			}
-			next = o.Seq + 1
-			if !pinned {
-				w.from = next
-			}
+			after = q.Seq
 		}
+		chats = slices.DeleteFunc(chats, func(chat channels.ID) bool { return l.completing[chat] })
 	}
-	if !skipped.Empty() {
-		_, err = listener.Settle(skipped)
+	l.lease.More = l.lease.More || len(l.completing) > 0
+	if l.service.debouncer.enabled() { // what has waited to go together is not split at a slow message
+		l.lease.Messages = slices.DeleteFunc(l.lease.Messages, func(m Message) bool { return l.completing[m.Channel] })
 	}
-	return lease, err
+	if !passed.Empty() {
+		_, err = listener.Settle(passed)
+	}
+	return err
+}
+
+// consider returns an entry as a message, if the wait is to have it now.
+func (l *look) consider(ctx context.Context, e store.Entry, deadline time.Time, passed *store.Results) (m Message, wanted bool) {
+	if filter(l.view, e, passed) != contacts.Heard || l.completing[e.Channel] {
+		return m, false
+	}
+	switch e, complete := l.completeSoon(ctx, l.view, e, deadline); {
+	case !complete:
+		l.completing[e.Channel] = true
+	case l.wanted.AddressedOnly && !l.view.Wakes(e.Message):
+		passed.Ambient = append(passed.Ambient, e.Seq)
+		l.forgetCompletion(e.Seq, e.Message)
+	default:
+		return l.service.renderComplete(ctx, l.view, e, renderOptions{}), true
+	}
+	return m, false
 }
 
 // Ack settles a lease of the agent's consumer, and sends its read receipts. It
@@ -132,6 +187,9 @@ func (s *Session) Ack(lease string) (int, error) {
 	}
 	settled, receipts, err := listener.Ack(lease, s.sendsReceipts())
 	s.service.receipts.add(receipts)
+	if settled > 0 {
+		s.service.typing.stopLease(s, lease)
+	}
 	return settled, err
 }
 
@@ -142,5 +200,6 @@ func (s *Session) Release(lease string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	s.service.typing.stopLease(s, lease)
 	return listener.Release(lease)
 }

@@ -36,8 +36,18 @@ type renderOptions struct {
 
 // render turns an entry into what an agent reads. Whatever can't be had becomes a note.
 func (s *Service) render(ctx context.Context, view access.View, e store.Entry, options renderOptions) Message {
+	s.enricher.Complete(ctx, view, &e.Message)
+	return s.renderComplete(ctx, view, e, options)
+}
+
+// complete does the slow work that a queued message needs before it is judged addressed or ambient.
+func (s *Service) complete(ctx context.Context, view access.View, m *channels.Message) {
+	s.enricher.Complete(ctx, view, m)
+}
+
+// renderComplete is render for an entry that has been completed.
+func (s *Service) renderComplete(ctx context.Context, view access.View, e store.Entry, options renderOptions) Message {
 	m := Message{Message: e.Message, seq: e.Seq}
-	s.enricher.Complete(ctx, view, &m.Message)
 	// An edit repeats its message's images only where it may replace that message.
 	if options.images && (m.Kind == channels.KindMessage || options.coalescing) {
 		m.Images = s.enricher.Images(ctx, view, &m.Message)

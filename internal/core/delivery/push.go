@@ -2,25 +2,21 @@ package delivery
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
 	"signal-mcpl/channels"
-	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/async"
-	"signal-mcpl/internal/core/logging"
 	"signal-mcpl/internal/core/store"
 )
 
 const (
-	maxPushBatch = 256
-	// A batch that takes longer than slowBatch keeps its chats, and the next one
-	// starts beside it. So a slow file or an unanswered request holds up no other chat.
-	slowBatch  = 250 * time.Millisecond
-	maxBatches = 8
-	// answerGrace lets a host's last answer be recorded on shutdown.
-	answerGrace = 200 * time.Millisecond
+	maxAttempts    = 10
+	firstRetry     = 100 * time.Millisecond
+	maxRetry       = 10 * time.Second
+	maxRefusalText = 200
+	// Once a request has maxRequestImages bytes of pictures, no message with files is added.
+	maxRequestImages = 4 << 20
 )
 
 // A Host takes pushed messages.
@@ -33,129 +29,138 @@ type Host interface {
 	Deliver(ctx context.Context, messages []Message) ([]Result, error)
 	// Coalesces reports whether an edit may replace an unread message there.
 	Coalesces() bool
+	// WantsTyping reports whether the host can answer, and shows no typing by itself.
+	WantsTyping() bool
 }
 
-// Push delivers the consumer's messages to a host, in order within each chat.
-// It returns the error of ctx when that ends, or the host's when it fails.
-func (s *Session) Push(ctx context.Context, host Host) error {
-	for ctx.Err() == nil {
-		if err := host.Ready(ctx); err != nil {
+// A Status is what a host made of a message.
+type Status int
+
+// The statuses of a [Result].
+const (
+	// Accepted messages are marked read.
+	Accepted Status = iota
+	// Withheld messages are left to the history.
+	Withheld
+	// Postponed messages are offered again after a growing pause, and no attempt is counted.
+	Postponed
+	// Refused messages are offered again after a pause, ten times in all.
+	Refused
+	// RefusedOnce messages are set aside if the same reason is given again.
+	RefusedOnce
+	// Rejected messages are set aside.
+	Rejected
+)
+
+// A Result is a host's answer to one message.
+type Result struct {
+	Status Status
+	Reason string
+	// RetryAfter replaces the usual pause, unless zero.
+	RetryAfter time.Duration
+}
+
+// Push delivers the consumer's messages to a host, in order within each chat. It
+// returns the error of ctx when that ends, or the host's when it fails. It also fails if
+// the session has no consumer, is closed, or is already pushing or announcing.
+func (s *Session) Push(ctx context.Context, host Host) error { return s.dispatch(ctx, pusher{host}) }
+
+// A pusher is the target of [Session.Push].
+type pusher struct{ host Host }
+
+func (p pusher) ready(ctx context.Context) error { return p.host.Ready(ctx) }
+
+func (p pusher) deliver(ctx context.Context, b *batch, entries []store.Queued) error {
+	var messages []Message
+	imageBytes := 0
+	for _, q := range b.heard(ctx, entries) {
+		// A batch with files has one chat, so what it leaves out is first in that chat's next.
+		if imageBytes >= maxRequestImages && len(q.Files()) > 0 {
+			break
+		}
+		b.service.complete(ctx, b.view, &q.Message)
+		m := b.service.renderComplete(ctx, b.view, q.Entry, renderOptions{images: true, coalescing: p.host.Coalesces()})
+		m.attempts, m.LastRefusal = q.Attempts, q.Refusal
+		for _, image := range m.Images {
+			imageBytes += len(image.Data)
+		}
+		messages = append(messages, m)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return p.offer(ctx, b, messages)
+}
+
+func (p pusher) offer(ctx context.Context, b *batch, messages []Message) error {
+	if p.host.WantsTyping() {
+		b.service.typing.start(b.Session, messages, "")
+	}
+	for len(messages) > 0 {
+		results, err := p.host.Deliver(ctx, messages)
+		if err != nil {
 			return err
 		}
-		view := s.View()
-		listener, err := s.claim(ctx, view.Log)
-		if s.logger.LogIfError("claiming the consumer", err) {
-			async.Sleep(ctx, logging.RetryDelay)
-			continue
+		if len(results) == 0 {
+			b.logger.WarnRarely("the host gave no result for a message; offering it again", "consumer", b.options.Consumer)
+			results = []Result{{Status: Postponed}}
 		}
-		p := &pusher{
-			Session: s, view: view, queue: listener, host: host,
-			held: map[channels.ID]time.Time{}, finished: make(chan batchResult),
-		}
-		if err := p.run(ctx); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
-// A pusher drains one queue. Each batch has a goroutine, and a chat is in at most one batch at a time.
-type pusher struct {
-	*Session
-	view  access.View
-	queue *store.Listener
-	host  Host
-
-	// held maps a chat to the end of its back-off, or to zero while it is in a batch.
-	held     map[channels.ID]time.Time
-	running  int
-	finished chan batchResult
-}
-
-// A batchResult says when each chat of a finished batch may go on.
-type batchResult struct {
-	resume map[channels.ID]time.Time
-	err    error
-}
-
-// run returns nil when ctx ends or the account is replaced.
-func (p *pusher) run(ctx context.Context) (err error) {
-	batchCtx, cancel := async.WithGrace(ctx, answerGrace)
-	defer cancel()
-	for err == nil && ctx.Err() == nil && !async.IsClosed(p.view.Replaced()) {
-		if err = p.host.Ready(ctx); err == nil {
-			err = p.step(ctx, batchCtx)
-		}
-	}
-	if ctx.Err() == nil {
-		cancel()
-	}
-	for ; p.running > 0; p.running-- {
-		<-p.finished
-	}
-	return err
-}
-
-// step starts a batch if there is anything to send, and waits for what comes next.
-func (p *pusher) step(ctx, batchCtx context.Context) error {
-	changed, wait := p.view.Log.Changed(), p.releaseChats()
-	if p.running == maxBatches {
-		changed = nil
-	} else if next, err := p.queue.Next(maxPushBatch, slices.Collect(maps.Keys(p.held))); p.logger.LogIfError("reading the queue", err) {
-		wait = logging.RetryDelay
-	} else if len(next) > 0 {
-		p.start(batchCtx, p.nextBatch(next))
-		changed, wait = nil, slowBatch
-	}
-	select {
-	case result := <-p.finished:
-		p.running--
-		maps.Copy(p.held, result.resume)
-		return result.err
-	case <-changed:
-	case <-time.After(wait):
-	case <-p.view.Replaced():
-	case <-ctx.Done():
+		results = results[:min(len(results), len(messages))]
+		b.record(ctx, b.queue, b.applyResults(messages, results))
+		messages = slices.DeleteFunc(messages[len(results):], func(m Message) bool { return b.isStopped(m.Channel) })
 	}
 	return nil
 }
 
-// releaseChats frees the chats whose back-off is over, and returns the time to the next.
-func (p *pusher) releaseChats() time.Duration {
-	next := time.Hour
-	for chat, until := range p.held {
-		switch left := time.Until(until); {
-		case until.IsZero():
-		case left <= 0:
-			delete(p.held, chat)
+func (b *batch) applyResults(messages []Message, results []Result) store.Results {
+	stored := store.Results{Receipts: b.sendsReceipts()}
+	for i, result := range results {
+		m := messages[i]
+		switch result.Status {
+		case Accepted:
+			stored.Accepted = append(stored.Accepted, m.seq)
+		case Withheld:
+			stored.Skipped = append(stored.Skipped, m.seq)
+		case Postponed:
+			b.postpone(m.Channel, result.RetryAfter)
 		default:
-			next = min(next, left)
+			stored.Refused = append(stored.Refused, b.refuse(m, result))
+		}
+		if result.Status != Accepted && m.Addressed() {
+			b.service.typing.stopIn(b.Session, m.Channel)
 		}
 	}
-	return next
+	b.logger.Debug("delivered", "accepted", len(stored.Accepted), "withheld", len(stored.Skipped), "refused", len(stored.Refused))
+	return stored
 }
 
-// nextBatch returns the first entries that can go together. A message that may be
-// slow, or has been refused, goes alone.
-func (p *pusher) nextBatch(entries []store.Queued) []store.Queued {
-	alone := slices.IndexFunc(entries, func(q store.Queued) bool {
-		return q.Attempts > 0 || p.service.enricher.MayBeSlow(p.view, q.Message)
-	})
-	if alone < 0 {
-		return entries
+// postpone backs off even if the host keeps asking for next to no pause.
+func (b *batch) postpone(chat channels.ID, asked time.Duration) {
+	if b.isStopped(chat) {
+		return
 	}
-	return entries[:max(alone, 1)]
+	b.postponements[chat]++
+	if count := b.postponements[chat]; asked > 0 {
+		b.pause(chat, max(asked, async.Backoff(count, time.Millisecond, firstRetry)))
+	} else {
+		b.pause(chat, async.Backoff(count, firstRetry, maxRetry))
+	}
 }
 
-func (p *pusher) start(ctx context.Context, entries []store.Queued) {
-	b := batch{pusher: p, resume: map[channels.ID]time.Time{}}
-	now := time.Now()
-	for _, q := range entries {
-		p.held[q.Channel], b.resume[q.Channel] = time.Time{}, now
+func (b *batch) refuse(m Message, result Result) store.Refusal {
+	refusal := store.Refusal{Seq: m.seq, Reason: channels.OneLine(result.Reason, maxRefusalText)}
+	attempts := m.attempts + 1
+	refusedAgain := result.Status == RefusedOnce && refusal.Reason == m.LastRefusal
+	refusal.SetAside = result.Status == Rejected || attempts >= maxAttempts || refusedAgain
+	switch {
+	case refusal.SetAside:
+		// The reason stays out of the log, since a host may quote the message in it.
+		b.logger.WarnRarely("the host would not take a message; see `signal-mcpl status`, then `signal-mcpl retry`",
+			"consumer", b.options.Consumer)
+	case result.RetryAfter > 0:
+		b.pause(m.Channel, result.RetryAfter)
+	default:
+		b.pause(m.Channel, async.Backoff(attempts, firstRetry, maxRetry))
 	}
-	p.running++
-	go func() {
-		err := b.deliver(ctx, entries)
-		p.finished <- batchResult{b.resume, err}
-	}()
+	return refusal
 }

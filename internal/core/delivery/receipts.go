@@ -28,9 +28,11 @@ const (
 
 // A receiptQueue holds the read receipts that this process has claimed.
 type receiptQueue struct {
-	mu    sync.Mutex
-	owed  map[channels.UUID][]channels.Timestamp
-	added async.Signal
+	mu   sync.Mutex
+	owed map[channels.UUID][]channels.Timestamp
+	// sending has the authors whose call is under way.
+	sending map[channels.UUID]bool
+	added   async.Signal
 }
 
 func (q *receiptQueue) add(receipts []store.Receipt) {
@@ -40,7 +42,7 @@ func (q *receiptQueue) add(receipts []store.Receipt) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.owed == nil {
-		q.owed = map[channels.UUID][]channels.Timestamp{}
+		q.owed, q.sending = map[channels.UUID][]channels.Timestamp{}, map[channels.UUID]bool{}
 	}
 	for _, r := range receipts {
 		if len(q.owed[r.Author]) < maxOwedReceipts {
@@ -50,44 +52,73 @@ func (q *receiptQueue) add(receipts []store.Receipt) {
 	q.added.Notify()
 }
 
+// take returns what is owed to the authors who have no call under way. Each then has one, until done.
 func (q *receiptQueue) take() map[channels.UUID][]channels.Timestamp {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	owed := q.owed
-	q.owed = nil
-	return owed
+	taken := map[channels.UUID][]channels.Timestamp{}
+	for author, owed := range q.owed {
+		if !q.sending[author] {
+			taken[author], q.sending[author] = owed, true
+			delete(q.owed, author)
+		}
+	}
+	return taken
+}
+
+// done ends an author's call, and puts back what it didn't send.
+func (q *receiptQueue) done(author channels.UUID, unsent []channels.Timestamp) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	delete(q.sending, author)
+	if owed := slices.Concat(unsent, q.owed[author]); len(owed) > 0 {
+		q.owed[author] = owed[:min(len(owed), maxOwedReceipts)]
+		q.added.Notify()
+	}
 }
 
 // SendReceipts sends the read receipts that are owed, until ctx ends.
 func (s *Service) SendReceipts(ctx context.Context) {
+	var calls sync.WaitGroup
+	defer calls.Wait()
 	for {
 		added := s.receipts.added.Next()
-		if !s.flushReceipts(ctx) {
-			async.Sleep(ctx, receiptRetry)
-		}
+		s.startReceipts(ctx, &calls)
 		if !s.receipts.added.AwaitQuiet(ctx, receiptQuiet, maxReceiptWait) || !async.Wait(ctx, added) {
 			return
 		}
 	}
 }
 
-// flushReceipts makes one call per author. It keeps the receipts that never
-// reached the daemon, and reports false if there are any.
-func (s *Service) flushReceipts(ctx context.Context) bool {
-	var unsent []store.Receipt
+// startReceipts makes one call per author: in turn while that is quick, and then side by side.
+func (s *Service) startReceipts(ctx context.Context, calls *sync.WaitGroup) {
+	inTurn, cancel := context.WithTimeout(ctx, slowDelivery)
+	defer cancel()
 	for author, owed := range s.receipts.take() {
-		slices.Sort(owed)
-		for messages := range slices.Chunk(owed, maxReceiptsPerCall) {
-			if unsent == nil && ctx.Err() == nil && s.sendReceipt(ctx, author, messages) {
-				continue
+		answered := make(chan struct{})
+		calls.Go(func() {
+			unsent := s.sendReceiptsTo(ctx, author, owed)
+			close(answered)
+			if len(unsent) > 0 {
+				async.Sleep(ctx, receiptRetry)
 			}
-			for _, timestamp := range messages {
-				unsent = append(unsent, store.Receipt{Author: author, Timestamp: timestamp})
-			}
-		}
+			s.receipts.done(author, unsent)
+		})
+		async.Wait(inTurn, answered)
 	}
-	s.receipts.add(unsent)
-	return unsent == nil
+}
+
+// sendReceiptsTo returns the receipts that never reached the daemon.
+func (s *Service) sendReceiptsTo(ctx context.Context, author channels.UUID, owed []channels.Timestamp) []channels.Timestamp {
+	slices.Sort(owed)
+	for len(owed) > 0 && ctx.Err() == nil {
+		count := min(len(owed), maxReceiptsPerCall)
+		if !s.sendReceipt(ctx, author, owed[:count]) {
+			break
+		}
+		owed = owed[count:]
+	}
+	return owed
 }
 
 // sendReceipt reports whether the daemon was reached.
@@ -104,21 +135,10 @@ func (s *Service) sendReceipt(ctx context.Context, author channels.UUID, message
 // MarkRead queues the read receipt of a message that reached an agent outside
 // its queue, unless it has had one or receipts are off.
 func (s *Service) MarkRead(chat channels.ID, message channels.Ref) error {
-	if !s.readReceipts {
+	if !s.options.ReadReceipts {
 		return nil
 	}
 	receipts, err := s.accounts.Log().ClaimReceipt(chat, message)
 	s.receipts.add(receipts)
 	return err
-}
-
-// Close sends the last read receipts. Unless wait is set, it gives up after a moment.
-func (s *Service) Close(wait bool) {
-	limit := lastReceiptsTime
-	if wait {
-		limit = receiptTimeout
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
-	defer cancel()
-	s.flushReceipts(ctx)
 }

@@ -12,6 +12,8 @@
 package delivery
 
 import (
+	"context"
+	"sync"
 	"time"
 
 	"signal-mcpl/internal/core/access"
@@ -20,19 +22,59 @@ import (
 	"signal-mcpl/internal/core/logging"
 )
 
+// Options configure a [Service].
+type Options struct {
+	// ReadReceipts marks a message read once an agent has accepted it. Run [Service.SendReceipts] too.
+	ReadReceipts bool
+	// Debounce is how long a chat must be quiet before its messages are handed over, together.
+	Debounce time.Duration
+	// AutoTyping shows typing while an agent owes an answer, unless its host does.
+	AutoTyping bool
+}
+
 // A Service is what the sessions of one process share.
 type Service struct {
+	options  Options
 	accounts *account.Manager
 	rules    *access.Rules
 	enricher *enrich.Enricher
 	logger   *logging.Logger
 	started  time.Time
 
-	readReceipts bool
-	receipts     receiptQueue
+	// open ends at Close.
+	open  context.Context
+	close context.CancelFunc
+
+	receipts    receiptQueue
+	debouncer   debouncer
+	typing      autoTyping
+	completions completions
 }
 
-// NewService returns a service. With readReceipts, run [Service.SendReceipts] too.
-func NewService(accounts *account.Manager, rules *access.Rules, enricher *enrich.Enricher, readReceipts bool, logger *logging.Logger) *Service {
-	return &Service{accounts: accounts, rules: rules, enricher: enricher, readReceipts: readReceipts, logger: logger, started: time.Now()}
+// NewService returns a service. Close it when done.
+func NewService(accounts *account.Manager, rules *access.Rules, enricher *enrich.Enricher, options Options, logger *logging.Logger) *Service {
+	s := &Service{
+		options: options, accounts: accounts, rules: rules, enricher: enricher, logger: logger, started: time.Now(),
+		debouncer:   debouncer{quiet: options.Debounce, firstSeen: map[int64]time.Time{}},
+		typing:      autoTyping{showing: map[consumerChat]*typingIndicator{}},
+		completions: completions{byEntry: map[completionKey]*completion{}},
+	}
+	s.open, s.close = context.WithCancel(context.Background())
+	return s
+}
+
+// Close ends what the sessions are doing, and sends the last read receipts.
+// Unless wait is set, it gives up on those after a moment.
+func (s *Service) Close(wait bool) {
+	s.close()
+	s.typing.stop(func(*typingIndicator) bool { return true })
+	limit := lastReceiptsTime
+	if wait {
+		limit = receiptTimeout
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	var calls sync.WaitGroup
+	s.startReceipts(ctx, &calls)
+	calls.Wait()
 }

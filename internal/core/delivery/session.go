@@ -18,7 +18,7 @@ import (
 // takeoverWait is how long a process that was pushing gets to finish exiting.
 const takeoverWait = 2500 * time.Millisecond
 
-var errNoConsumer = errors.New("this connection gets no deliveries")
+var errNoConsumer = errors.New("this connection gets no deliveries: it has no consumer, or is closed")
 
 // SessionOptions say what a [Session] gets.
 type SessionOptions struct {
@@ -32,6 +32,8 @@ type SessionOptions struct {
 	Scope access.Scope
 	// Detached leases outlive the session, for a host that connects anew for each request.
 	Detached bool
+	// CannotAnswer is for an agent that has no way to send, so that no typing is shown for it.
+	CannotAnswer bool
 }
 
 // A Session is one host's connection to a consumer. It is safe for concurrent use.
@@ -43,10 +45,14 @@ type Session struct {
 	mu       sync.Mutex
 	log      *store.Log // that listener belongs to
 	listener *store.Listener
-	closed   bool
 
-	announcing atomic.Bool
-	notifying  sync.Mutex
+	// open ends when the session or the service is closed.
+	open  context.Context
+	close context.CancelFunc
+
+	showTyping  func(channels.ID) (stop func()) // nil if none is to be shown
+	dispatching atomic.Bool
+	announcer   atomic.Pointer[announcer]
 }
 
 // Connect opens a session. From now on its consumer misses nothing. It fails only if the log does.
@@ -55,6 +61,7 @@ func (s *Service) Connect(options SessionOptions) (*Session, error) {
 		options.Since = s.started
 	}
 	session := &Session{service: s, options: options, logger: s.logger}
+	session.open, session.close = context.WithCancel(s.open)
 	if options.Consumer == "" {
 		return session, nil
 	}
@@ -69,7 +76,7 @@ func (s *Session) View() access.View { return s.service.rules.View(s.options.Sco
 func (s *Session) listen(log *store.Log) (*store.Listener, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed || s.options.Consumer == "" {
+	if s.open.Err() != nil || s.options.Consumer == "" {
 		return nil, errNoConsumer
 	}
 	if s.log != log {
@@ -88,10 +95,15 @@ func (s *Session) claim(ctx context.Context, log *store.Log) (*store.Listener, e
 	if err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(takeoverWait); time.Now().Before(deadline); {
-		if claimed, err := listener.ClaimPushing(); claimed || err != nil || !async.Sleep(ctx, 50*time.Millisecond) {
+	waiting, cancel := context.WithTimeout(ctx, takeoverWait)
+	defer cancel()
+	for last := false; !last; {
+		changed := log.Changed()
+		last = waiting.Err() != nil
+		if claimed, err := listener.ClaimPushing(); claimed || err != nil || ctx.Err() != nil {
 			return listener, err
 		}
+		async.Wait(waiting, changed)
 	}
 	s.logger.Warn("another live process is pushing under this name; following live traffic without touching its progress. "+
 		"Give each its own SIGNAL_CONSUMER", "consumer", s.options.Consumer)
@@ -100,6 +112,9 @@ func (s *Session) claim(ctx context.Context, log *store.Log) (*store.Listener, e
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.open.Err() != nil {
+		return nil, errors.Join(errNoConsumer, listener.Close())
+	}
 	s.replaceListener(log, listener)
 	_, err = listener.ClaimPushing()
 	return listener, err
@@ -112,15 +127,37 @@ func (s *Session) replaceListener(log *store.Log, listener *store.Listener) {
 	s.log, s.listener = log, listener
 }
 
-// Close disconnects the host, and frees its leases. Its consumer's messages go on being queued.
+// whileOpen returns a context that also ends when the session is closed.
+func (s *Session) whileOpen(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(s.open, cancel)
+	return ctx, func() { stop(); cancel() }
+}
+
+// Close disconnects the host, frees its leases, and makes its running calls
+// return. Its consumer's messages go on being queued.
 func (s *Session) Close() {
+	s.close()
+	if !s.options.Detached {
+		s.service.typing.stop(func(i *typingIndicator) bool { return i.session == s })
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.closed = true
 	s.replaceListener(nil, nil)
 }
 
-func (s *Session) sendsReceipts() bool { return s.service.readReceipts && s.options.Scope.MaySend() }
+// ActedIn takes the agent's action in a chat as its answer, and as proof that it
+// heard what was announced there.
+func (s *Session) ActedIn(chat channels.ID) {
+	s.service.typing.stopIn(s, chat)
+	if a := s.announcer.Load(); a != nil {
+		a.actedIn(chat)
+	}
+}
+
+func (s *Session) sendsReceipts() bool {
+	return s.service.options.ReadReceipts && s.options.Scope.MaySend()
+}
 
 // Backlog counts the messages that are queued for the session.
 func (s *Session) Backlog() (int, error) {

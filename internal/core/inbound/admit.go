@@ -36,6 +36,9 @@ func (in *intake) handleEnvelope(ctx context.Context, e signalcli.Event) {
 	verdict := in.view.Hears(e.Chat.ID, e.Sender, e.Peer)
 	if e.Message == nil {
 		in.updateKnownChat(e, verdict)
+		if e.Typing != nil && verdict == contacts.Heard {
+			in.noteTyping(e)
+		}
 		if _, waiting := in.undecided.unidentified[speakerOf(e)]; waiting && e.Receipt == nil {
 			in.accounts.RequestDiscovery() // it may have brought their profile key
 		}

@@ -15,7 +15,7 @@ import (
 const (
 	// callTimeout is a little under the minute after which hosts give up.
 	callTimeout = 50 * time.Second
-	// The daemon gets one send at a time, but the next starts anyway after this.
+	// The daemon gets one send at a time, but none waits for its turn longer than this.
 	slowCall = 3 * time.Second
 	// A rate limit up to maxPauseWait is waited out; a longer one is reported.
 	maxPauseWait   = 10 * time.Second
@@ -69,7 +69,12 @@ func (op *sendOp) call(ctx context.Context, s step) attempt {
 	turn := op.service.queues.join(daemonQueue)
 	defer turn.leave()
 	var limit store.RateLimit
-	if turn.wait(ctx) == nil {
+	select {
+	case <-turn.first:
+	case <-time.After(slowCall):
+	case <-ctx.Done():
+	}
+	if ctx.Err() == nil {
 		limit, _ = log.RateLimit() // without the log, Signal will say it again
 		if wait := time.Until(limit.PausedUntil); wait > maxPauseWait {
 			return rateLimited(wait)

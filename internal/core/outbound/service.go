@@ -37,13 +37,13 @@ type Service struct {
 	stop    context.CancelFunc
 
 	queues queues
-	typing chan typingRequest
+	typing typingRequests
 }
 
 // NewService returns a service. Run [Service.ShowTyping] beside it, and stop it when done.
 func NewService(accounts *account.Manager, rules *access.Rules, options Options, logger *logging.Logger) *Service {
 	options.SplitBytes = cmp.Or(options.SplitBytes, signalcli.MaxInlineBytes)
-	s := &Service{options: options, accounts: accounts, rules: rules, logger: logger, typing: make(chan typingRequest, maxTypingRequests)}
+	s := &Service{options: options, accounts: accounts, rules: rules, logger: logger}
 	s.sending, s.stop = context.WithCancel(context.Background())
 	return s
 }

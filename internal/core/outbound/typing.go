@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"signal-mcpl/channels"
@@ -11,67 +12,127 @@ import (
 )
 
 const (
-	maxTypingRequests = 64
-	firstTypingPause  = 15 * time.Second
-	maxTypingPause    = 10 * time.Minute
+	// typingRefresh is under the 15 seconds after which a phone hides the indicator.
+	typingRefresh    = 10 * time.Second
+	firstTypingPause = 15 * time.Second
+	maxTypingPause   = 10 * time.Minute
 )
 
-type typingRequest struct {
-	chat channels.ID
-	on   bool
+// typingRequests hold each chat's latest request, until its call starts.
+type typingRequests struct {
+	mu     sync.Mutex
+	latest map[channels.ID]bool
+	added  async.Signal
+}
+
+func (r *typingRequests) put(chat channels.ID, on bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.latest == nil {
+		r.latest = map[channels.ID]bool{}
+	}
+	r.latest[chat] = on
+	r.added.Notify()
+}
+
+// take leaves the requests of the chats that have a call under way.
+func (r *typingRequests) take(calling map[channels.ID]bool) map[channels.ID]bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	taken := map[channels.ID]bool{}
+	for chat, on := range r.latest {
+		if !calling[chat] {
+			taken[chat] = on
+			delete(r.latest, chat)
+		}
+	}
+	return taken
 }
 
 // Typing starts or stops the typing indicator in an admitted chat that may be
-// written to. It reports nothing: the indicator is optional, and expires by itself.
+// written to. It never blocks, and replaces a request for that chat which is still
+// waiting. It reports nothing: the indicator is optional, and expires by itself.
 func (s *Sender) Typing(chat channels.ID, on bool) {
-	if !s.currentView().MayType(chat) {
-		return
+	if s.currentView().MayType(chat) {
+		s.service.typing.put(chat, on)
 	}
-	select {
-	case s.service.typing <- typingRequest{chat, on}:
-	default:
-	}
+}
+
+// KeepTyping shows the indicator in a chat, as [Sender.Typing] does, until stop is called.
+func (s *Sender) KeepTyping(chat channels.ID) (stop func()) {
+	var mu sync.Mutex // no refresh may follow the stop
+	var refresh *time.Timer
+	mu.Lock()
+	defer mu.Unlock()
+	s.Typing(chat, true)
+	refresh = time.AfterFunc(typingRefresh, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if refresh != nil {
+			s.Typing(chat, true)
+			refresh.Reset(typingRefresh)
+		}
+	})
+	return sync.OnceFunc(func() {
+		mu.Lock()
+		defer mu.Unlock()
+		refresh.Stop()
+		refresh = nil
+		s.Typing(chat, false)
+	})
 }
 
 // An indicator is the state of typing in one chat.
 type indicator struct {
+	chat channels.ID
 	// showing is set from a start that went out until the next stop.
 	showing     bool
 	failures    int
 	pausedUntil time.Time
 }
 
-// ShowTyping sends the typing indicators until ctx ends. It leaves a chat alone for
-// longer after each failure there, except to stop an indicator that is showing.
+// ShowTyping sends the typing indicators until ctx ends, with one call at a time in
+// each chat. It leaves a chat alone for longer after each failure there, except to
+// stop an indicator that is showing.
 func (s *Service) ShowTyping(ctx context.Context) {
-	indicators := map[channels.ID]indicator{}
-	for {
-		var request typingRequest
-		select {
-		case request = <-s.typing:
-		case <-ctx.Done():
-			return
-		}
-		last := indicators[request.chat]
-		if time.Now().Before(last.pausedUntil) && (request.on || !last.showing) {
-			continue
-		}
-		call, cancel := context.WithTimeout(ctx, account.LookupTimeout)
-		view := s.rules.View(access.Scope{})
-		sent, err := view.Daemon().Typing(call, daemonTarget(view, destinationOf(request.chat)), !request.on)
-		result := classifyAttempt(sent, err, 0)
-		cancel()
-		switch {
-		case result.status == Failed || result.status == Unknown:
-			pause := max(async.Backoff(last.failures+1, firstTypingPause, maxTypingPause), result.retryAfter)
-			indicators[request.chat] = indicator{
-				showing: last.showing && request.on, failures: last.failures + 1, pausedUntil: time.Now().Add(pause),
+	indicators, calling := map[channels.ID]indicator{}, map[channels.ID]bool{}
+	finished := make(chan indicator)
+	for ctx.Err() == nil {
+		added := s.typing.added.Next()
+		for chat, on := range s.typing.take(calling) {
+			last := indicators[chat]
+			if time.Now().Before(last.pausedUntil) && (on || !last.showing) {
+				continue
 			}
-			s.logger.WarnRarely("the typing indicator failed; pausing it in that chat", "status", string(result.status))
-		case request.on:
-			indicators[request.chat] = indicator{showing: true}
-		default:
-			delete(indicators, request.chat)
+			last.chat, calling[chat] = chat, true
+			go func() { finished <- s.sendTyping(ctx, last, on) }()
+		}
+		select {
+		case now := <-finished:
+			delete(calling, now.chat)
+			if indicators[now.chat] = now; !now.showing && now.failures == 0 {
+				delete(indicators, now.chat)
+			}
+		case <-added:
+		case <-ctx.Done():
 		}
 	}
+	for range calling {
+		<-finished
+	}
+}
+
+// sendTyping makes one call, and returns the indicator's new state.
+func (s *Service) sendTyping(ctx context.Context, last indicator, on bool) indicator {
+	call, cancel := context.WithTimeout(ctx, account.LookupTimeout)
+	defer cancel()
+	view := s.rules.View(access.Scope{})
+	sent, err := view.Daemon().Typing(call, daemonTarget(view, destinationOf(last.chat)), !on)
+	result := classifyAttempt(sent, err, 0)
+	if ctx.Err() != nil || (result.status != Failed && result.status != Unknown) {
+		return indicator{chat: last.chat, showing: on}
+	}
+	s.logger.WarnRarely("the typing indicator failed; pausing it in that chat", "status", string(result.status))
+	pause := max(async.Backoff(last.failures+1, firstTypingPause, maxTypingPause), result.retryAfter)
+	return indicator{chat: last.chat, showing: last.showing && on, failures: last.failures + 1, pausedUntil: time.Now().Add(pause)}
 }

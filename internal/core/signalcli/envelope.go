@@ -35,6 +35,11 @@ type envelope struct {
 		IsViewed   bool                 `json:"isViewed"`
 		Timestamps []channels.Timestamp `json:"timestamps"`
 	} `json:"receiptMessage"`
+	Typing *struct {
+		Action    string             `json:"action"`
+		Timestamp channels.Timestamp `json:"timestamp"`
+		GroupID   string             `json:"groupId"`
+	} `json:"typingMessage"`
 }
 
 type sentMessage struct {

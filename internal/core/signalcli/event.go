@@ -36,6 +36,7 @@ type Event struct {
 	// Message is nil for what nobody needs to read, such as typing.
 	Message *channels.Message
 	Receipt *Receipt
+	Typing  *Typing
 	// Exception is the Java class of an error that kept the daemon from reading the envelope.
 	Exception string
 	// Posted is when Signal's server got the envelope, at the latest, on this machine's clock.
@@ -46,6 +47,12 @@ type Event struct {
 type Receipt struct {
 	Read     bool
 	Messages []channels.Timestamp
+}
+
+// Typing says that the sender has started or stopped writing in the chat.
+type Typing struct {
+	Started   bool
+	Timestamp channels.Timestamp
 }
 
 // parseEvent translates the data of one stream event.
@@ -100,6 +107,15 @@ func (e *Event) translate(env *envelope) error {
 		m.Kind, m.Video = channels.KindCall, env.Call.Offer.Type == "VIDEO_CALL"
 	case env.Receipt != nil:
 		e.Receipt = &Receipt{env.Receipt.IsRead || env.Receipt.IsViewed, env.Receipt.Timestamps}
+	case env.Typing != nil:
+		e.Typing = &Typing{env.Typing.Action == "STARTED", env.Typing.Timestamp}
+		if env.Typing.GroupID != "" {
+			id, err := channels.ParseGroup(env.Typing.GroupID)
+			if err != nil {
+				return errMalformed
+			}
+			e.Chat.ID, e.Peer = id, channels.Person{}
+		}
 	}
 	if m.Kind == "" {
 		return nil

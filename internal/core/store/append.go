@@ -12,6 +12,7 @@ type Batch struct {
 	Messages []channels.Message
 	Counts   []Count
 	Receipts []ReceivedReceipt
+	Typing   []Typing
 
 	// Reader is whose Position and Undecided these are.
 	Reader Reader
@@ -24,7 +25,7 @@ type Batch struct {
 
 // Empty reports whether there is nothing to store.
 func (b Batch) Empty() bool {
-	return b.Position == nil &&
+	return b.Position == nil && len(b.Typing) == 0 &&
 		len(b.Chats)+len(b.Messages)+len(b.Counts)+len(b.Receipts)+len(b.Undecided)+len(b.Admitted)+len(b.Discarded) == 0
 }
 
@@ -45,6 +46,7 @@ func (l *Log) Append(batch Batch) error {
 		if len(batch.Messages) > 0 {
 			l.appendAll(t, batch.Messages, true)
 		}
+		l.recordTyping(t, batch.Typing)
 		t.removeUndecided(batch.Admitted)
 		if t.removeUndecided(batch.Discarded) > 0 {
 			t.erased = true

@@ -13,24 +13,15 @@ const leaseTTL = 15 * time.Minute
 // leased is true of a queue row whose lease holds, given the time as ?2.
 const leased = "coalesce(lapses > ?2 AND (listener IS NULL OR listener IN (SELECT id FROM listeners)), false)"
 
-// A LeaseCandidate is a queued entry as a listener that pulls sees it.
-type LeaseCandidate struct {
-	Entry
-	// Leased is set while somebody is working on it.
-	Leased bool
-}
-
-// Scan returns the oldest queued entries from a seq on, except those set aside.
-func (l *Listener) Scan(from int64, limit int) ([]LeaseCandidate, error) {
-	return read(l.db, func(t *tx) []LeaseCandidate {
-		return collect(t.rows(`SELECT `+entryColumns+`, `+leased+` FROM queue CROSS JOIN entries USING (seq)
-			WHERE consumer = ?1 AND queue.seq >= ?3 AND state NOT IN ('aside', 'unheard') ORDER BY queue.seq LIMIT ?4`,
-			l.consumer, t.millis(), from, limit),
-			func(r row) (o LeaseCandidate) {
-				o.Entry, _ = t.scanEntry(r, &o.Leased)
-				l.complete(t, &o.Entry)
-				return o
-			})
+// NextLapse returns when the first of the consumer's leases runs out, or zero if it has none.
+func (l *Listener) NextLapse() (time.Time, error) {
+	return read(l.db, func(t *tx) time.Time {
+		lapses := value[int64](t, `SELECT coalesce(min(lapses), 0) FROM queue INDEXED BY queue_by_lease
+			WHERE lease IS NOT NULL AND consumer = ?1 AND `+leased, l.consumer, t.millis())
+		if lapses == 0 {
+			return time.Time{}
+		}
+		return time.UnixMilli(lapses)
 	})
 }
 

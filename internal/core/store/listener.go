@@ -42,8 +42,11 @@ func (l *Log) listen(name, settings string, since time.Time, process *string) (*
 			t.exec(`INSERT INTO queue (consumer, seq, channel) SELECT ?, seq, channel FROM entries
 				WHERE seq >= ? AND account = ? AND deliverable AND content IS NOT NULL`, listener.consumer, since.UnixMicro(), l.account)
 		}
-		t.exec("UPDATE queue SET state = 'waiting', refusal = '' WHERE consumer = ? AND state = 'unheard' AND refusal != ?",
-			listener.consumer, settings)
+		// Two ranges, since != would read all that is unheard under these settings.
+		for _, other := range []string{"<", ">"} {
+			t.exec(`UPDATE queue INDEXED BY queue_by_settings SET state = 'waiting', refusal = ''
+				WHERE consumer = ? AND state = 'unheard' AND refusal `+other+` ?`, listener.consumer, settings)
+		}
 		if t.err == nil {
 			l.db.listeners[listener] = true
 		}
@@ -70,8 +73,15 @@ func (l *Listener) ClaimPushing() (bool, error) {
 	if _, err := l.db.RemoveDeadProcesses(); err != nil {
 		return false, err
 	}
+	taken := func(t *tx) bool {
+		return value[bool](t, "SELECT true FROM listeners WHERE consumer = ? AND pushing AND id != ?", l.consumer, l.id)
+	}
+	// A caller that tries again at each commit must not cause one.
+	if taken, err := read(l.db, taken); taken || err != nil {
+		return false, err
+	}
 	return write(l.db, func(t *tx) bool {
-		if value[bool](t, "SELECT true FROM listeners WHERE consumer = ? AND pushing AND id != ?", l.consumer, l.id) {
+		if taken(t) {
 			return false
 		}
 		t.exec("INSERT OR REPLACE INTO listeners VALUES (?, ?, ?, true)", l.id, l.db.process, l.consumer)

@@ -13,15 +13,65 @@ type Queued struct {
 // maxBatchBytes bounds the text that one read of a queue holds in memory.
 const maxBatchBytes = 1 << 20
 
-// Next returns the oldest entries that wait to be pushed, leaving out some chats.
-// It stops at one that was refused, since that is offered alone.
-func (l *Listener) Next(limit int, except []channels.ID) ([]Queued, error) {
+// A Reading says which of a queue's entries a listener is after.
+type Reading int
+
+// The readings.
+const (
+	// ToPush is the entries that no host has been told of.
+	ToPush Reading = iota
+	// ToLease is all that nobody has leased.
+	ToLease
+	// ToLeaseAddressed leaves out those that are known to be ambient.
+	ToLeaseAddressed
+)
+
+// states returns a list for json_each.
+func (r Reading) states() string {
+	switch r {
+	case ToLease:
+		return `["waiting", "announced", "ambient", "passed", "counted"]`
+	case ToLeaseAddressed:
+		return `["waiting", "announced"]`
+	}
+	return `["waiting", "ambient"]`
+}
+
+// readable is true of the queue rows of a reading, given [Listener.readableArgs].
+const readable = "consumer = ?1 AND state IN (SELECT value FROM json_each(?3)) AND NOT (?4 AND " + leased + ")"
+
+func (l *Listener) readableArgs(t *tx, reading Reading) []any {
+	return []any{l.consumer, t.millis(), reading.states(), reading != ToPush}
+}
+
+// QueuedChats returns the chats that may have entries for a reading. Its cost
+// doesn't depend on how many entries they have.
+func (l *Listener) QueuedChats(reading Reading) ([]channels.ID, error) {
+	return read(l.db, func(t *tx) []channels.ID {
+		return column[channels.ID](t, `WITH RECURSIVE chats (state, channel) AS (
+				SELECT value, '' FROM json_each(?2)
+				UNION ALL
+				SELECT state, (SELECT min(channel) FROM queue INDEXED BY queue_by_chat
+					WHERE consumer = ?1 AND queue.state = chats.state AND queue.channel > chats.channel)
+				FROM chats WHERE channel IS NOT NULL)
+			SELECT DISTINCT channel FROM chats WHERE channel != ''`, l.consumer, reading.states())
+	})
+}
+
+// Next returns the oldest entries of some chats that come after a Seq. It stops
+// at one that was refused, since that is offered alone.
+func (l *Listener) Next(reading Reading, chats []channels.ID, after int64, limit int) ([]Queued, error) {
+	if len(chats) == 0 {
+		return nil, nil
+	}
 	return read(l.db, func(t *tx) []Queued {
 		var next []Queued
 		size := 0
 		for r := range t.rows(`SELECT `+entryColumns+`, attempts, refusal FROM queue CROSS JOIN entries USING (seq)
-			WHERE consumer = ? AND state = 'waiting' AND queue.channel NOT IN (SELECT value FROM json_each(?))
-			ORDER BY queue.seq LIMIT ?`, l.consumer, list(except), limit) {
+			WHERE consumer = ?1 AND queue.seq IN (
+				SELECT seq FROM queue INDEXED BY queue_by_chat WHERE `+readable+`
+				AND channel IN (SELECT value FROM json_each(?5)) AND seq > ?6 ORDER BY seq LIMIT ?7)
+			ORDER BY queue.seq`, append(l.readableArgs(t, reading), list(chats), after, limit)...) {
 			var q Queued
 			var attempts int64
 			q.Entry, _ = t.scanEntry(r, &attempts, &q.Refusal)
@@ -44,6 +94,8 @@ type Results struct {
 	Skipped []int64
 	// Unheard entries are kept for a listener with other settings.
 	Unheard []int64
+	// Ambient entries stay queued, but not for [ToLeaseAddressed].
+	Ambient []int64
 	Refused []Refusal
 	// Receipts claims the read receipts of the accepted entries.
 	Receipts bool
@@ -51,7 +103,7 @@ type Results struct {
 
 // Empty reports whether there is nothing to record.
 func (s Results) Empty() bool {
-	return len(s.Accepted)+len(s.Skipped)+len(s.Unheard)+len(s.Refused) == 0
+	return len(s.Accepted)+len(s.Skipped)+len(s.Unheard)+len(s.Ambient)+len(s.Refused) == 0
 }
 
 // A Refusal is one failed attempt.
@@ -82,6 +134,10 @@ func (l *Listener) settle(t *tx, s Results) []Receipt {
 	if len(s.Unheard) > 0 {
 		t.exec("UPDATE queue SET state = 'unheard', refusal = ? WHERE consumer = ? AND seq IN (SELECT value FROM json_each(?))",
 			l.settings, l.consumer, list(s.Unheard))
+	}
+	if len(s.Ambient) > 0 {
+		t.exec("UPDATE queue SET state = 'ambient' WHERE consumer = ? AND +state = 'waiting' AND seq IN (SELECT value FROM json_each(?))",
+			l.consumer, list(s.Ambient))
 	}
 	for _, r := range s.Refused {
 		t.exec(`UPDATE queue SET attempts = attempts + 1, refusal = ?, state = iif(?, 'aside', state)

@@ -225,12 +225,13 @@ func (w *World) TimestampIn(messageID string) int64 {
 }
 
 // TypeIn sends typing notifications, then one to Group Two, and returns what went
-// out before that. Indicators keep their order, so nothing else will.
+// out before that.
 func (b *Bridge) TypeIn(channelID string, ops ...string) []signalsim.Sent {
 	b.T.Helper()
 	before := len(b.Signal.Sent(signalsim.KindTyping))
 	for _, op := range ops {
 		require.NoError(b.T, b.Typing(channelID, op))
+		time.Sleep(100 * time.Millisecond) // or the next would replace it
 	}
 	require.NoError(b.T, b.Typing(Group(GroupTwo), "start"))
 	var sent []signalsim.Sent

@@ -46,8 +46,12 @@ func (s *stream) wakeClaude(ctx context.Context) {
 	if !async.Wait(ctx, s.initialized) {
 		return
 	}
-	s.Logger.Debug("announcing ended", "cause", s.agent.Announce(ctx, func(d delivery.Message, missed int) error {
-		event := claudeEvent{Content: withoutTags(d.Text)}
+	s.Logger.Debug("announcing ended", "cause", s.agent.Announce(ctx, func(messages []delivery.Message, missed int) error {
+		texts := make([]string, len(messages))
+		for i, m := range messages {
+			texts[i] = m.Text
+		}
+		d, event := messages[len(messages)-1], claudeEvent{Content: withoutTags(strings.Join(texts, "\n"))}
 		if missed > 0 {
 			event.Content += fmt.Sprintf("\n[missed: %d other message(s) in this chat]", missed)
 		}

@@ -53,6 +53,12 @@ const (
 // Coalesces implements [delivery.Host].
 func (h *channelHost) Coalesces() bool { return h.conn.Peer().Coalescing.Incoming }
 
+// WantsTyping implements [delivery.Host].
+func (h *channelHost) WantsTyping() bool {
+	policy := h.conn.Policy()
+	return !policy.Allows(mcpl.Typing) && (policy.Allows(mcpl.Publish) || (allowsTools(policy) && h.Tools.CanSend()))
+}
+
 // Ready implements [delivery.Host].
 func (h *channelHost) Ready(ctx context.Context) error {
 	h.mu.Lock()

@@ -70,6 +70,7 @@ func (s *session) connectAgent(client *mcp.Implementation) error {
 	}
 	options := s.Agent
 	options.Name = s.Consumer(name)
+	options.CannotAnswer = !s.transport.pushed() && !s.Tools.CanSend()
 	// A queue that nothing can drain would only grow.
 	if s.transport.pushed() || s.ClaudeChannel || s.Tools.CanWait() {
 		options.Consumer = options.Name

@@ -39,6 +39,9 @@ func (o Options) selects(name string) bool { return len(o.Only) == 0 || slices.C
 // CanWait reports whether a host can ask for its messages.
 func (o Options) CanWait() bool { return o.selects(waitTool) }
 
+// CanSend reports whether a host is offered the tool that answers a message.
+func (o Options) CanSend() bool { return o.selects("signal_send") }
+
 // A Connection is what decides which tools one host gets.
 type Connection struct {
 	Agent *core.Agent

@@ -47,6 +47,9 @@ type Config struct {
 
 	Persist      bool `env:"SIGNAL_PERSIST" envDefault:"true"`
 	ReadReceipts bool `env:"SIGNAL_READ_RECEIPTS" envDefault:"true"`
+	AutoTyping   bool `env:"SIGNAL_AUTO_TYPING" envDefault:"true"`
+	// DebounceMS is nil when it is unset. Read it through [Config.Debounce].
+	DebounceMS *int `env:"SIGNAL_DEBOUNCE_MS"`
 
 	WakeWords  []string `env:"SIGNAL_WAKE_WORDS"`
 	SendDirs   []string `env:"SIGNAL_SEND_DIRS" form:"path"`
@@ -115,6 +118,9 @@ func Load(environ []string) (Config, error) {
 func (c Config) check() error {
 	if c.SplitBytes < 100 || c.SplitBytes > 64000 {
 		return SettingError{"SIGNAL_SPLIT_BYTES", fmt.Errorf("%d is not from 100 to 64000", c.SplitBytes)}
+	}
+	if c.DebounceMS != nil && *c.DebounceMS > 60000 {
+		return SettingError{"SIGNAL_DEBOUNCE_MS", fmt.Errorf("%d is over 60000, a minute", *c.DebounceMS)}
 	}
 	if c.ApprovalSeconds < 1 || c.ApprovalSeconds > 604800 {
 		return SettingError{"SIGNAL_APPROVAL_SECONDS", fmt.Errorf("%d is not from 1 to 604800, a week", c.ApprovalSeconds)}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"time"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
@@ -29,4 +30,12 @@ func (c Config) ConsumerFor(client string) string {
 		name += fmt.Sprintf("+%.4x", sha256.Sum256(fmt.Append(nil, groups)))
 	}
 	return cmp.Or(c.Consumer, name)
+}
+
+// Debounce returns how long a chat must be quiet before it wakes the agent, or a default if that is unset.
+func (c Config) Debounce(unset time.Duration) time.Duration {
+	if c.DebounceMS == nil {
+		return unset
+	}
+	return time.Duration(*c.DebounceMS) * time.Millisecond
 }

@@ -77,3 +77,6 @@ func (p *preview) Deliver(_ context.Context, deliveries []delivery.Message) ([]d
 	}
 	return slices.Repeat([]delivery.Result{{Status: delivery.Accepted}}, len(deliveries)), nil
 }
+
+// WantsTyping implements [delivery.Host].
+func (*preview) WantsTyping() bool { return false }

@@ -45,3 +45,8 @@ WHEN old.kind = 'message' AND old.seq <= (SELECT seq FROM search_progress) BEGIN
     DELETE FROM search WHERE rowid BETWEEN old.timestamp << 14 AND (old.timestamp << 14) + 16383 AND entry = old.seq;
     INSERT INTO search_stale SELECT new.seq WHERE new.content IS NOT NULL AND new.seq NOT IN search_stale;
 END;
+
+-- A queue is read chat by chat, so that what a reader passes over costs it nothing.
+-- The state 'ambient' is 'waiting', for an entry that was found to wake nobody.
+CREATE INDEX queue_by_chat ON queue (consumer, state, channel);
+CREATE INDEX queue_by_settings ON queue (consumer, refusal) WHERE state = 'unheard';

@@ -1,0 +1,240 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/logging"
+	"signal-mcpl/internal/core/store"
+)
+
+const (
+	maxBatch = 256
+	// slowDelivery is how long other chats wait for a slow one, to keep the order of arrival.
+	slowDelivery = 250 * time.Millisecond
+	// answerGrace lets a host's last answer be recorded on shutdown.
+	answerGrace = 200 * time.Millisecond
+)
+
+var errDispatching = errors.New("this connection is already pushing or announcing")
+
+// A target is where a dispatcher takes messages.
+type target interface {
+	// ready blocks until messages may be sent.
+	ready(ctx context.Context) error
+	// deliver hands over a batch's entries, and records what became of them. The error is the host's.
+	deliver(ctx context.Context, b *batch, entries []store.Queued) error
+}
+
+// dispatch drains the consumer's queue until ctx ends, the session is closed or the host fails.
+func (s *Session) dispatch(ctx context.Context, to target) error {
+	if !s.dispatching.CompareAndSwap(false, true) {
+		return errDispatching
+	}
+	defer s.dispatching.Store(false)
+	if s.options.Consumer == "" {
+		return errNoConsumer
+	}
+	whileOpen, cancel := s.whileOpen(ctx)
+	defer cancel()
+	var err error
+	for err == nil && whileOpen.Err() == nil {
+		err = s.dispatchAccount(whileOpen, to)
+	}
+	if ctx.Err() == nil && s.open.Err() != nil {
+		return errNoConsumer
+	}
+	if err == nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// dispatchAccount returns nil when ctx ends or the account is replaced.
+func (s *Session) dispatchAccount(ctx context.Context, to target) error {
+	if err := to.ready(ctx); err != nil {
+		return err
+	}
+	view := s.View()
+	queue, err := s.claim(ctx, view.Log)
+	if ctx.Err() != nil || s.logger.LogIfError("claiming the consumer", err) {
+		async.Sleep(ctx, logging.RetryDelay)
+		return nil
+	}
+	d := &dispatcher{
+		Session: s, view: view, queue: queue, target: to, finished: make(chan *batch),
+		held: map[channels.ID]hold{}, postponed: map[channels.ID]int{},
+	}
+	return d.run(ctx)
+}
+
+// A dispatcher drains one queue. Each batch has a goroutine, and a chat is in at most
+// one batch at a time. Batches go one after the other while that is quick, and otherwise side by side.
+type dispatcher struct {
+	*Session
+	view   access.View
+	queue  *store.Listener
+	target target
+
+	held map[channels.ID]hold
+	// postponed counts how often in a row the host has postponed a chat.
+	postponed map[channels.ID]int
+	running   int
+	finished  chan *batch
+	// busySince is since when there has always been a batch to start, and
+	// overtaking is set if one has been slow in that time.
+	busySince  time.Time
+	overtaking bool
+}
+
+// A hold keeps a chat out of new batches. The zero hold lasts until its batch ends.
+type hold struct {
+	until time.Time
+	// over, if set, is asked after each change.
+	over func() bool
+}
+
+func (d *dispatcher) run(ctx context.Context) (err error) {
+	batchCtx, cancel := async.WithGrace(ctx, answerGrace)
+	defer cancel()
+	for err == nil && ctx.Err() == nil && !async.IsClosed(d.view.Replaced()) {
+		if err = d.target.ready(ctx); err == nil {
+			err = d.step(ctx, batchCtx)
+		}
+	}
+	if ctx.Err() == nil {
+		cancel()
+	}
+	for ; d.running > 0; d.running-- {
+		<-d.finished
+	}
+	return err
+}
+
+// step starts batches if there is anything to send, and waits for what comes next.
+func (d *dispatcher) step(ctx, batchCtx context.Context) error {
+	changed, chatsChanged := d.view.Log.Changed(), d.service.accounts.ChatsChanged()
+	entries, due, err := d.next()
+	switch {
+	case d.logger.LogIfError("reading the queue", err):
+		due = time.Now().Add(logging.RetryDelay)
+	case len(entries) == 0:
+		d.busySince, d.overtaking = time.Time{}, false
+	default:
+		changed, chatsChanged, due = nil, nil, d.startBatches(batchCtx, entries)
+	}
+	select {
+	case b := <-d.finished:
+		d.finish(b)
+		return b.err
+	case <-at(due):
+		d.overtaking = len(entries) > 0
+	case <-changed:
+	case <-chatsChanged:
+	case <-d.view.Replaced():
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+// next returns the oldest entries that may go now, and when a chat that is held may go on.
+func (d *dispatcher) next() (entries []store.Queued, due time.Time, err error) {
+	for chat, h := range d.held {
+		if (h.over != nil && h.over()) || (!h.until.IsZero() && time.Until(h.until) <= 0) {
+			delete(d.held, chat)
+		} else {
+			due = earlier(due, h.until)
+		}
+	}
+	chats, err := d.queue.QueuedChats(store.ToPush)
+	if err != nil {
+		return nil, due, err
+	}
+	chats, quiet, err := d.service.debouncer.ready(d.queue, store.ToPush, slices.DeleteFunc(chats, d.isHeld))
+	if err == nil {
+		entries, err = d.queue.Next(store.ToPush, chats, 0, maxBatch)
+	}
+	return entries, earlier(due, quiet), err
+}
+
+func (d *dispatcher) isHeld(chat channels.ID) bool {
+	_, held := d.held[chat]
+	return held
+}
+
+// startBatches starts batches up to one that is worth waiting for, and returns until when.
+func (d *dispatcher) startBatches(ctx context.Context, entries []store.Queued) time.Time {
+	now := time.Now()
+	d.busySince = earlier(d.busySince, now)
+	for len(entries) > 0 {
+		together, alone := d.nextBatch(entries)
+		d.start(ctx, together)
+		// Slow chats share one allowance, so that many delay the others no more than one does.
+		deadline := now.Add(slowDelivery)
+		if alone {
+			deadline = d.busySince.Add(slowDelivery)
+		}
+		if !d.overtaking && deadline.After(now) {
+			return deadline
+		}
+		entries = slices.DeleteFunc(entries, func(q store.Queued) bool { return d.isHeld(q.Channel) })
+	}
+	return now
+}
+
+// nextBatch returns some of the first entries that can go together. One that was
+// refused goes alone, and one that may be slow goes without other chats.
+func (d *dispatcher) nextBatch(entries []store.Queued) (together []store.Queued, alone bool) {
+	maySlow := func(q store.Queued) bool {
+		return q.Attempts > 0 || d.postponed[q.Channel] > 0 || d.service.enricher.MayBeSlow(d.view, q.Message)
+	}
+	first := entries[0]
+	switch slow := slices.IndexFunc(entries, maySlow); {
+	case slow < 0:
+		return slices.Clone(entries), false
+	case first.Attempts > 0:
+		return []store.Queued{first}, true
+	case !d.service.debouncer.enabled():
+		return slices.Clone(entries[:max(slow, 1)]), slow == 0
+	}
+	// What has waited to go together is not split at a slow message.
+	slowChats := map[channels.ID]bool{}
+	for _, q := range entries {
+		slowChats[q.Channel] = slowChats[q.Channel] || maySlow(q)
+	}
+	alone = slowChats[first.Channel]
+	return slices.DeleteFunc(slices.Clone(entries), func(q store.Queued) bool {
+		return q.Attempts > 0 || (q.Channel != first.Channel && (alone || slowChats[q.Channel]))
+	}), alone
+}
+
+func (d *dispatcher) start(ctx context.Context, entries []store.Queued) {
+	b := &batch{dispatcher: d, postponements: map[channels.ID]int{}, stopped: map[channels.ID]hold{}}
+	for _, q := range entries {
+		d.held[q.Channel], b.postponements[q.Channel] = hold{}, d.postponed[q.Channel]
+	}
+	d.running++
+	go func() {
+		b.err = d.target.deliver(ctx, b, entries)
+		d.finished <- b
+	}()
+}
+
+func (d *dispatcher) finish(b *batch) {
+	d.running--
+	for chat, count := range b.postponements {
+		delete(d.held, chat)
+		if count > d.postponed[chat] {
+			d.postponed[chat] = count
+		} else {
+			delete(d.postponed, chat)
+		}
+	}
+	maps.Copy(d.held, b.stopped)
+}
