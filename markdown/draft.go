@@ -31,6 +31,8 @@ type mentionSpan struct {
 type edit struct {
 	span
 	text string
+	// styled are the styles of text, counted from its start.
+	styled []styledSpan
 }
 
 func (t Text) byteText() byteText {
@@ -80,15 +82,24 @@ func merge(spans []styledSpan) []styledSpan {
 	return merged
 }
 
+func shifted(spans []styledSpan, by int) (moved []styledSpan) {
+	for _, s := range spans {
+		moved = append(moved, styledSpan{span{s.start + by, s.end + by}, s.style})
+	}
+	return moved
+}
+
 // apply makes edits that don't overlap, and moves styles and mentions with the
 // text. A span that covers part of an edit covers all of its new text.
 func (d byteText) apply(edits []edit) byteText {
 	slices.SortFunc(edits, func(a, b edit) int { return a.start - b.start })
 	var plain strings.Builder
 	growth := make([]int, len(edits)+1) // how many bytes the first i edits add
+	var inserted []styledSpan
 	copied := 0
 	for i, e := range edits {
 		plain.WriteString(d.plain[copied:e.start])
+		inserted = append(inserted, shifted(e.styled, plain.Len())...)
 		plain.WriteString(e.text)
 		copied = e.end
 		growth[i+1] = plain.Len() - copied
@@ -103,7 +114,7 @@ func (d byteText) apply(edits []edit) byteText {
 		}
 		return span{s.start + growth[first], s.end + growth[past]}
 	}
-	edited := byteText{plain: plain.String()}
+	edited := byteText{plain: plain.String(), styled: inserted}
 	for _, s := range d.styled {
 		edited.styled = append(edited.styled, styledSpan{move(s.span), s.style})
 	}

@@ -35,17 +35,18 @@ func (p linkParser) Parse(parent ast.Node, reader text.Reader, pc parser.Context
 	if target == "" || isCall {
 		return node
 	}
+	suffix := target
 	if len(title) > 0 {
-		target += ` "` + string(title) + `"`
+		suffix += ` "` + string(title) + `"`
 	}
 	labelStart := start + strings.IndexByte(p.source[start:], '[') + 1
 	switch label := p.source[labelStart:labelEnd]; {
-	case label == target || strings.Trim(label, "*_`") == target:
-		target = ""
+	case label == suffix || strings.Trim(label, "*_`") == suffix:
+		suffix = ""
 	case label != "":
-		target = " (" + target + ")"
+		suffix = " (" + suffix + ")"
 	}
-	m := &markup{edits: []edit{cut(start, labelStart), {span{labelEnd, offsetOf(reader)}, target}}}
+	m := &markup{edits: []edit{cut(start, labelStart), {span: span{labelEnd, offsetOf(reader)}, text: suffix}}, target: target}
 	m.AppendChild(m, node)
 	return m
 }

@@ -40,7 +40,7 @@ func (t Text) WithMentions(members []Member) Text {
 		if uuid == "" || slices.Contains(taken[at.start:at.end], true) {
 			continue
 		}
-		edits = append(edits, edit{at, placeholder})
+		edits = append(edits, edit{span: at, text: placeholder})
 		d.mentions = append(d.mentions, mentionSpan{at, uuid})
 		previousEnd = at.end
 	}

@@ -58,16 +58,20 @@ func newParser(source string) parser.Parser {
 			depthLimiter{parser.NewBlockquoteParser(), depth},
 			pieceSplitter{parser.NewParagraphParser(), source},
 		)...),
-		parser.WithInlineParsers(inOrder[parser.InlineParser](
-			codeParser{parser.NewCodeSpanParser(), source},
-			linkParser{parser.NewLinkParser(), source},
-			autoLinkParser{parser.NewAutoLinkParser(), source},
-			parser.NewRawHTMLParser(),
-			urlParser{source},
-			escapeParser{source},
-			delimiterParser{source},
-		)...),
+		parser.WithInlineParsers(inOrder(inlineParsers(source)...)...),
 	)
+}
+
+func inlineParsers(source string) []parser.InlineParser {
+	return []parser.InlineParser{
+		codeParser{parser.NewCodeSpanParser(), source},
+		linkParser{parser.NewLinkParser(), source},
+		autoLinkParser{parser.NewAutoLinkParser(), source},
+		parser.NewRawHTMLParser(),
+		urlParser{source},
+		escapeParser{source},
+		delimiterParser{source},
+	}
 }
 
 func inOrder[P any](parsers ...P) []util.PrioritizedValue {
@@ -86,6 +90,7 @@ type markup struct {
 	ast.BaseInline
 	edits   []edit
 	content styledSpan // zero when the markup gives no style
+	target  string     // of a link or an image
 }
 
 // enclosed is markup that drops what stands around inner.

@@ -23,7 +23,7 @@ func (t Text) Markdown(name func(uuid string) string) string {
 	d := t.byteText()
 	var names []edit
 	for _, m := range d.mentions {
-		names = append(names, edit{m.span, "@" + name(m.uuid)})
+		names = append(names, edit{span: m.span, text: "@" + name(m.uuid)})
 	}
 	return strings.ReplaceAll(d.apply(names).markdown(), placeholder, unknown)
 }

@@ -1,7 +1,7 @@
 // Package markdown converts between Markdown and Signal's styled text.
 //
 // Signal carries a plain string with styles and mentions beside it, which is a
-// [Text]. On the way out, [Parse] makes one from Markdown, [Text.WithMentions]
+// [Text]. On the way out, [Parse] or [ParsePhone] makes one from Markdown, [Text.WithMentions]
 // finds the people it names and [Text.Split] cuts it to size. On the way in,
 // [Text.Clamp] makes a sender's ranges safe and [Text.Markdown] shows them.
 //

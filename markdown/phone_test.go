@@ -1,0 +1,88 @@
+package markdown_test
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/assert"
+
+	"signal-mcpl/markdown"
+)
+
+func TestParsePhone(t *testing.T) {
+	for _, tt := range []struct{ source, plain, styled string }{
+		{"## Plan\ntext", "Plan\ntext", "BOLD:Plan"},
+		{"# Learn C# *now* ##\r\na", "Learn C# now\r\na", "BOLD:Learn C# now ITALIC:now"},
+		{"One\n===\na\n\nTwo\n---\nb", "One\na\n\nTwo\nb", "BOLD:One BOLD:Two"},
+		{"a\n\n---\n\n* * *", "a\n\n──────────\n\n──────────", ""},
+		{"- a\n  * **b**\n- c", "• a\n  ◦ b\n• c", "BOLD:b"},
+		{"- [ ] milk\n- [x] eggs\n\n1. [X] one", "☐ milk\n☑ eggs\n\n1. ☑ one", ""},
+		{"1. a\n1. b\n1. c", "1. a\n2. b\n3. c", ""},
+		{"> a\n>\n> > b\n> - c", "│ a\n│\n│ │ b\n│ • c", ""},
+		{"> ```\n> a\n> ```", "│ a", "MONOSPACE:a"},
+		{"See:\n| Day | Plan |\n|:--|--:|\n| Mon | **Swim** |\n| Tue | `a|b` \\| c |\nDone", "See:\nDay – Plan\n• Mon: Swim\n• Tue: a|b | c\nDone",
+			"BOLD:Day – Plan BOLD:Swim MONOSPACE:a|b"},
+		{"Who | When | Where\n--- | --- | ---\nAda | 9 | pool<br>B\nBo || gym", "Who: Ada\nWhen: 9\nWhere: pool\nB\n\nWho: Bo\nWhere: gym",
+			"BOLD:Who: Ada BOLD:Who: Bo"},
+		{"[a][1] and [b]\n\n[1]: https://x.example/1\n[b]: <https://x.example/2>", "a (https://x.example/1) and b (https://x.example/2)", ""},
+		{"a<br>b<BR/>\nc\\\nd", "a\nb\nc\nd", ""},
+		{"R&amp;D &#8212; 5&nbsp;m", "R&D — 5\u00a0m", ""},
+		{"1\\. a\n\\# b \\[c\\] \\*d\\*", "1. a\n# b [c] *d*", ""},
+		{"a\n\n    - code\n\nb", "a\n\n    - code\n\nb", "MONOSPACE:- code"},
+		{"```\n# a\n| b |\n|---|\n&amp;\n```", "# a\n| b |\n|---|\n&amp;", "MONOSPACE:# a\n| b |\n|---|\n&amp;"},
+	} {
+		got := markdown.ParsePhone(tt.source)
+		assert.Equal(t, tt.plain, got.Plain, tt.source)
+		assert.Equal(t, tt.styled, describe(got), tt.source)
+	}
+}
+
+func TestParsePhoneLosesNoCharacterThatMeansSomething(t *testing.T) {
+	for _, source := range []string{
+		"__init__", "2*3*4", "List<int> and <b>x</b>", "#hashtag and #1", "#", "-", "-5 degrees", "- old\n+ new", ">5 items", ">>> print(1)",
+		"a | b", "a || b", "3. c\n7. d", "[Note]: soon", "[1]: https://x.example/unused", "AT&T; &#x202e; &notaname; https://x.example/?a&amp;b",
+		`C:\Users\x\.git`, `\\server\share`, `\d+\.\d+ a\.b`, "make \\\n  all", `¯\_(ツ)_/¯`,
+	} {
+		assert.Equal(t, markdown.Text{Plain: source}, markdown.ParsePhone(source))
+	}
+}
+
+func TestHugeTableStaysAsTyped(t *testing.T) {
+	source := "| " + strings.Repeat("x", 200) + " | b | c |\n|-|-|-|" + strings.Repeat("\n|1|2|3|", 2000)
+
+	assert.Equal(t, source, markdown.ParsePhone(source).Plain)
+}
+
+func TestCutImages(t *testing.T) {
+	var offered []string
+	rest := markdown.CutImages("a ![one](/x.png) `![b](/code.png)` [c](/link) ![](https://x.example/d.png)", func(target string) bool {
+		offered = append(offered, target)
+		return strings.HasPrefix(target, "/")
+	})
+
+	assert.Equal(t, "a one `![b](/code.png)` [c](/link) ![](https://x.example/d.png)", rest)
+	assert.Equal(t, []string{"/x.png", "https://x.example/d.png"}, offered)
+}
+
+func FuzzParsePhone(f *testing.F) {
+	for _, seed := range []string{"# a #\n> - [x] b\n\n1. c\n---", "|a|b|c|\n|-|-|-|\n|`x`|<br>|\\||", "[a]\n\n[a]: http://b \"c\"", "\t-\ta\\\n&amp;"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		got := markdown.ParsePhone(source)
+		assert.True(t, utf8.ValidString(got.Plain))
+		assert.Equal(t, got.Clamp(), got)
+		assert.LessOrEqual(t, len(markdown.CutImages(source, func(string) bool { return true })), len(source))
+	})
+}
+
+func BenchmarkParsePhone(b *testing.B) {
+	for name, source := range hardInputs() {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				markdown.ParsePhone(source)
+			}
+		})
+	}
+}

@@ -1,0 +1,129 @@
+package markdown
+
+import (
+	"html"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+var (
+	breakTag       = lazyRegexp(`^(?i)<br ?/?>(\r?\n)?`)
+	entity         = lazyRegexp(`^&#?\w{1,32};`)
+	linkDefinition = lazyRegexp(`^\[([^\[\]^]{1,200})\]:[ \t]*<?(\w+://[^\s<>]+)>?(?:[ \t]+"([^"]*)")?$`)
+)
+
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// replacing takes the next n bytes, and puts other text in their place.
+func replacing(reader text.Reader, n int, with string) ast.Node {
+	start := offsetOf(reader)
+	reader.Advance(n)
+	return &markup{edits: []edit{{span: span{start, start + n}, text: with}}}
+}
+
+// lineBreakParser reads HTML's line break.
+type lineBreakParser struct{}
+
+func (lineBreakParser) Trigger() []byte { return []byte{'<'} }
+
+func (lineBreakParser) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.Node {
+	line, _ := reader.PeekLine()
+	switch match := breakTag().FindSubmatch(line[:min(len(line), len("<br />\r\n"))]); {
+	case match == nil:
+		return nil
+	case len(match[1]) > 0:
+		return replacing(reader, len(match[0])-len(match[1]), "")
+	default:
+		return replacing(reader, len(match[0]), "\n")
+	}
+}
+
+// entityParser reads &amp; and its like, but none that would hide a character from whoever approves the source.
+type entityParser struct{}
+
+func (entityParser) Trigger() []byte { return []byte{'&'} }
+
+func (entityParser) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.Node {
+	line, _ := reader.PeekLine()
+	typed := string(entity().Find(line[:min(len(line), 36)]))
+	meant := html.UnescapeString(typed)
+	if meant == typed || (len(meant) > 1 && strings.HasSuffix(meant, ";")) ||
+		strings.ContainsFunc(meant, func(r rune) bool { return !unicode.IsGraphic(r) || oneOf(r, placeholder+"\uFFFD") }) {
+		return nil
+	}
+	return replacing(reader, len(typed), meant)
+}
+
+// punctuationEscapeParser drops the backslash before the punctuation that
+// [escapeParser] leaves, and at the end of a line. Those of a path, a regular
+// expression and a shell's continued line stay.
+type punctuationEscapeParser struct{ source string }
+
+func (punctuationEscapeParser) Trigger() []byte { return []byte{'\\'} }
+
+func (p punctuationEscapeParser) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.Node {
+	line, segment := reader.PeekLine()
+	before, after := p.source[:segment.Start], p.source[segment.Start+1:]
+	switch previous := lastRune(before); {
+	case len(line) < 2 || previous == '\\' || line[1] == '\\' || endsInPath(before) && !endsInEscape(before):
+		return nil
+	case oneOf(rune(line[1]), "\r\n") && !unicode.IsSpace(previous):
+		return replacing(reader, 1, "")
+	case !util.IsPunct(line[1]) || isInPattern(before, after):
+		return nil
+	}
+	return replacing(reader, 2, string(line[1]))
+}
+
+// endsInEscape reports whether the last backslash of a line is an escape, and so shows no path.
+func endsInEscape(s string) bool {
+	i := strings.LastIndexAny(s[max(0, len(s)-80):], "\\\n") + max(0, len(s)-80)
+	return i >= 0 && i+1 < len(s) && s[i] == '\\' && util.IsPunct(s[i+1])
+}
+
+// isInPattern reports whether the backslash between two texts is in a word such as a\.b or \d+\.\d+.
+func isInPattern(before, after string) bool {
+	const reach = 40
+	before, after = before[max(0, len(before)-reach):], after[:min(len(after), reach)]
+	word := before[strings.LastIndexFunc(before, unicode.IsSpace)+1:] + `\` + after[:strings.IndexFunc(after+" ", unicode.IsSpace)]
+	for _, class := range "dwsbDWS" {
+		if strings.Contains(word, `\`+string(class)) {
+			return true
+		}
+	}
+	return strings.HasPrefix(word, "^") || isAlphanumeric(lastRune(before)) && joinsWord(after, ".|")
+}
+
+// A definition is the line that gives a reference link its target.
+type definition struct {
+	span
+	target string
+}
+
+// define reports whether a line is the definition of a link. Only a URL counts: "[Note]: soon" is text.
+func (r *phoneRenderer) define(line span, pc parser.Context) bool {
+	match := linkDefinition().FindStringSubmatch(r.text(line))
+	if match != nil {
+		pc.AddReference(parser.NewReference([]byte(match[1]), []byte(match[2]), []byte(match[3])))
+		r.definitions, r.replaced = append(r.definitions, definition{line, match[2]}), append(r.replaced, line)
+	}
+	return match != nil
+}
+
+// cutUsedDefinitions removes, with the white space before it, each definition whose target now stands in the text.
+func (r *phoneRenderer) cutUsedDefinitions() {
+	for _, d := range r.definitions {
+		if r.usedTargets[d.target] {
+			r.replace(span{len(strings.TrimRight(r.source[:d.start], " \t\r\n")), d.end}, "")
+		}
+	}
+}
