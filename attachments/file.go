@@ -22,6 +22,8 @@ type File struct {
 	Name string `json:"name"`
 	MIME string `json:"mime"`
 	Data []byte `json:"data"`
+	// VoiceNote has a phone show audio as spoken, rather than as a file.
+	VoiceNote bool `json:"voiceNote,omitempty"`
 }
 
 // DataURI returns the file in the form that signal-cli takes as an attachment.

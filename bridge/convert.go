@@ -49,7 +49,7 @@ func (a Action) internal() outbound.Action {
 	return outbound.Action{
 		Verb: outbound.Verb(a.Verb), Text: a.Text, Files: a.Files, Target: a.Target, TargetAuthor: a.TargetAuthor,
 		Emoji: a.Emoji, Remove: a.Remove, Options: a.Options, Multiple: a.Multiple, Members: a.Members,
-		Key: a.Key, SharedKey: a.SharedKey, Due: a.Due,
+		Key: a.Key, SharedKey: a.SharedKey, Due: a.Due, Phone: a.Phone,
 	}
 }
 
@@ -57,7 +57,7 @@ func actionOf(a outbound.Action) Action {
 	return Action{
 		Verb: Verb(a.Verb), Text: a.Text, Files: a.Files, Target: a.Target, TargetAuthor: a.TargetAuthor,
 		Emoji: a.Emoji, Remove: a.Remove, Options: a.Options, Multiple: a.Multiple, Members: a.Members,
-		Key: a.Key, SharedKey: a.SharedKey, Due: a.Due,
+		Key: a.Key, SharedKey: a.SharedKey, Due: a.Due, Phone: a.Phone,
 	}
 }
 

@@ -48,6 +48,8 @@ type Action struct {
 	// Text is Markdown, where it is a message.
 	Text  string             `json:"text,omitempty"`
 	Files []attachments.File `json:"files,omitempty"`
+	// Phone renders Text as [markdown.ParsePhone] does, instead of [markdown.Parse].
+	Phone bool `json:"phone,omitempty"`
 	// Target is the id of the message acted on.
 	Target channels.Timestamp `json:"target,omitempty"`
 	// TargetAuthor is looked up in the log if zero.

@@ -140,9 +140,17 @@ func (r *phoneRenderer) renderParagraph(paragraph ast.Node, pc parser.Context) {
 		case len(lines) > 1 && isRunOf(r.text(lines[1]), "=") && !isRunOf(r.text(lines[0]), "="):
 			r.underline(lines[0], lines[1])
 			taken = 2
+		case len(lines) > 1 && endsInHardBreak(r.text(lines[0])):
+			r.replace(span{lines[0].end - 1, lines[0].end}, "")
 		}
 		lines = lines[max(taken, 1):]
 	}
+}
+
+// endsInHardBreak tells the backslash that breaks a line from that of a path, or of a shell's continued line.
+func endsInHardBreak(line string) bool {
+	line, found := strings.CutSuffix(line, `\`)
+	return found && !oneOf(lastRune(line), " \t\\") && !endsInPath(line)
 }
 
 func (r *phoneRenderer) renderList(list *ast.List) {

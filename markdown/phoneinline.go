@@ -64,8 +64,7 @@ func (entityParser) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.
 }
 
 // punctuationEscapeParser drops the backslash before the punctuation that
-// [escapeParser] leaves, and at the end of a line. Those of a path, a regular
-// expression and a shell's continued line stay.
+// [escapeParser] leaves. Those of a path and of a regular expression stay.
 type punctuationEscapeParser struct{ source string }
 
 func (punctuationEscapeParser) Trigger() []byte { return []byte{'\\'} }
@@ -76,8 +75,6 @@ func (p punctuationEscapeParser) Parse(_ ast.Node, reader text.Reader, _ parser.
 	switch previous := lastRune(before); {
 	case len(line) < 2 || previous == '\\' || line[1] == '\\' || endsInPath(before) && !endsInEscape(before):
 		return nil
-	case oneOf(rune(line[1]), "\r\n") && !unicode.IsSpace(previous):
-		return replacing(reader, 1, "")
 	case !util.IsPunct(line[1]) || isInPattern(before, after):
 		return nil
 	}

@@ -92,7 +92,10 @@ func coreOptions(process Options, settings config.Config, logger *slog.Logger) c
 		WakeWords:    settings.WakeWords,
 		ContactsFile: settings.ContactsFile,
 		Enrich:       enrich.Options{AttachDir: settings.AttachDir, ImageBytes: settings.AttachMaxBytes},
-		Outbound:     outbound.Options{SplitBytes: settings.SplitBytes, SendPerMinute: settings.SendPerMinute},
+		Outbound: outbound.Options{
+			SplitBytes: settings.SplitBytes, SendPerMinute: settings.SendPerMinute,
+			SendDirs: settings.SendDirs, Phone: settings.Markdown == "phone" || (settings.Markdown == "" && !process.Brief),
+		},
 		HistoryMax:   settings.HistoryMax,
 		ReadReceipts: settings.ReadReceipts,
 		Debounce:     settings.Debounce(0),

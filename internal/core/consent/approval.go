@@ -23,7 +23,9 @@ var (
 // Review implements [outbound.Approver].
 func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Outcome, bool) {
 	p.Action = asShown(p.Action)
-	wanted := card{Agent: p.Agent, To: p.To, Summary: summary(p), Digest: digest(p.Action)}
+	content := p.Action
+	content.Phone = false // the same call is the same whichever process renders it
+	wanted := card{Agent: p.Agent, To: p.To, Summary: summary(p), Digest: digest(content)}
 	type review struct {
 		card                     cardRecord
 		approved, added, unshown bool

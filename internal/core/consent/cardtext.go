@@ -9,7 +9,6 @@ import (
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/inbound"
 	"signal-mcpl/internal/core/outbound"
-	"signal-mcpl/markdown"
 )
 
 // Only the bridge may start a line to an owner with this.
@@ -123,7 +122,7 @@ func outcomeText(code string, outcome outbound.Outcome) string {
 // Check implements [outbound.Approver]. A card can't be forged, and in Note to
 // Self the agent's own words must not come back as an owner's.
 func (s *Service) Check(chat channels.ID, action outbound.Action) error {
-	texts := append([]string{action.Text, markdown.Parse(action.Text).Plain}, action.Options...)
+	texts := append([]string{action.Text, action.StyledText().Plain}, action.Options...)
 	for _, file := range action.Files {
 		texts = append(texts, file.Name)
 	}
@@ -133,7 +132,7 @@ func (s *Service) Check(chat channels.ID, action outbound.Action) error {
 			return errors.New("that would read as one of the bridge's approval cards; word it differently, without " + inbound.NoticeMark)
 		}
 	}
-	if cmd, ok := parseCommand(markdown.Parse(action.Text).Plain); ok && cmd.code != "" {
+	if cmd, ok := parseCommand(action.StyledText().Plain); ok && cmd.code != "" {
 		return errors.New("that would read as an owner's decision; word it differently")
 	}
 	if action.Target != 0 && s.isCard(chat, action.Target) {

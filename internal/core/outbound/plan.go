@@ -81,7 +81,7 @@ func messageStep(body markdown.Text, files []attachments.File, quote *channels.Q
 	return step{entry: entry, call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
 		out := signalcli.Outgoing{Body: body, Quote: quote}
 		for _, file := range files {
-			out.Files = append(out.Files, file.DataURI())
+			out.Files, out.VoiceNote = append(out.Files, file.DataURI()), file.VoiceNote
 		}
 		return daemon.Send(ctx, to, out)
 	}}
@@ -92,7 +92,7 @@ func (op *sendOp) format(ctx context.Context, info chatInfo) markdown.Text {
 	if op.options.Role == System {
 		return markdown.Text{Plain: op.action.Text}
 	}
-	text := markdown.Parse(strings.TrimRight(strings.TrimLeft(op.action.Text, "\r\n"), " \t\r\n"))
+	text := op.action.StyledText()
 	if !strings.Contains(text.Plain, "@") || len(info.members) == 0 {
 		return text
 	}

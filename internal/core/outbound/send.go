@@ -1,6 +1,7 @@
 package outbound
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -60,7 +61,7 @@ type sendOp struct {
 
 // address validates the action, and finds out whom it concerns.
 func (op *sendOp) address(ctx context.Context, recipient string) (err error) {
-	if err := op.action.check(); err != nil {
+	if err := cmp.Or(op.prepare(), op.action.check()); err != nil {
 		return err
 	}
 	switch {

@@ -21,6 +21,10 @@ type Options struct {
 	SplitBytes int
 	// SendPerMinute is how many actions one chat may get. Zero is no limit.
 	SendPerMinute int
+	// Phone renders the Markdown of assistants for a phone, and sends its images as pictures.
+	Phone bool
+	// SendDirs are the folders that such an image may be in.
+	SendDirs []string
 }
 
 // A Service is what the senders of one process share.

@@ -107,7 +107,9 @@ type Outgoing struct {
 	Body markdown.Text
 	// Files are data URIs.
 	Files []string
-	Quote *channels.Quote
+	// VoiceNote marks the one file as spoken. A daemon before 0.14.2 ignores it.
+	VoiceNote bool
+	Quote     *channels.Quote
 	// Replaces makes this an edit. It is the timestamp of the latest version.
 	Replaces channels.Timestamp
 }
@@ -120,13 +122,14 @@ func (c *Client) Send(ctx context.Context, to Target, m Outgoing) (Sent, error) 
 		Styles         []string           `json:"textStyle,omitempty"`
 		Mentions       []string           `json:"mention,omitempty"`
 		Files          []string           `json:"attachment,omitempty"`
+		VoiceNote      bool               `json:"voiceNote,omitempty"`
 		Replaces       channels.Timestamp `json:"editTimestamp,omitempty"`
 		QuoteTimestamp channels.Timestamp `json:"quoteTimestamp,omitempty"`
 		QuoteAuthor    channels.UUID      `json:"quoteAuthor,omitempty"`
 		QuoteMessage   string             `json:"quoteMessage,omitempty"`
 		QuoteStyles    []string           `json:"quoteTextStyle,omitempty"`
 		QuoteMentions  []string           `json:"quoteMention,omitempty"`
-	}{targetParams: c.to(to), Message: m.Body.Plain, Files: m.Files, Replaces: m.Replaces}
+	}{targetParams: c.to(to), Message: m.Body.Plain, Files: m.Files, VoiceNote: m.VoiceNote, Replaces: m.Replaces}
 	params.Styles, params.Mentions = rangeParams(m.Body)
 	if q := m.Quote; q != nil {
 		params.QuoteTimestamp, params.QuoteAuthor, params.QuoteMessage = q.Timestamp, q.Author, q.Body.Plain

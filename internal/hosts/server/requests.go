@@ -163,7 +163,7 @@ func publishAction(params mcpl.PublishParams) (outbound.Action, error) {
 		case "text":
 			texts = append(texts, block.Text)
 		case "image", "audio":
-			action.Files = append(action.Files, attachments.File{MIME: block.MIME, Data: block.Data})
+			action.Files = append(action.Files, attachments.File{MIME: block.MIME, Data: block.Data, VoiceNote: block.Type == "audio"})
 		default:
 			return action, fmt.Errorf("a block of type %q can't be sent; use text, image or audio", block.Type)
 		}

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -113,13 +112,7 @@ func (s *Set) readFiles(sources []string) ([]attachments.File, error) {
 	var files []attachments.File
 	total := 0
 	for i, source := range sources {
-		var file attachments.File
-		var err error
-		if uri, ok := strings.CutPrefix(source, "data:"); ok {
-			file, err = parseDataURI(uri)
-		} else {
-			file, err = attachments.ReadWithin(s.SendDirs, source, signalcli.MaxFileBytes)
-		}
+		file, err := attachments.ReadSource(s.SendDirs, source, signalcli.MaxFileBytes)
 		if err != nil {
 			return nil, fmt.Errorf("attachment %d: %w", i+1, err)
 		}
@@ -129,22 +122,4 @@ func (s *Set) readFiles(sources []string) ([]attachments.File, error) {
 		files = append(files, file)
 	}
 	return files, nil
-}
-
-func parseDataURI(uri string) (attachments.File, error) {
-	header, payload, ok := strings.Cut(uri, ";base64,")
-	data, err := base64.StdEncoding.DecodeString(payload)
-	if !ok || err != nil {
-		return attachments.File{}, errors.New("expected data:<type>;filename=<name>;base64,<data>")
-	}
-	parameters := strings.Split(header, ";")
-	file := attachments.File{MIME: parameters[0], Data: data}
-	for _, parameter := range parameters[1:] {
-		if name, ok := strings.CutPrefix(parameter, "filename="); ok {
-			if file.Name, err = url.PathUnescape(name); err != nil {
-				file.Name = name
-			}
-		}
-	}
-	return file, nil
 }

@@ -21,6 +21,9 @@ import (
 // Config holds every setting. A field's type picks its parser from [parsers].
 // A string, or each entry of a list of strings, may also name one of the [forms].
 type Config struct {
+	// EnvFile holds further settings, which [Load] has read.
+	EnvFile string `env:"SIGNAL_ENV_FILE" form:"path"`
+
 	// DaemonURL has no trailing slash. It may hold a password, so log it redacted.
 	DaemonURL string `env:"SIGNAL_DAEMON_URL" envDefault:"http://127.0.0.1:8090" form:"url"`
 	// Account and SelfUUID are learned from the daemon when empty.
@@ -54,6 +57,10 @@ type Config struct {
 	WakeWords  []string `env:"SIGNAL_WAKE_WORDS"`
 	SendDirs   []string `env:"SIGNAL_SEND_DIRS" form:"path"`
 	SplitBytes int      `env:"SIGNAL_SPLIT_BYTES" envDefault:"2000"`
+	// Markdown is "phone", "typed", or empty for the default of each command.
+	Markdown string `env:"SIGNAL_MARKDOWN" form:"markdown"`
+	// Timezone is empty for the machine's. Read it through [Config.Zone].
+	Timezone string `env:"SIGNAL_TIMEZONE" form:"zone"`
 
 	// Consumer is empty when it is to come from the host's name.
 	Consumer string `env:"SIGNAL_CONSUMER"`
@@ -88,11 +95,20 @@ func (e SettingError) Error() string { return e.Name + ": " + e.Cause.Error() }
 
 var errNoHome = errors.New("HOME is not set, so name a folder for the messages, or set SIGNAL_PERSIST=false")
 
-// Load reads the settings from environ, which has the form of [os.Environ], and from nothing
-// else. The error is one line that names the first variable and entry that can't be read.
+// Load reads the settings from environ, which has the form of [os.Environ], and from its
+// SIGNAL_ENV_FILE. The error is one line that names the first variable and entry that can't be read.
 func Load(environ []string) (Config, error) {
+	environ, err := withEnvFile(environ)
+	if err != nil {
+		return Config{}, err
+	}
+	return loadExpanded(environ)
+}
+
+// loadExpanded is [Load] for an environ that has the variables of its file already.
+func loadExpanded(environ []string) (Config, error) {
 	vars := environment(env.ToMap(environ))
-	if err := vars.checkGuards(Unknowns(environ)); err != nil {
+	if err := vars.checkGuards(unknowns(environ)); err != nil {
 		return Config{}, err
 	}
 	config, err := read[Config](vars)

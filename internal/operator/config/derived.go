@@ -21,6 +21,15 @@ func (c Config) Policy() contacts.Policy {
 	}
 }
 
+// Zone returns the time zone in which times are shown and schedules are read.
+func (c Config) Zone() *time.Location {
+	zone, err := time.LoadLocation(c.Timezone)
+	if c.Timezone == "" || err != nil { // Load has checked the name
+		return time.Local
+	}
+	return zone
+}
+
 // ConsumerFor returns the name under which a host's progress is kept. The
 // whitelist is part of it, so that a shadow instance never takes production's place.
 func (c Config) ConsumerFor(client string) string {

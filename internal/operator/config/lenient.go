@@ -10,12 +10,15 @@ import (
 // leaves out each variable that can't be used, so that setting has its default.
 // A misspelt guard is named in misspelt.
 func LoadLenient(environ []string) (config Config, faults []SettingError, misspelt []Unknown) {
-	environ = slices.Clone(environ)
+	environ, err := withEnvFile(slices.Clone(environ))
+	if fault, ok := errors.AsType[SettingError](err); ok {
+		faults = append(faults, fault)
+	}
 	drop := func(name string) {
 		environ = slices.DeleteFunc(environ, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 	}
 	for {
-		config, err := Load(environ)
+		config, err := loadExpanded(environ)
 		if guard, ok := errors.AsType[guardError](err); ok {
 			misspelt = append(misspelt, guard.Unknown)
 			drop(guard.Name)

@@ -12,7 +12,7 @@ import (
 )
 
 // guards are the settings that allow everything while they are unset.
-var guards = []string{"SIGNAL_DM_USERS", "SIGNAL_GROUP_WHITELIST", "SIGNAL_SEND_POLICY", "SIGNAL_TOOLS"}
+var guards = []string{"SIGNAL_DM_USERS", "SIGNAL_GROUP_WHITELIST", "SIGNAL_SEND_POLICY", "SIGNAL_TOOLS", envFileSetting}
 
 // synonyms are names that people expect a setting to have.
 var synonyms = map[string]string{"SIGNAL_ALLOWED_USERS": "SIGNAL_DM_USERS", "SIGNAL_GROUP_ALLOWLIST": "SIGNAL_GROUP_WHITELIST"}
@@ -34,21 +34,26 @@ func (u Unknown) String() string {
 // Unknowns lists, in order, the variables of environ that start with SIGNAL_ or come near
 // a setting's name without being one. It leaves out signal-cli's own.
 func Unknowns(environ []string) []Unknown {
+	environ, _ = withEnvFile(environ) // Load reports a file that can't be read
+	return unknowns(environ)
+}
+
+func unknowns(environ []string) []Unknown {
 	spellings := maps.Clone(synonyms)
 	for field := range reflect.TypeFor[Config]().Fields() {
 		spellings[field.Tag.Get("env")] = field.Tag.Get("env")
 	}
-	var unknowns []Unknown
+	var found []Unknown
 	for _, name := range slices.Sorted(maps.Keys(env.ToMap(environ))) {
 		upper := strings.ToUpper(strings.TrimSpace(name))
 		if spellings[name] == name || strings.HasPrefix(upper, "SIGNAL_CLI_") {
 			continue
 		}
 		if meant := spellings[nearest(name, spellings)]; meant != "" || strings.HasPrefix(upper, "SIGNAL_") {
-			unknowns = append(unknowns, Unknown{name, meant})
+			found = append(found, Unknown{name, meant})
 		}
 	}
-	return unknowns
+	return found
 }
 
 // nearest returns the spelling that typed is a typo of, or "".

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+	_ "time/tzdata" // not every system has the zones
 	"unicode"
 
 	"github.com/caarlos0/env/v11"
@@ -40,7 +42,22 @@ type form func(string) (string, error)
 func forms(vars environment) map[string]form {
 	return map[string]form{
 		"url": parseURL, "listen": parseListen, "host": parseHost, "number": contacts.ParseNumber, "path": vars.path, "file": vars.file,
+		"markdown": parseMarkdown, "zone": parseZone,
 	}
+}
+
+func parseMarkdown(s string) (string, error) {
+	if mode := strings.ToLower(s); mode == "phone" || mode == "typed" {
+		return mode, nil
+	}
+	return "", fmt.Errorf("%q is not a mode: use phone or typed", s)
+}
+
+func parseZone(s string) (string, error) {
+	if _, err := time.LoadLocation(s); err != nil {
+		return "", fmt.Errorf("%q is not a time zone: use an IANA name, in its letter case, such as Europe/Berlin or UTC", s)
+	}
+	return s, nil
 }
 
 // apply rewrites a string field, or each entry of a list of strings.

@@ -6,9 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 
 	"signal-mcpl/internal/operator/config"
 )
@@ -31,12 +28,12 @@ func readEnvFile(path string) (envFile, error) {
 	}
 	// A misspelt allowlist might not be copied, so it has to be caught here.
 	_, err = config.Load(os.Environ())
-	return envFile{path, envFileHeader + formatVariables(os.Environ()), false}, err
+	return envFile{path, envFileHeader + config.FormatVariables(os.Environ()), false}, err
 }
 
 // settings returns what serve will make of the file.
 func (f envFile) settings() (settings config.Config, unknowns []config.Unknown, err error) {
-	variables, err := parseVariables(f.content)
+	variables, err := config.ParseVariables(f.content)
 	if err == nil {
 		folders := []string{"HOME=" + os.Getenv("HOME"), "XDG_STATE_HOME=" + os.Getenv("XDG_STATE_HOME")}
 		settings, err = config.Load(append(folders, variables...))
@@ -56,41 +53,4 @@ func (f envFile) save() error {
 		return err
 	}
 	return os.WriteFile(f.path, []byte(f.content), 0o600)
-}
-
-// formatVariables writes the bridge's own variables of environ.
-func formatVariables(environ []string) string {
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
-	var lines strings.Builder
-	for _, variable := range slices.Sorted(slices.Values(environ)) {
-		name, value, _ := strings.Cut(variable, "=")
-		if strings.HasPrefix(name, "SIGNAL_") && !strings.HasPrefix(name, "SIGNAL_CLI_") {
-			fmt.Fprintf(&lines, "%s=\"%s\"\n", name, escape.Replace(value))
-		}
-	}
-	return lines.String()
-}
-
-// parseVariables reads what systemd.exec(5) describes. It refuses the lines that systemd
-// would skip, because a skipped allowlist lets everybody in.
-func parseVariables(content string) ([]string, error) {
-	const value = `'([^']*)'|"((?:[^"\\]|\\.)*)"|((?:[^\s\\'"]|\\.)(?:[^\n\\]|\\.)*?)`
-	var (
-		entry        = regexp.MustCompile(`(?s)^[ \t]*(?:[#;][^\n]*|(\w+)[ \t]*=[ \t]*(?:` + value + `)?)?[ \t\r]*(?:\n|$)`)
-		quotedEscape = regexp.MustCompile("\\\\(?:\n|([\"\\\\`$]))")
-		bareEscape   = regexp.MustCompile(`\\(?:\n|(.))`)
-	)
-	var variables []string
-	for line := 1; content != ""; {
-		match := entry.FindStringSubmatch(content)
-		if match == nil {
-			return nil, fmt.Errorf("line %d is not NAME=value; systemd takes no `export`, and nothing after a closing quote", line)
-		}
-		if name, single, double, bare := match[1], match[2], match[3], match[4]; name != "" {
-			value := single + quotedEscape.ReplaceAllString(double, "$1") + bareEscape.ReplaceAllString(bare, "$1")
-			variables = append(variables, name+"="+value)
-		}
-		line, content = line+strings.Count(match[0], "\n"), content[len(match[0]):]
-	}
-	return variables, nil
 }

@@ -1,0 +1,58 @@
+package outbound_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/signalsim"
+)
+
+func TestAgentsMarkdownIsRenderedForAPhoneUnlessTyped(t *testing.T) {
+	for mode, want := range map[string]string{Unset: "Plan\n• swim", " Phone ": "Plan\n• swim", "typed": "## Plan\n- swim"} {
+		FakeClockRun(t, want, func(t *testing.T) {
+			b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_MARKDOWN": mode}})
+
+			b.Send(SenderA.UUID, "## Plan\n- swim")
+
+			assert.Equal(t, want, b.OnlySent(signalsim.KindMessage).Text)
+		})
+	}
+}
+
+func TestMarkdownImagesAreSentAsPictures(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		allowed, other, picture := t.TempDir(), filepath.Join(t.TempDir(), "b.png"), PNGFile(t, 2, 2)
+		for _, path := range []string{filepath.Join(allowed, "a b.png"), other} {
+			require.NoError(t, os.WriteFile(path, picture, 0o600))
+		}
+		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_SEND_DIRS": allowed}})
+
+		b.Send(SenderA.UUID, "![One]("+DataURI("image/png", picture)+") ![two](file://"+allowed+"/a%20b.png) "+
+			"![three]("+other+") ![four](https://x.example/c.png)")
+
+		sent := b.OnlySent(signalsim.KindMessage)
+		assert.Equal(t, "One two three ("+other+") four (https://x.example/c.png)", sent.Text)
+		require.Len(t, sent.Files, 2)
+		assert.Equal(t, picture, sent.Files[1].Data)
+		assert.Contains(t, b.CallFailing("signal_send", Letter{Recipient: SenderA.UUID, Message: "![x](data:image/png;base64,?)"}), "Markdown image")
+	})
+}
+
+func TestPublishedAudioIsAVoiceNote(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{})
+
+		_, err := b.Host.Publish(t.Context(), hostsim.Publication{
+			ChannelID: DM(SenderA), Content: hostsim.Content{{Type: "audio", MIMEType: "audio/aac", Data: []byte("sound")}},
+		})
+
+		require.NoError(t, err)
+		assert.True(t, b.OnlySent(signalsim.KindMessage).VoiceNote)
+	})
+}
