@@ -37,7 +37,7 @@ func (t Timestamp) Time() time.Time { return time.UnixMilli(int64(min(max(t, 0),
 // A Kind says what happened.
 type Kind string
 
-// The kinds of [Message]. All but the first and the last two have a Target.
+// The kinds of [Message]. All but the first and the last three have a Target.
 const (
 	KindMessage      Kind = "message"
 	KindReaction     Kind = "reaction"
@@ -48,6 +48,8 @@ const (
 	KindPin          Kind = "pin"
 	KindCall         Kind = "call"
 	KindSafetyNumber Kind = "safety-number"
+	// KindReminder is the agent's own, from a schedule. Its text is in Body.
+	KindReminder Kind = "reminder"
 )
 
 // An Origin says which side of the account a message came from.

@@ -98,6 +98,10 @@ func (r Reader) Addressing(m Message) []Tag {
 	speaks := m.Kind == KindMessage || m.Kind == KindCall || (m.Kind == KindEdit && r.Coalescing)
 	answers := m.Answer && (speaks || m.Kind != KindEdit)
 	switch {
+	case m.Kind == KindReminder && m.Channel.IsGroup():
+		return []Tag{TagMention}
+	case m.Kind == KindReminder:
+		return []Tag{TagDM}
 	case !answers && (!speaks || r.ownWords(m)):
 		return nil
 	case !m.Channel.IsGroup():

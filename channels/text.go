@@ -17,7 +17,8 @@ var agentKey = NameKey(agentName)
 // noteOpenings are the words with which the bridge's own brackets begin.
 var noteOpenings = []string{
 	"attachment not bridged", "caption", "deleted", "edited", "file", "from this account", "id", "image attached",
-	"link preview", "missed", "missed call", "no text", "no transcript", "payment notice", "pin", "poll", "reaction", "reactions", "reply to",
+	"link preview", "missed", "missed call", "no text", "no transcript", "payment notice", "pin", "poll", "reaction", "reactions",
+	"reminder", "reply to",
 	"safety number", "shared contact", "sticker", "the quoted message", "the rest of this", "transcript", "view once",
 }
 
@@ -202,6 +203,8 @@ func (r Reader) eventText(m Message) string {
 		return fmt.Sprintf("[pin] %s %s %s", who, either(m.Removed, "unpinned", "pinned"), target("message"))
 	case KindCall:
 		return fmt.Sprintf("[missed call] %s tried a %s call; the bridge can't take calls", who, either(m.Video, "video", "voice"))
+	case KindReminder:
+		return "[reminder] Your own reminder, set with signal_schedule: " + Indent(m.Body.Plain)
 	case KindSafetyNumber:
 		return fmt.Sprintf("[safety number] The safety number of %s changed; their messages wait until the operator trusts it", who)
 	}

@@ -83,14 +83,23 @@ func (p plan) latest(now time.Time) (firing time.Time) {
 
 func (s *Scheduler) fire(ctx context.Context, r record) error {
 	now := time.Now()
-	retryIn, err := s.send(ctx, r, r.Value.latest(now))
-	if err != nil {
-		return err
+	firing, reminder := r.Value.latest(now), s.reminder(r)
+	var retryIn time.Duration
+	if !r.Value.Wake {
+		var err error
+		if retryIn, err = s.send(ctx, r, firing); err != nil {
+			return err
+		}
 	}
 	return store.Update(s.log(), func(tx store.RecordTx) {
 		current, found := plans.Get(tx, r.Key)
+		if !found || !current.Value.Next.Equal(r.Value.Next) {
+			return // cancelled, or another process was quicker
+		}
+		if r.Value.Wake && !firing.IsZero() {
+			tx.AppendFor(r.Value.Agent, reminder)
+		}
 		switch next := r.Value.after(now); {
-		case !found || !current.Value.Next.Equal(r.Value.Next): // cancelled, or another process was quicker
 		case retryIn > 0:
 			current.Due = tx.Now().Add(retryIn)
 			plans.Put(tx, current)

@@ -30,7 +30,7 @@ func loadZone(name string) (*time.Location, error) {
 		return nil, errors.New("give a timezone, such as Europe/Berlin")
 	}
 	zone, err := time.LoadLocation(name)
-	if err != nil || zone == time.Local {
+	if err != nil {
 		return nil, fmt.Errorf("%q is not a time zone: use an IANA name, in its letter case, such as Europe/Berlin or UTC",
 			channels.OneLine(name, 60))
 	}
@@ -112,8 +112,8 @@ func instant(wall time.Time, zone *time.Location) time.Time {
 }
 
 // parseTime reads a time with an offset, or a wall time in a zone.
-func parseTime(s, zoneName string) (time.Time, error) {
-	s = strings.Replace(strings.ToUpper(s), " ", "T", 1)
+func parseTime(typed, zoneName string) (time.Time, error) {
+	s := strings.Replace(strings.ToUpper(typed), " ", "T", 1)
 	zone, noZone := loadZone(zoneName)
 	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04"} {
 		wall, notWall := time.Parse(layout, s)
@@ -130,6 +130,11 @@ func parseTime(s, zoneName string) (time.Time, error) {
 			return instant(wall, zone), nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%q is not a time: write 2026-03-01T09:00 with a timezone, or 2026-03-01T09:00:00+01:00",
-		channels.OneLine(s, 60))
+	return time.Time{}, fmt.Errorf("%q is not a time: write 2026-03-01T09:00, or 2026-03-01T09:00:00+01:00", channels.OneLine(typed, 60))
+}
+
+// hasOffset reports whether a time can be read without a zone.
+func hasOffset(typed string) bool {
+	_, err := parseTime(typed, "")
+	return err == nil
 }

@@ -24,7 +24,8 @@ import (
 )
 
 const (
-	maxSchedules = 500
+	maxSchedules    = 500
+	maxMessageBytes = 256 << 10
 	// pastTolerance lets "now" be a time.
 	pastTolerance = 5 * time.Second
 )
@@ -42,6 +43,8 @@ type plan struct {
 	Zone string `json:"zone,omitempty"`
 	// Next is the earliest firing that hasn't been dealt with.
 	Next time.Time `json:"next"`
+	// Wake gives the message to the agent, instead of sending it.
+	Wake bool `json:"wake,omitempty"`
 	// NeedsApproval is set if it needed approval when it was made.
 	NeedsApproval bool `json:"gated,omitempty"`
 }
@@ -52,13 +55,14 @@ type Scheduler struct {
 	outbound *outbound.Service
 	rules    *access.Rules
 	live     func() bool
+	zone     *time.Location
 	logger   *logging.Logger
 }
 
 // New returns a scheduler. It fires only while live reports a stream from the daemon,
-// which shows that the daemon is up and the account is known.
-func New(accounts *account.Manager, out *outbound.Service, rules *access.Rules, live func() bool, logger *logging.Logger) *Scheduler {
-	return &Scheduler{accounts, out, rules, live, logger}
+// which shows that the daemon is up and the account is known. The zone is for requests that name none.
+func New(accounts *account.Manager, out *outbound.Service, rules *access.Rules, live func() bool, zone *time.Location, logger *logging.Logger) *Scheduler {
+	return &Scheduler{accounts, out, rules, live, zone, logger}
 }
 
 func (s *Scheduler) log() *store.Log { return s.accounts.Log() }
@@ -67,6 +71,8 @@ func (s *Scheduler) log() *store.Log { return s.accounts.Log() }
 type Request struct {
 	Recipient, Message string
 	At, Cron, Zone     string
+	// Wake asks for a reminder to the agent in that chat, and no send.
+	Wake bool
 }
 
 // A Schedule is what an agent is told of one.
@@ -76,24 +82,34 @@ type Schedule struct {
 	Message   string      `json:"message"`
 	Cron      string      `json:"cron,omitempty"`
 	Zone      string      `json:"timezone,omitempty"`
+	Wake      bool        `json:"wake,omitempty"`
 	// Next has up to three firings.
 	Next []time.Time `json:"next"`
 	// NeedsApproval is set on a new schedule whose firings will each go to an owner first.
 	NeedsApproval bool `json:"needsApproval,omitempty"`
 }
 
+// plan reads a request that names no zone in that of now.
 func (r Request) plan(now time.Time) (p plan, err error) {
 	at := strings.TrimSpace(r.At)
-	p = plan{Message: r.Message, Cron: strings.Join(strings.Fields(r.Cron), " "), Zone: strings.TrimSpace(r.Zone)}
+	p = plan{Message: r.Message, Cron: strings.Join(strings.Fields(r.Cron), " "), Zone: strings.TrimSpace(r.Zone), Wake: r.Wake}
+	if p.Zone == "" && !hasOffset(at) {
+		p.Zone = now.Location().String()
+	}
+	if zone, err := loadZone(p.Zone); err == nil {
+		now = now.In(zone)
+	}
 	switch {
+	case len(p.Message) > maxMessageBytes:
+		return p, errors.New("the message is over 256 KiB; shorten it, and give a picture by its path")
 	case (at == "") == (p.Cron == ""):
 		return p, errors.New("give either at or cron")
 	case at != "":
-		if p.Next, err = parseTime(at, p.Zone); err != nil {
-			return p, err
+		if p.Next, err = parseTime(at, p.Zone); err == nil && p.Next.Before(now.Add(-pastTolerance)) {
+			err, now = errors.New("that time has passed"), now.In(p.Next.Location())
 		}
-		if p.Next.Before(now.Add(-pastTolerance)) {
-			return p, fmt.Errorf("that time has passed; it is now %s", now.In(p.Next.Location()).Format(time.RFC3339))
+		if err != nil {
+			return p, fmt.Errorf("%w; it is now %s", err, now.Format("Monday "+time.RFC3339))
 		}
 		if _, err := p.Next.MarshalJSON(); err != nil {
 			return p, errors.New("that time's year or offset is out of range")
@@ -116,6 +132,9 @@ func (p plan) id(to channels.ID) string {
 	if p.Cron == "" {
 		when = p.Next.UTC().String()
 	}
+	if p.Wake {
+		when += " wake"
+	}
 	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", p.Agent, to, when, p.Message)))
 }
 
@@ -123,7 +142,7 @@ func (p plan) id(to channels.ID) string {
 // a model, if the time or rule is invalid, if the agent could not send the message
 // now, or if there are too many schedules.
 func (s *Scheduler) Add(ctx context.Context, agent *outbound.Sender, request Request) (Schedule, error) {
-	p, err := request.plan(time.Now())
+	p, err := request.plan(time.Now().In(s.zone))
 	if err != nil {
 		return Schedule{}, err
 	}
@@ -131,7 +150,12 @@ func (s *Scheduler) Add(ctx context.Context, agent *outbound.Sender, request Req
 	if err != nil {
 		return Schedule{}, err
 	}
-	needsApproval, err := agent.Vet(ctx, request.Recipient, outbound.Action{Verb: outbound.Send, Text: p.Message})
+	var needsApproval bool
+	if p.Wake {
+		err = s.checkReminder(agent, to.Address, p.Message)
+	} else {
+		needsApproval, err = agent.Vet(ctx, request.Recipient, outbound.Action{Verb: outbound.Send, Text: p.Message})
+	}
 	if err != nil {
 		return Schedule{}, err
 	}
@@ -154,7 +178,7 @@ func (s *Scheduler) Add(ctx context.Context, agent *outbound.Sender, request Req
 
 func describe(r record) Schedule {
 	p := r.Value
-	schedule := Schedule{ID: r.Key, Recipient: r.Channel, Message: p.Message, Cron: p.Cron, Zone: p.Zone, Next: []time.Time{p.Next}}
+	schedule := Schedule{ID: r.Key, Recipient: r.Channel, Message: p.Message, Cron: p.Cron, Zone: p.Zone, Wake: p.Wake, Next: []time.Time{p.Next}}
 	for next := p.after(p.Next); !next.IsZero() && len(schedule.Next) < 3; next = p.after(next) {
 		schedule.Next = append(schedule.Next, next)
 	}

@@ -45,13 +45,10 @@ func TestBadSchedulesNameTheCause(t *testing.T) {
 		for _, tc := range []struct{ at, cron, zone, cause string }{
 			{"", "", "", "either at or cron"},
 			{"2999-01-01T09:00Z", "* * * * *", "UTC", "either at or cron"},
-			{"2999-01-01T09:00", "", "", "give a timezone"},
 			{"2999-01-01T09:00Z", "", "Berlin", "not a time zone"},
 			{"2999-01-01T09:00+24:00", "", "", "out of range"},
 			{"2001-01-01T09:00Z", "", "", "has passed; it is now"},
 			{"tomorrow", "", "UTC", "not a time"},
-			{"", "0 9 * * *", "", "give a timezone"},
-			{"", "0 9 * * *", "Local", "not a time zone"},
 			{"", "0 0 9 * * *", "UTC", "five fields"},
 			{"", "@daily", "UTC", "five fields"},
 			{"", "0 25 * * *", "UTC", "25"},

@@ -14,7 +14,7 @@ func (s *Set) scheduleTools() []tool {
 	return []tool{
 		define(spec{
 			name: "signal_schedule", title: "Schedule a Signal message", effect: plans,
-			description: "Send a Signal message later: once with `at`, or repeatedly with `cron` and `timezone`. Check the next times in the result. " +
+			description: "Send a Signal message later: once with `at`, or repeatedly with `cron`. Check the next times in the result. " +
 				"It goes out while any process of the bridge runs. If none does, a one-off is sent late; of a rule's missed times only the latest is, " +
 				"within an hour. signal_sent_log shows each firing.",
 		}, s.schedule),
@@ -32,9 +32,10 @@ func (s *Set) scheduleTools() []tool {
 type scheduleArgs struct {
 	Recipient string `json:"recipient" jsonschema:"A channel id, a UUID, a number with its country code, or u:name.123"`
 	Message   string `json:"message" jsonschema:"The text, in Markdown"`
-	At        string `json:"at,omitempty" jsonschema:"One time: 2026-03-01T09:00 with a timezone, or 2026-03-01T09:00:00+01:00"`
+	At        string `json:"at,omitempty" jsonschema:"One time: 2026-03-01T09:00, or 2026-03-01T09:00:00+01:00"`
 	Cron      string `json:"cron,omitempty" jsonschema:"Minute, hour, day of month, month and day of week, as in 30 8 * * mon-fri"`
-	Zone      string `json:"timezone,omitempty" jsonschema:"An IANA name, such as Europe/Berlin. Needed unless at has an offset."`
+	Zone      string `json:"timezone,omitempty" jsonschema:"An IANA name, such as Europe/Berlin. By default the operator's."`
+	Wake      bool   `json:"wake,omitempty" jsonschema:"Send nothing: you get the message yourself in that chat, as a reminder"`
 }
 
 func (s *Set) schedule(ctx context.Context, _ *request, args scheduleArgs) (*result, error) {
