@@ -19,6 +19,7 @@ func TestBusyProcessEndsWithinASecond(t *testing.T) {
 	endings := map[string]func(Instance) error{"end of stdin": Instance.CloseInput}
 	if runtime.GOOS != "windows" {
 		endings["SIGTERM"] = func(p Instance) error { return p.Signal(syscall.SIGTERM) }
+		endings["SIGHUP"] = func(p Instance) error { return p.Signal(syscall.SIGHUP) }
 	}
 	situations := map[string]func(*World) *Bridge{
 		"idle": func(w *World) *Bridge { return w.Start(Setup{}) },

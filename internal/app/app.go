@@ -16,6 +16,7 @@ import (
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/schedule"
 	"signal-mcpl/internal/core/signalcli"
+	"signal-mcpl/internal/core/store"
 	"signal-mcpl/internal/hosts/server"
 	"signal-mcpl/internal/hosts/tools"
 	"signal-mcpl/internal/operator/config"
@@ -32,6 +33,8 @@ type Options struct {
 	Brief bool
 	// Dial connects to the daemon. Nil uses the system's network.
 	Dial signalcli.DialFunc
+	// Notifier reaches the other processes that share the log. Nil uses the file system.
+	Notifier store.Notifier
 }
 
 // An App is the bridge, wired up.
@@ -102,6 +105,7 @@ func coreOptions(process Options, settings config.Config, logger *slog.Logger) c
 		AutoTyping:   settings.AutoTyping && !process.Brief,
 		Brief:        process.Brief,
 		Dial:         process.Dial,
+		Notifier:     process.Notifier,
 		Logger:       logger,
 	}
 	if settings.Persist {

@@ -33,6 +33,8 @@ type Options struct {
 	DaemonURL string
 	// Dial connects to the daemon. Nil uses the system's network.
 	Dial signalcli.DialFunc
+	// Notifier reaches the other processes that share the log. Nil uses the file system.
+	Notifier store.Notifier
 	// Self is the account. What is left empty is learned from the daemon.
 	Self   channels.Person
 	Policy contacts.Policy
@@ -80,7 +82,11 @@ func Open(options Options) (*Core, error) {
 	if err != nil {
 		return nil, fmt.Errorf("SIGNAL_CONTACTS_FILE: %w", err)
 	}
-	storage := store.Options{Dir: options.StateDir}
+	storage := store.Options{
+		Dir: options.StateDir, Notifier: options.Notifier,
+		OnOthersChange: func() { c.Accounts.Current().Sync() },
+		OnWatchError:   func(err error) { c.Logger.LogIfError("watching other processes", err) },
+	}
 	if !options.Brief {
 		storage.OnFault = c.reportFault
 	}

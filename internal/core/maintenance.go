@@ -2,61 +2,94 @@ package core
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"signal-mcpl/internal/core/async"
 )
 
-// maintenanceTick is also how soon one process notices what another has written.
-const maintenanceTick = 200 * time.Millisecond
+const (
+	// jobDelay keeps a job out of the way of the message that caused it.
+	jobDelay = 200 * time.Millisecond
+	// lockGap lets other processes have the log between the steps of a long job.
+	lockGap = 5 * time.Millisecond
+	// longestExpiryWait allows for a clock that steps, and a machine that sleeps.
+	longestExpiryWait = time.Minute
+)
 
-// lockGap lets other processes have the log between the steps of a long job.
-const lockGap = 5 * time.Millisecond
+// A job keeps up one aspect of the log.
+type job struct {
+	doing string
+	// delay is how long after a change it runs, so that a burst shares one run.
+	delay time.Duration
+	// step reports whether there is more to do at once.
+	step func() (more bool, err error)
+	// due, if set, returns when it has to run even if nothing changes. Zero is never.
+	due func() (time.Time, error)
+}
 
-// maintainLog runs the log's periodic jobs until ctx ends. A job that reports
-// more to do runs again soon, but leaves most of the time to messages.
+// maintainLog runs the log's jobs until ctx ends.
 func (c *Core) maintainLog(ctx context.Context) {
 	db := c.DB
-	jobs := []struct {
-		doing string
-		every time.Duration
-		do    func() (more bool, err error)
-		last  time.Time
-	}{
-		{doing: "expiring messages", do: db.Expire},
-		// A chunk at each tick, so that a large log doesn't keep a core busy.
-		{doing: "wiping the log", do: func() (bool, error) { _, err := db.Wipe(); return false, err }},
-		{doing: "scrubbing the log", do: func() (bool, error) { _, err := db.TruncateWAL(); return false, err }},
-		{doing: "watching other processes", do: c.pollOthers},
-		{doing: "indexing messages", every: 5 * time.Second, do: db.Index, last: time.Now()},
-		{doing: "pruning the history", every: time.Second, do: c.prune},
-		{doing: "returning to the disk", every: 2 * time.Second, do: func() (bool, error) { db.Recover(); return false, db.Fault() }},
-		{doing: "retiring consumers", every: time.Hour, do: func() (bool, error) { return false, db.DropStale() }},
+	var running sync.WaitGroup
+	defer running.Wait()
+	for _, j := range []job{
+		{doing: "expiring messages", delay: jobDelay, step: db.Expire, due: db.NextExpiry},
+		{doing: "scrubbing the log", delay: jobDelay, step: c.scrub},
+		{doing: "indexing messages", delay: 5 * time.Second, step: db.Index},
+		{doing: "pruning the history", delay: time.Second, step: c.prune},
+		{doing: "returning to the disk", delay: 2 * time.Second, step: func() (bool, error) { db.Recover(); return false, db.Fault() }},
+	} {
+		running.Go(func() { c.runJob(ctx, j) })
 	}
-	for wait := maintenanceTick; async.Sleep(ctx, wait); {
-		wait = maintenanceTick
-		for i := range jobs {
-			job := &jobs[i]
-			if time.Since(job.last) < job.every {
-				continue
-			}
-			began := time.Now()
-			more, err := job.do()
-			if !c.Logger.LogIfError(job.doing, err) && more {
-				wait = min(lockGap+2*time.Since(began), maintenanceTick)
-			} else {
-				job.last = time.Now()
-			}
+	for wait := jobDelay; async.Sleep(ctx, wait); wait = time.Hour {
+		c.Logger.LogIfError("retiring consumers", db.DropStale())
+	}
+}
+
+// runJob runs a job after each change, when it is due, and again after a failure.
+// One with more to do goes on soon, but leaves most of the time to messages.
+func (c *Core) runJob(ctx context.Context, j job) {
+	for wait := j.delay; async.Sleep(ctx, wait); {
+		changed, began := c.DB.Changed(), time.Now()
+		more, err := j.step()
+		var due time.Time
+		if err == nil && !more && j.due != nil {
+			due, err = j.due()
+		}
+		switch {
+		case c.Logger.LogIfError(j.doing, err):
+			wait = j.delay
+		case more:
+			wait = min(lockGap+2*time.Since(began), jobDelay)
+		default:
+			wait = j.await(ctx, changed, due)
 		}
 	}
 }
 
-func (c *Core) pollOthers() (bool, error) {
-	removed, err := c.DB.RemoveDeadProcesses()
-	if c.DB.PollChanges() || removed {
-		c.Accounts.Current().Sync()
+// await waits for a reason to run the job, and returns how much longer it can be left.
+func (j job) await(ctx context.Context, changed <-chan struct{}, due time.Time) time.Duration {
+	var timer <-chan time.Time
+	if !due.IsZero() {
+		timer = time.After(min(max(time.Until(due), j.delay), longestExpiryWait))
 	}
-	return false, err
+	select {
+	case <-changed:
+		return j.delay
+	case <-timer:
+	case <-ctx.Done():
+	}
+	return 0
+}
+
+// scrub removes from the log's files what is left of erased text.
+func (c *Core) scrub() (more bool, err error) {
+	if more, err = c.DB.Wipe(); err != nil {
+		return false, err
+	}
+	done, err := c.DB.TruncateWAL()
+	return more || !done, err
 }
 
 func (c *Core) prune() (bool, error) {

@@ -9,39 +9,58 @@ import (
 	"signal-mcpl/internal/core/async"
 )
 
-const namesInterval = 200 * time.Millisecond
+const (
+	// namesDelay lets the events of one change share a lookup or a write.
+	namesDelay = 200 * time.Millisecond
+	// The file is written whole, so the changes that follow a write share the next.
+	contactsFileGap = 5 * time.Second
+)
 
 // MarkGroupsStale has [Manager.KeepNames] ask the daemon for the groups soon.
-func (m *Manager) MarkGroupsStale() { m.groupsStale.Store(true) }
+func (m *Manager) MarkGroupsStale() {
+	select {
+	case m.groupsStale <- struct{}{}:
+	default:
+	}
+}
 
 // KeepNames keeps the groups' names and the contacts file current, until ctx ends.
 func (m *Manager) KeepNames(ctx context.Context) {
-	var changed <-chan struct{}
-	for async.Sleep(ctx, namesInterval) {
-		if m.groupsStale.Swap(false) {
-			_, err := m.Current().FetchGroups(ctx)
-			m.logger.LogIfError("looking up a group's name", err)
+	async.RunAll(ctx, m.keepGroupNames, m.keepContactsFile)
+}
+
+func (m *Manager) keepGroupNames(ctx context.Context) {
+	for async.Sleep(ctx, namesDelay) && async.Wait(ctx, m.groupsStale) {
+		_, err := m.Current().FetchGroups(ctx)
+		m.logger.LogIfError("looking up a group's name", err)
+	}
+}
+
+func (m *Manager) keepContactsFile(ctx context.Context) {
+	for m.options.ContactsFile != nil && async.Sleep(ctx, namesDelay) {
+		changed := m.ChatsChanged()
+		wrote, err := m.Current().writeContactsFile()
+		failed := m.logger.LogIfError("updating SIGNAL_CONTACTS_FILE", err)
+		if wrote || failed {
+			async.Sleep(ctx, contactsFileGap-2*namesDelay)
 		}
-		if changed != nil && !async.IsClosed(changed) {
-			continue
-		}
-		changed = m.ChatsChanged()
-		if m.logger.LogIfError("updating SIGNAL_CONTACTS_FILE", m.Current().writeContactsFile()) {
-			changed = nil
+		if !failed {
+			async.Wait(ctx, changed)
 		}
 	}
 }
 
 // Close writes the last names to the contacts file.
 func (m *Manager) Close() {
-	m.logger.LogIfError("updating SIGNAL_CONTACTS_FILE", m.current.Load().writeContactsFile())
+	_, err := m.current.Load().writeContactsFile()
+	m.logger.LogIfError("updating SIGNAL_CONTACTS_FILE", err)
 }
 
 // writeContactsFile writes only the names that changed here, so that edits to the file are kept.
-func (a *Account) writeContactsFile() error {
+func (a *Account) writeContactsFile() (wrote bool, err error) {
 	file := a.manager.options.ContactsFile
 	if file == nil {
-		return nil
+		return false, nil
 	}
 	a.writingFile.Lock()
 	defer a.writingFile.Unlock()
@@ -54,13 +73,13 @@ func (a *Account) writeContactsFile() error {
 		}
 	}
 	if len(news) == 0 {
-		return nil
+		return false, nil
 	}
 	if err := file.Update(news); err != nil {
-		return err
+		return false, err
 	}
 	maps.Copy(a.inFile, news)
-	return nil
+	return true, nil
 }
 
 // ForgetName drops a chat that the log has forgotten from the directory and the contacts file.

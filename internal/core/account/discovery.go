@@ -30,6 +30,7 @@ type discovery struct {
 	recent    int
 	last      time.Time
 	requested async.Signal
+	ended     async.Signal
 }
 
 // request returns a channel that is closed once a lookup that starts after now
@@ -80,6 +81,7 @@ func (d *discovery) run(ctx context.Context, lookUp func(context.Context) bool) 
 			d.request()
 		}
 		close(done)
+		d.ended.Notify()
 	}
 }
 
@@ -96,6 +98,9 @@ func (m *Manager) RequestDiscovery() Lookup {
 	done, immediate := m.discovery.request()
 	return Lookup{done, immediate}
 }
+
+// LookupEnded returns a channel that is closed after the next [Lookup] is done.
+func (m *Manager) LookupEnded() <-chan struct{} { return m.discovery.ended.Next() }
 
 // RunDiscovery makes the requested lookups until ctx ends.
 func (m *Manager) RunDiscovery(ctx context.Context) {

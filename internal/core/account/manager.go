@@ -51,14 +51,14 @@ type Manager struct {
 	wrongSelfUUID   sync.Once
 
 	chatsChanged async.Signal
-	groupsStale  atomic.Bool
+	groupsStale  chan struct{}
 	discovery    discovery
 }
 
 // Open finds the account's log. It doesn't contact the daemon, and fails if
 // the log can't be read or, with AssumeOnly, doesn't tell which account is meant.
 func Open(db *store.DB, options Options, logger *logging.Logger) (*Manager, error) {
-	m := &Manager{options: options, logger: logger}
+	m := &Manager{options: options, logger: logger, groupsStale: make(chan struct{}, 1)}
 	if options.AssumeOnly {
 		if err := m.assumeOnlyAccount(db); err != nil {
 			return nil, err

@@ -45,11 +45,14 @@ func (in *intake) run(ctx context.Context, events <-chan streamEvent) {
 			chatsChanged = in.accounts.ChatsChanged()
 			in.reviewIdentified()
 		}
+		logChanged, lookupEnded := in.view.Log.Changed(), in.accounts.LookupEnded()
 		in.reviewDeferred(ctx)
 		in.commit(ctx)
 		var retry <-chan time.Time
 		if len(in.undecided.deferred) > 0 {
 			retry = time.After(undecidedRetry)
+		} else {
+			logChanged = nil
 		}
 		select {
 		case first, open := <-events:
@@ -63,6 +66,8 @@ func (in *intake) run(ctx context.Context, events <-chan streamEvent) {
 			in.commit(ctx)
 		case <-chatsChanged:
 		case <-in.view.Replaced():
+		case <-logChanged:
+		case <-lookupEnded:
 		case <-retry:
 		}
 	}

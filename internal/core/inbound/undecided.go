@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	undecidedRetry = 20 * time.Millisecond
+	// undecidedRetry is for a wait that ends without a change, as when a send runs out of time.
+	undecidedRetry = time.Second
 	reviewChunk    = 100
 	// lookupPerSender is how often somebody who is heard anyway can cause a lookup.
 	lookupPerSender = time.Hour

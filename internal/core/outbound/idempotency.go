@@ -19,6 +19,7 @@ var errKeyReused = errors.New("that idempotencyKey was already used for other co
 // another process is still at it.
 func (op *sendOp) earlierOutcome(ctx context.Context, record store.Send) (outcome Outcome, found bool, err error) {
 	for record.Key != "" {
+		changed := op.view.Log.Changed()
 		first, err := op.view.Log.FindByKey(record)
 		switch {
 		case err != nil || first.ID == 0:
@@ -27,7 +28,7 @@ func (op *sendOp) earlierOutcome(ctx context.Context, record store.Send) (outcom
 			return outcome, false, errKeyReused
 		case first.Status == store.SendFailed || !first.SameChat(record):
 			return outcome, false, nil
-		case first.Status == store.SendPending && async.Sleep(ctx, 50*time.Millisecond):
+		case first.Status == store.SendPending && async.Wait(ctx, changed):
 			continue
 		}
 		if json.Unmarshal(first.Outcome, &outcome) != nil {

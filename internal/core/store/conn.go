@@ -7,6 +7,7 @@ import (
 	"errors"
 	"iter"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -31,6 +32,7 @@ type conn struct {
 	pool       *sql.DB
 	sql        *sql.Conn
 	statements map[string]*sql.Stmt
+	wal        *os.File // nil unless the database is on disk, for writing
 }
 
 // connect takes a URI that has a query.
@@ -43,11 +45,34 @@ func connect(uri string) (*conn, error) {
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	return &conn{pool, one, map[string]*sql.Stmt{}}, nil
+	return &conn{pool: pool, sql: one, statements: map[string]*sql.Stmt{}}, nil
+}
+
+// openWAL opens the write-ahead log, which stays the same file while any connection is open.
+func (c *conn) openWAL() error {
+	return c.withoutTx(func(t *tx) {
+		if path := value[string](t, "SELECT file FROM pragma_database_list WHERE name = 'main'"); t.err == nil {
+			c.wal, t.err = os.OpenFile(path+"-wal", os.O_WRONLY, 0)
+		}
+	})
+}
+
+// syncWAL may be called while the connection is in use, or after it is closed.
+func (c *conn) syncWAL() error {
+	if c.wal == nil {
+		return nil
+	}
+	if err := c.wal.Sync(); !errors.Is(err, os.ErrClosed) {
+		return err
+	}
+	return nil // close has synced it
 }
 
 func (c *conn) close() error {
 	var errs []error
+	if c.wal != nil {
+		errs = append(errs, c.wal.Sync(), c.wal.Close())
+	}
 	for _, statement := range c.statements {
 		errs = append(errs, statement.Close())
 	}
@@ -94,6 +119,8 @@ func (t *tx) fail(err error) {
 }
 
 func (t *tx) millis() int64 { return t.now.UnixMilli() }
+
+func (t *tx) totalChanges() int64 { return value[int64](t, "SELECT total_changes()") }
 
 func (t *tx) prepare(query string) *sql.Stmt {
 	statement := t.conn.statements[query]

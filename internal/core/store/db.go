@@ -34,6 +34,13 @@ type Options struct {
 	// called with the cause, and with nil once the disk is back in use. It
 	// must not call the DB.
 	OnFault func(error)
+	// OnOthersChange, if set, is called when another process has changed the
+	// database, before [DB.Changed] tells anybody.
+	OnOthersChange func()
+	// OnWatchError, if set, is told why other processes' changes are noticed late.
+	OnWatchError func(error)
+	// Notifier reaches the other processes. Nil uses the file system.
+	Notifier Notifier
 }
 
 // A DB is an open state folder.
@@ -41,19 +48,24 @@ type DB struct {
 	options     Options
 	process     string
 	processLock *flock.Flock
-	changed     async.Signal
+
+	changed       async.Signal
+	startWatching sync.Once
+	stopWatching  func() // nil unless it has started
 
 	mu           sync.Mutex
 	conn         *conn
 	fault        *fault // set while the database is in memory because the disk fails
 	listeners    map[*Listener]bool
-	dataVersion  int64
 	walHasErased bool // erased text may still be in the write-ahead log
 }
 
 // Open opens a state folder, creating it if need be. A database that is damaged
 // or from a newer version is named in the error and left as it is.
 func Open(options Options) (*DB, error) {
+	if options.Notifier == nil {
+		options.Notifier = fileNotifier{}
+	}
 	// An earlier process may have died between erasing and truncating the WAL.
 	db := &DB{options: options, process: rand.Text(), listeners: map[*Listener]bool{}, walHasErased: true}
 	var err error
@@ -98,7 +110,15 @@ func (db *DB) openDisk() (*conn, error) {
 	if err := db.lockProcess(); err != nil {
 		return nil, err
 	}
-	return openMigrated(fileURI(db.path(), "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"))
+	// SQLite syncs at checkpoints. Commits are synced by write, once it has let go of the database.
+	disk, err := openMigrated(fileURI(db.path(), "_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)"))
+	if err != nil {
+		return nil, err
+	}
+	if err := disk.openWAL(); err != nil {
+		return nil, errors.Join(err, disk.close())
+	}
+	return disk, nil
 }
 
 func makePrivateDir(dir string) error {
@@ -114,28 +134,15 @@ func makePrivateDir(dir string) error {
 
 // Close unregisters this process and closes the database.
 func (db *DB) Close() error {
+	db.startWatching.Do(func() {})
+	if db.stopWatching != nil {
+		db.stopWatching()
+	}
 	db.Recover()
 	err := db.update(func(t *tx) { t.removeProcess(db.process) })
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	return errors.Join(err, db.conn.close(), db.unlockProcess())
-}
-
-// Changed returns a channel that is closed at the next commit, which for another
-// process's is when [DB.PollChanges] finds it. Take it before reading.
-func (l *Log) Changed() <-chan struct{} { return l.db.changed.Next() }
-
-// PollChanges reports whether another process has written since the last call.
-func (db *DB) PollChanges() bool {
-	changed, _ := read(db, func(t *tx) bool {
-		last := db.dataVersion
-		t.row("PRAGMA data_version").scan(&db.dataVersion)
-		return db.dataVersion != last
-	})
-	if changed {
-		db.changed.Notify()
-	}
-	return changed
 }
 
 // read runs queries that change nothing.
@@ -144,12 +151,47 @@ func read[T any](db *DB, queries func(*tx) T) (T, error) {
 }
 
 // write runs a transaction. After a disk fault it runs it again, in memory.
+// What it has changed is safe from the process's death when others are told of
+// it, and from a power cut when it returns, so their work overlaps the sync.
 func write[T any](db *DB, changes func(*tx) T) (T, error) {
-	result, err := run(db, "BEGIN IMMEDIATE", changes)
-	if err == nil {
-		db.changed.Notify()
+	var changed *conn
+	var others []string
+	result, err := run(db, "BEGIN IMMEDIATE", func(t *tx) T {
+		before := t.totalChanges()
+		result := changes(t)
+		if changed, others = nil, nil; t.totalChanges() != before {
+			changed, others = t.conn, db.otherProcesses(t)
+		}
+		return result
+	})
+	if err != nil || changed == nil {
+		return result, err
 	}
-	return result, err
+	db.announce(others)
+	if err := db.sync(changed); err != nil {
+		var none T
+		return none, err
+	}
+	return result, nil
+}
+
+// sync makes every process's commits so far durable. If the disk fails at that,
+// the last one stands, though a power cut may undo it.
+func (db *DB) sync(c *conn) error {
+	err := c.syncWAL()
+	if err == nil {
+		return nil
+	}
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.options.OnFault == nil {
+		return fmt.Errorf("the state folder's disk failed to sync: %w", err)
+	}
+	if !db.onDisk() {
+		return nil // another write has met the fault
+	}
+	defer db.changed.Notify()
+	return db.useMemory(err)
 }
 
 func (db *DB) update(changes func(*tx)) error {
@@ -171,6 +213,7 @@ func run[T any](db *DB, begin string, body func(*tx) T) (T, error) {
 	err := db.conn.transact(begin, attempt)
 	if (IsDiskFault(err) || isDamage(err)) && db.options.OnFault != nil && db.onDisk() {
 		if err = db.useMemory(err); err == nil {
+			db.changed.Notify()
 			err = db.conn.transact(begin, attempt)
 		}
 	}

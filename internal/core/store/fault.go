@@ -155,7 +155,7 @@ func (db *DB) Recover() bool {
 	_ = db.conn.close() // everything in it is on disk
 	db.conn, db.fault, db.walHasErased = disk, nil, true
 	db.options.OnFault(nil)
-	db.changed.Notify()
+	_ = disk.withoutTx(func(t *tx) { db.announce(db.otherProcesses(t)) }) // the next commit tells them too
 	return true
 }
 

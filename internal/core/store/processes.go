@@ -25,6 +25,10 @@ func (db *DB) lockProcess() error {
 		return nil
 	}
 	processLock := flock.New(db.processLockPath(db.process))
+	if err := os.WriteFile(processLock.Path(), []byte(lockFileContent), 0o600); err != nil {
+		_ = os.Remove(processLock.Path()) // a full disk leaves it empty
+		return err
+	}
 	if err := processLock.Lock(); err != nil {
 		return err
 	}
@@ -53,12 +57,19 @@ func (db *DB) alive(process string) bool {
 
 // RemoveDeadProcesses clears up after processes that have died, and reports whether it found any.
 func (db *DB) RemoveDeadProcesses() (bool, error) {
-	processes, err := read(db, func(t *tx) []string { return column[string](t, "SELECT id FROM processes") })
-	dead := slices.DeleteFunc(processes, db.alive)
-	if len(dead) == 0 {
+	others, err := read(db, db.otherProcesses)
+	if err != nil {
 		return false, err
 	}
-	err = db.update(func(t *tx) {
+	return db.removeDead(others)
+}
+
+func (db *DB) removeDead(processes []string) (bool, error) {
+	dead := slices.DeleteFunc(processes, db.alive)
+	if len(dead) == 0 {
+		return false, nil
+	}
+	err := db.update(func(t *tx) {
 		for _, process := range dead {
 			t.removeProcess(process)
 		}

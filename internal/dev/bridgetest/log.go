@@ -66,6 +66,7 @@ func (w *World) EditLog(statement string, args ...any) {
 	defer db.Close()
 	_, err := db.ExecContext(w.Ctx, statement, args...)
 	require.NoError(w.T, err)
+	w.notifier.notifyAll()
 }
 
 // QueryLog returns a column of numbers from what has been committed.

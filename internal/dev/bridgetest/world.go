@@ -58,6 +58,7 @@ type World struct {
 	Home, Temp, StateDir, AttachDir string
 
 	network    *memnet.Network // nil with the binary
+	notifier   memoryNotifier
 	httpClient *http.Client
 }
 

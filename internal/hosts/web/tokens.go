@@ -18,8 +18,8 @@ import (
 	"signal-mcpl/internal/hosts/server"
 )
 
-// revocationCheck is how soon a revoked token's connections end.
-const revocationCheck = 200 * time.Millisecond
+// revocationDelay is how soon a revoked token's connections end. The commits of a burst share one check.
+const revocationDelay = 200 * time.Millisecond
 
 var (
 	errBadToken = errors.New("a valid bearer token is needed")
@@ -118,13 +118,18 @@ func (a *authenticator) release(t *activeToken) {
 
 // watch ends the tokens that any process revokes, until ctx ends.
 func (a *authenticator) watch(ctx context.Context) {
-	for ctx.Err() == nil {
-		async.Sleep(ctx, revocationCheck)
-		a.dropRevoked() // also after ctx ends, as that waits for any acquire under way
+	defer a.dropRevoked() // which waits for any acquire under way
+	for async.Sleep(ctx, revocationDelay) {
+		changed := a.db.Changed()
+		// In memory, the log gets no word of what others do on the disk.
+		if a.dropRevoked() && a.db.Fault() == nil {
+			async.Wait(ctx, changed)
+		}
 	}
 }
 
-func (a *authenticator) dropRevoked() {
+// dropRevoked reports whether the tokens could be read.
+func (a *authenticator) dropRevoked() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	tokens, err := a.tokens()
@@ -134,6 +139,7 @@ func (a *authenticator) dropRevoked() {
 			delete(a.active, sum)
 		}
 	}
+	return err == nil
 }
 
 // wait returns when everything under a token has ended. Call it after watch.
