@@ -24,7 +24,7 @@ type Options struct {
 // A Load is the size of a run.
 type Load struct {
 	Rounds int
-	// Starts, Lone and Searches are how many samples make one median.
+	// Starts, Lone and Searches are how many samples make one median. There are as many edits as searches.
 	Starts, Lone, Searches int
 	// Chats share the History that a round starts on, and its Burst.
 	Chats, History, Burst int
@@ -36,7 +36,7 @@ type Load struct {
 
 // FullLoad is the load that the targets are set for.
 var FullLoad = Load{
-	Rounds: 5, Starts: 7, Lone: 200, Searches: 9,
+	Rounds: 3, Starts: 7, Lone: 200, Searches: 9,
 	Chats: 50, History: 1000, Burst: 5000,
 	ManyChats: 5000, Stalled: 100_000, Stored: 1_000_000,
 	Rest: time.Second,
@@ -49,8 +49,16 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 		return err
 	}
 	fmt.Fprintf(out, "%s Medians of %d rounds.\n", machine, options.Load.Rounds)
-	if err := compare(ctx, options, out); err != nil || !options.Scale {
+	wakeUps, err := idleWakeUps(ctx, options, func() error { return compare(ctx, options, out) })
+	if err != nil {
 		return err
+	}
+	relays, err := relayTimes(ctx, options)
+	if err != nil {
+		return fmt.Errorf("two processes: %w", err)
+	}
+	if writeWaking(out, wakeUps, relays); !options.Scale {
+		return nil
 	}
 	return scale(ctx, options, out)
 }
@@ -73,14 +81,14 @@ func compare(ctx context.Context, options Options, out io.Writer) error {
 		theirs = append(theirs, r)
 	}
 	writeComparison(out, "Bridge", "Peer", ours, theirs, []target{
-		{fmt.Sprintf("Start to `initialize` answer, %s messages stored", count(options.Load.History)), start, 0.5},
+		{fmt.Sprintf("Start to `initialize` answer, %s messages stored", count(options.Load.History)), start, 0.33},
 		{"The very first start, with no state folder", firstStart, 0},
 		{"Idle memory", idleMemory, 0.35},
 		{"Of that, not shared between processes", idleOwnMemory, 0},
-		{"Median stream-to-host latency", latency, 1.5},
+		{"Median stream-to-host latency", latency, 1.25},
 		{"Its 99th percentile", slowLatency, 0},
-		{burstLabel(options.Load), burst, 0.2},
-		{"Peak memory in that burst", peakMemory, 0.25},
+		{burstLabel(options.Load), burst, 0.15},
+		{"Peak memory in that burst", peakMemory, 0.2},
 	})
 	return nil
 }

@@ -6,12 +6,14 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
-var smallLoad = Load{Rounds: 1, Starts: 1, Lone: 3, Searches: 1, Chats: 3, History: 10, Burst: 20, ManyChats: 10, Stalled: 200, Stored: 300}
+var smallLoad = Load{Rounds: 1, Starts: 1, Lone: 3, Searches: 1, Chats: 3, History: 10, Burst: 20, ManyChats: 10, Stalled: 200, Stored: 300,
+	Rest: 50 * time.Millisecond}
 
 func TestRunMeasuresEveryRow(t *testing.T) {
 	if testing.Short() {
@@ -25,12 +27,14 @@ func TestRunMeasuresEveryRow(t *testing.T) {
 	judged := `(?m)^\| [^|]+( \| [\d.,]*[1-9][\d.,]* (ms|MiB)){2} \| [\d.]+× \| at most [\d.]+× \| (met|\*\*missed\*\*) \|$`
 	rows := 0
 	for line := range strings.Lines(out.String()) {
-		if strings.Contains(line, "at most") {
+		if strings.Contains(line, "× | at most") {
 			assert.Regexp(t, judged, line)
 			rows++
 		}
 	}
-	assert.Equal(t, 5+1+3, rows, "against the peer, in a stall, and against an empty store")
+	assert.Equal(t, 5+1+3+1, rows, "against the peer, in a stall, against an empty store, and an edit")
+	assert.Regexp(t, `Wake-ups of an idle bridge \| [\d.,]+ a second \| at most 2 \|`, out.String())
+	assert.Regexp(t, `another's host, median \| [\d.,]*[1-9][\d.,]* ms \| at most 20 ms \|`, out.String())
 }
 
 func TestRunSaysWhyACommandFailed(t *testing.T) {

@@ -2,10 +2,14 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -76,6 +80,39 @@ func (p *process) memory(g gauge) (float64, error) {
 	var kibibytes float64
 	_, err = fmt.Sscanf(value, "%f kB", &kibibytes)
 	return kibibytes / 1024, err
+}
+
+// sumThreads adds up a counter, given each thread's folder in /proc.
+func (p *process) sumThreads(counter func(thread string) (int64, error)) (sum int64, err error) {
+	threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", p.pid))
+	if len(threads) == 0 {
+		return 0, cmp.Or(err, errors.New("the command exited"))
+	}
+	for _, thread := range threads {
+		n, err := counter(thread)
+		if err != nil {
+			return 0, err
+		}
+		sum += n
+	}
+	return sum, nil
+}
+
+// wakeUps counts the times that a thread went to sleep by itself.
+func wakeUps(thread string) (int64, error) {
+	value, err := procField(thread+"/status", "voluntary_ctxt_switches")
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(value, 10, 64)
+}
+
+func processorTime(thread string) (nanoseconds int64, err error) {
+	text, err := os.ReadFile(thread + "/schedstat")
+	if err == nil {
+		_, err = fmt.Sscan(string(text), &nanoseconds)
+	}
+	return nanoseconds, err
 }
 
 // procField reads a file whose lines are "name: value".

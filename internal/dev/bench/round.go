@@ -20,6 +20,7 @@ const (
 	idleMemory
 	idleOwnMemory
 	peakMemory
+	edit
 	measures
 )
 
@@ -79,7 +80,7 @@ func (s *stand) round(ctx context.Context, load Load) (r round, err error) {
 		if r[idleOwnMemory], err = p.memory(anonymous); err != nil {
 			return err
 		}
-		latencies, err := sampleTimes(load.Lone, func() (time.Duration, error) { return s.deliverLone(ctx, load.Chats) })
+		latencies, err := sampleTimes(load.Lone, func() (time.Duration, error) { return s.deliverLone(ctx, load.Chats, s.delivered) })
 		if err != nil {
 			return err
 		}
@@ -98,12 +99,12 @@ func (s *stand) round(ctx context.Context, load Load) (r round, err error) {
 	return r, err
 }
 
-// deliverLone returns the time from the daemon getting a message to the host reading it.
-func (s *stand) deliverLone(ctx context.Context, chats int) (time.Duration, error) {
+// deliverLone returns the time from the daemon getting a message to a host reading it.
+func (s *stand) deliverLone(ctx context.Context, chats int, host *tally) (time.Duration, error) {
 	time.Sleep(loneGap)
 	message := s.traffic.next(chats)
 	began := time.Now()
 	s.emit(message)
-	arrived, err := s.delivered.reach(ctx, s.emitted)
+	arrived, err := host.reach(ctx, s.emitted)
 	return arrived.Sub(began), err
 }

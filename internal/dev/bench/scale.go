@@ -58,6 +58,9 @@ func scale(ctx context.Context, options Options, out io.Writer) error {
 		{burstLabel(load), burst, 2},
 		{"Idle memory", idleMemory, 0},
 	})
+	if err := compareEdits(ctx, large, options, out); err != nil {
+		return fmt.Errorf("the edits: %w", err)
+	}
 	return nil
 }
 

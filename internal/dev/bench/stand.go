@@ -22,6 +22,8 @@ type stand struct {
 	traffic *traffic
 	// historyMax is the bridge's SIGNAL_HISTORY_MAX.
 	historyMax int
+	// settings add to the environment, or replace what it has.
+	settings []string
 
 	emitted              int
 	delivered, receipted *tally
@@ -50,15 +52,17 @@ func (s *stand) close() {
 
 // environment is the same for every bridge, and has none of the user's own settings.
 func (s *stand) environment() []string {
-	return []string{
+	return append([]string{
 		"PATH=" + os.Getenv("PATH"),
 		"HOME=" + s.home,
-		"SIGNAL_STATE_DIR=" + filepath.Join(s.home, "state"),
+		"SIGNAL_STATE_DIR=" + s.stateDir(),
 		"SIGNAL_DAEMON_URL=" + s.daemon.URL(),
 		"SIGNAL_ACCOUNT=" + signalsim.Account.Number,
 		"SIGNAL_HISTORY_MAX=" + strconv.Itoa(s.historyMax),
-	}
+	}, s.settings...)
 }
+
+func (s *stand) stateDir() string { return filepath.Join(s.home, "state") }
 
 // run starts the bridge, does some work once it is receiving, and stops it.
 func (s *stand) run(ctx context.Context, work func(context.Context, *process) error) error {
@@ -73,9 +77,9 @@ func (s *stand) run(ctx context.Context, work func(context.Context, *process) er
 	})
 }
 
-func (s *stand) emit(message signalsim.Message) {
+func (s *stand) emit(message signalsim.Message) (timestamp int64) {
 	s.emitted++
-	s.daemon.Emit(message)
+	return s.daemon.Emit(message)
 }
 
 func (s *stand) flood(messages, chats int) {
