@@ -79,6 +79,13 @@ func (c *conn) close() error {
 	return errors.Join(append(errs, c.sql.Close(), c.pool.Close())...)
 }
 
+// abandon lets go of all but SQLite's own handle. Closing that would checkpoint,
+// which a damaged file must be spared.
+func (c *conn) abandon() {
+	_ = c.wal.Close()
+	_ = c.pool.Close() // it leaves a connection that is in use
+}
+
 // withoutTx runs statements that can't be part of a transaction.
 func (c *conn) withoutTx(body func(*tx)) error {
 	t := &tx{conn: c, now: time.Now()}

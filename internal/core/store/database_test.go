@@ -12,7 +12,7 @@ import (
 // A large database isn't checked whole at the start.
 func TestDamageFoundLaterIsNamedAndDeliveryGoesOn(t *testing.T) {
 	for _, table := range []string{"accounts", "chats", "consumers", "entries", "queue"} {
-		t.Run(table, func(t *testing.T) {
+		FakeClockRun(t, table, func(t *testing.T) {
 			w := NewWorld(t)
 			first := w.Start(Setup{})
 			w.AwaitReceipt(w.Signal.Emit(signalsim.Text(SenderA, "hello")))

@@ -96,8 +96,11 @@ func (db *DB) useMemory(cause error) error {
 	}); err != nil {
 		return errors.Join(cause, err, memory.close())
 	}
-	// Closing would checkpoint, which a damaged file must be spared.
-	if db.conn != nil && !isDamage(cause) {
+	switch {
+	case db.conn == nil:
+	case isDamage(cause):
+		db.conn.abandon()
+	default:
 		_ = db.conn.close() // the disk is known to be failing
 	}
 	db.conn, db.fault = memory, f
