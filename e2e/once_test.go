@@ -4,9 +4,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 func TestSendCutShortByTheProcessEndingIsNotRepeated(t *testing.T) {
@@ -34,5 +36,22 @@ func TestProcessWaitingOnAKeyLearnsThatItsHolderDied(t *testing.T) {
 	holder.Kill()
 
 	assert.Contains(t, waiter.FailureOf(waiting), "may have been sent")
+	assert.Len(t, w.Signal.Calls("send"), 1)
+}
+
+func TestSendCommandKilledInMidSendIsNotRepeated(t *testing.T) {
+	w := NewWorld(t)
+	args := []string{"send", "--key", Keyed.Key, Keyed.Recipient, Keyed.Message}
+	hung := w.Signal.Inject(signalsim.Fault{Method: "send", AfterEffect: true, Hold: true})
+	first := w.Command(nil, args...)
+	require.NoError(t, first.Start())
+	require.NoError(t, hung.Wait(w.Ctx))
+	require.NoError(t, first.Process.Kill())
+	require.Error(t, first.Wait())
+
+	again := w.Run(nil, args...)
+
+	assert.Equal(t, 3, again.ExitCode)
+	assert.Contains(t, again.Stderr, "may have been sent")
 	assert.Len(t, w.Signal.Calls("send"), 1)
 }

@@ -73,13 +73,14 @@ func openCards(tx store.RecordTx) []cardRecord {
 	return slices.DeleteFunc(cards.All(tx), func(r cardRecord) bool { return !r.Value.isOpen(tx) })
 }
 
+const codeLetters, codeDigits = "ACDEFGHJKMNPRTVWXY", "2345679"
+
 // newCode has digits between its letters, so that no word reads as a code.
 func newCode() string {
-	const letters, digits = "ACDEFGHJKMNPRTVWXY", "2345679"
 	var code [5]byte
 	rand.Read(code[:])
 	for i, random := range code {
-		alphabet := []string{letters, digits}[i%2]
+		alphabet := []string{codeLetters, codeDigits}[i%2]
 		code[i] = alphabet[int(random)%len(alphabet)]
 	}
 	return string(code[:])

@@ -116,8 +116,8 @@ func (s *Service) Take(a inbound.Arrival) (inbound.Handling, error) {
 		}
 		return r
 	})
-	if err != nil && fromOwner && isCommand && cmd.typed {
-		r = response{inbound.Taken, "That could not be recorded, so nothing was decided: " + err.Error() + "."}
+	if err != nil && fromOwner {
+		r = withoutRecords(a, isCommand && cmd.typed, err)
 	}
 	switch {
 	case r.text == "":

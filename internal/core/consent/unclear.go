@@ -14,14 +14,19 @@ const howToDecide = `Nothing was decided, and the agent has not seen that. ` +
 
 // hideCodes takes whatever else in an owner's chat would show the agent a code.
 func hideCodes(tx store.RecordTx, a inbound.Arrival) response {
-	if a.Origin == channels.FromPhone && strings.HasPrefix(a.Body.Plain, inbound.NoticeMark) {
-		return claim(tx, a, "") // the echo of the bridge's own message
+	if isOwnNotice(a) {
+		return claim(tx, a, "")
 	}
 	text := strings.ToUpper(a.Body.Plain)
 	if slices.ContainsFunc(cards.All(tx), func(r cardRecord) bool { return strings.Contains(text, r.Key) }) {
 		return claim(tx, a, howToDecide)
 	}
 	return response{}
+}
+
+// isOwnNotice reports whether a message is the echo of the bridge's own.
+func isOwnNotice(a inbound.Arrival) bool {
+	return a.Origin == channels.FromPhone && strings.HasPrefix(a.Body.Plain, inbound.NoticeMark)
 }
 
 // takeUnclearDecision takes what an owner may believe to have decided an open

@@ -1,11 +1,6 @@
 package delivery
 
-import (
-	"cmp"
-	"slices"
-
-	"signal-mcpl/channels"
-)
+import "signal-mcpl/channels"
 
 // A Conversation is a chat that has messages in the history.
 type Conversation struct {
@@ -19,12 +14,9 @@ func (s *Session) Conversations() ([]Conversation, error) {
 	view.Sync()
 	latest, err := view.Log.Latest(view.ChatIDs(), view.MayRead)
 	var conversations []Conversation
-	for id, timestamp := range latest {
-		conversations = append(conversations, Conversation{view.ShownChat(id), timestamp})
+	for _, last := range latest {
+		conversations = append(conversations, Conversation{view.ShownChat(last.Channel), last.Timestamp})
 	}
-	slices.SortFunc(conversations, func(a, b Conversation) int {
-		return cmp.Or(cmp.Compare(b.Latest, a.Latest), cmp.Compare(a.ID, b.ID))
-	})
 	return conversations, err
 }
 

@@ -66,6 +66,7 @@ type appender struct {
 }
 
 func (l *Log) appendAll(t *tx, messages []channels.Message, deliverable bool) {
+	l.db.loadReferred(t, messages)
 	a := appender{Log: l, t: t}
 	first := t.nextSeq()
 	for _, m := range messages {
@@ -122,7 +123,7 @@ func (a *appender) withOriginals(m channels.Message) channels.Message {
 func (a *appender) edit(m channels.Message, deliverable bool) {
 	old, found := a.original(a.t, m.Channel, m.Target)
 	switch {
-	case m.Timestamp <= m.Target.Timestamp || old.Erased:
+	case m.Timestamp == m.Target.Timestamp || old.Erased:
 		return
 	case found:
 		m.Target = old.Subject()
@@ -134,8 +135,8 @@ func (a *appender) edit(m channels.Message, deliverable bool) {
 	revised.Body, revised.LongText, revised.Links, revised.Revision = m.Body, m.LongText, m.Links, m.Timestamp
 	m.Content = channels.Content{}
 	switch {
-	case m.Timestamp <= old.Revision:
-		a.insert(m, false) // overtaken, but a later edit may point to it
+	case overtaken(m.Timestamp, old.Revision):
+		a.insert(m, false) // a later edit may point to it
 	case !a.insert(m, deliverable):
 	case found:
 		a.t.exec("UPDATE entries SET content = ? WHERE seq = ?", encode(a.t, revised), old.Seq)
@@ -178,18 +179,15 @@ func (a *appender) isAnothers(m channels.Message) bool {
 }
 
 func (a *appender) hasWritten(m channels.Message) bool {
-	return value[bool](a.t, "SELECT true FROM entries WHERE channel = ? AND author = ? AND account = ? LIMIT 1",
+	return value[bool](a.t, "SELECT true FROM entries WHERE channel = ? AND author = ? AND account = ? ORDER BY seq DESC LIMIT 1",
 		m.Channel, m.Author, a.account)
 }
 
 // reportedSafetyNumber reports whether nothing has come from m's author, in any
 // chat, since the last such notice. The daemon raises one for each message that it holds back.
 func (a *appender) reportedSafetyNumber(m channels.Message) bool {
-	return channels.KindSafetyNumber == value[channels.Kind](a.t,
-		`SELECT kind FROM entries WHERE author = ?2 AND account = ?3
-		AND seq >= (SELECT max(seq) FROM entries WHERE channel = ?1 AND author = ?2 AND account = ?3)
-		ORDER BY seq DESC LIMIT 1`,
-		m.Channel, m.Author, a.account)
+	latest := value[channels.Kind](a.t, "SELECT kind FROM entries WHERE author = ? AND account = ? ORDER BY seq DESC LIMIT 1", m.Author, a.account)
+	return latest == channels.KindSafetyNumber && a.hasWritten(m)
 }
 
 // insert reports whether m was new.
@@ -204,11 +202,11 @@ func (a *appender) insert(m channels.Message, deliverable bool) bool {
 		expiresAt = new(a.t.now.Add(time.Duration(m.ExpiresIn) * time.Second).UnixMilli())
 	}
 	added := a.t.exec(`INSERT OR IGNORE INTO entries (seq, account, channel, author, timestamp, kind, origin,
-		target_author, target_timestamp, deliverable, seen, expires_in, expires_at, content)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		target_author, target_timestamp, deliverable, seen, expires_in, expires_at, content, arrived)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		a.t.nextSeq(), a.account, string(m.Channel), string(m.Author), int64(m.Timestamp), string(m.Kind), int64(m.Origin),
 		string(m.Target.Author), int64(m.Target.Timestamp), deliverable, own && !deliverable,
-		int64(m.ExpiresIn), expiresAt, encode(a.t, m.Content))
+		int64(m.ExpiresIn), expiresAt, encode(a.t, m.Content), a.t.now.UnixMicro())
 	a.added += added
 	return added > 0
 }

@@ -37,7 +37,7 @@ type conn struct {
 
 // connect takes a URI that has a query.
 func connect(uri string) (*conn, error) {
-	pool, err := sql.Open("sqlite", uri+"&"+commonPragmas)
+	pool, err := sql.Open("sqlite", uri+"&vfs="+wipingVFS()+"&"+commonPragmas)
 	if err != nil {
 		return nil, err
 	}

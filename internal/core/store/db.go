@@ -206,7 +206,6 @@ func run[T any](db *DB, begin string, body func(*tx) T) (T, error) {
 	attempt := func(t *tx) {
 		result = body(t)
 		if t.erased {
-			t.requestWipe()
 			db.walHasErased = true
 		}
 	}

@@ -47,11 +47,14 @@ func (t *tx) scanEntry(r row, further ...any) (Entry, bool) {
 
 // original finds a message by its own timestamp or by that of one of its edits.
 func (l *Log) original(t *tx, chat channels.ID, ref channels.Ref) (Entry, bool) {
-	e, found := t.scanEntry(t.row(`SELECT `+entryColumns+` FROM entries
-		WHERE timestamp = ? AND author = ? AND channel = ? AND account = ? AND kind IN ('message', 'edit')
-		ORDER BY kind DESC`, ref.Timestamp, ref.Author, chat, l.account))
-	if found && e.Kind == channels.KindEdit && e.Target.Timestamp < e.Timestamp {
-		return l.original(t, chat, e.Target)
+	find := func(ref channels.Ref) (Entry, bool) {
+		return t.scanEntry(t.row(`SELECT `+entryColumns+` FROM entries
+			WHERE timestamp = ? AND author = ? AND channel = ? AND account = ? AND kind IN ('message', 'edit')
+			ORDER BY kind DESC`, ref.Timestamp, ref.Author, chat, l.account))
+	}
+	e, found := find(ref)
+	if found && e.Kind == channels.KindEdit {
+		e, found = find(e.Target) // a stored edit points at the first version
 	}
 	return e, found && e.Kind == channels.KindMessage
 }
@@ -82,12 +85,16 @@ func (l *Log) complete(t *tx, e *Entry) {
 // one only if people wrote in the same millisecond.
 func (l *Log) Find(chat channels.ID, id channels.Timestamp) ([]Entry, error) {
 	return read(l.db, func(t *tx) []Entry {
+		unreadable := l.db.loadFromDisk(t, []channels.Timestamp{id})
 		var found []Entry
 		for _, author := range column[channels.UUID](t, `SELECT DISTINCT author FROM entries
 			WHERE channel = ? AND timestamp = ? AND account = ? AND kind IN ('message', 'edit')`, chat, id, l.account) {
 			if e, ok := l.original(t, chat, channels.Ref{Author: author, Timestamp: id}); ok {
 				found = append(found, e)
 			}
+		}
+		if len(found) == 0 && unreadable != nil {
+			t.fail(errHistoryUnavailable)
 		}
 		return found
 	})

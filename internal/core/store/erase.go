@@ -1,6 +1,7 @@
 package store
 
 import (
+	"database/sql"
 	"time"
 
 	"signal-mcpl/channels"
@@ -13,14 +14,30 @@ const (
 	// history is so short that the daemon may still replay the message.
 	prunedMarkerTTL = time.Hour
 	replayedEvents  = 1000
-	// These keep each transaction short, so that intake gets its turn. Erasing
-	// costs about a millisecond an entry, nearly all of it in the search index.
-	eraseChunk  = 25
-	forgetChunk = 100 // each one also steps over the chat's markers
+	// These keep each transaction short, so that intake gets its turn. Nearly all
+	// the cost of erasing is in the search index, and goes by the number of words.
+	eraseChunk  = 100
+	eraseBytes  = 16 << 10
 	markerChunk = 500
 	// pruneWindow bounds how far pruning looks for entries that nobody waits for.
 	pruneWindow = 10_000
 )
+
+// chunk returns the first seqs of a query for seqs and sizes: at least one, and no more
+// than fit both limits. It reports whether it left any.
+func (t *tx) chunk(maxEntries, maxBytes int, query string, args ...any) (seqs []int64, more bool) {
+	var bytes int64
+	for r := range t.rows(query, args...) {
+		var seq int64
+		var size sql.NullInt64
+		r.scan(&seq, &size)
+		if bytes += size.Int64; len(seqs) == maxEntries || (len(seqs) > 0 && bytes > int64(maxBytes)) {
+			return seqs, true
+		}
+		seqs = append(seqs, seq)
+	}
+	return seqs, false
+}
 
 // erase turns entries into markers.
 func (t *tx) erase(seqs []int64, ttl time.Duration) {
@@ -33,17 +50,15 @@ func (t *tx) erase(seqs []int64, ttl time.Duration) {
 
 // dropQuotes erases the copies of a message in replies that were stored before it was.
 func (t *tx) dropQuotes(quoted int64) {
-	dropped := t.exec(`UPDATE entries SET content = json_remove(entries.content, '$.quote.body', '$.quote.file', '$.quote.thumbnail') FROM entries AS quoted
-		WHERE quoted.seq = ? AND entries.channel = quoted.channel AND entries.timestamp > quoted.timestamp
-		AND +entries.seq < quoted.seq AND entries.account = quoted.account
-		AND entries.content ->> '$.quote.timestamp' = quoted.timestamp AND entries.content ->> '$.quote.author' = quoted.author`, quoted)
+	dropped := t.exec(`UPDATE entries INDEXED BY entries_by_quote SET content = json_remove(content, '$.quote.body', '$.quote.file', '$.quote.thumbnail')
+		WHERE instr(content, '"quote":') AND content ->> '$.quote.timestamp' = (SELECT +timestamp FROM entries WHERE seq = ?1) AND seq < ?1
+		AND (account, channel, content ->> '$.quote.author') = (SELECT account, channel, author FROM entries WHERE seq = ?1)`, quoted)
 	t.erased = t.erased || dropped > 0
 }
 
 // Expire erases the disappearing and undecided messages whose time is up, and removes old
 // markers, in every account. It reports whether there may be more to do.
 func (db *DB) Expire() (more bool, err error) {
-	const due = "SELECT seq FROM entries WHERE expires_at <= ? AND (content IS NULL) = ? LIMIT ?"
 	pending, err := read(db, func(t *tx) bool {
 		return value[bool](t, "SELECT true FROM entries WHERE expires_at <= ?1 UNION ALL SELECT true FROM undecided WHERE expires_at <= ?1", t.millis())
 	})
@@ -51,13 +66,15 @@ func (db *DB) Expire() (more bool, err error) {
 		return false, err
 	}
 	return write(db, func(t *tx) bool {
-		expired := column[int64](t, due, t.millis(), false, eraseChunk)
+		due, more := t.chunk(markerChunk, eraseBytes, "SELECT seq, octet_length(content) FROM entries WHERE expires_at <= ?", t.millis())
+		const these = "seq IN (SELECT value FROM json_each(?))"
+		t.exec("DELETE FROM entries WHERE content IS NULL AND "+these, list(due))
+		expired := column[int64](t, "SELECT seq FROM entries WHERE "+these, list(due))
 		t.erase(expired, markerTTL)
 		for _, seq := range expired {
 			t.dropQuotes(seq)
 		}
-		removed := t.exec("DELETE FROM entries WHERE seq IN ("+due+")", t.millis(), true, markerChunk)
-		return t.expireUndecided() || len(expired) == eraseChunk || removed == markerChunk
+		return t.expireUndecided() || more
 	})
 }
 
@@ -65,35 +82,33 @@ func (db *DB) Expire() (more bool, err error) {
 // still waits for and those that they refer to, as an edit does. It reports
 // whether there may be more to do.
 func (l *Log) Prune(limit int) (more bool, err error) {
-	oldest := func(t *tx) []int64 {
+	oldest := func(t *tx) (seqs []int64, more bool) {
 		excess := value[int](t, "SELECT entries FROM accounts WHERE id = ?", l.account) - limit
-		if excess <= 0 {
-			return nil
+		if excess <= 0 || l.db.fault != nil { // memory doesn't have the oldest
+			return nil, false
 		}
 		// Only the oldest are candidates: a backlog must not cost newer history its place.
-		return column[int64](t, `SELECT seq FROM (
-				SELECT seq, timestamp FROM entries WHERE account = ?1 AND content IS NOT NULL ORDER BY seq LIMIT ?2) AS old
+		return t.chunk(eraseChunk, eraseBytes, `SELECT seq, size FROM (
+				SELECT seq, timestamp, octet_length(content) AS size FROM entries INDEXED BY entries_with_content
+				WHERE account = ?1 AND content IS NOT NULL ORDER BY seq LIMIT ?2) AS old
 			WHERE NOT EXISTS (SELECT 1 FROM queue WHERE consumer IN (SELECT id FROM consumers) AND seq = old.seq AND state != 'unheard')
 			AND NOT EXISTS (SELECT 1 FROM entries AS later CROSS JOIN consumers CROSS JOIN queue
 				WHERE target_timestamp = old.timestamp AND target_timestamp != 0 AND consumer = consumers.id AND queue.seq = later.seq
-				AND state != 'unheard')
-			LIMIT ?3`, l.account, min(excess, pruneWindow), eraseChunk)
+				AND state != 'unheard')`, l.account, min(excess, pruneWindow))
 	}
-	if candidates, err := read(l.db, oldest); len(candidates) == 0 {
+	if pending, err := read(l.db, func(t *tx) bool { seqs, _ := oldest(t); return len(seqs) > 0 }); !pending {
 		return false, err
 	}
 	return write(l.db, func(t *tx) bool {
-		pruned := oldest(t)
+		pruned, more := oldest(t)
 		ttl := prunedMarkerTTL
 		if limit < replayedEvents {
 			ttl = markerTTL
 		}
 		t.erase(pruned, ttl)
-		// A full history is pruned at every message, which is too often for a wipe.
-		t.erased, l.db.walHasErased = false, true
-		t.exec("DELETE FROM entries WHERE seq IN (SELECT value FROM json_each(?)) AND seq < ?",
+		t.exec("DELETE FROM entries WHERE seq IN (SELECT value FROM json_each(?)) AND "+arrivalTime+" < ?",
 			list(pruned), t.now.Add(-ttl).UnixMicro())
-		return len(pruned) == eraseChunk
+		return more
 	})
 }
 
@@ -101,8 +116,9 @@ func (l *Log) Prune(limit int) (more bool, err error) {
 // Once there are none, it erases the chat's name and records.
 func (l *Log) Forget(chat channels.ID) (int, error) {
 	return write(l.db, func(t *tx) int {
-		seqs := column[int64](t, "SELECT seq FROM entries WHERE channel = ? AND account = ? AND content IS NOT NULL LIMIT ?",
-			chat, l.account, forgetChunk)
+		l.db.requireDisk(t)
+		seqs, _ := t.chunk(eraseChunk, eraseBytes,
+			"SELECT seq, octet_length(content) FROM entries WHERE channel = ? AND account = ? AND content IS NOT NULL", chat, l.account)
 		if t.erase(seqs, markerTTL); len(seqs) > 0 {
 			return len(seqs)
 		}
@@ -127,6 +143,8 @@ func (db *DB) TruncateWAL() (done bool, err error) {
 		var frames, moved int
 		t.script("PRAGMA busy_timeout = 50")
 		t.row("PRAGMA wal_checkpoint(TRUNCATE)").scan(&db.walHasErased, &frames, &moved)
+		// A cached page still has what the checkpoint cleared, and would bring it back.
+		t.script("PRAGMA shrink_memory")
 	})
 	if restoring := db.conn.withoutTx(func(t *tx) { t.script("PRAGMA busy_timeout = 5000") }); err == nil {
 		err = restoring

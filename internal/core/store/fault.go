@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 
 	sqlite3 "modernc.org/sqlite/lib"
 )
@@ -25,8 +26,15 @@ const (
 	readWithoutWAL = "immutable=1"
 )
 
-// errFull means that the disk has failed and memory's share is used up.
-var errFull = errors.New("the disk can't be written, and 64 MiB of undelivered messages are waiting in memory")
+var (
+	// errFull means that the disk has failed and memory's share is used up.
+	errFull = errors.New("the disk can't be written, and 64 MiB of undelivered messages are waiting in memory")
+
+	errNoDisk             = errors.New("the disk can't be written")
+	errHistoryUnavailable = errors.New("the disk can't be written, and until it can, only the latest messages can be read")
+	errKeysUnavailable    = errors.New("the disk can't be written, so an idempotency key can't be kept")
+	errRecordsUnavailable = errors.New("the disk can't be written, so questions, approvals and schedules have to wait")
+)
 
 type fault struct {
 	cause error
@@ -35,6 +43,8 @@ type fault struct {
 	permanent bool
 	// lastSeq is the newest entry that came from the disk.
 	lastSeq int64
+	// missingUpTo is the newest entry that memory may lack, or zero if it has them all.
+	missingUpTo int64
 }
 
 // IsDiskFault reports whether an error means that the state folder's disk is full or can't be written.
@@ -65,6 +75,13 @@ func (db *DB) Fault() error {
 	return db.fault.cause
 }
 
+// requireDisk fails a change that would be lost, or only partly made, in memory.
+func (db *DB) requireDisk(t *tx) {
+	if db.fault != nil {
+		t.fail(errNoDisk)
+	}
+}
+
 // useMemory moves to memory. The caller holds the lock.
 func (db *DB) useMemory(cause error) error {
 	memory, err := openMemory()
@@ -76,16 +93,15 @@ func (db *DB) useMemory(cause error) error {
 		f.cause = fmt.Errorf("%s: %w", db.path(), errDamaged)
 	}
 	if info, err := os.Stat(db.path()); err == nil && info.Size() > 0 {
-		withWAL := fileURI(db.path(), readWithWAL)
-		if err = f.copyFromDisk(memory, withWAL); err != nil && !isDamage(err) {
-			err = f.copyFromDisk(memory, fileURI(db.path(), readWithoutWAL))
-		}
+		err = db.readDisk(memory, f.copyFromDisk)
 		if errors.Is(err, errNewer) {
 			return errors.Join(err, memory.close())
 		}
 		if err != nil {
-			f.permanent = true
-			copyReadable(memory, withWAL)
+			f.permanent, f.missingUpTo = true, time.Now().UnixMicro()
+			for _, table := range tables { // each that can still be read
+				_ = db.readDisk(memory, func(t *tx) { table.fill(t, Version) }) // the fault is reported already
+			}
 		}
 	}
 	if err := memory.withoutTx(func(t *tx) {
@@ -108,25 +124,26 @@ func (db *DB) useMemory(cause error) error {
 	return nil
 }
 
-func (f *fault) copyFromDisk(memory *conn, uri string) error {
-	return attached(memory, uri, func(t *tx) {
-		switch version := value[int](t, "PRAGMA disk.user_version"); {
-		case version > Version:
-			t.fail(errNewer)
-		case version > 0:
-			for _, table := range tables {
-				table.fill(t, version)
-			}
-			f.lastSeq = value[int64](t, "SELECT coalesce(max(seq), 0) FROM disk.entries")
+func (f *fault) copyFromDisk(t *tx) {
+	switch version := value[int](t, "PRAGMA disk.user_version"); {
+	case version > Version:
+		t.fail(errNewer)
+	case version > 0:
+		for _, table := range tables {
+			table.fill(t, version)
 		}
-	})
+		f.lastSeq = value[int64](t, "SELECT coalesce(max(seq), 0) FROM disk.entries")
+		f.missingUpTo = value[int64](t, "SELECT seq FROM disk.entries ORDER BY seq DESC LIMIT 1 OFFSET ?", copiedRecent)
+	}
 }
 
-// copyReadable copies each table that can still be read.
-func copyReadable(memory *conn, uri string) {
-	for _, table := range tables {
-		_ = attached(memory, uri, func(t *tx) { table.fill(t, Version) }) // the fault is reported already
+// readDisk runs a transaction in memory, with the failing disk attached for reading.
+func (db *DB) readDisk(memory *conn, body func(*tx)) error {
+	err := attached(memory, fileURI(db.path(), readWithWAL), body)
+	if err != nil && !isDamage(err) {
+		err = attached(memory, fileURI(db.path(), readWithoutWAL), body)
 	}
+	return err
 }
 
 func attached(memory *conn, uri string, body func(*tx)) error {
@@ -168,6 +185,7 @@ func (db *DB) makeRoom(t *tx) {
 	if db.fault == nil || value[int](t, used) < maxFaultBytes {
 		return
 	}
+	db.fault.missingUpTo = value[int64](t, "SELECT coalesce(max(seq), 0) FROM entries")
 	t.exec("DELETE FROM entries WHERE content IS NOT NULL AND seq > ? AND seq NOT IN (SELECT seq FROM queue)", db.fault.lastSeq)
 	t.exec("DELETE FROM settled WHERE seq NOT IN (SELECT seq FROM entries)")
 	// The queues of other processes' consumers don't drain here. Those have streams of their own.

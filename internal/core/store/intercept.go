@@ -14,9 +14,10 @@ import (
 func (rt RecordTx) Claim(m channels.Message) bool {
 	m = rt.log.withOwnUUID(rt.t, m)
 	if rt.t.exec(`INSERT OR IGNORE INTO entries (seq, account, channel, author, timestamp, kind, origin,
-			target_author, target_timestamp, deliverable, seen, expires_in, expires_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, '', 0, false, true, 0, ?)`,
-		rt.t.nextSeq(), rt.log.account, m.Channel, m.Author, m.Timestamp, m.Kind, m.Origin, rt.t.now.Add(markerTTL).UnixMilli()) > 0 {
+			target_author, target_timestamp, deliverable, seen, expires_in, expires_at, arrived)
+		VALUES (?, ?, ?, ?, ?, ?, ?, '', 0, false, true, 0, ?, ?)`,
+		rt.t.nextSeq(), rt.log.account, m.Channel, m.Author, m.Timestamp, m.Kind, m.Origin,
+		rt.t.now.Add(markerTTL).UnixMilli(), rt.t.now.UnixMicro()) > 0 {
 		return true
 	}
 	// A process that knows of no owner has stored it as any other.
@@ -60,6 +61,6 @@ func (rt RecordTx) Enqueue(seq int64) {
 func (rt RecordTx) MayBeEcho(m channels.Message) bool {
 	const slowestSend = 2 * time.Minute
 	return m.Origin == channels.FromPhone && value[bool](rt.t,
-		"SELECT true FROM sends WHERE id > ? AND account = ? AND channel = ? AND status IN ('pending', 'unknown')",
+		"SELECT true FROM sends WHERE id > ?1 AND "+sendTime+" > ?1 AND account = ?2 AND channel = ?3 AND status IN ('pending', 'unknown')",
 		rt.t.now.Add(-slowestSend).UnixMicro(), rt.log.account, m.Channel)
 }

@@ -10,8 +10,9 @@ import (
 // leaseTTL is how long a lease lasts unless it is settled or freed.
 const leaseTTL = 15 * time.Minute
 
-// leased is true of a queue row whose lease holds, given the time as ?2.
-const leased = "coalesce(lapses > ?2 AND (listener IS NULL OR listener IN (SELECT id FROM listeners)), false)"
+// leased is true of a queue row whose lease holds, given the time as ?2. One that
+// would last twice its time was taken while the clock was fast.
+const leased = "coalesce(lapses - ?2 BETWEEN 1 AND 30 * 60000 AND (listener IS NULL OR listener IN (SELECT id FROM listeners)), false)"
 
 // NextLapse returns when the first of the consumer's leases runs out, or zero if it has none.
 func (l *Listener) NextLapse() (time.Time, error) {

@@ -40,7 +40,7 @@ func (l *Log) listen(name, settings string, since time.Time, process *string) (*
 		t.dropStaleConsumers()
 		if listener.register(t) {
 			t.exec(`INSERT INTO queue (consumer, seq, channel) SELECT ?, seq, channel FROM entries
-				WHERE seq >= ? AND account = ? AND deliverable AND content IS NOT NULL`, listener.consumer, since.UnixMicro(), l.account)
+				WHERE seq > ? AND account = ? AND deliverable AND content IS NOT NULL`, listener.consumer, t.lastSeqBefore(since), l.account)
 		}
 		// Two ranges, since != would read all that is unheard under these settings.
 		for _, other := range []string{"<", ">"} {

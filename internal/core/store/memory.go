@@ -2,8 +2,12 @@ package store
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
+
+	"signal-mcpl/channels"
 )
 
 // These fill the in-memory database from the disk, and merge it back, as [tables] says.
@@ -14,18 +18,17 @@ CREATE TRIGGER track_settled AFTER DELETE ON queue BEGIN
 	INSERT INTO settled VALUES (old.consumer, old.seq);
 END`
 
-// copyToMemory copies the rows that meet a condition. A disk of an older version may lack some of the columns.
-func (tb table) copyToMemory(t *tx, condition string, args ...any) {
-	onDisk := column[string](t, "SELECT name FROM pragma_table_info(?, 'disk')", tb.name)
-	columns := tb.columnList(func(name string) bool { return slices.Contains(onDisk, name) })
-	t.script(fmt.Sprintf("INSERT OR IGNORE INTO main.%[1]s (%[2]s) SELECT %[2]s FROM disk.%[1]s WHERE %[3]s", tb.name, columns, condition),
-		args...)
+// columnsIn lists the columns that an attached database has, which is fewer if its version is older.
+func (tb table) columnsIn(t *tx, database string) string {
+	present := column[string](t, "SELECT name FROM pragma_table_info(?, ?)", tb.name, database)
+	return tb.columnList(func(name string) bool { return slices.Contains(present, name) })
 }
 
 // fill copies what memory starts with, from a disk of some version.
 func (tb table) fill(t *tx, version int) {
 	if tb.toMemory != "" && tb.since <= version {
-		tb.copyToMemory(t, tb.toMemory, sql.Named("queued", copiedQueued), sql.Named("recent", copiedRecent))
+		t.script(fmt.Sprintf("INSERT OR IGNORE INTO main.%[1]s (%[2]s) SELECT %[2]s FROM disk.%[1]s WHERE %[3]s",
+			tb.name, tb.columnsIn(t, "disk"), tb.toMemory), sql.Named("queued", copiedQueued), sql.Named("recent", copiedRecent))
 	}
 }
 
@@ -44,6 +47,66 @@ func (db *DB) mergeBack(t *tx) {
 	t.script(`DELETE FROM disk.queue WHERE (consumer, seq) IN (
 			SELECT settled.consumer, theirs.seq FROM main.settled JOIN main.entries AS ours USING (seq)
 			JOIN disk.entries AS theirs USING (timestamp, author, channel, kind, account));
-		UPDATE disk.wiping SET passes = 2 WHERE (SELECT passes FROM main.wiping) > 0;
 		UPDATE disk.accounts SET entries = (SELECT count(content) FROM disk.entries WHERE account = accounts.id)`)
+}
+
+// loadFromDisk copies to memory, during a disk fault, the entries that have or
+// refer to some timestamps, and the messages that those edit.
+func (db *DB) loadFromDisk(t *tx, timestamps []channels.Timestamp) error {
+	if db.fault == nil || db.fault.missingUpTo == 0 {
+		return nil
+	}
+	entries := tables[slices.IndexFunc(tables, func(tb table) bool { return tb.name == "entries" })]
+	return db.queryDisk(func(disk *tx) {
+		columns := entries.columnsIn(disk, "main")
+		values := make([]any, strings.Count(columns, ",")+1)
+		for i := range values {
+			values[i] = new(any)
+		}
+		// Later entries are another process's, and this one has to queue them for itself.
+		for r := range disk.rows(`WITH ids AS (SELECT value FROM json_each(?)) SELECT `+columns+` FROM entries WHERE +seq <= ? AND seq IN (
+				SELECT seq FROM entries WHERE timestamp IN ids
+				UNION SELECT seq FROM entries WHERE timestamp IN (SELECT target_timestamp FROM entries WHERE timestamp IN ids)
+				UNION SELECT seq FROM entries WHERE target_timestamp IN ids AND target_timestamp != 0)`, list(timestamps), db.fault.lastSeq) {
+			if r.scan(values...) {
+				t.exec("INSERT OR IGNORE INTO entries ("+columns+") VALUES (?"+strings.Repeat(", ?", len(values)-1)+")", values...)
+			}
+		}
+	})
+}
+
+// loadReferred loads what messages repeat, change or quote. Delivery goes on without it.
+func (db *DB) loadReferred(t *tx, messages []channels.Message) {
+	if db.fault == nil {
+		return
+	}
+	var timestamps []channels.Timestamp
+	for _, m := range messages {
+		timestamps = append(timestamps, m.Timestamp, m.Target.Timestamp)
+		if m.Quote != nil {
+			timestamps = append(timestamps, m.Quote.Timestamp)
+		}
+	}
+	_ = db.loadFromDisk(t, timestamps) // the fault is reported already
+}
+
+// queryDisk reads the failing disk through a connection of its own. It may run the queries twice.
+func (db *DB) queryDisk(queries func(*tx)) (err error) {
+	for _, mode := range []string{readWithWAL, readWithoutWAL} {
+		var disk *conn
+		if disk, err = connect(fileURI(db.path(), mode)); err == nil {
+			err = errors.Join(disk.transact("BEGIN", queries), disk.close())
+		}
+		if err == nil {
+			break
+		}
+	}
+	return err
+}
+
+// requireEntriesAfter fails a query that would take what memory lacks for what doesn't exist.
+func (db *DB) requireEntriesAfter(t *tx, seq int64) {
+	if db.fault != nil && db.fault.missingUpTo > max(seq, 0) {
+		t.fail(errHistoryUnavailable)
+	}
 }

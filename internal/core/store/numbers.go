@@ -33,7 +33,7 @@ func (l *Log) moveToChat(t *tx, number string, chat channels.ID) {
 	if len(sends) == 0 {
 		return
 	}
-	t.exec("UPDATE OR IGNORE entries SET channel = ? WHERE channel = ? AND account = ?", chat, number, l.account)
+	t.exec("UPDATE OR IGNORE entries SET channel = ? WHERE channel = ? AND channel GLOB '+*' AND account = ?", chat, number, l.account)
 	// Their receipts may have come before anybody knew whose they were.
 	t.exec(`UPDATE OR REPLACE deliveries AS sent SET person = ?1, level = coalesce(
 			(SELECT level FROM deliveries WHERE account = sent.account AND timestamp = sent.timestamp AND person = ?1), level)

@@ -24,10 +24,15 @@ type RateLimit struct {
 
 // RateLimit returns the limit that is in force.
 func (l *Log) RateLimit() (RateLimit, error) {
-	return Read(l, func(rt RecordTx) (limit RateLimit) {
-		until := time.UnixMilli(value[int64](rt.t, "SELECT paused_until FROM accounts WHERE id = ?", l.account))
-		if until.After(rt.Now()) {
-			limit.PausedUntil = until
+	return read(l.db, func(t *tx) (limit RateLimit) {
+		rt := RecordTx{l, t}
+		var began int64
+		if value[int](t, "PRAGMA user_version") > 1 { // ReadHealth doesn't migrate
+			began = value[int64](t, "SELECT paused_at FROM accounts WHERE id = ?", l.account)
+		}
+		// A pause that began in the future can't be timed. If it still holds, Signal will say so.
+		if until := value[int64](t, "SELECT paused_until FROM accounts WHERE id = ?", l.account); began <= t.millis() && t.millis() < until {
+			limit.PausedUntil = time.UnixMilli(until)
 		}
 		if captcha, _ := captchas.Get(rt, captchaKey); captcha.Due.After(rt.Now()) {
 			limit.CaptchaToken, limit.CaptchaChat = captcha.Value, captcha.Channel
@@ -39,7 +44,8 @@ func (l *Log) RateLimit() (RateLimit, error) {
 // PauseSends makes every process hold its sends until Signal's rate limit is over.
 func (l *Log) PauseSends(until time.Time) error {
 	return l.db.update(func(t *tx) {
-		t.exec("UPDATE accounts SET paused_until = max(paused_until, ?) WHERE id = ?", until.UnixMilli()+1, l.account)
+		t.exec("UPDATE accounts SET paused_at = ?1, paused_until = max(iif(paused_at > ?1, 0, paused_until), ?2) WHERE id = ?3",
+			t.millis(), until.UnixMilli()+1, l.account)
 	})
 }
 

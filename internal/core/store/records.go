@@ -1,14 +1,10 @@
 package store
 
 import (
-	"errors"
 	"time"
 
 	"signal-mcpl/channels"
 )
-
-// errRecordsUnavailable is for a change that could happen twice, since other processes can't see it.
-var errRecordsUnavailable = errors.New("the disk can't be written, so questions, approvals and schedules have to wait")
 
 // A RecordTx is a transaction on the records that other packages keep in a log:
 // questions, approvals and schedules. They are few, and read whole.
@@ -17,21 +13,23 @@ type RecordTx struct {
 	t   *tx
 }
 
-// Read runs a query on the records, in one transaction.
+// Read runs a query on the records, in one transaction. It always fails while
+// the database is in memory because of a disk fault, since they stay on the disk.
 func Read[R any](l *Log, query func(RecordTx) R) (R, error) {
-	return read(l.db, func(t *tx) R { return query(RecordTx{l, t}) })
+	return read(l.db, func(t *tx) R { return query(l.records(t)) })
 }
 
 // Write changes the records, while no other process can. The function must have no
-// other effect, since the transaction may yet fail. It always fails while the
-// database is in memory because of a disk fault.
+// other effect, since the transaction may yet fail. It fails whenever [Read] does.
 func Write[R any](l *Log, change func(RecordTx) R) (R, error) {
-	return write(l.db, func(t *tx) R {
-		if l.db.fault != nil {
-			t.fail(errRecordsUnavailable)
-		}
-		return change(RecordTx{l, t})
-	})
+	return write(l.db, func(t *tx) R { return change(l.records(t)) })
+}
+
+func (l *Log) records(t *tx) RecordTx {
+	if l.db.fault != nil {
+		t.fail(errRecordsUnavailable)
+	}
+	return RecordTx{l, t}
 }
 
 // Update is [Write] without a result.

@@ -104,6 +104,7 @@ func openMigrated(uri string) (*conn, error) {
 		return nil, err
 	}
 	err = c.transact("BEGIN IMMEDIATE", func(t *tx) {
+		t.script(fmt.Sprint("PRAGMA max_page_count = ", maxPages))
 		for version := value[int](t, "PRAGMA user_version") + 1; version <= Version; version++ {
 			script, err := migrations.ReadFile(fmt.Sprintf("schema/%d.sql", version))
 			t.fail(err)

@@ -8,15 +8,11 @@ import (
 	"signal-mcpl/channels"
 )
 
+// These keep each transaction short, so that intake gets its turn.
 const (
-	// indexChunk keeps each transaction short, so that intake gets its turn.
 	indexChunk = 250
-	// The low bits of a search row's id tell apart messages of one millisecond.
-	searchRowBits    = 14
-	latestSearchable = 1<<(63-searchRowBits) - 2
+	indexBytes = 256 << 10
 )
-
-func searchRow(t channels.Timestamp) int64 { return int64(min(t, latestSearchable)) << searchRowBits }
 
 // Index adds some of the messages that the search index lacks, in every account.
 // It reports whether there may be more to do.
@@ -29,31 +25,24 @@ func (db *DB) Index() (more bool, err error) {
 		return false, err
 	}
 	return write(db, func(t *tx) bool {
-		stale := column[int64](t, "DELETE FROM search_stale WHERE seq IN (SELECT seq FROM search_stale LIMIT ?) RETURNING seq", indexChunk)
-		fresh := column[int64](t, "SELECT seq FROM entries WHERE seq > (SELECT seq FROM search_progress) ORDER BY seq LIMIT ?", indexChunk)
-		if len(fresh) > 0 {
-			t.exec("UPDATE search_progress SET seq = ?", fresh[len(fresh)-1])
-		}
 		// FTS5 writes a segment whenever an id falls, so they go in rising order.
+		seqs, more := t.chunk(indexChunk, indexBytes, `SELECT seq, octet_length(content) FROM search_stale LEFT JOIN entries USING (seq)
+			UNION ALL SELECT seq, octet_length(content) FROM entries WHERE seq > (SELECT seq FROM search_progress) ORDER BY 1`)
+		t.exec("DELETE FROM search_stale WHERE seq IN (SELECT value FROM json_each(?))", list(seqs))
+		t.exec("UPDATE search_progress SET seq = max(seq, (SELECT coalesce(max(value), 0) FROM json_each(?)))", list(seqs))
 		for _, e := range collect(t.rows(`SELECT `+entryColumns+` FROM entries WHERE seq IN (SELECT value FROM json_each(?))
-			AND kind = 'message' AND timestamp < ? ORDER BY +timestamp`, list(append(stale, fresh...)), latestSearchable),
-			func(r row) Entry { e, _ := t.scanEntry(r); return e }) {
+			AND kind = 'message' ORDER BY seq`, list(seqs)), func(r row) Entry { e, _ := t.scanEntry(r); return e }) {
 			t.index(e)
 		}
-		return len(stale) == indexChunk || len(fresh) == indexChunk
+		return more
 	})
 }
 
 func (t *tx) index(e Entry) {
-	if e.Erased {
-		return
-	}
-	first, end := searchRow(e.Timestamp), searchRow(e.Timestamp+1)
-	id := max(first, value[int64](t, "SELECT id + 1 FROM search_content WHERE id >= ? AND id < ? ORDER BY id DESC", first, end))
-	if id < end {
+	if !e.Erased {
 		words, signs := terms(searchable(e.Content))
-		t.exec("INSERT INTO search (rowid, words, place, entry) VALUES (?, ?, ?, ?)",
-			id, hashTerms(append(words, signs...)...), filterTerm(string(e.Channel))+" "+filterTerm(string(e.Author)), e.Seq)
+		t.exec("INSERT INTO search (rowid, words, place) VALUES (?, ?, ?)",
+			e.Seq, hashTerms(append(words, signs...)...), filterTerm(string(e.Channel))+" "+filterTerm(string(e.Author)))
 	}
 }
 

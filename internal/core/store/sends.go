@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/json"
+	"math"
 	"time"
 
 	"signal-mcpl/channels"
@@ -13,6 +14,8 @@ const sendTTL = 30 * 24 * time.Hour
 // A Send is the record of one attempt to write to Signal. It holds no text.
 type Send struct {
 	ID int64
+	// At is when it began.
+	At time.Time
 	// Channel is the address itself while its owner is unknown.
 	Channel channels.ID
 	Address string
@@ -26,21 +29,24 @@ type Send struct {
 	// Status is "pending" until the send finishes, and "unknown" if its process dies first.
 	Status  string
 	Outcome json.RawMessage
+
+	process string
 }
 
 // The statuses that the store itself gives to a [Send], or acts on.
 const (
 	SendPending = "pending"
 	SendFailed  = "failed"
+	sendUnknown = "unknown"
 )
 
-const sendColumns = "id, channel, address, verb, agent, due, coalesce(key, ''), digest, status, outcome"
+const sendColumns = "id, channel, address, verb, agent, due, coalesce(key, ''), digest, status, outcome, process, " + sendTime
 
 func scanSend(r row) (s Send) {
-	var due int64
+	var due, began int64
 	var outcome []byte
-	r.scan(&s.ID, &s.Channel, &s.Address, &s.Verb, &s.Agent, &due, &s.Key, &s.Digest, &s.Status, &outcome)
-	s.Outcome = outcome
+	r.scan(&s.ID, &s.Channel, &s.Address, &s.Verb, &s.Agent, &due, &s.Key, &s.Digest, &s.Status, &outcome, &s.process, &began)
+	s.Outcome, s.At = outcome, time.UnixMicro(began)
 	if due != 0 {
 		s.Due = time.UnixMilli(due)
 	}
@@ -55,7 +61,17 @@ func (s Send) SameChat(other Send) bool {
 // FindByKey returns the latest send under the key of s, to the same chat if there
 // is one. Its ID is zero if there is none at all.
 func (l *Log) FindByKey(s Send) (Send, error) {
-	return read(l.db, func(t *tx) Send { return l.findByKey(t, s) })
+	return read(l.db, func(t *tx) Send {
+		first := l.findByKey(t, s)
+		switch {
+		case first.Status != SendPending || first.process == l.db.process:
+		case !l.db.alive(first.process): // and nobody has cleared up after it yet
+			first.Status = sendUnknown
+		case l.db.fault != nil: // its end would never be seen here
+			t.fail(errKeysUnavailable)
+		}
+		return first
+	})
 }
 
 func (l *Log) findByKey(t *tx, s Send) Send {
@@ -83,18 +99,23 @@ type BeginResult struct {
 }
 
 // BeginSend records a send before it is made. Of all processes, only one gets
-// to go ahead under a key, unless the send before it surely failed.
+// to go ahead under a key, unless the send before it surely failed. During a disk
+// fault none does, since no other process, and no later one, would know of it.
 func (l *Log) BeginSend(s Send, c SendLimits) (BeginResult, error) {
 	return write(l.db, func(t *tx) BeginResult {
 		if s.Key != "" {
+			if l.db.fault != nil {
+				t.fail(errKeysUnavailable)
+			}
 			if first := l.findByKey(t, s); first.ID != 0 && first.Status != SendFailed && (!c.SharedKey || first.SameChat(s)) {
 				return BeginResult{Taken: true}
 			}
 		}
 		if c.PerMinute > 0 && s.Verb != c.Exempt {
+			t.correctFutureSends()
 			minuteAgo := t.now.Add(-time.Minute).UnixMicro()
-			if oldest := value[int64](t, `SELECT id FROM sends WHERE id > ? AND account = ? AND (channel = ? OR address = ?)
-				AND verb != ? AND status != 'failed' ORDER BY id DESC LIMIT 1 OFFSET ?`,
+			if oldest := value[int64](t, `SELECT `+sendTime+` FROM sends NOT INDEXED WHERE id > ?1 AND `+sendTime+` > ?1
+				AND account = ?2 AND (channel = ?3 OR address = ?4) AND verb != ?5 AND status != 'failed' ORDER BY id DESC LIMIT 1 OFFSET ?6`,
 				minuteAgo, l.account, s.Channel, s.Address, c.Exempt, c.PerMinute-1); oldest != 0 {
 				return BeginResult{Wait: time.Duration(oldest-minuteAgo) * time.Microsecond}
 			}
@@ -112,10 +133,10 @@ func (l *Log) RecordRefusal(s Send) error {
 
 func (l *Log) insertSend(t *tx, s Send) int64 {
 	id := max(t.now.UnixMicro(), value[int64](t, "SELECT coalesce(max(id), 0) + 1 FROM sends"))
-	t.exec(`INSERT INTO sends (id, account, channel, address, verb, agent, due, key, digest, process, status, outcome)
-		VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, nullif(?, ''))`,
+	t.exec(`INSERT INTO sends (id, account, channel, address, verb, agent, due, key, digest, process, status, outcome, began)
+		VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, nullif(?, ''), ?)`,
 		id, l.account, s.Channel, s.Address, s.Verb, s.Agent, max(s.Due.UnixMilli(), 0),
-		s.Key, s.Digest, l.db.process, s.Status, string(s.Outcome))
+		s.Key, s.Digest, l.db.process, s.Status, string(s.Outcome), t.now.UnixMicro())
 	return id
 }
 
@@ -152,9 +173,11 @@ func (l *Log) FinishSend(s Send, parts []Part) error {
 // PartsWith returns the ids of all messages of the split send that one is part of, if it is.
 func (l *Log) PartsWith(chat channels.ID, part channels.Timestamp) ([]channels.Timestamp, error) {
 	return read(l.db, func(t *tx) []channels.Timestamp {
+		const longestSend = time.Hour
+		stored := value[int64](t, "SELECT "+arrivalTime+" FROM entries WHERE timestamp = ? AND channel = ? AND account = ?", part, chat, l.account)
 		return column[channels.Timestamp](t, `SELECT CAST(value AS INTEGER) FROM json_each((SELECT outcome FROM sends
-			WHERE channel = ? AND account = ? AND ? IN (SELECT value FROM json_each(outcome, '$.parts'))
-			ORDER BY id DESC LIMIT 1), '$.parts')`, chat, l.account, part.String())
+			WHERE channel = ? AND id > ? AND account = ? AND ? IN (SELECT value FROM json_each(outcome, '$.parts'))
+			ORDER BY id DESC LIMIT 1), '$.parts')`, chat, stored-longestSend.Microseconds(), l.account, part.String())
 	})
 }
 
@@ -192,5 +215,6 @@ func (l *Log) forgetSends(t *tx, chat channels.ID) {
 }
 
 func (t *tx) dropStaleSends() {
-	t.exec("DELETE FROM sends WHERE id < ?", t.now.Add(-sendTTL).UnixMicro())
+	t.exec("DELETE FROM sends WHERE id < coalesce((SELECT id FROM sends WHERE "+sendTime+" >= ? ORDER BY id LIMIT 1), ?)",
+		t.now.Add(-sendTTL).UnixMicro(), int64(math.MaxInt64))
 }

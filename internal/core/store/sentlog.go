@@ -1,10 +1,6 @@
 package store
 
-import (
-	"time"
-
-	"signal-mcpl/channels"
-)
+import "signal-mcpl/channels"
 
 // A Part is one message of a send, and the people whom Signal did and didn't accept it for.
 type Part struct {
@@ -59,7 +55,6 @@ func (l *Log) expectReceipts(t *tx, send int64, parts []Part) {
 // A Trace is a send with what receipts say of it.
 type Trace struct {
 	Send
-	At time.Time
 	// These count the people for whom every part has got at least that far.
 	Reached, Delivered, Read int
 	// Missed counts those who lack a part.
@@ -75,7 +70,6 @@ func (l *Log) Traces(limit int, visible func(Send) bool) ([]Trace, error) {
 				break
 			}
 			if trace := (Trace{Send: scanSend(r)}); visible(trace.Send) {
-				trace.At = time.UnixMicro(trace.ID)
 				t.row(`SELECT sum(level >= ?), sum(level >= ?), sum(level >= ?), sum(level = ?)
 					FROM (SELECT min(level) AS level FROM deliveries WHERE send = ? GROUP BY person) HAVING count(*) > 0`,
 					levelSent, levelDelivered, levelRead, levelMissed, trace.ID,

@@ -54,7 +54,7 @@ const (
 // In toDisk, :last is the newest seq that the disk had.
 var tables = []table{
 	{
-		name: "accounts", since: 1, columns: "id number uuid revision entries paused_until",
+		name: "accounts", since: 1, columns: "id number uuid revision entries paused_until paused_at",
 		toMemory: allRows,
 		toDisk: `true ON CONFLICT (id) DO UPDATE SET number = coalesce(number, excluded.number), uuid = max(uuid, excluded.uuid),
 			revision = max(revision, excluded.revision) ON CONFLICT DO NOTHING`,
@@ -73,13 +73,18 @@ var tables = []table{
 	{
 		name: "entries", since: 1,
 		columns: "seq account channel author timestamp kind origin target_author target_timestamp deliverable seen receipted " +
-			"expires_in expires_at content",
+			"expires_in expires_at content arrived",
 		merge: moveUnlessPresent, forget: forgottenSeparately,
 		toMemory: `seq IN (SELECT DISTINCT seq FROM disk.queue ORDER BY seq DESC LIMIT :queued)
 			OR seq IN (SELECT seq FROM disk.entries ORDER BY seq DESC LIMIT :recent)`,
-		// Another process may have stored the same messages meanwhile, under other seqs.
+		// Another process may have stored the same messages meanwhile, under other seqs, or edited them further.
+		// Memory may know a message only by an edit, so what no edit changes stays as the disk has it.
 		toDisk: `true ON CONFLICT (timestamp, author, channel, kind, account) DO UPDATE SET
-			content = excluded.content, seen = max(seen, excluded.seen), receipted = max(receipted, excluded.receipted),
+			content = CASE WHEN excluded.content IS NULL THEN NULL
+				WHEN coalesce(excluded.content ->> 'revision', 0) < coalesce(content ->> 'revision', 0) THEN content
+				WHEN seq = excluded.seq THEN excluded.content
+				ELSE json_patch(json_remove(content, '$.body', '$.longText', '$.links'), excluded.content) END,
+			seen = max(seen, excluded.seen), receipted = max(receipted, excluded.receipted),
 			expires_at = coalesce(excluded.expires_at, expires_at)
 			WHERE content IS NOT NULL ON CONFLICT DO NOTHING`,
 	},
@@ -104,7 +109,7 @@ var tables = []table{
 		toMemory: allRows, toDisk: "process = :process ON CONFLICT DO NOTHING",
 	},
 	{
-		name: "sends", since: 1, columns: "id account channel address verb key digest process status outcome agent due",
+		name: "sends", since: 1, columns: "id account channel address verb key digest process status outcome agent due began",
 		merge: moveUnlessPresent, forget: forgottenSeparately,
 		toMemory: "key IS NOT NULL OR id IN (SELECT id FROM disk.sends ORDER BY id DESC LIMIT :recent)",
 		toDisk:   "true ON CONFLICT DO UPDATE SET status = excluded.status, outcome = excluded.outcome WHERE status = 'pending'",
@@ -121,7 +126,7 @@ var tables = []table{
 		toDisk:   "true ON CONFLICT DO UPDATE SET count = max(count, excluded.count), last_at = max(last_at, excluded.last_at)",
 	},
 	{name: "tokens", since: 1, columns: "name hash channels read_only created", toMemory: allRows},
-	{name: "search", since: 1, columns: "words place entry"},
+	{name: "search", since: 1, columns: "words place"},
 	{name: "search_progress", since: 1, columns: "seq"},
 	{name: "search_stale", since: 1, columns: "seq"},
 	{name: "wiping", since: 1, columns: "passes page"},

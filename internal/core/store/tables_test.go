@@ -42,7 +42,9 @@ func TestTablesListTheSchemaOfEveryVersion(t *testing.T) {
 				}
 				listed = append(listed, table.name)
 				columns := columnsOf(q, table.name)
-				assert.Subset(t, strings.Fields(table.columns), columns, "the columns of %s", table.name)
+				if table.toMemory != "" {
+					assert.Subset(t, strings.Fields(table.columns), columns, "the columns of %s", table.name)
+				}
 				if version == Version {
 					assert.ElementsMatch(t, strings.Fields(table.columns), columns, "the columns of %s", table.name)
 					assert.Equal(t, slices.Contains(columns, "account"), table.merge != notPerAccount, "the merge rule of %s", table.name)

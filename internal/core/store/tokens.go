@@ -23,6 +23,7 @@ func (l *Log) DB() *DB { return l.db }
 // AddToken reports false if the name is taken.
 func (db *DB) AddToken(token Token) (bool, error) {
 	return write(db, func(t *tx) bool {
+		db.requireDisk(t)
 		return t.exec("INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?, ?)",
 			token.Name, token.Hash, list(token.Channels), token.ReadOnly, t.millis()) > 0
 	})
@@ -35,24 +36,13 @@ func (db *DB) Tokens() ([]Token, error) {
 	if db.Fault() == nil {
 		return tokens, err
 	}
-	for _, query := range []string{readWithWAL, readWithoutWAL} {
-		if current, err := tokensAt(fileURI(db.path(), query)); err == nil {
-			return slices.DeleteFunc(tokens, func(copied Token) bool {
-				return !slices.ContainsFunc(current, func(t Token) bool { return bytes.Equal(t.Hash, copied.Hash) })
-			}), nil
-		}
+	var current []Token
+	if db.queryDisk(func(t *tx) { current = t.tokens() }) != nil {
+		return tokens, err
 	}
-	return tokens, err
-}
-
-func tokensAt(uri string) (tokens []Token, err error) {
-	disk, err := connect(uri)
-	if err != nil {
-		return nil, err
-	}
-	defer disk.close()
-	err = disk.transact("BEGIN", func(t *tx) { tokens = t.tokens() })
-	return tokens, err
+	return slices.DeleteFunc(tokens, func(copied Token) bool {
+		return !slices.ContainsFunc(current, func(t Token) bool { return bytes.Equal(t.Hash, copied.Hash) })
+	}), err
 }
 
 func (t *tx) tokens() []Token {
@@ -66,5 +56,8 @@ func (t *tx) tokens() []Token {
 
 // RemoveToken reports false if there is none of that name.
 func (db *DB) RemoveToken(name string) (bool, error) {
-	return write(db, func(t *tx) bool { return t.exec("DELETE FROM tokens WHERE name = ?", name) > 0 })
+	return write(db, func(t *tx) bool {
+		db.requireDisk(t)
+		return t.exec("DELETE FROM tokens WHERE name = ?", name) > 0
+	})
 }

@@ -5,21 +5,16 @@ import (
 	"slices"
 )
 
-// SQLite overwrites a row that is erased, but not the copy that it left in a
-// page's unused middle when it moved the row to another. So each erasure is
-// followed by a pass over the whole file, which any process may continue.
 const (
 	// wipeChunk is 4 MiB of pages, and keeps each transaction short.
 	wipeChunk = 1024
-	// From 128 GiB on, the page number that starts an overflow page can look like a page type.
-	maxWipedPages = 1<<25 - 1
+	// maxPages is 124 GiB. From 128 on, the page number that starts an overflow page can look like a page type.
+	maxPages = 1<<25 - 1<<20
 )
 
-// requestWipe asks for a whole pass, after the one that is under way.
-func (t *tx) requestWipe() { t.exec("UPDATE wiping SET passes = iif(page = 1, 1, 2)") }
-
-// Wipe clears the unused space of some pages, if anything was erased. It reports
-// whether there is more to do. Call [DB.TruncateWAL] after it.
+// Wipe clears the unused space of some pages that schema 1 left, which had no
+// [wipingVFS]. Any process may continue that one pass. It reports whether there is
+// more to do. Call [DB.TruncateWAL] after it.
 func (db *DB) Wipe() (more bool, err error) {
 	pending := func(t *tx) bool { return db.onDisk() && value[bool](t, "SELECT passes > 0 FROM wiping") }
 	if more, err = read(db, pending); !more {
@@ -32,7 +27,7 @@ func (db *DB) Wipe() (more bool, err error) {
 		first, pages := value[int](t, "SELECT page FROM wiping"), value[int](t, "PRAGMA page_count")
 		last := min(first+wipeChunk, pages)
 		// The first page holds only the schema.
-		for number := first + 1; number <= last && pages <= maxWipedPages; number++ {
+		for number := first + 1; number <= last && pages <= maxPages; number++ {
 			page := value[[]byte](t, "SELECT data FROM sqlite_dbpage WHERE pgno = ?", number)
 			if unused := unusedSpace(page); slices.ContainsFunc(unused, func(b byte) bool { return b != 0 }) {
 				clear(unused)

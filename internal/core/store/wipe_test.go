@@ -2,9 +2,14 @@ package store
 
 import (
 	"bytes"
+	"database/sql"
+	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,7 +23,7 @@ import (
 const author channels.UUID = "aaaaaaaa-0000-4000-8000-000000000002"
 
 // finish repeats a job until it has no more to do.
-func finish(t *testing.T, job func() (more bool, err error)) {
+func finish(t testing.TB, job func() (more bool, err error)) {
 	t.Helper()
 	for more := true; more; {
 		var err error
@@ -48,7 +53,6 @@ func TestSearchIndexKeepsNothingOfAnErasedWord(t *testing.T) {
 	finish(t, db.Index)
 
 	require.NoError(t, log.Append(Batch{Messages: deletes}))
-	finish(t, db.Wipe)
 
 	for words, want := range map[string]int{"Code00042!": 1, "code00043": 0} {
 		found, err := log.History(Query{Words: words, Limit: 10, Visible: func(channels.Message) bool { return true }})
@@ -65,47 +69,91 @@ func TestSearchIndexKeepsNothingOfAnErasedWord(t *testing.T) {
 	}
 }
 
-func TestWipeOfALargeLogIsFinishedByTheNextProcess(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+// scatter stores messages and then deletes or edits them all, in an order that makes SQLite move rows between pages.
+func scatter(t *testing.T, log *Log, seed uint64, afterEach func()) {
+	t.Helper()
+	random := rand.New(rand.NewPCG(seed, 2))
 	text := func(word string) markdown.Text { return markdown.Text{Plain: strings.Repeat(word, 1+random.IntN(150))} }
-	m := channels.Message{Kind: channels.KindMessage, Channel: channels.Direct(author), Author: author, Timestamp: 1}
-	m.Body.Plain = strings.Repeat("x", wipeChunk*4096) // what follows lies past the first chunk
-	messages := []channels.Message{m}
-	var changes []channels.Message
-	for range 600 {
-		m.Timestamp, m.Body = m.Timestamp+1, text("qsecret ")
-		change := channels.Message{Kind: channels.KindDelete, Channel: m.Channel, Author: author, Timestamp: m.Timestamp + 1e6, Target: m.Subject()}
+	var messages, changes []channels.Message
+	for i := range 600 {
+		m := message(channels.Timestamp(i+1), "")
+		m.Body = text("qsecret ")
+		change := changeOf(m, channels.KindDelete, m.Timestamp+1e6, "")
 		if random.IntN(3) == 0 {
 			change.Kind, change.Body = channels.KindEdit, text("replacement ")
 		}
 		messages, changes = append(messages, m), append(changes, change)
 	}
 	random.Shuffle(len(changes), func(i, j int) { changes[i], changes[j] = changes[j], changes[i] })
+	appendAll(t, log, messages...)
+	for some := range slices.Chunk(changes, 100) {
+		appendAll(t, log, some...)
+		afterEach()
+	}
+}
+
+func remnants(t *testing.T, db *DB) (count int) {
+	t.Helper()
+	for _, suffix := range []string{"", "-wal"} {
+		file, err := os.ReadFile(db.path() + suffix)
+		if !errors.Is(err, fs.ErrNotExist) {
+			require.NoError(t, err)
+		}
+		count += strings.Count(string(file), "qsecret")
+	}
+	return count
+}
+
+func requireSound(t *testing.T, db *DB) {
+	t.Helper()
+	verdict, err := read(db, func(t *tx) string { return value[string](t, "PRAGMA integrity_check") })
+	require.NoError(t, err)
+	require.Equal(t, "ok", verdict)
+}
+
+func TestErasedTextLeavesTheFilesWithoutAPassOverThem(t *testing.T) {
+	for seed := range uint64(4) {
+		log := openLog(t, t.TempDir())
+		scatter(t, log, seed, func() {
+			done, err := log.db.TruncateWAL()
+			require.NoError(t, err)
+			require.True(t, done)
+		})
+		assert.Zero(t, remnants(t, log.db), "seed %d", seed)
+
+		execute(t, log.db, "UPDATE entries SET seen = true")
+
+		assert.Zero(t, remnants(t, log.db), "seed %d: cached pages brought it back", seed)
+		requireSound(t, log.db)
+	}
+}
+
+func TestWipeOfVersion1IsFinishedByTheNextProcess(t *testing.T) {
 	options := Options{Dir: t.TempDir()}
+	require.NoError(t, createVersion(t, options.Dir, 1).close())
+	released, err := sql.Open("sqlite", fileURI(filepath.Join(options.Dir, FileName), commonPragmas))
+	require.NoError(t, err)
+	_, err = released.Exec(`INSERT INTO accounts (id) VALUES (1);
+		INSERT INTO records VALUES (1, '', '', '', 0, zeroblob(?)); -- what follows lies past the first chunk
+		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 600)
+		INSERT INTO records SELECT 1, 'secrets', i, '', 0, replace(hex(zeroblob(1 + i * 7919 % 150)), '00', 'qsecret ') FROM n;
+		UPDATE records SET value = '' WHERE book = 'secrets' AND key % 3 = 0;
+		UPDATE records SET value = zeroblob(key * 31 % 1500) WHERE book = 'secrets' AND key % 3 = 1;
+		UPDATE records SET value = '' WHERE book = 'secrets' AND key % 3 = 2`, wipeChunk*4096)
+	require.NoError(t, errors.Join(err, released.Close()))
 	db, err := Open(options)
 	require.NoError(t, err)
-	remnants := func() int {
-		file, err := os.ReadFile(db.path())
-		require.NoError(t, err)
-		return strings.Count(string(file), "qsecret")
-	}
-	log, err := db.Account(Daemon{Name: "daemon"})
-	require.NoError(t, err)
-	require.NoError(t, log.Append(Batch{Messages: messages}))
-	require.NoError(t, log.Append(Batch{Messages: changes}))
 	more, err := db.Wipe()
 	require.NoError(t, err)
 	require.True(t, more)
 	require.NoError(t, db.Close())
-	require.Positive(t, remnants(), "SQLite left nothing to wipe")
+	require.Positive(t, remnants(t, db), "SQLite left nothing to wipe")
 
 	db, err = Open(options)
 	require.NoError(t, err)
 	finish(t, db.Wipe)
 
-	verdict, err := read(db, func(t *tx) string { return value[string](t, "PRAGMA integrity_check") })
-	require.NoError(t, err)
-	assert.Equal(t, "ok", verdict)
+	requireSound(t, db)
 	require.NoError(t, db.Close())
-	assert.Zero(t, remnants())
+	assert.Zero(t, remnants(t, db))
 }

@@ -39,10 +39,34 @@ CREATE INDEX sends_by_number ON sends (account, channel) WHERE channel GLOB '+*'
 
 CREATE INDEX queue_unheard ON queue (seq) WHERE state = 'unheard';
 
--- The search index knows a message by its chat too.
-CREATE TRIGGER entry_moved AFTER UPDATE OF channel ON entries
-WHEN old.kind = 'message' AND old.seq <= (SELECT seq FROM search_progress) BEGIN
-    DELETE FROM search WHERE rowid BETWEEN old.timestamp << 14 AND (old.timestamp << 14) + 16383 AND entry = old.seq;
+-- When a row was written, in microseconds, and when a pause began. A seq or an id stays ahead once the clock has been fast.
+ALTER TABLE entries ADD COLUMN arrived INTEGER;
+ALTER TABLE sends ADD COLUMN began INTEGER;
+ALTER TABLE accounts ADD COLUMN paused_at INTEGER NOT NULL DEFAULT 0;
+
+-- Each of these is in order of arrival, and those with a condition step over no markers.
+DROP INDEX entries_by_chat;
+CREATE INDEX entries_by_chat ON entries (channel) WHERE content IS NOT NULL;
+CREATE INDEX entries_with_content ON entries (seq) WHERE content IS NOT NULL;
+CREATE INDEX entries_disappearing ON entries (expires_at) WHERE expires_at IS NOT NULL AND content IS NOT NULL;
+CREATE INDEX entries_by_author ON entries (author);
+CREATE INDEX entries_by_number ON entries (channel) WHERE channel GLOB '+*';
+CREATE INDEX entries_by_quote ON entries (content ->> '$.quote.timestamp') WHERE instr(content, '"quote":');
+CREATE INDEX sends_by_chat ON sends (channel);
+CREATE INDEX sends_unknown ON sends (channel, verb) WHERE status = 'unknown';
+
+-- The search index is filled anew, with each message's seq as its rowid.
+DROP TRIGGER entry_changed;
+DROP TABLE search;
+CREATE VIRTUAL TABLE search USING fts5 (words, place, tokenize = ascii, columnsize = 0);
+INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+UPDATE search_progress SET seq = 0;
+DELETE FROM search_stale;
+
+CREATE TRIGGER entry_changed AFTER UPDATE OF content, author, channel ON entries
+WHEN old.kind = 'message' AND old.seq <= (SELECT seq FROM search_progress)
+    AND (old.content IS NOT new.content OR old.author != new.author OR old.channel != new.channel) BEGIN
+    DELETE FROM search WHERE rowid = old.seq;
     INSERT INTO search_stale SELECT new.seq WHERE new.content IS NOT NULL AND new.seq NOT IN search_stale;
 END;
 
@@ -50,3 +74,6 @@ END;
 -- The state 'ambient' is 'waiting', for an entry that was found to wake nobody.
 CREATE INDEX queue_by_chat ON queue (consumer, state, channel);
 CREATE INDEX queue_by_settings ON queue (consumer, refusal) WHERE state = 'unheard';
+
+-- Version 1 left copies of rows in the unused space of its pages, which one last pass clears.
+UPDATE wiping SET page = 1, passes = passes > 0 OR EXISTS (SELECT 1 FROM accounts);
