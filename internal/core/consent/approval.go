@@ -90,7 +90,7 @@ func (s *Service) Await(ctx context.Context, outcome outbound.Outcome) outbound.
 	if outcome.Status != outbound.Pending {
 		return outcome
 	}
-	r, err := s.awaitCard(ctx, outcome.Approval, pollInterval)
+	r, err := s.awaitCard(ctx, outcome.Approval)
 	if err != nil {
 		return outcome
 	}
@@ -105,9 +105,6 @@ type task struct {
 
 // sweepCards carries out what is approved, and closes and drops the other cards in their time.
 func (s *Service) sweepCards(ctx context.Context) error {
-	if !cards.AnyDue(s.log()) {
-		return nil
-	}
 	tasks, err := store.Write(s.log(), func(tx store.RecordTx) (tasks []task) {
 		for _, r := range cards.Due(tx) {
 			action, pending := actions.Get(tx, r.Key)

@@ -97,13 +97,14 @@ func (s *Service) Ask(ctx context.Context, agent *outbound.Sender, q Question) (
 		if ctx.Err() != nil { // nobody would get an answer that this call took
 			return Answer{}, ctx.Err()
 		}
+		changed := s.log().Changed()
 		if r, err = s.collect(r); err != nil {
 			return Answer{}, err
 		}
 		if r.Value.Digest == "" {
 			return Answer{}, errEnded
 		}
-		if r.Value.Answered || !s.pause(waiting, pollInterval) {
+		if r.Value.Answered || !s.wait(waiting, changed) {
 			break
 		}
 	}

@@ -175,10 +175,11 @@ func recordShown(tx store.RecordTx, last cardRecord, outcome outbound.Outcome, d
 }
 
 // awaitCard returns a card once it is closed, or as it stands when ctx ends. Its key is empty if it is gone.
-func (s *Service) awaitCard(ctx context.Context, id string, every time.Duration) (cardRecord, error) {
+func (s *Service) awaitCard(ctx context.Context, id string) (cardRecord, error) {
 	for {
+		changed := s.log().Changed()
 		r, err := store.Read(s.log(), func(tx store.RecordTx) cardRecord { return cardWithID(tx, id) })
-		if r.Key == "" || r.Value.State == cardClosed || !s.pause(ctx, every) {
+		if r.Key == "" || r.Value.State == cardClosed || !s.wait(ctx, changed) {
 			return r, err
 		}
 	}

@@ -10,9 +10,6 @@ import (
 
 // sweepQuestions delivers late answers, closes their polls, sends reminders, and drops what has expired.
 func (s *Service) sweepQuestions(ctx context.Context) error {
-	if !questions.AnyDue(s.log()) {
-		return nil
-	}
 	type followUps struct{ reminders, polls []questionRecord }
 	due, err := store.Write(s.log(), func(tx store.RecordTx) (due followUps) {
 		for _, r := range questions.Due(tx) {

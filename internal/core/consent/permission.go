@@ -36,7 +36,7 @@ func (s *Service) AskPermission(ctx context.Context, p Permission) (allowed bool
 	if err := s.show(ctx, r, cardText(r, details), nil); err != nil {
 		return false, err
 	}
-	if _, err := s.awaitCard(ctx, r.Value.ID, sweepInterval); err != nil {
+	if _, err := s.awaitCard(ctx, r.Value.ID); err != nil {
 		return false, err
 	}
 	decided, err := store.Write(s.log(), func(tx store.RecordTx) card {

@@ -28,13 +28,7 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-const (
-	// Other processes' changes are found by polling: often for a call that waits,
-	// less often for what has fallen due.
-	pollInterval  = 50 * time.Millisecond
-	sweepInterval = 200 * time.Millisecond
-	maxNotices    = 64
-)
+const maxNotices = 64
 
 // Options configure a [Service].
 type Options struct {
@@ -81,12 +75,15 @@ func (s *Service) HasOwner() bool { return len(s.options.Owners) > 0 }
 // Run does what has fallen due, and replies to commands, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	defer close(s.closed)
-	repeat := func(sweep func(context.Context) error) func(context.Context) {
-		return func(ctx context.Context) {
-			s.logger.Repeat(ctx, "following up on questions and approvals", sweepInterval, sweep)
-		}
-	}
-	async.RunAll(ctx, repeat(s.sweepQuestions), repeat(s.sweepCards), s.sendNotices)
+	async.RunAll(ctx,
+		func(ctx context.Context) {
+			s.parts.Accounts.RunWhenDue(ctx, "following up on questions", questions.NextDue, s.sweepQuestions)
+		},
+		func(ctx context.Context) {
+			s.parts.Accounts.RunWhenDue(ctx, "following up on approvals", cards.NextDue, s.sweepCards)
+		},
+		s.sendNotices,
+	)
 }
 
 func (s *Service) sendNotices(ctx context.Context) {
@@ -162,10 +159,10 @@ func (s *Service) sender(name string, role outbound.Role) *outbound.Sender {
 
 func address(p channels.Person) string { return cmp.Or(string(p.UUID), p.Number) }
 
-// pause reports whether the time passed before ctx ended or the service closed.
-func (s *Service) pause(ctx context.Context, length time.Duration) bool {
+// wait reports whether the log changed before ctx ended or the service closed.
+func (s *Service) wait(ctx context.Context, changed <-chan struct{}) bool {
 	select {
-	case <-time.After(length):
+	case <-changed:
 		return ctx.Err() == nil
 	case <-ctx.Done():
 	case <-s.closed:

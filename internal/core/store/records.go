@@ -87,12 +87,6 @@ func (b Records[T]) Due(rt RecordTx) []Record[T] {
 	return b.where(rt, "due BETWEEN 1 AND ?", rt.t.millis())
 }
 
-// AnyDue reports whether a record is due, or may be, without taking the write lock.
-func (b Records[T]) AnyDue(log *Log) bool {
-	due, err := Read(log, b.Due)
-	return err != nil || len(due) > 0
-}
-
 // Channels returns the chats that have a record.
 func (b Records[T]) Channels(rt RecordTx) []channels.ID {
 	return column[channels.ID](rt.t, "SELECT channel FROM records WHERE account = ? AND book = ?", rt.log.account, b)
