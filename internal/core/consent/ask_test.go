@@ -155,7 +155,7 @@ func TestQuestionsThatCannotBeAnsweredAreRefusedAtOnce(t *testing.T) {
 			"no owner is set":        {Deploy},
 			"ask somebody who is":    {Deploy.To(SenderB.Number), Deploy.To("u:" + SenderC.Username), Deploy.To(Account.Number)},
 			"group is not admitted":  {Lunch.To(Group(GroupOne))},
-			"is not a recipient":     {Deploy.To("Sender A")},
+			"is not a recipient":     {Deploy.To("Nobody")},
 			"from 1 to 4000 bytes":   {{Question: " \n"}, {Question: strings.Repeat("x", 4001)}},
 			"from 2 to 10 options":   {{Question: "?", Options: []string{"one"}}, {Question: "?", Options: strings.Split("abcdefghijk", "")}},
 			"is there twice":         {{Question: "?", Options: []string{"Yes", "yes"}}},

@@ -21,6 +21,11 @@ var usernamePattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^u:[a-z_][a-z0-9_]{2,31}\.[0-9]{2,}$`)
 })
 
+// usernameLinkPattern is what a username's QR code holds: 48 bytes as base64.
+var usernameLinkPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?i:(?:u:)?(?:https://|sgnl://)?signal\.me/?#eu/)([A-Za-z0-9+/_-]{64})$`)
+})
+
 // A destination is where something is sent.
 type destination struct {
 	// address is the recipient in its normal spelling: a channel id, a number or "u:" and a username.
@@ -39,6 +44,9 @@ func parseRecipient(s string) (destination, error) {
 	if lower := strings.ToLower(s); usernamePattern().MatchString(lower) {
 		return destination{address: lower}, nil
 	}
+	if link := usernameLinkPattern().FindStringSubmatch(s); link != nil {
+		return destination{address: "u:https://signal.me/#eu/" + link[1]}, nil
+	}
 	if group, err := channels.ParseGroup(s); err == nil {
 		return destinationOf(group), nil
 	}
@@ -46,11 +54,17 @@ func parseRecipient(s string) (destination, error) {
 	switch {
 	case err != nil:
 		return destination{}, fmt.Errorf("%q is not a recipient: give a channel id (signal:dm:… or signal:group:…), a UUID, "+
-			"a number with its country code (+12025550111) or a username (u:name.123)", channels.OneLine(s, 80))
+			"a number with its country code (+12025550111) or a username (u:name.123, or its https://signal.me/#eu/… link)", channels.OneLine(s, 80))
 	case person.UUID != "":
 		return destinationOf(channels.Direct(person.UUID)), nil
 	}
 	return destination{address: person.Number, person: person}, nil
+}
+
+// IsRecipient reports whether a text is spelt as [Sender.Do] takes a recipient.
+func IsRecipient(s string) bool {
+	_, err := parseRecipient(s)
+	return err == nil
 }
 
 func destinationOf(chat channels.ID) destination {

@@ -50,6 +50,8 @@ type Contact struct {
 	Username string
 	// Timer is the direct chat's disappearing-message time in seconds.
 	Timer int
+	// Saved is set if Name is from the account's address book, and not from the person's profile.
+	Saved bool
 }
 
 type personName struct {
@@ -82,7 +84,7 @@ func (c *Client) contacts(ctx context.Context, recipients []string, strangersToo
 	}{c.on(), recipients, strangersToo})
 	var contacts []Contact
 	for _, entry := range found {
-		contact := Contact{entry.person(), entry.Username, entry.Timer}
+		contact := Contact{Person: entry.person(), Username: entry.Username, Timer: entry.Timer, Saved: entry.Name != ""}
 		contact.Name = cmp.Or(entry.Name, strings.TrimSpace(entry.Profile.GivenName+" "+entry.Profile.FamilyName))
 		if contact.UUID != "" {
 			contacts = append(contacts, contact)

@@ -35,6 +35,9 @@ func describe(path string, schema *jsonschema.Schema) (lines []string) {
 			lines = append(lines, path+" takes "+kind)
 		}
 	}
+	if schema.Type == "string" { // the tools read a number as its digits
+		lines = append(lines, path+" takes number")
+	}
 	for _, value := range schema.Enum {
 		lines = append(lines, fmt.Sprintf("%s may be %v", path, value))
 	}

@@ -2,11 +2,12 @@ package hostsim
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 )
 
-const maxCoalesceKey = 256
+const maxCoalesceKey, maxCoalescedContent = 256, 1 << 20
 
 // inbox is what the server has delivered.
 type inbox struct {
@@ -148,6 +149,8 @@ func (h *Host) vet(d Delivery) Verdict {
 		fault = "empty_content"
 	case d.Coalesce != nil && (!h.profile.Coalesces || d.EventID == "" || d.Coalesce.Key == "" || len(d.Coalesce.Key) > maxCoalesceKey):
 		fault = "coalesce_invalid"
+	case d.Coalesce != nil && contentSize(d.Content) > maxCoalescedContent:
+		fault = "coalesce_invalid"
 	case h.inbox.seen[d.EventID]:
 		fault = "duplicate"
 	default:
@@ -155,6 +158,11 @@ func (h *Host) vet(d Delivery) Verdict {
 	}
 	h.violateLocked("message %s in %s: %s", d.MessageID, d.ChannelID, fault)
 	return Refuse(fault)
+}
+
+func contentSize(content Content) int {
+	encoded, _ := json.Marshal(content) // it was decoded from JSON
+	return len(encoded)
 }
 
 type messageResult struct {

@@ -63,7 +63,7 @@ func (c *call) listContacts() json.RawMessage {
 			continue
 		}
 		contact := listedContact{
-			listedAddress: address(p), Username: orNull(p.Username), ExpiresIn: p.ExpiresIn,
+			listedAddress: address(p), Name: p.SavedName, Username: orNull(p.Username), ExpiresIn: p.ExpiresIn,
 			ProfileSharing: isContact, Blocked: p.Blocked, Unregistered: p.Unregistered,
 		}
 		if p.Name != "" || p.UUID == "" {

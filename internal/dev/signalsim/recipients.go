@@ -23,7 +23,9 @@ func (c *call) resolve(text string) Person {
 }
 
 func (c *call) resolveUsername(username string) Person {
-	if person, ok := c.findPerson(func(p Person) bool { return p.Username != "" && strings.EqualFold(p.Username, username) }); ok {
+	if person, ok := c.findPerson(func(p Person) bool {
+		return p.Username != "" && (strings.EqualFold(p.Username, username) || p.UsernameLink == username)
+	}); ok {
 		return person
 	}
 	return Person{Username: username, Unregistered: true}

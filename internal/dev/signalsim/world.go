@@ -11,7 +11,9 @@ type Person struct {
 	Number       string
 	NumberHidden bool // the number finds the person, but envelopes and lists don't show it
 	Username     string
+	UsernameLink string // https://signal.me/#eu/…, which stands for the username
 	Name         string // the profile name
+	SavedName    string // the name in the account's address book
 	Unregistered bool
 	Blocked      bool // shows in listContacts; the simulator still hands their messages over
 	Stranger     bool // not a contact, so listContacts needs allRecipients

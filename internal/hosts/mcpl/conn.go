@@ -7,6 +7,7 @@
 package mcpl
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -95,11 +96,18 @@ func (c *Conn) dispatch(frame []byte) {
 		c.replyInvalid(nil, jsonrpc.CodeParseError, "the message is not valid JSON")
 		return
 	}
+	if err := CheckValues(frame); err != nil {
+		c.replyInvalid(frame, jsonrpc.CodeInvalidParams, err.Error())
+		return
+	}
+	size := len(frame)
+	FreeCopies(size)
 	message, err := jsonrpc.DecodeMessage(frame)
 	if err != nil {
 		c.replyInvalid(frame, jsonrpc.CodeInvalidRequest, `expected one JSON-RPC 2.0 object with "jsonrpc", and a "method" or an "id"`)
 		return
 	}
+	FreeCopies(size)
 	switch message := message.(type) {
 	case *jsonrpc.Response:
 		if !c.answered(message) {
@@ -123,6 +131,9 @@ func (c *Conn) replyInvalid(frame []byte, code int64, why string) {
 	}
 	if json.Unmarshal(frame, &bad) == nil && bad.Error != nil {
 		return // answering an error with an error could go on for ever
+	}
+	if bytes.HasPrefix(bad.ID, []byte("[")) || bytes.HasPrefix(bad.ID, []byte("{")) {
+		bad.ID = nil // it is no id, and may be all of the frame
 	}
 	_ = writeJSON(c, struct { // a broken connection ends the read loop by itself
 		Version string          `json:"jsonrpc"`

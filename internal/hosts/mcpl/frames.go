@@ -33,23 +33,27 @@ type lines struct {
 }
 
 func (l *lines) ReadFrame() ([]byte, error) {
-	var line []byte
+	// The pieces are joined once. Growing one slice would leave five times its size as garbage.
+	var pieces [][]byte
 	for size := 0; ; {
 		piece, err := l.in.ReadSlice('\n')
-		if size += len(bytes.TrimRight(piece, "\r\n")); size <= MaxFrameBytes {
-			line = append(line, piece...)
+		if size += len(bytes.TrimRight(piece, "\r\n")); size > MaxFrameBytes {
+			pieces = nil
 		}
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-		case size > MaxFrameBytes:
+		if errors.Is(err, bufio.ErrBufferFull) {
+			pieces = append(pieces, bytes.Clone(piece))
+			continue
+		}
+		if size > MaxFrameBytes {
 			return nil, ErrFrameTooLong
-		case len(bytes.TrimSpace(line)) > 0:
-			return line, nil
-		case err != nil:
-			return nil, err
-		default:
-			line, size = nil, 0
 		}
+		if line := bytes.Join(append(pieces, piece), nil); len(bytes.TrimSpace(line)) > 0 {
+			return line, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		pieces, size = nil, 0
 	}
 }
 

@@ -95,6 +95,8 @@ type FeatureSet struct {
 	Description string       `json:"description"`
 	Uses        []Capability `json:"uses"`
 	Ontology    *Ontology    `json:"tagOntology,omitempty"`
+	// Optional capabilities are served if they are granted, and the set is in force without them.
+	Optional []Capability `json:"-"`
 }
 
 // An Ontology tells a host which tags to expect, and suggests what to do on them.
@@ -127,7 +129,7 @@ func (c *Conn) Manifest() Manifest {
 	}
 	for _, set := range c.sets {
 		m.PushEvents = m.PushEvents || slices.Contains(set.Uses, PushEvents)
-		for _, use := range set.Uses {
+		for _, use := range slices.Concat(set.Uses, set.Optional) {
 			if leaf, ok := strings.CutPrefix(string(use), "channels."); ok {
 				m.Channels[leaf] = true
 			}

@@ -60,7 +60,7 @@ func (p Policy) check(capability Capability) error {
 	}
 	for _, set := range p.sets {
 		chosen := (p.enabled == nil || matchesAny(*p.enabled, set.Name)) && !matchesAny(p.disabled, set.Name)
-		if chosen && slices.Contains(set.Uses, capability) && len(p.missing(set)) == 0 {
+		if chosen && slices.Contains(slices.Concat(set.Uses, set.Optional), capability) && len(p.Lacks(set)) == 0 {
 			return nil
 		}
 	}
@@ -71,7 +71,8 @@ func (p Policy) grants(capability Capability) bool {
 	return p.legacy || matchesAny(p.granted, string(capability))
 }
 
-func (p Policy) missing(set FeatureSet) []Capability {
+// Lacks returns what a feature set needs and is not granted.
+func (p Policy) Lacks(set FeatureSet) []Capability {
 	return slices.DeleteFunc(slices.Clone(set.Uses), p.grants)
 }
 
@@ -191,7 +192,7 @@ func (p Policy) with(update policyUpdate, isRequest bool) Policy {
 func (p Policy) receipt() receipt {
 	r := receipt{Accepted: true}
 	for _, set := range p.sets {
-		if missing := p.missing(set); len(missing) > 0 {
+		if missing := p.Lacks(set); len(missing) > 0 {
 			r.Mode, r.Unavailable = "degraded", append(r.Unavailable, unavailable{set.Name, missing, "disabled"})
 		}
 	}

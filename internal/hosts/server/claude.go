@@ -30,7 +30,7 @@ type claudeEvent struct {
 		Message string        `json:"message_id"`
 		Author  channels.UUID `json:"author_id"`
 		Missed  string        `json:"missed_messages"`
-	} `json:"meta"`
+	} `json:"meta,omitzero"`
 }
 
 func (s *stream) addClaudeCapabilities(initialized *mcp.InitializeResult) {
@@ -46,6 +46,9 @@ func (s *stream) wakeClaude(ctx context.Context) {
 	if !async.Wait(ctx, s.initialized) {
 		return
 	}
+	if err := s.agent.StandBy(ctx, s.tellOfRival); err != nil && ctx.Err() == nil {
+		s.Logger.Warn("looking for another session under this name failed", "error", err)
+	}
 	s.Logger.Debug("announcing ended", "cause", s.agent.Announce(ctx, func(messages []delivery.Message, missed int) error {
 		texts := make([]string, len(messages))
 		for i, m := range messages {
@@ -59,6 +62,14 @@ func (s *stream) wakeClaude(ctx context.Context) {
 		event.Meta.Author, event.Meta.Missed = d.Author, strconv.Itoa(missed)
 		return mcpl.Notify(s.conn, "notifications/claude/channel", event)
 	}))
+}
+
+// tellOfRival explains why this session is not woken. If two were, both would act.
+func (s *stream) tellOfRival() {
+	const notice = "Another session is woken by Signal messages under this consumer name, so this one is not until that one ends. " +
+		"Leave the messages to it. To wake both, the operator gives each its own SIGNAL_CONSUMER."
+	s.Logger.Warn(notice, "consumer", s.agent.Name())
+	_ = mcpl.Notify(s.conn, "notifications/claude/channel", claudeEvent{Content: "[" + notice + "]"}) // a failure closes the connection
 }
 
 type permissionRequest struct {

@@ -129,3 +129,21 @@ func TestNobodyCanCloseClaudesChannelElement(t *testing.T) {
 		}
 	})
 }
+
+func TestSecondClaudeWindowIsToldAndWokenOnlyOnceTheFirstHasGone(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		w := NewStdioWorld(t)
+		first := w.StartPulling(ClaudeChannel)
+		w.Logged(FromA("hello")...)
+		awaitWakes(first, 1)
+		second := w.StartPulling(ClaudeChannel)
+		assert.Contains(t, awaitWakes(second, 1)[0].Content, "Another session")
+
+		w.Logged(FromA("deploy it")...)
+		assert.Contains(t, awaitWakes(first, 2)[1].Content, "deploy it")
+		first.Stop()
+		w.Logged(FromA("and now?")...)
+
+		assert.Contains(t, awaitWakes(second, 2)[1].Content, "and now?")
+	})
+}

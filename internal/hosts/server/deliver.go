@@ -148,7 +148,7 @@ func (h *channelHost) messages(deliveries []delivery.Message) []mcpl.Message {
 	for i, d := range deliveries {
 		messages[i] = message(d)
 		if coalesces {
-			messages[i].Coalesce = coalesce(d)
+			messages[i].Coalesce = coalesce(d, messages[i].Content)
 		}
 	}
 	return messages

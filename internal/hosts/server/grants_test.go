@@ -143,3 +143,31 @@ func TestOntologyDeclaresTheTagsThatAreSent(t *testing.T) {
 		}
 	})
 }
+
+func TestMessagingWorksWithoutOpeningAndClosing(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		host := hostsim.Plugin.Without("channels.lifecycle")
+		b := NewWorld(t).Start(Setup{Host: &host})
+
+		b.Hear(signalsim.Text(SenderA, "hello"))
+		b.Send(SenderA.UUID, "hello")
+
+		regrant(b, host.Without("channels.publish"))
+		b.AwaitLog("turns messaging off")
+		assert.Contains(t, b.Stderr.String(), "channels.publish")
+	})
+}
+
+func TestLargePictureComesWithoutCoalescing(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{})
+		picture := append(JPEGFile(t, 8, 8), make([]byte, 825_000)...)
+
+		got := b.Hear(WithFile(signalsim.Attachment{ContentType: "image/jpeg", Data: picture}))
+
+		image, _ := SoleImage(t, got.Content)
+		assert.Greater(t, len(image.Data), 800_000)
+		assert.Nil(t, got.Coalesce)
+		assert.Len(t, b.Offered(), 1)
+	})
+}

@@ -39,7 +39,7 @@ func TestManifestDeclaresTheFeatureSets(t *testing.T) {
 		assert.Equal(t, "0.5", server.Capabilities.Experimental.MCPL.Version)
 		sets := b.FeatureSets()
 		assert.ElementsMatch(t,
-			[]string{"tools", "channels.register", "channels.lifecycle", "channels.incoming", "channels.publish"},
+			[]string{"tools", "channels.register", "channels.incoming", "channels.publish"},
 			sets["signal.messaging"].Uses)
 		assert.Equal(t, []string{"pushEvents"}, sets["signal.invitations"].Uses)
 		assert.Equal(t, []string{"channels.typing"}, sets["signal.typing"].Uses)

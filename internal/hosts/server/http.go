@@ -1,7 +1,11 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
+	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -51,6 +55,9 @@ func (e *Endpoint) Wait() { e.ending.Wait() }
 
 // Serve answers a request. The options count only if it begins a session.
 func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, options Options) {
+	if !admitBody(w, r) {
+		return
+	}
 	if r.Header.Get("Mcp-Protocol-Version") >= firstSessionless {
 		options.Agent.Detached = true
 		s := newHTTPSession(e.lifetime, options)
@@ -67,6 +74,23 @@ func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, options Options
 	default:
 		http.Error(w, "too many sessions", http.StatusServiceUnavailable)
 	}
+}
+
+// admitBody refuses a body past the limits before the SDK decodes it, and reports whether it may go on.
+func admitBody(w http.ResponseWriter, r *http.Request) bool {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mcpl.MaxFrameBytes))
+	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
+		err = mcpl.ErrFrameTooLong
+	} else if err != nil {
+		http.Error(w, "the body could not be read", http.StatusBadRequest)
+		return false
+	}
+	if err = cmp.Or(err, mcpl.CheckValues(body)); err != nil {
+		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
+		return false
+	}
+	r.Body = io.NopCloser(&net.Buffers{body}) // which lets go of what has been read
+	return true
 }
 
 // session finds a session or, given no id, begins one.

@@ -71,10 +71,16 @@ func (s *stream) begin(jsonrpc.ID) context.Context {
 	return s.lifetime
 }
 
-// keepToolsListed tells the host when a new grant gives or takes the tools.
+// keepToolsListed tells the host when a new grant gives or takes the tools, and
+// the operator when it takes them.
 func (s *stream) keepToolsListed(ctx context.Context) {
 	for listed := true; ; {
 		policy := s.conn.Policy()
+		if !allowsTools(policy) {
+			messaging := featureSets()[0]
+			s.Logger.Warn("the host's grant turns messaging off: there are no tools, and messages wait. Enable the feature set, "+
+				"and grant what is missing", "set", messaging.Name, "missing", policy.Lacks(messaging))
+		}
 		if allowsTools(policy) != listed {
 			listed = !listed
 			_ = mcpl.Notify(s.conn, "notifications/tools/list_changed", struct{}{}) // a failure closes the connection

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"encoding/base64"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/delivery"
@@ -11,6 +12,8 @@ import (
 const (
 	invitationsSet = "signal.invitations"
 	maxHistory     = 200
+	// maxCoalescedBytes is the most content, as JSON, that agent-framework takes with coalesce.
+	maxCoalescedBytes = 1 << 20
 )
 
 // featureSets are apart wherever a host may deny a capability, since one denial
@@ -23,7 +26,8 @@ func featureSets() []mcpl.FeatureSet {
 	return []mcpl.FeatureSet{
 		{
 			Name: "signal.messaging", Description: "Signal direct chats and groups as channels, and the tools to use them",
-			Uses: []mcpl.Capability{mcpl.Tools, mcpl.Register, mcpl.Lifecycle, mcpl.Incoming, mcpl.Publish}, Ontology: ontology,
+			Uses: []mcpl.Capability{mcpl.Tools, mcpl.Register, mcpl.Incoming, mcpl.Publish}, Ontology: ontology,
+			Optional: []mcpl.Capability{mcpl.Lifecycle}, // without it, every channel stays open
 		},
 		{
 			Name: invitationsSet, Description: "Messages addressed to the agent in a closed channel",
@@ -82,8 +86,17 @@ func message(d delivery.Message) mcpl.Message {
 	return m
 }
 
-// coalesce returns nil for what is never replaced, such as a reaction.
-func coalesce(d delivery.Message) *mcpl.Coalesce {
+// coalesce returns nil for what is never replaced, such as a reaction, and for
+// content that a host would refuse to keep for replacing.
+func coalesce(d delivery.Message, content []mcpl.Block) *mcpl.Coalesce {
+	size := 0
+	for _, block := range content {
+		const frame, escaped = 100, len(`\u0000`)
+		size += frame + escaped*len(block.Text) + base64.StdEncoding.EncodedLen(len(block.Data))
+	}
+	if len(content) > 1 && size > maxCoalescedBytes {
+		return nil
+	}
 	if d.Kind != channels.KindMessage && d.Kind != channels.KindEdit && d.Kind != channels.KindDelete {
 		return nil
 	}
@@ -103,7 +116,7 @@ func invitation(d delivery.Message, missed missed, coalescing mcpl.Coalescing) m
 		event.Origin.ChannelName = d.ChatName
 	}
 	if coalescing.Push {
-		event.Coalesce = coalesce(d)
+		event.Coalesce = coalesce(d, m.Content)
 	}
 	if event.Coalesce != nil && coalescing.ChannelPush {
 		event.Coalesce.ChannelID = m.ChannelID

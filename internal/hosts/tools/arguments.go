@@ -1,52 +1,33 @@
 package tools
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
+	"strconv"
 	"strings"
 	"time"
 
 	"signal-mcpl/channels"
 )
 
-// WithoutNulls drops the arguments that are null, which is how some models leave one out.
-func WithoutNulls(arguments json.RawMessage) json.RawMessage {
-	var named map[string]json.RawMessage
-	if json.Unmarshal(arguments, &named) != nil {
-		return arguments // for the schema to refuse
-	}
-	given := len(named)
-	maps.DeleteFunc(named, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
-	if len(named) == given {
-		return arguments
-	}
-	return encode(named)
-}
-
-// A scalar is a string, or a number as it was written.
-type scalar string
-
-func (s *scalar) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
-		*s = scalar(data)
-		return nil
-	}
-	return json.Unmarshal(data, (*string)(s))
-}
-
-// A messageID is a message's id, given as a string or a number.
+// A messageID is a message's id.
 type messageID channels.Timestamp
 
-func (id *messageID) UnmarshalJSON(data []byte) error {
-	text := strings.Trim(string(data), `"`)
-	if text == "" {
-		return nil
-	}
-	timestamp, err := channels.ParseTimestamp(text)
+func (id *messageID) UnmarshalText(text []byte) error {
+	timestamp, err := parseMessageID(string(text))
 	*id = messageID(timestamp)
 	return err
+}
+
+// parseMessageID also takes an id as a float, or with the words of its line around it.
+func parseMessageID(text string) (channels.Timestamp, error) {
+	text = strings.TrimPrefix(excerptOf(text), "id ")
+	if number, ok := parseWhole(text); ok {
+		if text = strconv.FormatInt(number, 10); number == 0 {
+			return 0, nil
+		}
+	}
+	return channels.ParseTimestamp(text)
 }
 
 // ParseMoment reads a message id, an RFC 3339 time, or a date, which starts at
@@ -55,15 +36,15 @@ func ParseMoment(s string) (channels.Timestamp, error) {
 	if s = strings.TrimSpace(s); s == "" {
 		return 0, nil
 	}
-	if id, err := channels.ParseTimestamp(s); err == nil {
+	if id, err := parseMessageID(s); err == nil {
 		return id, nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if t, err := time.Parse(layout, strings.ToUpper(s)); err == nil {
+		if t, err := time.Parse(layout, strings.ToUpper(excerptOf(s))); err == nil {
 			return channels.Timestamp(max(t.UnixMilli(), 1)), nil
 		}
 	}
-	return 0, fmt.Errorf("%q is neither a message id nor a time such as 2026-03-01 or 2026-03-01T09:00:00Z", channels.OneLine(s, 40))
+	return 0, fmt.Errorf("%q is neither a message id nor a time such as 2026-03-01 or 2026-03-01T09:00:00Z", excerptOf(s))
 }
 
 // optionalChat reads a channel id that may be left out.
@@ -86,9 +67,9 @@ type timeout struct {
 	length time.Duration
 }
 
-func (t *timeout) UnmarshalJSON(data []byte) error {
-	var seconds float64
-	if json.Unmarshal(data, &seconds) != nil || seconds < 0 || seconds > maxTimeout.Seconds() {
+func (t *timeout) UnmarshalText(text []byte) error {
+	seconds, ok := parseNumber(string(text))
+	if !ok || seconds < 0 || seconds > maxTimeout.Seconds() {
 		return errors.New("timeoutSeconds must be from 0 to 3600")
 	}
 	*t = timeout{true, time.Duration(seconds * float64(time.Second))}

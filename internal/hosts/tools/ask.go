@@ -19,19 +19,19 @@ const (
 
 func (s *Set) askingTools() []tool {
 	return []tool{define(spec{
-		name: "signal_ask", title: "Ask a question on Signal", effect: plans, blocks: true,
-		description: "Ask a person or a group a question on Signal, by default the owner, and wait for the answer. With options, they choose one; " +
-			"in a group that is a poll, which ends when everybody has voted. A timeout is not a yes: call again with the same question and options " +
-			"to go on waiting, which sends nothing new. An answer that comes while you aren't waiting arrives as a message." + untrusted,
+		name: "signal_ask", title: "Ask a question", effect: plans, blocks: true,
+		description: "Ask a question on Signal and wait for the answer. With options, they choose one; " +
+			"in a group that is a poll, until all have voted. A timeout is not a yes: the same call again " +
+			"waits on, and sends nothing new. A later answer arrives as a message." + untrusted,
 	}, s.ask)}
 }
 
 type askArgs struct {
-	Recipient   string   `json:"recipient,omitempty" jsonschema:"A channel id, a UUID, a number or u:name.123. Default: the owner."`
-	Question    string   `json:"question" jsonschema:"The question, in Markdown. A poll's has up to 200 characters."`
-	Options     []string `json:"options,omitempty" jsonschema:"2 to 10 options, of up to 100 characters. Without them, any reply or reaction is the answer."`
-	Timeout     timeout  `json:"timeoutSeconds,omitzero" jsonschema:"How long this call waits. Default 50. The question stays open for 24 hours."`
-	RemindEvery float64  `json:"remindEverySeconds,omitempty" jsonschema:"Send a reminder this often while it is open, 10 times at most"`
+	Recipient   string   `json:"recipient,omitempty" jsonschema:"As in signal_send. Default: the owner."`
+	Question    string   `json:"question" jsonschema:"Markdown. A poll's has up to 200 characters."`
+	Options     []string `json:"options,omitempty" jsonschema:"2 to 10, of up to 100 characters. Without them, any reply or reaction answers."`
+	Timeout     timeout  `json:"timeoutSeconds,omitzero" jsonschema:"Default 50. The question stays open for 24 hours."`
+	RemindEvery float64  `json:"remindEverySeconds,omitempty" jsonschema:"Remind this often, 10 times at most"`
 }
 
 type askResult struct {

@@ -99,14 +99,14 @@ func TestBadArgumentsNameTheCause(t *testing.T) {
 		b := NewWorld(t).StartPulling(nil)
 
 		for _, tc := range []struct{ tool, arguments, cause string }{
-			{"read_messages", `{"channelId":"Sender A"}`, "signal:dm:"},
+			{"read_messages", `{"channelId":"Nobody"}`, "signal:dm:"},
 			{"read_messages", `{"before":"yesterday"}`, `"yesterday" is neither a message id nor a time`},
 			{"read_messages", `{"limit":-1}`, "limit"},
 			{"read_messages", `{"offset":20}`, "needs messageId"},
 			{"read_messages", `{"messageId":"latest"}`, "not a message id"},
-			{"read_messages", `{"chat":"x"}`, "chat"},
+			{"read_messages", `{"room":"x"}`, `no argument "room"; this tool takes channelId`},
 			{"list_contacts", `{"offset":-1}`, "offset"},
-			{"list_groups", `{"channelId":"Group One"}`, "signal:group:"},
+			{"list_groups", `{"channelId":"Group Nine"}`, "signal:group:"},
 			{"wait", `{"timeoutSeconds":-1}`, "from 0 to 3600"},
 			{"wait", `{"timeoutSeconds":50000}`, "from 0 to 3600"},
 			{"wait", `{"channels":["group*"]}`, "signal:group:*"},

@@ -15,12 +15,12 @@ import (
 func (s *Set) groupTools() []tool {
 	return []tool{
 		define(spec{
-			name: "signal_group", title: "Manage a Signal group", effect: changes,
-			description: "Manage this account's Signal groups. create: name, members. add, remove: channelId, members. join: link. " +
+			name: "signal_group", title: "Manage a group", effect: changes,
+			description: "Manage Signal groups. create: name, members. add, remove: channelId, members. join: link. " +
 				"accept (an invitation): channelId. leave: channelId, and members as the new admins if you are the last one.",
 		}, s.group),
 		define(spec{
-			name: "signal_poll", title: "Create, vote in or close a Signal poll", effect: sends,
+			name: "signal_poll", title: "Use a poll", effect: sends,
 			description: "Use Signal's polls. create: question, options, multiple. vote: messageId, options. close (your own): messageId. " +
 				"Votes arrive as messages; to wait for a tally, use signal_ask.",
 		}, s.poll),
@@ -38,10 +38,10 @@ func verbOf(action string, verbs map[string]outbound.Verb) (outbound.Verb, error
 
 type groupArgs struct {
 	Action    string   `json:"action" jsonschema:"create, add, remove, join, accept or leave"`
-	ChannelID string   `json:"channelId,omitempty" jsonschema:"The group: signal:group:<id>"`
+	ChannelID string   `json:"channelId,omitempty" jsonschema:"Group id or name"`
 	Name      string   `json:"name,omitempty" jsonschema:"The new group's name"`
-	Members   []string `json:"members,omitempty" jsonschema:"People, each a UUID, a number with its country code, or u:name.123"`
-	Link      string   `json:"link,omitempty" jsonschema:"An invitation link, https://signal.group/#…"`
+	Members   []string `json:"members,omitempty" jsonschema:"People, as signal_send's recipient"`
+	Link      string   `json:"link,omitempty" jsonschema:"https://signal.group/#…"`
 }
 
 func (s *Set) group(ctx context.Context, _ *request, args groupArgs) (*result, error) {
@@ -69,10 +69,10 @@ func (s *Set) group(ctx context.Context, _ *request, args groupArgs) (*result, e
 
 type pollArgs struct {
 	Action    string    `json:"action" jsonschema:"create, vote or close"`
-	ChannelID string    `json:"channelId" jsonschema:"The chat: signal:dm:<uuid> or signal:group:<id>"`
-	Question  string    `json:"question,omitempty" jsonschema:"The new poll's question, as plain text of up to 200 characters"`
-	Options   []scalar  `json:"options,omitempty" jsonschema:"To create: 2 to 10 options of up to 100 characters. To vote: the chosen ones, by text or by number from 1."`
-	Multiple  bool      `json:"multiple,omitempty" jsonschema:"Let each voter choose several options"`
+	ChannelID string    `json:"channelId" jsonschema:"Chat id or name"`
+	Question  string    `json:"question,omitempty" jsonschema:"Plain text, up to 200 characters"`
+	Options   []string  `json:"options,omitempty" jsonschema:"create: 2 to 10, of up to 100 characters. vote: by text, or number from 1."`
+	Multiple  bool      `json:"multiple,omitempty" jsonschema:"Allow several choices"`
 	MessageID messageID `json:"messageId,omitempty" jsonschema:"The poll's id"`
 }
 
@@ -86,7 +86,7 @@ func (s *Set) poll(ctx context.Context, _ *request, args pollArgs) (*result, err
 		action = outbound.Action{Verb: verb, Text: strings.TrimSpace(args.Question), Multiple: args.Multiple}
 	}
 	for _, option := range args.Options {
-		action.Options = append(action.Options, strings.TrimSpace(string(option)))
+		action.Options = append(action.Options, strings.TrimSpace(option))
 	}
 	return s.do(ctx, args.ChannelID, action)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/delivery"
@@ -11,28 +12,29 @@ import (
 
 func (s *Set) historyTools() []tool {
 	return []tool{define(spec{
-		name: "signal_read_messages", title: "Read or search Signal messages",
-		description: "Read or search the Signal messages that this bridge has stored, sent and received, with edits applied and reactions shown. " +
+		name: "signal_read_messages", title: "Read messages",
+		description: "Read or search stored Signal messages, sent and received, with edits and reactions. " +
 			"Returns the latest that match, oldest first; with only `after`, the first ones from there. " +
-			"If the result has nextBefore or nextAfter, pass it as `before` or `after` for the next page." + untrusted,
+			"To page, pass nextBefore or nextAfter as `before` or `after`." + untrusted,
 	}, s.readMessages)}
 }
 
 type readArgs struct {
-	ChannelID string    `json:"channelId,omitempty" jsonschema:"One chat: signal:dm:<uuid> or signal:group:<id>. Default: all."`
-	Sender    string    `json:"sender,omitempty" jsonschema:"A UUID, a number, a whole name, or 'me' for this account"`
-	Query     string    `json:"query,omitempty" jsonschema:"Whole words that must all occur. Case and accents don't count; there are no operators."`
-	Before    scalar    `json:"before,omitempty" jsonschema:"A message id, or a time such as 2026-03-01T09:00:00Z"`
-	After     scalar    `json:"after,omitempty" jsonschema:"A message id, or a time such as 2026-03-01T09:00:00Z"`
-	Limit     int       `json:"limit,omitempty" jsonschema:"At most this many messages. Default 20, up to 200."`
-	MessageID messageID `json:"messageId,omitempty" jsonschema:"Only the message with this id"`
-	Offset    int       `json:"offset,omitempty" jsonschema:"With messageId: where to go on in a text that was cut"`
+	ChannelID string    `json:"channelId,omitempty" jsonschema:"Chat id or name. Default: all."`
+	Sender    string    `json:"sender,omitempty" jsonschema:"A UUID, number, name or 'me'"`
+	Query     string    `json:"query,omitempty" jsonschema:"Whole words that must all occur, in any case. No operators."`
+	Before    string    `json:"before,omitempty" jsonschema:"A message id, or a time such as 2026-03-01T09:00:00Z"`
+	After     string    `json:"after,omitempty" jsonschema:"A message id or a time"`
+	Limit     int       `json:"limit,omitempty" jsonschema:"Default 20, up to 200."`
+	MessageID messageID `json:"messageId,omitempty" jsonschema:"Only this message"`
+	Offset    int       `json:"offset,omitempty" jsonschema:"With messageId: where to go on in a cut text"`
+	Format    string    `json:"format,omitempty" jsonschema:"json (default), or transcript: one short line a message, id first"`
 }
 
 func (args readArgs) query() (delivery.Query, error) {
 	chat, badChat := optionalChat(args.ChannelID)
-	before, badBefore := ParseMoment(string(args.Before))
-	after, badAfter := ParseMoment(string(args.After))
+	before, badBefore := ParseMoment(args.Before)
+	after, badAfter := ParseMoment(args.After)
 	limit, badLimit := pageLimit(args.Limit)
 	if id := channels.Timestamp(args.MessageID); id != 0 {
 		before, after = id+1, id-1
@@ -49,26 +51,69 @@ func (s *Set) readMessages(ctx context.Context, _ *request, args readArgs) (*res
 	if err != nil {
 		return nil, err
 	}
+	format := strings.ToLower(excerptOf(args.Format))
 	show := func(d delivery.Message) Message {
 		d.Tags = nil // they are for waking
-		return excerpt(d, args.Offset)
+		return excerpt(d, args.Offset, maxShownBytes)
 	}
-	query.Budget = resultBudget(show)
+	switch format {
+	case "", "json":
+		query.Budget = resultBudget(show)
+	case "transcript":
+		query.Budget = transcriptBudget(args.Offset)
+	default:
+		return nil, errors.New("format must be json or transcript")
+	}
 	found, err := s.agent.History(ctx, query)
 	if err != nil {
 		return nil, err
 	}
-	answer := struct {
-		Messages   []Message `json:"messages"`
-		NextBefore string    `json:"nextBefore,omitempty"`
-		NextAfter  string    `json:"nextAfter,omitempty"`
-	}{Messages: showAll(found.Messages, show)}
+	next := nextStep(query, found)
+	if format == "transcript" {
+		return textResult(transcript(found.Messages, args.Offset) + next.line(found)), nil
+	}
+	return jsonResult(struct {
+		Messages []Message `json:"messages"`
+		historyNext
+	}{showAll(found.Messages, show), next})
+}
+
+// historyNext says how to go on from a page of history.
+type historyNext struct {
+	Before string `json:"nextBefore,omitempty"`
+	After  string `json:"nextAfter,omitempty"`
+	Hint   string `json:"hint,omitempty"`
+}
+
+func nextStep(query delivery.Query, found delivery.Page) (next historyNext) {
 	switch {
+	case len(found.Messages) == 0:
+		var hints []string
+		if strings.TrimSpace(query.Words) != "" {
+			hints = append(hints, "Only whole words match, and all must occur: try fewer, or another form (cancel, cancelled; jacket, jackets).")
+		}
+		if strings.TrimSpace(query.Sender) != "" {
+			hints = append(hints, "Try without sender, or with an id from signal_list_contacts.")
+		}
+		next.Hint = strings.Join(hints, " ")
 	case !found.More:
 	case query.After != 0 && query.Before == 0:
-		answer.NextAfter = answer.Messages[len(answer.Messages)-1].MessageID
+		next.After = found.Messages[len(found.Messages)-1].Subject().Timestamp.String()
 	default:
-		answer.NextBefore = answer.Messages[0].MessageID
+		next.Before = found.Messages[0].Subject().Timestamp.String()
 	}
-	return jsonResult(answer)
+	return next
+}
+
+// line is the last line of a transcript, if it needs one.
+func (n historyNext) line(found delivery.Page) string {
+	switch {
+	case len(found.Messages) == 0:
+		return strings.TrimSpace("No messages. " + n.Hint)
+	case n.After != "":
+		return "[nextAfter " + n.After + "]"
+	case n.Before != "":
+		return "[nextBefore " + n.Before + "]"
+	}
+	return ""
 }

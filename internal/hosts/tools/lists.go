@@ -17,16 +17,16 @@ const maxListedMembers = 50
 func (s *Set) listTools() []tool {
 	return []tool{
 		define(spec{
-			name: "signal_list_contacts", title: "List Signal contacts",
-			description: "List the people whose Signal messages you may hear, by name, with the channel id of the direct chat with each." + untrusted,
+			name: "signal_list_contacts", title: "List contacts",
+			description: "List the people you may hear on Signal, with their channel ids." + untrusted,
 		}, s.listContacts),
 		define(spec{
-			name: "signal_list_groups", title: "List Signal groups",
-			description: "List the Signal groups that you may hear, with their channel ids and their first 50 members." + untrusted,
+			name: "signal_list_groups", title: "List groups",
+			description: "List the Signal groups you may hear, with their channel ids and first 50 members." + untrusted,
 		}, s.listGroups),
 		define(spec{
-			name: "signal_list_conversations", title: "List Signal conversations",
-			description: "List the Signal chats that have messages, latest first. `unread` counts those that no agent has been shown; " +
+			name: "signal_list_conversations", title: "List conversations",
+			description: "List Signal chats, latest first. `unread` counts messages that no agent has seen; " +
 				"signal_read_messages shows them." + untrusted,
 		}, s.listConversations),
 	}

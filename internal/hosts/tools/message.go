@@ -32,14 +32,14 @@ func Show(d delivery.Message) Message {
 	}
 }
 
-// excerpt shows as much of a message as fits, from a byte of its text on.
-func excerpt(d delivery.Message, offset int) Message {
+// excerpt shows some bytes of a message's text, from an offset on.
+func excerpt(d delivery.Message, offset, length int) Message {
 	m, text := Show(d), []byte(d.Text)
 	start := min(offset, len(text))
 	for splitsCharacter(text, start) {
 		start--
 	}
-	end := min(start+maxShownBytes, len(text))
+	end := min(start+length, len(text))
 	for splitsCharacter(text, end) {
 		end--
 	}

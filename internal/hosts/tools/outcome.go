@@ -66,14 +66,21 @@ func (s *Set) doForEach(ctx context.Context, recipients []string, action outboun
 	action.SharedKey = action.Key != ""
 	var all outcomes
 	var reached []channels.ID
-	for _, recipient := range recipients {
+	names := &resolver{view: s.agent.View(), sending: true}
+	for _, given := range recipients {
+		label := channels.OneLine(given[:min(len(given), maxAddressBytes)], 80)
+		recipient, err := names.chat(ctx, given)
+		if err != nil {
+			all.Results = append(all.Results, recipientOutcome{label, outbound.Refusal(err)})
+			continue
+		}
 		to, err := s.agent.Locate(ctx, recipient)
 		if err == nil && slices.Contains(reached, to.Address) {
 			continue
 		}
 		outcome := s.agent.Do(ctx, recipient, action)
 		reached = append(reached, to.Address, outcome.Chat)
-		all.Results = append(all.Results, recipientOutcome{channels.OneLine(recipient, 80), outcome})
+		all.Results = append(all.Results, recipientOutcome{label, outcome})
 	}
 	for i, r := range all.Results {
 		all.Results[i].Outcome = namingAtMost(maxNamedMissed/len(all.Results), s.awaitRepeat(waiting, r.Outcome))
@@ -83,5 +90,6 @@ func (s *Set) doForEach(ctx context.Context, recipients []string, action outboun
 	}
 	answer, err := jsonResult(all)
 	answer.IsError = len(all.Retry) == len(all.Results)
+	names.report(answer)
 	return answer, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,6 +21,18 @@ func textResult(text string) *result {
 	return &result{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
 }
 
+// errorResult keeps an error short whatever it quotes. Its start names the cause, and its end what to do.
+func errorResult(err error) *result {
+	const longest, kept = 900, 200
+	text := err.Error()
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:kept]+" … "+text[len(text)-kept:], "")
+	}
+	answer := textResult(text)
+	answer.IsError = true
+	return answer
+}
+
 func encode[T any](value T) []byte {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -31,7 +44,7 @@ func encode[T any](value T) []byte {
 func jsonResult[T any](value T) (*result, error) { return textResult(string(encode(value))), nil }
 
 type pageArgs struct {
-	Offset int `json:"offset,omitempty" jsonschema:"Where to go on: the nextOffset of the page before"`
+	Offset int `json:"offset,omitempty" jsonschema:"The last nextOffset"`
 }
 
 // A paging says where a list goes on.

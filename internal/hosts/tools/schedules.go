@@ -13,24 +13,24 @@ const maxScheduledChars = 500
 func (s *Set) scheduleTools() []tool {
 	return []tool{
 		define(spec{
-			name: "signal_schedule", title: "Schedule a Signal message", effect: plans,
+			name: "signal_schedule", title: "Schedule a message", effect: plans,
 			description: "Send a Signal message later: once with `at`, or repeatedly with `cron`. Check the next times in the result. " +
 				"It goes out while any process of the bridge runs. If none does, a one-off is sent late; of a rule's missed times only the latest is, " +
 				"within an hour. signal_sent_log shows each firing.",
 		}, s.schedule),
 		define(spec{
-			name: "signal_list_schedules", title: "List scheduled Signal messages",
+			name: "signal_list_schedules", title: "List schedules",
 			description: "List the scheduled Signal messages, the soonest first, with their ids and next times.",
 		}, s.listSchedules),
 		define(spec{
-			name: "signal_cancel_schedule", title: "Cancel a scheduled Signal message", effect: changes,
+			name: "signal_cancel_schedule", title: "Cancel a schedule", effect: changes,
 			description: "Cancel a scheduled Signal message, with all its later firings.",
 		}, s.cancelSchedule),
 	}
 }
 
 type scheduleArgs struct {
-	Recipient string `json:"recipient" jsonschema:"A channel id, a UUID, a number with its country code, or u:name.123"`
+	Recipient string `json:"recipient" jsonschema:"As in signal_send"`
 	Message   string `json:"message" jsonschema:"The text, in Markdown"`
 	At        string `json:"at,omitempty" jsonschema:"One time: 2026-03-01T09:00, or 2026-03-01T09:00:00+01:00"`
 	Cron      string `json:"cron,omitempty" jsonschema:"Minute, hour, day of month, month and day of week, as in 30 8 * * mon-fri"`

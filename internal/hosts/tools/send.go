@@ -11,37 +11,65 @@ import (
 	"signal-mcpl/internal/core/outbound"
 )
 
+const (
+	sendTool = "signal_send"
+	// channelSendTool has the name after which agent-framework doesn't also post what the model says.
+	channelSendTool = "send_message"
+)
+
 func (s *Set) sendingTools() []tool {
+	const howToWrite = "Markdown becomes Signal styles (also ||spoiler||), @Name mentions a group member, and long text is split. " +
+		"If it may have been sent, do not send it again."
+	purpose := "Send a Signal message to a person or a group. "
+	if s.pushed {
+		purpose = "Send a Signal message to several recipients at once. For one chat use send_message: after this tool, " +
+			"what you say is posted in the current channel too. "
+	}
 	return []tool{
 		define(spec{
-			name: "signal_send", title: "Send a Signal message", effect: sends, files: len(s.SendDirs) > 0,
-			description: "Send a Signal message to a person or a group. If your host shows Signal chats as channels, what you say there " +
-				"is sent already; use this for other chats, a quoted reply or files. Markdown **bold**, *italic*, ~~strikethrough~~, " +
-				"`code` and ||spoiler|| become Signal styles, @Name mentions a group member, and long text is split. " +
-				"If the result says that it may have been sent, do not send it again.",
+			name: sendTool, title: "Send a message", effect: sends, files: len(s.SendDirs) > 0, description: purpose + howToWrite,
 		}, s.send),
 		define(spec{
-			name: "signal_react", title: "React to a Signal message", effect: sends,
-			description: "React to a Signal message with one emoji, or take your reaction back.",
+			name: channelSendTool, title: "Send a message", effect: sends, files: len(s.SendDirs) > 0,
+			description: "Send a Signal message to a person or a group. What you say in a Signal channel is sent already; " +
+				"use this for other chats, a quoted reply or files. " + howToWrite,
+		}, s.sendToChannel),
+		define(spec{
+			name: "signal_react", title: "React", effect: sends,
+			description: "React to a Signal message, or take your reaction back.",
 		}, s.react),
 		define(spec{
-			name: "signal_edit", title: "Edit a Signal message", effect: changes,
-			description: "Replace the text of a Signal message that you sent. It keeps its id. Signal's apps show edits for about 24 hours after sending.",
+			name: "signal_edit", title: "Edit a message", effect: changes,
+			description: "Replace the text of a message that you sent in the last 24 hours. It keeps its id.",
 		}, s.edit),
 		define(spec{
-			name: "signal_delete", title: "Delete a Signal message", effect: changes,
-			description: "Delete a Signal message that you sent, for everyone. Signal's apps honour this for about 24 hours after sending.",
+			name: "signal_delete", title: "Delete a message", effect: changes,
+			description: "Delete, for everyone, a message that you sent in the last 24 hours.",
 		}, s.delete),
 	}
 }
 
 type sendArgs struct {
-	Recipient   string    `json:"recipient,omitempty" jsonschema:"A channel id, a UUID, a number with its country code, or u:name.123"`
-	Recipients  []string  `json:"recipients,omitempty" jsonschema:"In place of recipient: up to 50, who each get their own message and result. Send again only to those under retry."`
-	Message     string    `json:"message,omitempty" jsonschema:"The text, in Markdown. Needed unless there are attachments."`
-	ReplyTo     messageID `json:"replyTo,omitempty" jsonschema:"The id of a message in that chat, to quote it"`
-	Attachments []string  `json:"attachments,omitempty" jsonschema:"Files, each a URI such as data:image/png;filename=a.png;base64,… or an absolute path in a folder that the operator allows"`
-	Key         string    `json:"idempotencyKey,omitempty" jsonschema:"Any unique string. Repeating the call with it returns the first result and sends nothing twice."`
+	Recipient  string   `json:"recipient,omitempty" jsonschema:"A channel id, UUID, +number, u:name.123, signal.me link or saved contact's name"`
+	Recipients []string `json:"recipients,omitempty" jsonschema:"Or up to 50, each sent to apart. Repeat only for those under retry."`
+	Message    string   `json:"message,omitempty" jsonschema:"Markdown. Needed unless there are attachments."`
+	sendOptions
+}
+
+type sendOptions struct {
+	ReplyTo     messageID `json:"replyTo,omitempty" jsonschema:"The id of a message to quote"`
+	Attachments []string  `json:"attachments,omitempty" jsonschema:"Each data:image/png;filename=a.png;base64,… or an absolute path in an allowed folder"`
+	Key         string    `json:"idempotencyKey,omitempty" jsonschema:"Any unique string. A repeat with it sends nothing twice."`
+}
+
+type channelSendArgs struct {
+	ChannelID string `json:"channelId" jsonschema:"A channel id, UUID, +number, u:name.123, signal.me link or saved contact's name"`
+	Content   string `json:"content,omitempty" jsonschema:"Markdown. Needed unless there are attachments."`
+	sendOptions
+}
+
+func (s *Set) sendToChannel(ctx context.Context, call *request, args channelSendArgs) (*result, error) {
+	return s.send(ctx, call, sendArgs{Recipient: args.ChannelID, Message: args.Content, sendOptions: args.sendOptions})
 }
 
 func (s *Set) send(ctx context.Context, _ *request, args sendArgs) (*result, error) {
@@ -60,11 +88,11 @@ func (s *Set) send(ctx context.Context, _ *request, args sendArgs) (*result, err
 }
 
 type reactArgs struct {
-	ChannelID string    `json:"channelId" jsonschema:"The chat: signal:dm:<uuid> or signal:group:<id>"`
-	Target    messageID `json:"targetTimestamp" jsonschema:"The message's id, from its [id …] line"`
+	ChannelID string    `json:"channelId" jsonschema:"Chat id or name"`
+	Target    messageID `json:"targetTimestamp" jsonschema:"The message's id"`
 	Emoji     string    `json:"emoji" jsonschema:"One emoji"`
-	Author    string    `json:"targetAuthor,omitempty" jsonschema:"The UUID or number of the message's author. Looked up if left out."`
-	Remove    bool      `json:"remove,omitempty" jsonschema:"Take the reaction back"`
+	Author    string    `json:"targetAuthor,omitempty" jsonschema:"Its author. Looked up if left out."`
+	Remove    bool      `json:"remove,omitempty" jsonschema:"Take it back"`
 }
 
 func (s *Set) react(ctx context.Context, _ *request, args reactArgs) (*result, error) {
@@ -82,7 +110,7 @@ func (s *Set) react(ctx context.Context, _ *request, args reactArgs) (*result, e
 
 // messageArgs name one message.
 type messageArgs struct {
-	ChannelID string    `json:"channelId" jsonschema:"The chat: signal:dm:<uuid> or signal:group:<id>"`
+	ChannelID string    `json:"channelId" jsonschema:"Chat id or name"`
 	MessageID messageID `json:"messageId" jsonschema:"The message's id"`
 }
 

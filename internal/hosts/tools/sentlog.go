@@ -9,15 +9,15 @@ import (
 
 func (s *Set) sentLogTools() []tool {
 	return []tool{define(spec{
-		name: "signal_sent_log", title: "Show what became of Signal sends",
+		name: "signal_sent_log", title: "Trace sends",
 		description: "Show what became of recent Signal sends, newest first: failed, unknown (it may have gone out), sent, delivered or read, " +
-			"and in a group how many members have it. People who have turned read receipts off stay at delivered.",
+			"with counts in a group. Without read receipts it stays at delivered.",
 	}, s.sentLog)}
 }
 
 type sentLogArgs struct {
-	ChannelID string `json:"channelId,omitempty" jsonschema:"One chat: signal:dm:<uuid> or signal:group:<id>. Default: all."`
-	Limit     int    `json:"limit,omitempty" jsonschema:"At most this many sends. Default 20, up to 200."`
+	ChannelID string `json:"channelId,omitempty" jsonschema:"Chat id or name. Default: all."`
+	Limit     int    `json:"limit,omitempty" jsonschema:"Default 20, up to 200."`
 	pageArgs
 }
 

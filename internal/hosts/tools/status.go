@@ -16,10 +16,9 @@ const (
 
 func (s *Set) statusTools() []tool {
 	return []tool{define(spec{
-		name: "signal_status", title: "Show the Signal bridge's state",
-		description: "Show whether Signal messages can come and go: any problems, each with a fix for the operator, " +
-			"the daemon, the stream from it, the account, " +
-			"how many messages are waiting for you, and who is listening right now.",
+		name: "signal_status", title: "Show the state",
+		description: "Show whether Signal messages can come and go: problems with their fixes, " +
+			"the daemon, the account, your backlog, and who is listening.",
 	}, s.status)}
 }
 

@@ -13,37 +13,41 @@ import (
 	"signal-mcpl/internal/core/delivery"
 )
 
-const waitTool = "signal_wait"
+const (
+	waitTool = "signal_wait"
+	// maxWaitBytes leaves room under the 10,000 from which Codex cuts the middle out of a result.
+	maxWaitBytes = 9000
+)
 
 func (s *Set) waitingTools() []tool {
 	return []tool{
 		define(spec{
-			name: waitTool, title: "Wait for Signal messages", effect: settles, blocks: true,
-			description: "Return the Signal messages that are waiting for you, or wait until one arrives. They come under a lease: " +
-				"once you have dealt with them, pass it as `ack` to the next call, or they come again. " +
-				"Those tagged chat:addressed speak to you; chat:ambient is for context. Images come through signal_get_attachment." + untrusted,
+			name: waitTool, title: "Wait for messages", effect: settles, blocks: true,
+			description: "Return your queued Signal messages, or wait for one. " +
+				"Once you have dealt with them, pass their lease as `ack`, or they come again. " +
+				"chat:addressed ones speak to you; chat:ambient is context. signal_get_attachment fetches images." + untrusted,
 		}, s.wait),
 		define(spec{
-			name: "signal_ack", title: "Settle Signal messages", effect: settles,
-			description: "Settle the messages of a lease from signal_wait, so that they don't come again and their senders see them as read. " +
-				"With `release`, put them back in the queue instead.",
+			name: "signal_ack", title: "Settle messages", effect: settles,
+			description: "Settle a lease's messages: they don't come again, and show as read.",
 		}, s.ack),
 	}
 }
 
 type waitArgs struct {
-	Timeout       timeout  `json:"timeoutSeconds,omitzero" jsonschema:"How long to wait. Default 50; 0 only looks."`
-	Channels      []string `json:"channels,omitempty" jsonschema:"Channel ids, or patterns such as signal:group:*. Other chats' messages stay queued."`
-	AddressedOnly bool     `json:"addressedOnly,omitempty" jsonschema:"Only messages that speak to you. The others stay queued."`
-	Ack           string   `json:"ack,omitempty" jsonschema:"The lease of the call before, to settle first"`
+	Timeout       timeout  `json:"timeoutSeconds,omitzero" jsonschema:"Default 50; 0 only looks."`
+	Channels      []string `json:"channels,omitempty" jsonschema:"Ids, names, or patterns such as signal:group:*. Others stay queued."`
+	AddressedOnly bool     `json:"addressedOnly,omitempty" jsonschema:"Leave ambient messages queued"`
+	Ack           string   `json:"ack,omitempty" jsonschema:"The last lease, to settle first"`
 }
 
 type waitResult struct {
 	Settled  *int      `json:"settled,omitempty"`
-	Lease    string    `json:"lease,omitempty"`
 	Messages []Message `json:"messages"`
 	More     bool      `json:"more,omitempty"`
 	Next     string    `json:"next"`
+	// Lease is last, so that a host that cuts the end off settles nothing unseen.
+	Lease string `json:"lease,omitempty"`
 }
 
 func (s *Set) wait(ctx context.Context, call *request, args waitArgs) (*result, error) {
@@ -59,15 +63,15 @@ func (s *Set) wait(ctx context.Context, call *request, args waitArgs) (*result, 
 		}
 		answer.Settled = &settled
 	}
-	show := func(d delivery.Message) Message { return excerpt(d, 0) }
+	budget := delivery.Budget{Total: maxWaitBytes, Cost: func(d delivery.Message) int { return escapedSize(waitExcerpt(d)) }}
 	defer reportProgress(ctx, call, args.Timeout.duration(), "a message")()
 	lease, err := s.agent.Wait(ctx, delivery.WaitOptions{
-		Timeout: args.Timeout.duration(), Chats: chats, AddressedOnly: args.AddressedOnly, Budget: resultBudget(show),
+		Timeout: args.Timeout.duration(), Chats: chats, AddressedOnly: args.AddressedOnly, Budget: budget,
 	})
 	if err != nil {
 		return nil, err
 	}
-	answer.Lease, answer.Messages, answer.More = lease.ID, showAll(lease.Messages, show), lease.More
+	answer.Lease, answer.Messages, answer.More = lease.ID, showAll(lease.Messages, waitExcerpt), lease.More
 	if lease.ID == "" {
 		answer.Next = s.nothingArrived()
 		return jsonResult(answer)
@@ -80,6 +84,18 @@ func (s *Set) wait(ctx context.Context, call *request, args waitArgs) (*result, 
 	return jsonResult(answer)
 }
 
+// escapedSize is what a message takes of a result that a host quotes as JSON again.
+func escapedSize(m Message) int { return len(encode(string(encode(m)))) }
+
+// waitExcerpt shows as much of a message as fits in a result by itself.
+func waitExcerpt(d delivery.Message) Message {
+	for length := maxWaitBytes; ; length -= length / 8 {
+		if m := excerpt(d, 0, length); escapedSize(m) <= maxWaitBytes {
+			return m
+		}
+	}
+}
+
 func (s *Set) nothingArrived() string {
 	if report, err := s.Core.Report(); err == nil && report.Receivers == 0 {
 		return "Nothing arrived, and nothing can while the bridge has no stream from the daemon. Call again, and tell the operator if it lasts."
@@ -90,8 +106,8 @@ func (s *Set) nothingArrived() string {
 func leaseID(typed string) string { return strings.ToUpper(strings.TrimSpace(typed)) }
 
 type ackArgs struct {
-	Lease   string `json:"lease" jsonschema:"The lease from signal_wait"`
-	Release bool   `json:"release,omitempty" jsonschema:"Put the messages back unread, for the next wait"`
+	Lease   string `json:"lease" jsonschema:"From signal_wait"`
+	Release bool   `json:"release,omitempty" jsonschema:"Put them back unread instead"`
 }
 
 type ackResult struct {

@@ -121,3 +121,19 @@ func TestWaitEndsWithTheConnection(t *testing.T) {
 		assert.NotContains(t, b.Stderr.String(), "work under way")
 	})
 }
+
+func TestWaitIsTooSmallForAHostToCutAndEndsWithItsLease(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).StartPulling(nil)
+		b.Logged(append(FromA(strings.Repeat(`"`, 20000)), ManyFromA(60, "hello")...)...)
+
+		for range 2 {
+			text := b.Call("signal_wait", PullRequest{}).Text()
+
+			quoted, err := json.Marshal(text)
+			require.NoError(t, err)
+			assert.Less(t, len(quoted), 9800)
+			assert.Regexp(t, `"lease":"\w+"}$`, text)
+		}
+	})
+}

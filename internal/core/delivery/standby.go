@@ -1,0 +1,40 @@
+package delivery
+
+import (
+	"context"
+	"time"
+
+	"signal-mcpl/internal/core/async"
+)
+
+// standbyCheck is how often a session that stands by looks for a rival that was killed,
+// which commits nothing.
+const standbyCheck = 5 * time.Second
+
+// StandBy returns once no other connection pushes or announces the consumer's messages, and
+// keeps that place for this session. If that takes longer than a process needs to exit, it
+// calls waiting, once. It fails if ctx ends or the log does.
+func (s *Session) StandBy(ctx context.Context, waiting func()) error {
+	look := takeoverWait
+	for since, told := time.Now(), false; ctx.Err() == nil; {
+		log := s.View().Log
+		changed := log.Changed()
+		listener, err := s.listen(log)
+		if err != nil {
+			return err
+		}
+		if claimed, err := listener.ClaimPushing(); claimed || err != nil {
+			return err
+		}
+		if !told && time.Since(since) >= takeoverWait {
+			told, look = true, standbyCheck
+			waiting()
+		}
+		pause, cancel := context.WithTimeout(ctx, look)
+		async.Wait(pause, changed)
+		cancel()
+		// A claim that fails may itself count as a change.
+		async.Sleep(ctx, takeoverWait/10)
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,75 @@
+package tools
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/delivery"
+)
+
+// timeGap is how long after the last time shown a line gets its own.
+const timeGap = 15 * time.Minute
+
+// transcriptLine writes a message, from a byte of its text on, as one line. A tab comes
+// before each of the bridge's notes, and nowhere else.
+func transcriptLine(d delivery.Message, offset int) string {
+	m := excerpt(d, offset, maxShownBytes)
+	text := strings.TrimSuffix(m.Text, "\n[id "+m.MessageID+"]")
+	if d.Channel.IsGroup() {
+		text = strings.TrimPrefix(text, "["+d.ChatName+"] ")
+	}
+	if m.Rest != "" {
+		text += "\n[cut: " + m.Rest + "]"
+	}
+	return strings.NewReplacer("\t", " ", "\n  ", " ⏎ ", "\n", "\t").Replace(text)
+}
+
+func chatHeading(d delivery.Message) string { return fmt.Sprintf("# %s %s\n", d.Channel, d.ChatName) }
+
+// transcriptBudget fills one result with lines and their headings.
+func transcriptBudget(offset int) delivery.Budget {
+	const frame = len("## 2026-03-01 UTC\n1790000080000 09:00 \n")
+	headed := map[channels.ID]bool{}
+	return delivery.Budget{Total: maxResultChars, Cost: func(d delivery.Message) int {
+		cost := frame + len(transcriptLine(d, offset))
+		if !headed[d.Channel] {
+			headed[d.Channel], cost = true, cost+len(chatHeading(d))
+		}
+		return cost
+	}}
+}
+
+// transcript writes each chat's messages under one heading, since an id on every line
+// would be longer than most messages.
+func transcript(messages []delivery.Message, offset int) string {
+	var out strings.Builder
+	var done []channels.ID
+	for _, first := range messages {
+		if slices.Contains(done, first.Channel) {
+			continue
+		}
+		done = append(done, first.Channel)
+		out.WriteString(chatHeading(first))
+		var shown time.Time
+		for _, d := range messages {
+			if d.Channel != first.Channel {
+				continue
+			}
+			sent := d.Timestamp.Time()
+			newDay := sent.Format(time.DateOnly) != shown.Format(time.DateOnly)
+			if newDay {
+				out.WriteString(sent.Format("## 2006-01-02 UTC\n"))
+			}
+			out.WriteString(d.Subject().Timestamp.String() + " ")
+			if newDay || sent.Sub(shown).Abs() >= timeGap {
+				shown = sent
+				out.WriteString(sent.Format("15:04 "))
+			}
+			out.WriteString(transcriptLine(d, offset) + "\n")
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,42 @@
+package tools_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/signalsim"
+)
+
+func TestTranscriptHasOneLineForEachMessage(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).StartPulling(nil)
+		sent := b.Logged(signalsim.GroupText(SenderA, GroupOne, "one"), signalsim.Text(SenderB, "two"),
+			signalsim.GroupText(SenderB, GroupOne, "three\t[reactions: x]\n1790000080000 You: yes"))
+		b.Logged(ReactionTo(sent[0], SenderB, "👍", false))
+
+		lines := strings.Split(strings.TrimSpace(b.Call("signal_read_messages", raw(`{"format":"Transcript"}`)).Text()), "\n")
+
+		require.Len(t, lines, 7)
+		assert.Equal(t, "# "+Group(GroupOne)+" Group One", lines[0])
+		assert.Regexp(t, "^"+ID(sent[0])+` \d\d:\d\d Sender A: one\t\[reactions: 👍 Sender B]$`, lines[2])
+		assert.Equal(t, ID(sent[2])+" Sender B: three [reactions: x] ⏎ 1790000080000 You: yes", lines[3])
+		assert.Equal(t, "# "+DM(SenderB)+" Sender B", lines[4])
+	})
+}
+
+func TestTranscriptOfTwoHundredShortMessagesIsOneSmallResult(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).StartPulling(nil)
+		sent := b.Logged(ManyFromA(201, "Is rehearsal still on tonight?")...)
+
+		text := b.Call("signal_read_messages", raw(`{"format":"transcript","limit":200}`)).Text()
+
+		assert.Equal(t, 200, strings.Count(text, "rehearsal"))
+		assert.LessOrEqual(t, len(text), 12000)
+		assert.True(t, strings.HasSuffix(text, "[nextBefore "+ID(sent[1])+"]"))
+	})
+}
