@@ -3,6 +3,7 @@ package attachments
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 )
 
 // The decoders skip EXIF, and some stop before the end of the file.
@@ -18,51 +19,73 @@ func span(data []byte, at, n int64) []byte {
 	return data[at : at+n]
 }
 
-func jpegEXIF(data []byte) []byte {
-	const fill, app1, startOfScan = 0xFF, 0xE1, 0xDA
-	for at := int64(2); ; {
-		head := span(data, at, 4)
-		if head == nil || head[0] != fill || head[1] == startOfScan {
-			return nil
+// jpegSegments yields the marker and body of each segment before the first scan.
+// It stops at anything irregular.
+func jpegSegments(data []byte) iter.Seq2[byte, []byte] {
+	const fill, firstWithBody, firstRestart, startOfScan = 0xFF, 0xC0, 0xD0, 0xDA
+	return func(yield func(byte, []byte) bool) {
+		for at := int64(2); ; {
+			head := span(data, at, 4)
+			if head == nil || head[0] != fill || head[1] < firstWithBody || (head[1] >= firstRestart && head[1] <= startOfScan) {
+				return
+			}
+			if head[1] == fill {
+				at++
+				continue
+			}
+			size := int64(binary.BigEndian.Uint16(head[2:]))
+			if !yield(head[1], span(data, at+4, size-2)) {
+				return
+			}
+			at += 2 + size
 		}
-		if head[1] == fill {
-			at++
-			continue
-		}
-		size := int64(binary.BigEndian.Uint16(head[2:]))
-		if exif, ok := bytes.CutPrefix(span(data, at+4, size-2), []byte(exifPrefix)); ok && head[1] == app1 {
-			return exif
-		}
-		at += 2 + size
 	}
 }
 
-func pngEXIF(data []byte) []byte {
+func jpegEXIF(data []byte) []byte {
+	const app1 = 0xE1
+	for marker, body := range jpegSegments(data) {
+		if exif, ok := bytes.CutPrefix(body, []byte(exifPrefix)); ok && marker == app1 {
+			return exif
+		}
+	}
+	return nil
+}
+
+// pngChunk returns the body of the first chunk of a kind, or nil.
+func pngChunk(data []byte, kind string) []byte {
 	for at := int64(8); ; {
 		head := span(data, at, 8)
 		if head == nil {
 			return nil
 		}
 		size := int64(binary.BigEndian.Uint32(head))
-		if string(head[4:]) == "eXIf" {
+		if string(head[4:]) == kind {
 			return span(data, at+8, size)
 		}
 		at += 8 + size + 4 // and a checksum
 	}
 }
 
-func webpEXIF(data []byte) []byte {
+func pngEXIF(data []byte) []byte { return pngChunk(data, "eXIf") }
+
+// webpChunk returns the body of the first chunk of a kind, or nil.
+func webpChunk(data []byte, kind string) []byte {
 	for at := int64(12); ; {
 		head := span(data, at, 8)
 		if head == nil {
 			return nil
 		}
 		size := int64(binary.LittleEndian.Uint32(head[4:]))
-		if string(head[:4]) == "EXIF" {
-			return bytes.TrimPrefix(span(data, at+8, size), []byte(exifPrefix))
+		if string(head[:4]) == kind {
+			return span(data, at+8, size)
 		}
 		at += 8 + size + size%2 // and padding
 	}
+}
+
+func webpEXIF(data []byte) []byte {
+	return bytes.TrimPrefix(webpChunk(data, "EXIF"), []byte(exifPrefix))
 }
 
 func webpIsWhole(data []byte) bool {

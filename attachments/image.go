@@ -19,11 +19,14 @@ const (
 	maxSide        = 2000
 	maxBase64Bytes = 5_000_000
 
-	maxPixels   = 100_000_000
-	largePixels = 2_000_000
+	maxPixels  = 100_000_000
+	largeBytes = 8 << 20
 )
 
-// largeDecode lets one image of more than largePixels be in memory at a time.
+// MaxDecodedBytes is the most that [DecodedBytes] may be. A 50-megapixel photo takes 75 to 151 MB.
+const MaxDecodedBytes = 150 << 20
+
+// largeDecode lets one image of more than largeBytes be in memory at a time.
 var largeDecode sync.Mutex
 
 // An Image is a picture that a model accepts. Sizes are in pixels, as seen upright.
@@ -34,53 +37,84 @@ type Image struct {
 	// Scaled reports that Data was encoded anew. That may change the MIME type,
 	// and keeps only the first frame of an animation.
 	Scaled bool
+	// Turned is set if the file's pixels were not upright, and FirstFrame if it
+	// was an animated WebP. Either makes it Scaled.
+	Turned, FirstFrame bool
 }
 
-// FitImage makes a JPEG, PNG, GIF or WebP picture fit within 2000 pixels on a side, maxBytes,
-// and 5,000,000 bytes of base64. One that fits already and decodes whole is passed on
-// untouched; a bigger one is scaled and turned upright. The result has no Name.
-//
-// The error is short enough for a note to the agent. It matches [ErrTooLarge] when the header
-// claims more than 100 megapixels or no useful size fits. Concurrent calls take turns at
-// large pictures, which bounds their memory.
-func FitImage(data []byte, maxBytes int) (Image, error) {
+// DecodedBytes tells from a picture's header how much memory decoding it takes.
+// It fails as [FitImage] does for a file that is refused without being decoded.
+func DecodedBytes(data []byte) (int64, error) {
+	h, err := readHeader(data)
+	return h.decodedBytes, err
+}
+
+// A header is what is known of a picture before it is decoded.
+type header struct {
+	format
+	mediaType    string
+	size         image.Point
+	decodedBytes int64
+}
+
+func readHeader(data []byte) (header, error) {
 	mediaType := Sniff(data)
 	format, ok := formatOf(mediaType)
 	if !ok {
-		return Image{}, fmt.Errorf("%s is not JPEG, PNG, GIF or WebP", mediaType)
+		return header{}, fmt.Errorf("%s is not JPEG, PNG, GIF or WebP", mediaType)
 	}
-	header, err := format.decodeConfig(bytes.NewReader(data))
-	if err != nil || header.Width <= 0 || header.Height <= 0 {
-		return Image{}, format.unreadable()
+	config, err := format.decodeConfig(bytes.NewReader(data))
+	if err != nil || config.Width <= 0 || config.Height <= 0 {
+		return header{}, format.unreadable()
 	}
-	stored := image.Pt(header.Width, header.Height)
-	pixels := int64(stored.X) * int64(stored.Y)
+	pixels := int64(config.Width) * int64(config.Height)
 	if pixels > maxPixels {
-		return Image{}, fmt.Errorf("%w: %dx%d is over %d megapixels", ErrTooLarge, stored.X, stored.Y, maxPixels/1_000_000)
+		return header{}, fmt.Errorf("%w: %dx%d is over %d megapixels", ErrTooLarge, config.Width, config.Height, maxPixels/1_000_000)
 	}
-	if pixels > largePixels {
+	decoded := int64(float64(pixels)*format.pixelBytes(data, config)) + int64(config.Width)*columnBytes
+	if decoded > MaxDecodedBytes {
+		return header{}, fmt.Errorf("%w: this %dx%d %s takes %d MiB to decode, and the limit is %d",
+			ErrTooLarge, config.Width, config.Height, format.name, decoded>>20+1, MaxDecodedBytes>>20)
+	}
+	return header{format, mediaType, image.Pt(config.Width, config.Height), decoded}, nil
+}
+
+// FitImage makes a JPEG, PNG, GIF or WebP picture upright, and fit within 2000 pixels on a side,
+// maxBytes, and 5,000,000 bytes of base64. One that is so already and decodes whole is passed
+// on untouched. Of an animated WebP it keeps the first frame. The result has no Name.
+//
+// The error is short enough for a note to the agent. It matches [ErrTooLarge] when the header
+// claims more than 100 megapixels or [MaxDecodedBytes], or no useful size fits. Concurrent
+// calls take turns at large pictures, which bounds their memory.
+func FitImage(data []byte, maxBytes int) (Image, error) {
+	h, err := readHeader(data)
+	if err != nil {
+		return Image{}, err
+	}
+	if h.decodedBytes > largeBytes {
 		largeDecode.Lock()
 		defer largeDecode.Unlock()
 	}
-	picture, err := format.decode(data)
+	picture, err := h.decode(data)
 	if err != nil {
-		return Image{}, format.unreadable()
+		return Image{}, h.unreadable()
 	}
 
-	turn := exifOrientation(format.exif(data))
-	original := turn.size(stored)
-	file, size := File{MIME: mediaType, Data: data}, original
+	turn := exifOrientation(h.exif(data))
+	size := turn.size(h.size)
+	fitted := Image{
+		File: File{MIME: h.mediaType, Data: data}, OriginalWidth: size.X, OriginalHeight: size.Y,
+		Turned: turn != upright, FirstFrame: h.mediaType == "image/webp" && firstWebPFrame(data) != nil,
+	}
 	limit := min(maxBytes, maxBase64Bytes/4*3)
-	scaled := len(data) > limit || max(size.X, size.Y) > maxSide
-	if scaled {
-		if file, size, err = shrink(onCanvas(picture, stored), turn, format.lossless, limit); err != nil {
+	fitted.Scaled = len(data) > limit || max(size.X, size.Y) > maxSide || fitted.Turned || fitted.FirstFrame
+	if fitted.Scaled {
+		if fitted.File, size, err = shrink(onCanvas(picture, h.size), turn, h.lossless, limit); err != nil {
 			return Image{}, err
 		}
 	}
-	return Image{
-		File: file, Width: size.X, Height: size.Y,
-		OriginalWidth: original.X, OriginalHeight: original.Y, Scaled: scaled,
-	}, nil
+	fitted.Width, fitted.Height = size.X, size.Y
+	return fitted, nil
 }
 
 type format struct {
@@ -89,18 +123,19 @@ type format struct {
 	decodeConfig func(io.Reader) (image.Config, error)
 	decode       func([]byte) (image.Image, error)
 	exif         func([]byte) []byte
+	pixelBytes   func([]byte, image.Config) float64
 }
 
 func formatOf(mediaType string) (format, bool) {
 	switch mediaType {
 	case "image/jpeg":
-		return format{"JPEG", false, jpeg.DecodeConfig, fromBytes(jpeg.Decode), jpegEXIF}, true
+		return format{"JPEG", false, jpeg.DecodeConfig, fromBytes(jpeg.Decode), jpegEXIF, jpegPixelBytes}, true
 	case "image/png":
-		return format{"PNG", true, png.DecodeConfig, fromBytes(png.Decode), pngEXIF}, true
+		return format{"PNG", true, png.DecodeConfig, fromBytes(png.Decode), pngEXIF, pngPixelBytes}, true
 	case "image/gif":
-		return format{"GIF", true, gif.DecodeConfig, decodeGIF, func([]byte) []byte { return nil }}, true
+		return format{"GIF", true, gif.DecodeConfig, decodeGIF, func([]byte) []byte { return nil }, gifPixelBytes}, true
 	case "image/webp":
-		return format{"WebP", false, webp.DecodeConfig, decodeWebP, webpEXIF}, true
+		return format{"WebP", false, webp.DecodeConfig, decodeWebP, webpEXIF, webpPixelBytes}, true
 	}
 	return format{}, false
 }
@@ -122,11 +157,4 @@ func decodeGIF(data []byte) (image.Image, error) {
 		return nil, errCutOff
 	}
 	return gif.Decode(bytes.NewReader(data))
-}
-
-func decodeWebP(data []byte) (image.Image, error) {
-	if !webpIsWhole(data) {
-		return nil, errCutOff
-	}
-	return webp.Decode(bytes.NewReader(data))
 }

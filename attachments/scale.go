@@ -63,26 +63,52 @@ func within(size image.Point, side int) image.Point {
 }
 
 // resize returns picture upright at size. The bilinear scaler is quick and needs no buffer,
-// but reads only 2x2 pixels for each that it writes. Halving first keeps it from
-// stepping over thin lines.
+// but reads only 2x2 pixels for each that it writes, so at a larger step it would miss thin lines.
 func resize(picture image.Image, turn orientation, size image.Point) *image.RGBA {
 	const maxStep = 2.1 // a phone's 4032 or 4080 pixels take one step
-	for {
-		from := picture.Bounds().Size()
-		side := max(from.X, from.Y)
-		if float64(side) <= maxStep*float64(max(size.X, size.Y)) {
-			break
+	if from := picture.Bounds().Size(); float64(max(from.X, from.Y)) > maxStep*float64(max(size.X, size.Y)) {
+		averaged := average(picture, turn.size(size))
+		if turn == upright {
+			return averaged
 		}
-		half := image.NewRGBA(image.Rectangle{Max: within(from, (side+1)/2)})
-		draw.ApproxBiLinear.Scale(half, half.Rect, picture, picture.Bounds(), draw.Src, nil)
-		picture = half
+		picture = averaged
 	}
 	out := image.NewRGBA(image.Rectangle{Max: size})
 	draw.ApproxBiLinear.Transform(out, turn.transform(picture.Bounds().Size(), size), picture, picture.Bounds(), draw.Src, nil)
 	return out
 }
 
-// onCanvas pads the first frame of a GIF, which may cover only a part of the picture.
+// average scales picture down to size, making each pixel the mean of those that
+// it covers. It converts one row at a time, so it needs little memory but the result's.
+func average(picture image.Image, size image.Point) *image.RGBA {
+	from := picture.Bounds().Size()
+	edge := func(i, from, to int) int { return int(int64(i) * int64(from) / int64(to)) }
+	out := image.NewRGBA(image.Rectangle{Max: size})
+	row := image.NewRGBA(image.Rect(0, 0, from.X, 1))
+	sums := make([]uint64, 4*size.X)
+	columns := make([]int, size.X+1)
+	for x := range columns {
+		columns[x] = edge(x, from.X, size.X)
+	}
+	for y := range size.Y {
+		clear(sums)
+		top, bottom := edge(y, from.Y, size.Y), edge(y+1, from.Y, size.Y)
+		for line := top; line < bottom; line++ {
+			draw.Draw(row, row.Rect, picture, image.Pt(0, line), draw.Src)
+			for x := range size.X {
+				for i, channel := range row.Pix[4*columns[x] : 4*columns[x+1]] {
+					sums[4*x+i%4] += uint64(channel)
+				}
+			}
+		}
+		for i, sum := range sums {
+			out.Pix[y*out.Stride+i] = uint8(sum / uint64((bottom-top)*(columns[i/4+1]-columns[i/4])))
+		}
+	}
+	return out
+}
+
+// onCanvas pads the first frame of an animation, which may cover only a part of the picture.
 func onCanvas(frame image.Image, size image.Point) image.Image {
 	bounds := image.Rectangle{Max: size}
 	if frame.Bounds() == bounds {

@@ -74,7 +74,7 @@ func TestDoctorPassesAGoodSetUpAndMakesNothing(t *testing.T) {
 		"SIGNAL_CONTACTS_FILE": "~/new/names.json", "SIGNAL_DEBUG_LOG": "~/debug.log",
 	})
 
-	assert.Equal(t, strings.Fields("settings daemon version account stream people rate-limit exposure attachments contacts state allowlist send-policy"), d.with("ok"))
+	assert.Equal(t, strings.Fields("settings daemon version account stream people rate-limit exposure attachments transcription contacts state allowlist send-policy"), d.with("ok"))
 	assert.Contains(t, d.says("account"), Account.Number)
 	assert.NoDirExists(t, w.StateDir)
 	left, err := os.ReadDir(w.Home)
@@ -94,7 +94,7 @@ func TestDoctorWarnsWithoutFailing(t *testing.T) {
 	text := w.Run(env, "doctor")
 
 	assert.True(t, d.OK)
-	assert.Equal(t, strings.Fields("settings attachments contacts allowlist send-policy send-policy"), d.with("warn"))
+	assert.Equal(t, strings.Fields("settings attachments converters converters contacts allowlist send-policy send-policy"), d.with("warn"))
 	assert.Contains(t, d.says("settings"), "did you mean SIGNAL_WAKE_WORDS?")
 	assert.Zero(t, text.ExitCode)
 	assert.Regexp(t, `(?m)^warn +allowlist +everybody.*\n +Fix: .*SIGNAL_DM_USERS`, text.Stdout)

@@ -11,7 +11,8 @@ import (
 )
 
 func openApp(brief bool) (*app.App, error) {
-	return app.Open(app.Options{Environ: os.Environ(), Log: os.Stderr, Version: version, Brief: brief})
+	self, _ := os.Executable() // without it, pictures are scaled in this process
+	return app.Open(app.Options{Environ: os.Environ(), Log: os.Stderr, Version: version, Scaler: self, Brief: brief})
 }
 
 // withSettings runs a command that opens no file.

@@ -42,6 +42,9 @@ func printHints(host hostconfig.Host, launch hostconfig.Launch, settings config.
 	if strings.Contains(settings.DaemonURL, "@") {
 		fmt.Fprintln(os.Stderr, "SIGNAL_DAEMON_URL holds credentials, so keep that file private.")
 	}
+	if settings.TranscribeKey != "" {
+		fmt.Fprintln(os.Stderr, "SIGNAL_TRANSCRIBE_KEY is left out, since it is a secret; add it by hand.")
+	}
 	if len(settings.DMUsers) == 0 && len(settings.GroupWhitelist) == 0 {
 		fmt.Fprintln(os.Stderr, "SIGNAL_DM_USERS is not set, so everybody who writes to the account will reach the agent.")
 	}

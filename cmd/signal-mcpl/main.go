@@ -12,6 +12,8 @@ import (
 	"os/signal"
 	"syscall"
 	"text/tabwriter"
+
+	"signal-mcpl/internal/core/enrich"
 )
 
 // version is replaced in release builds.
@@ -93,6 +95,8 @@ func run(ctx context.Context, args []string) error {
 	case "--help", "-help", "-h", "help":
 		usage(os.Stdout)
 		return nil
+	case enrich.ScalerArgument:
+		return enrich.RunScaler(os.Stdin, os.Stdout)
 	case "--version", "-version", "version":
 		fmt.Println("signal-mcpl", version)
 		return nil

@@ -31,6 +31,8 @@ type Options struct {
 	Version string
 	// Brief is for a command that does one thing and ends. See [core.Options].
 	Brief bool
+	// Scaler is this program's path, if it can scale pictures. See [enrich.Options].
+	Scaler string
 	// Dial connects to the daemon. Nil uses the system's network.
 	Dial signalcli.DialFunc
 	// Notifier reaches the other processes that share the log. Nil uses the file system.
@@ -94,7 +96,7 @@ func coreOptions(process Options, settings config.Config, logger *slog.Logger) c
 		Policy:       settings.Policy(),
 		WakeWords:    settings.WakeWords,
 		ContactsFile: settings.ContactsFile,
-		Enrich:       enrich.Options{AttachDir: settings.AttachDir, ImageBytes: settings.AttachMaxBytes},
+		Enrich:       enrichOptions(process, settings),
 		Outbound: outbound.Options{
 			SplitBytes: settings.SplitBytes, SendPerMinute: settings.SendPerMinute,
 			SendDirs: settings.SendDirs, Phone: settings.Markdown == "phone" || (settings.Markdown == "" && !process.Brief),
@@ -109,9 +111,18 @@ func coreOptions(process Options, settings config.Config, logger *slog.Logger) c
 		Logger:       logger,
 	}
 	if settings.Persist {
-		options.StateDir = settings.StateDir
+		options.StateDir, options.Enrich.WorkDir = settings.StateDir, settings.StateDir
 	}
 	return options
+}
+
+func enrichOptions(process Options, settings config.Config) enrich.Options {
+	return enrich.Options{
+		AttachDir: settings.AttachDir, ImageBytes: settings.AttachMaxBytes, Scaler: process.Scaler,
+		Transcriber: enrich.Transcriber{
+			Command: settings.TranscribeCommand, URL: settings.TranscribeURL, Model: settings.TranscribeModel, Key: settings.TranscribeKey,
+		},
+	}
 }
 
 // Close closes the files of an app that has not served.

@@ -18,6 +18,7 @@ func (a *App) ServeHost(ctx context.Context, host mcpl.Frames) error {
 	return a.runUntil(ctx, func(ctx context.Context, leave func()) error {
 		options := a.serverOptions()
 		options.OnHangUp, options.ClaudeChannel = leave, a.Config.ClaudeChannel
+		options.Tools.Local = true
 		return server.Serve(ctx, host, options)
 	})
 }

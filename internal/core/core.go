@@ -67,6 +67,7 @@ type Core struct {
 	Accounts *account.Manager
 	Rules    *access.Rules
 	Inbound  *inbound.Receiver
+	Enricher *enrich.Enricher
 	Delivery *delivery.Service
 	Outbound *outbound.Service
 	Logger   *logging.Logger
@@ -102,8 +103,9 @@ func Open(options Options) (*Core, error) {
 		return nil, err
 	}
 	c.Rules = access.NewRules(c.Accounts, options.Policy, options.WakeWords)
+	c.Enricher = enrich.New(options.Enrich, c.Logger)
 	c.Inbound = inbound.NewReceiver(c.Accounts, c.Rules, c.Logger)
-	c.Delivery = delivery.NewService(c.Accounts, c.Rules, enrich.New(options.Enrich, c.Logger), delivery.Options{
+	c.Delivery = delivery.NewService(c.Accounts, c.Rules, c.Enricher, delivery.Options{
 		ReadReceipts: options.ReadReceipts, Debounce: options.Debounce, AutoTyping: options.AutoTyping,
 	}, c.Logger)
 	c.Outbound = outbound.NewService(c.Accounts, c.Rules, options.Outbound, c.Logger)
@@ -146,7 +148,9 @@ func (c *Core) Supervise(s Supervisor) {
 }
 
 // Run receives from the daemon and does the background work, until ctx ends.
-func (c *Core) Run(ctx context.Context) { async.RunAll(ctx, c.Inbound.Run, c.RunBackground) }
+func (c *Core) Run(ctx context.Context) {
+	async.RunAll(ctx, c.Inbound.Run, c.RunBackground, func(ctx context.Context) { c.Enricher.Run(ctx, c.Rules) })
+}
 
 // RunBackground does all that [Core.Run] does but receive. It suits a short-lived
 // process, because the daemon may lose a message or two whenever a reader leaves.
@@ -159,6 +163,7 @@ func (c *Core) RunBackground(ctx context.Context) {
 func (c *Core) Close() error {
 	c.Delivery.Close(c.options.Brief) // no host is about to kill a command
 	c.Outbound.Stop()
+	c.Enricher.Close()
 	c.Accounts.Close()
 	for more := c.options.Brief; more; { // there may be no receiver to do it
 		var err error

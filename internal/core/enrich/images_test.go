@@ -89,9 +89,9 @@ func TestImageThatAModelWouldRejectNeverReachesItAsOne(t *testing.T) {
 		whole := JPEGFile(t, 400, 300)
 
 		for cause, data := range map[string][]byte{
-			"image/heic is not JPEG, PNG, GIF or WebP": []byte(HEICFile),
-			"the JPEG is cut off":                      whole[:len(whole)/2],
-			"12000x12000 is over 100 megapixels":       hugePNG(t),
+			"heif-convert":                       []byte(HEICFile),
+			"the JPEG is cut off":                whole[:len(whole)/2],
+			"12000x12000 is over 100 megapixels": hugePNG(t),
 		} {
 			got := b.Hear(photoOf(data))
 			fetched := b.Call("signal_get_attachment", FileOf(got, 0))

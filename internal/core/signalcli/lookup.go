@@ -3,7 +3,6 @@ package signalcli
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"net/http"
 	"strings"
@@ -156,19 +155,7 @@ func people(addresses []address) []channels.Person {
 	return all
 }
 
-// Attachment fetches a received file from the daemon's disk.
-func (c *Client) Attachment(ctx context.Context, id string) ([]byte, error) {
-	result, err := call[struct{ Data string }](ctx, c, "getAttachment", struct {
-		onAccount
-		ID string `json:"id"`
-	}{c.on(), id})
-	if err != nil {
-		return nil, err
-	}
-	return base64.StdEncoding.DecodeString(result.Data)
-}
-
-// CanFetch reports whether [Client.Attachment] can find a file. The daemon stores it
+// CanFetch reports whether [Client.OpenFile] can find a file. The daemon stores it
 // with the sender's extension, but replaces all other characters than these in a request.
 func CanFetch(id string) bool {
 	return strings.Trim(id, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-") == ""

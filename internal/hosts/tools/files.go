@@ -12,6 +12,7 @@ import (
 
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/enrich"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/signalcli"
 )
@@ -20,16 +21,18 @@ func (s *Set) fileTools() []tool {
 	return []tool{
 		define(spec{
 			name: "signal_get_attachment", title: "Fetch a file from a Signal message", files: true,
-			description: "Fetch a file that came with a Signal message, up to 14 MB. Text comes as text, in pages; an image as an image, " +
-				"scaled if need be; audio as audio; anything else as an embedded resource." + untrusted,
+			description: `Fetch a message's file. Use as: "text" to read a PDF, text file or voice note, in pages. ` +
+				"Otherwise an image comes as an image, and other files, up to 14 MB, as long base64." + untrusted,
 		}, s.getAttachment),
 	}
 }
 
 type attachmentArgs struct {
 	messageArgs
-	Index  int `json:"index,omitempty" jsonschema:"Which of the message's files, counting from 0"`
-	Offset int `json:"offset,omitempty" jsonschema:"For text: the byte to go on from, as the last page said"`
+	Index    int    `json:"index,omitempty" jsonschema:"Which file, from 0"`
+	As       string `json:"as,omitempty" jsonschema:"text, or path for a local copy"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"Of a text file, such as windows-1252"`
+	Offset   int    `json:"offset,omitempty" jsonschema:"For text: as the last page said"`
 }
 
 func (s *Set) getAttachment(ctx context.Context, _ *request, args attachmentArgs) (*result, error) {
@@ -38,6 +41,29 @@ func (s *Set) getAttachment(ctx context.Context, _ *request, args attachmentArgs
 		return nil, err
 	}
 	id := channels.Timestamp(args.MessageID)
+	switch as := strings.ToLower(strings.TrimSpace(args.As)); {
+	case as == "text" || (as == "" && args.Encoding != ""):
+		file, text, err := s.agent.AttachmentText(ctx, chat, id, args.Index, args.Encoding)
+		if err != nil {
+			return nil, err
+		}
+		return textPage(textHeading(file), text, args.Offset)
+	case as == "path" && !s.Local:
+		return nil, errors.New(`as: "path" is only for a host on stdio, which shares the bridge's disk; use as: "text", or leave it out`)
+	case as == "path":
+		file, path, err := s.agent.AttachmentPath(ctx, chat, id, args.Index)
+		if err != nil {
+			return nil, err
+		}
+		return textResult(fileHeading(file) + "\n[a copy, kept until the message is erased or the bridge stops]\n" + path), nil
+	case as != "":
+		return nil, fmt.Errorf(`as must be "text" or "path", or be left out, and not %q`, channels.OneLine(as, 20))
+	}
+	return s.wholeAttachment(ctx, chat, id, args)
+}
+
+// wholeAttachment returns a file as the kind of content that suits its type.
+func (s *Set) wholeAttachment(ctx context.Context, chat channels.ID, id channels.Timestamp, args attachmentArgs) (*result, error) {
 	file, data, err := s.agent.Attachment(ctx, chat, id, args.Index)
 	if err != nil {
 		return nil, err
@@ -49,11 +75,12 @@ func (s *Set) getAttachment(ctx context.Context, _ *request, args attachmentArgs
 		content = &mcp.ImageContent{Data: data, MIMEType: file.MIME}
 	case strings.HasPrefix(file.MIME, "audio/"):
 		content = &mcp.AudioContent{Data: data, MIMEType: file.MIME}
-	case isText(file.MIME, data) && utf8.Valid(data):
+	case enrich.IsText(file.MIME, data) && utf8.Valid(data):
 		return textPage(heading, data, args.Offset)
 	default:
-		if isText(file.MIME, data) {
-			heading += "\n[the text is not UTF-8, so it follows as a resource, byte for byte]"
+		if enrich.IsText(file.MIME, data) {
+			heading += "\n[the text is not UTF-8, so it follows as a resource, byte for byte]" +
+				"\n[to read it, call again with as: \"text\" and, unless it has a byte order mark, its encoding]"
 		}
 		uri := fmt.Sprintf("signal://attachment/%s/%s/%d", url.QueryEscape(string(chat)), id, args.Index)
 		resource := &mcp.ResourceContents{URI: uri, MIMEType: file.MIME, Blob: data}
@@ -74,14 +101,16 @@ func fileHeading(file channels.Attachment) string {
 	return "[" + heading + "]"
 }
 
-func isText(mediaType string, data []byte) bool {
-	return strings.HasPrefix(attachments.Sniff(data), "text/") || strings.HasPrefix(mediaType, "text/") ||
-		strings.HasSuffix(mediaType, "json") || strings.HasSuffix(mediaType, "xml")
+func textHeading(file channels.Attachment) string {
+	if file.Text != nil && file.Text.Spoken {
+		return fileHeading(file) + "\n[transcript]"
+	}
+	return fileHeading(file)
 }
 
 // textPage indents a file as a message is, since it too is somebody else's text.
 func textPage(heading string, data []byte, offset int) (*result, error) {
-	if offset < 0 || offset >= len(data) {
+	if offset < 0 || offset >= max(len(data), 1) {
 		return nil, fmt.Errorf("offset must be from 0 to %d", len(data)-1)
 	}
 	for splitsCharacter(data, offset) {

@@ -30,6 +30,8 @@ type Options struct {
 	Health    *health.Monitor
 	// SendDirs are the folders that files may be sent from.
 	SendDirs []string
+	// Local is set if the host shares this machine's files.
+	Local bool
 	// Only, unless empty, has the names of the tools to offer.
 	Only []string
 }

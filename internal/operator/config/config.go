@@ -48,6 +48,12 @@ type Config struct {
 	// StateDir can be empty only when Persist is false.
 	StateDir string `env:"SIGNAL_STATE_DIR" form:"path"`
 
+	// Voice notes are transcribed by a command or at a URL, which is the whole endpoint.
+	TranscribeCommand CommandLine `env:"SIGNAL_TRANSCRIBE_COMMAND"`
+	TranscribeURL     string      `env:"SIGNAL_TRANSCRIBE_URL" form:"transcription"`
+	TranscribeModel   string      `env:"SIGNAL_TRANSCRIBE_MODEL" envDefault:"whisper-1"`
+	TranscribeKey     string      `env:"SIGNAL_TRANSCRIBE_KEY"`
+
 	Persist      bool `env:"SIGNAL_PERSIST" envDefault:"true"`
 	ReadReceipts bool `env:"SIGNAL_READ_RECEIPTS" envDefault:"true"`
 	AutoTyping   bool `env:"SIGNAL_AUTO_TYPING" envDefault:"true"`
@@ -140,6 +146,9 @@ func (c Config) check() error {
 	}
 	if c.ApprovalSeconds < 1 || c.ApprovalSeconds > 604800 {
 		return SettingError{"SIGNAL_APPROVAL_SECONDS", fmt.Errorf("%d is not from 1 to 604800, a week", c.ApprovalSeconds)}
+	}
+	if len(c.TranscribeCommand) > 0 && c.TranscribeURL != "" {
+		return SettingError{"SIGNAL_TRANSCRIBE_URL", errors.New("SIGNAL_TRANSCRIBE_COMMAND is set too; unset one of them")}
 	}
 	if c.SendPolicy == contacts.SendOnApproval && len(c.Owners) == 0 {
 		return SettingError{"SIGNAL_SEND_POLICY", errors.New("ask needs somebody to ask; name them in SIGNAL_OWNER")}

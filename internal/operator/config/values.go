@@ -23,6 +23,7 @@ func parsers() map[reflect.Type]env.ParserFunc {
 	all := map[reflect.Type]env.ParserFunc{}
 	register(all, parseBool)
 	register(all, parseCount)
+	register(all, parseCommandLine)
 	register(all, channels.ParseUUID)
 	register(all, contacts.ParseSendPolicy)
 	register(all, listOf(contacts.ParsePerson))
@@ -43,6 +44,7 @@ func forms(vars environment) map[string]form {
 	return map[string]form{
 		"url": parseURL, "listen": parseListen, "host": parseHost, "number": contacts.ParseNumber, "path": vars.path, "file": vars.file,
 		"markdown": parseMarkdown, "zone": parseZone,
+		"transcription": parseTranscriptionURL,
 	}
 }
 

@@ -78,6 +78,8 @@ func (c *checker) checks(send bool) []check {
 		{"rate-limit", []string{"SIGNAL_DAEMON_URL", "SIGNAL_STATE_DIR"}, c.checkRateLimit},
 		{"exposure", []string{"SIGNAL_DAEMON_URL"}, c.checkExposure},
 		{"attachments", []string{"SIGNAL_ATTACH_DIR"}, c.checkAttachments},
+		{"converters", nil, c.checkConverters},
+		{"transcription", []string{"SIGNAL_TRANSCRIBE_COMMAND", "SIGNAL_TRANSCRIBE_URL"}, c.checkTranscription},
 		{"contacts", []string{"SIGNAL_CONTACTS_FILE"}, c.checkContacts},
 		{"state", []string{"SIGNAL_STATE_DIR", "SIGNAL_PERSIST"}, c.checkState},
 		{"allowlist", []string{"SIGNAL_DM_USERS", "SIGNAL_GROUP_WHITELIST"}, c.checkAllowlist},

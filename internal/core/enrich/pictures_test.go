@@ -1,0 +1,62 @@
+package enrich_test
+
+import (
+	"image"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/signalsim"
+)
+
+func TestHEICIsAnUprightPicture(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		NeedPrograms(t, "heif-enc", "heif-convert")
+		b := NewWorld(t).Start(Setup{})
+		const turnRight = "\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00"
+		sideways := b.WriteFile("in.jpg", string(slices.Insert(JPEGFile(t, 128, 64), 2, []byte(turnRight)...)))
+
+		got := b.Hear(fileOf("image/heic", "photo.heic", made(t, "photo.heic", "heif-enc", sideways, "-o")))
+
+		_, size := SoleImage(t, got.Content)
+		assert.Equal(t, image.Pt(64, 128), size)
+	})
+}
+
+func TestStickerIsAPicture(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{})
+		sticker := signalsim.Sticker{PackID: "ab12", ID: 3}
+		b.Signal.SetSticker(sticker, PNGFile(t, 51, 50))
+
+		got := b.Hear(signalsim.Message{From: SenderA, Sticker: &sticker})
+		missing := b.Hear(signalsim.Message{From: SenderA, Sticker: &signalsim.Sticker{PackID: "ab12", ID: 4}})
+
+		_, size := SoleImage(t, got.Content)
+		assert.Equal(t, image.Pt(51, 50), size)
+		SoleImage(t, b.Call("signal_get_attachment", FileOf(got, 0)).Content)
+		assert.Contains(t, missing.Text(), "the file is missing]\n[sticker]")
+	})
+}
+
+func TestQuotedPictureCanBeSeen(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{})
+		asking := func(author signalsim.Person, timestamp int64) signalsim.Message {
+			thumbnail := &signalsim.Attachment{ContentType: "image/jpeg", Data: JPEGFile(t, 20, 15)}
+			return signalsim.Message{From: SenderA, Text: "what is this?", Quote: &signalsim.Quote{
+				Author: author, Timestamp: timestamp, Files: []signalsim.QuotedFile{{ContentType: "image/png", Thumbnail: thumbnail}},
+			}}
+		}
+
+		unknown := b.Hear(asking(SenderB, 1790000000000))
+		stored := b.Hear(asking(SenderA, b.Written(photoOf(PNGFile(t, 40, 30)))))
+
+		_, size := SoleImage(t, unknown.Content)
+		assert.Equal(t, image.Pt(20, 15), size)
+		SoleImage(t, b.Call("signal_get_attachment", FileOf(unknown, 0)).Content)
+		assert.Contains(t, stored.Text(), "[the quoted message has a file; signal_get_attachment fetches it by that id]")
+	})
+}
