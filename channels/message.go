@@ -135,6 +135,12 @@ type Content struct {
 	// Addressing is how the message was addressed on arrival. An edit can't
 	// take that away.
 	Addressing []Tag `json:"addressing,omitempty"`
+	// AddressedBy is the timestamp of the edit that first addressed the account, if it took one.
+	AddressedBy Timestamp `json:"addressedBy,omitempty"`
+	// Quiet is set if it came when it could wake nobody. It never will.
+	Quiet bool `json:"quiet,omitempty"`
+	// Guest is set if the chat's person was heard only as a guest.
+	Guest bool `json:"guest,omitempty"`
 }
 
 // A Quote is the message that another one replies to.
@@ -149,6 +155,8 @@ type Quote struct {
 	Fetchable bool `json:"-"`
 	// Gone is set when the quoted message was deleted or has expired.
 	Gone bool `json:"-"`
+	// ByAgent is set when the quoted message is known to have been sent through the bridge.
+	ByAgent bool `json:"-"`
 }
 
 // An Attachment is a file that the daemon keeps.

@@ -56,7 +56,24 @@ type Reader struct {
 	// Coalescing is set when an edit may replace an unread message, and so
 	// has to wake the agent as that message would have.
 	Coalescing bool
+	// Shared is set when the account is a person's own. Then only Note to Self,
+	// a wake word and a reply to the agent's own words address the agent.
+	Shared bool
+	// Waking, unless nil, says what wakes the agent in a chat.
+	Waking func(ID) Waking
+	// Guest, unless nil, reports whether a direct chat's person is heard only as a guest.
+	Guest func(ID) bool
 }
+
+// A Waking says which of a chat's messages wake the agent.
+type Waking int
+
+// The values of [Waking].
+const (
+	WakeWhenAddressed Waking = iota
+	WakeNever
+	WakeAlways
+)
 
 // Tags returns m's tags.
 func (r Reader) Tags(m Message) []Tag {
@@ -71,10 +88,13 @@ func (r Reader) Tags(m Message) []Tag {
 	case m.Kind == KindDelete:
 		tags = append(tags, TagDeleted)
 	}
-	if addressing := r.Addressing(m); len(addressing) > 0 {
-		tags = append(append(tags, addressing...), TagAddressed)
-	} else {
+	switch addressing := r.Addressing(m); {
+	case len(addressing) == 0:
 		tags = append(tags, TagAmbient)
+	case addressing[0] == TagAddressed:
+		tags = append(tags, TagAddressed)
+	default:
+		tags = append(append(tags, addressing...), TagAddressed)
 	}
 	if r.ownWords(m) {
 		tags = append(tags, TagFromSelf)
@@ -93,27 +113,47 @@ func (r Reader) Tags(m Message) []Tag {
 }
 
 // Addressing returns the tags that say how m speaks to the account, or none if
-// it is ambient.
+// it is ambient. Hosts wake on each of them. It is [TagAddressed] alone for a
+// message that wakes only because of its chat.
 func (r Reader) Addressing(m Message) []Tag {
-	speaks := m.Kind == KindMessage || m.Kind == KindCall || (m.Kind == KindEdit && r.Coalescing)
+	waking := WakeWhenAddressed
+	if r.Waking != nil {
+		waking = r.Waking(m.Channel)
+	}
+	speaks := m.Kind == KindMessage || m.Kind == KindCall ||
+		(m.Kind == KindEdit && (r.Coalescing || (m.AddressedBy != 0 && m.AddressedBy == m.Timestamp)))
 	answers := m.Answer && (speaks || m.Kind != KindEdit)
+	ownWords := r.ownWords(m)
 	switch {
 	case m.Kind == KindReminder && m.Channel.IsGroup():
 		return []Tag{TagMention}
 	case m.Kind == KindReminder:
 		return []Tag{TagDM}
-	case !answers && (!speaks || r.ownWords(m)):
+	case m.Quiet || waking == WakeNever:
 		return nil
-	case !m.Channel.IsGroup():
+	case !answers && (!speaks || (ownWords && (!r.Shared || m.Origin == FromAgent))):
+		return nil
+	case !m.Channel.IsGroup() && (!r.Shared || answers || r.isSelf(m.Channel.Person())):
 		return []Tag{TagDM}
 	}
-	var tags []Tag
-	mentioned := slices.ContainsFunc(m.Body.Mentions, func(at markdown.Mention) bool { return r.isSelf(UUID(at.UUID)) })
+	tags := r.namesAgent(m, answers)
+	if m.Kind == KindMessage && m.AddressedBy != 0 {
+		tags = nil // the edit wakes the agent
+	}
+	if tags == nil && waking == WakeAlways && !ownWords {
+		return []Tag{TagAddressed}
+	}
+	return tags
+}
+
+// namesAgent returns how m addresses the agent in a chat where others may be meant.
+func (r Reader) namesAgent(m Message, answers bool) (tags []Tag) {
+	mentioned := !r.Shared && slices.ContainsFunc(m.Body.Mentions, func(at markdown.Mention) bool { return r.isSelf(UUID(at.UUID)) })
 	said := func(word string) bool { return hasWord(m.Body.Plain, word) || hasWord(m.DerivedText(), word) }
 	if mentioned || slices.ContainsFunc(r.WakeWords, said) {
 		tags = append(tags, TagMention)
 	}
-	if answers || (m.Quote != nil && r.isSelf(m.Quote.Author)) {
+	if answers || (m.Quote != nil && r.isSelf(m.Quote.Author) && (!r.Shared || m.Quote.ByAgent)) {
 		tags = append(tags, TagReply)
 	}
 	if tags == nil && m.Revision != 0 {

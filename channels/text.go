@@ -16,7 +16,7 @@ var agentKey = NameKey(agentName)
 
 // noteOpenings are the words with which the bridge's own brackets begin.
 var noteOpenings = []string{
-	"attachment not bridged", "caption", "deleted", "edited", "file", "from this account", "id", "image attached",
+	"attachment not bridged", "caption", "deleted", "edited", "file", "from this account", "guest", "id", "image attached",
 	"link preview", "missed", "missed call", "no text", "no transcript", "payment notice", "pin", "poll", "reaction", "reactions",
 	"reminder", "reply to",
 	"safety number", "shared contact", "sticker", "the quoted message", "the rest of this", "transcript", "view once",
@@ -40,6 +40,9 @@ func (r Reader) Text(m Message) string {
 	}
 	if m.Origin == FromPhone && r.ownWords(m) {
 		group += "[from this account's phone] "
+	}
+	if m.Origin == FromOthers && (m.Guest || (r.Guest != nil && r.Guest(m.Channel))) {
+		group += "[guest] "
 	}
 	switch m.Kind {
 	case KindMessage, KindEdit:

@@ -23,6 +23,9 @@ type Directory struct {
 	inFile   map[channels.ID]string
 	joined   map[channels.ID]bool // the policy's groups that the account is in
 	resolved bool
+	// speakers indexes the speakers of each group.
+	speakers  map[channels.ID]map[channels.UUID]bool
+	overrides map[channels.ID]Override
 }
 
 type nameKey struct {
@@ -39,6 +42,9 @@ func NewDirectory(policy Policy, inFile map[channels.ID]string) *Directory {
 		byName: map[nameKey][]channels.ID{},
 		inFile: maps.Clone(inFile),
 		joined: map[channels.ID]bool{},
+
+		speakers:  map[channels.ID]map[channels.UUID]bool{},
+		overrides: map[channels.ID]Override{},
 	}
 	for id, name := range inFile {
 		d.put(channels.Chat{ID: id, Name: name})
@@ -64,7 +70,16 @@ func (d *Directory) SetSelf(self channels.Person) {
 func (d *Directory) Learn(news channels.Chat) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	var speakers []channels.UUID
+	if news.ID.IsGroup() { // Merge would search and copy them all
+		speakers, news.Speakers = news.Speakers, nil
+	}
 	chat, changed := d.chats[news.ID].Merge(news)
+	for _, speaker := range speakers {
+		if d.addSpeaker(chat.ID, speaker) {
+			chat.Speakers, changed = append(chat.Speakers, speaker), true
+		}
+	}
 	if news.Name != "" && d.inFile[news.ID] != "" {
 		d.inFile[news.ID], changed = "", true
 	}
@@ -74,11 +89,29 @@ func (d *Directory) Learn(news channels.Chat) bool {
 	return changed
 }
 
+// addSpeaker reports whether a speaker is new to a group's index.
+func (d *Directory) addSpeaker(group channels.ID, speaker channels.UUID) bool {
+	if d.speakers[group][speaker] {
+		return false
+	}
+	if d.speakers[group] == nil {
+		d.speakers[group] = map[channels.UUID]bool{}
+	}
+	d.speakers[group][speaker] = true
+	return true
+}
+
 // Restore replaces what is known about a chat with its stored state.
 func (d *Directory) Restore(chat channels.Chat) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	chat.Name = cmp.Or(d.inFile[chat.ID], chat.Name)
+	chat.Name, chat.Speakers = cmp.Or(d.inFile[chat.ID], chat.Name), slices.Clip(chat.Speakers)
+	if chat.ID.IsGroup() && !slices.Equal(chat.Speakers, d.chats[chat.ID].Speakers) {
+		delete(d.speakers, chat.ID)
+		for _, speaker := range chat.Speakers {
+			d.addSpeaker(chat.ID, speaker)
+		}
+	}
 	d.put(chat)
 }
 
@@ -87,6 +120,7 @@ func (d *Directory) Forget(id channels.ID) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	delete(d.inFile, id)
+	delete(d.speakers, id)
 	d.put(channels.Chat{ID: id})
 }
 
@@ -126,16 +160,16 @@ func (d *Directory) Chat(id channels.ID) channels.Chat {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	chat := d.chats[id]
-	chat.ID = id
+	chat.ID, chat.Speakers = id, slices.Clip(chat.Speakers)
 	return chat
 }
 
 // SetMember records whether the account is in a group, and reports whether that
-// was news. It counts only for the groups that the policy names.
+// was news. It counts only for the groups that the policy names, or that have a mode.
 func (d *Directory) SetMember(group channels.ID, member bool) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !d.policy.Names(group) || d.joined[group] == member {
+	if (!d.policy.Names(group) && d.overrides[group].Mode == ModeDefault) || d.joined[group] == member {
 		return false
 	}
 	d.joined[group] = member

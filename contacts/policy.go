@@ -15,6 +15,10 @@ type Policy struct {
 	OpenGroups []channels.ID
 	// OnlyGroups, when not empty, are the only chats heard.
 	OnlyGroups []channels.ID
+	// WatchGroups have [ModeWatch], and ActiveGroups [ModeActive]. The first wins.
+	WatchGroups, ActiveGroups []channels.ID
+	// SharedAccount says that the account is a person's own. Their phone then counts as listed.
+	SharedAccount bool
 	// Sending says who may be written to.
 	Sending SendPolicy
 	// Owners may always be written to. Being one doesn't make a person heard.
@@ -27,9 +31,15 @@ func (p Policy) Guards() bool {
 	return len(p.Owners) > 0 || (p.Sending != "" && p.Sending != SendToAnyone)
 }
 
-// Names reports whether a group is one of OpenGroups or OnlyGroups.
+// Names reports whether a group is one of [Policy.Groups].
 func (p Policy) Names(group channels.ID) bool {
-	return slices.Contains(p.OpenGroups, group) || slices.Contains(p.OnlyGroups, group)
+	return slices.Contains(p.OpenGroups, group) || slices.Contains(p.OnlyGroups, group) ||
+		slices.Contains(p.WatchGroups, group) || slices.Contains(p.ActiveGroups, group)
+}
+
+// Groups returns the groups of all the policy's lists.
+func (p Policy) Groups() []channels.ID {
+	return slices.Concat(p.OpenGroups, p.OnlyGroups, p.WatchGroups, p.ActiveGroups)
 }
 
 // A Verdict says whether somebody is heard, or why not.
@@ -44,6 +54,10 @@ const (
 	Unlisted  Verdict = "not in SIGNAL_DM_USERS"
 	Excluded  Verdict = "chat not in SIGNAL_GROUP_WHITELIST"
 	OwnPhone  Verdict = "own phone, not in SIGNAL_DM_USERS"
+	// These come from a stored mode.
+	GroupOff      Verdict = "the group is off"
+	PersonOff     Verdict = "the person is off"
+	PersonWatched Verdict = "the person is only watched"
 )
 
 // MarkResolved records that the listed numbers have been looked up and their
@@ -66,12 +80,19 @@ func (d *Directory) Resolved() bool {
 func (d *Directory) Hears(chat channels.ID, author, peer channels.Person) Verdict {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
+	mode, source := d.groupMode(chat)
 	switch {
 	case d.excludes(chat):
 		return Excluded
-	case d.complete(author).Is(d.self):
+	case mode == ModeOff && chat.IsGroup():
+		return GroupOff
+	case d.overrideOf(author).Mode == ModeOff:
+		return PersonOff
+	case d.complete(author).Is(d.self) && (chat.IsGroup() || !d.complete(peer).Is(d.self)):
 		return d.hearsOwnPhone(chat, peer)
-	case slices.Contains(d.policy.OpenGroups, chat):
+	case !chat.IsGroup():
+		return d.hearsDirect(author)
+	case mode == ModeWatch || mode == ModeActive || source == SourceOpen:
 		return Heard
 	}
 	return d.hearsPerson(author)
@@ -83,15 +104,30 @@ func (d *Directory) hearsOwnPhone(chat channels.ID, peer channels.Person) Verdic
 	case !d.lists(d.self):
 		return OwnPhone
 	case !chat.IsGroup():
-		return d.hearsPerson(peer)
+		return d.hearsDirect(peer)
 	case d.admits(chat):
 		return Heard
 	}
 	return Unlisted
 }
 
+// hearsDirect decides on a person in their direct chat.
+func (d *Directory) hearsDirect(person channels.Person) Verdict {
+	if verdict := d.hearsPerson(person); verdict != PersonWatched && !d.isGuest(person) {
+		return verdict
+	}
+	return Heard
+}
+
+// hearsPerson decides whether a person is on. Only the policy's list says whether
+// everybody is, so no stored mode opens or closes that door.
 func (d *Directory) hearsPerson(person channels.Person) Verdict {
-	switch person = d.complete(person); {
+	person = d.complete(person)
+	switch mode := d.overrideOf(person).Mode; {
+	case mode == ModeOff:
+		return PersonOff
+	case mode == ModeWatch:
+		return PersonWatched
 	case d.lists(person):
 		return Heard
 	case person.Is(d.self):
@@ -117,12 +153,12 @@ func (d *Directory) Admits(chat channels.ID) bool {
 }
 
 func (d *Directory) admits(chat channels.ID) bool {
-	switch {
-	case d.excludes(chat):
+	switch mode := d.overrides[chat].Mode; {
+	case d.excludes(chat) || mode == ModeOff:
 		return false
 	case !chat.IsGroup():
-		return d.hearsPerson(channels.Person{UUID: chat.Person()}) == Heard
-	case len(d.policy.Users) == 0 || d.trustsGroup(chat):
+		return d.hearsDirect(channels.Person{UUID: chat.Person()}) == Heard
+	case mode != ModeDefault || len(d.policy.Users) == 0 || d.trustsGroup(chat):
 		return true
 	}
 	// The contacts file holds a group because a heard person spoke in it. That
@@ -134,10 +170,21 @@ func (d *Directory) admits(chat channels.ID) bool {
 // trustsGroup reports whether the settings name a group, or a listed person has
 // spoken in it.
 func (d *Directory) trustsGroup(group channels.ID) bool {
-	return d.policy.Names(group) ||
-		slices.ContainsFunc(d.chats[group].Speakers, func(speaker channels.UUID) bool {
-			return !d.isSelf(speaker) && d.lists(channels.Person{UUID: speaker})
-		})
+	// By the people who may be listed, since a group can have a thousand speakers.
+	hasSpoken := func(person channels.Person) bool {
+		person = d.complete(person)
+		return d.speakers[group][person.UUID] && !d.isSelf(person.UUID) && d.lists(person) &&
+			(!d.excludes(group) || slices.ContainsFunc(d.policy.Users, person.Is))
+	}
+	if d.policy.Names(group) || slices.ContainsFunc(d.policy.Users, hasSpoken) {
+		return true
+	}
+	for address := range d.overrides {
+		if hasSpoken(personAt(address)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *Directory) excludes(chat channels.ID) bool {
@@ -145,5 +192,9 @@ func (d *Directory) excludes(chat channels.ID) bool {
 }
 
 func (d *Directory) lists(person channels.Person) bool {
-	return slices.ContainsFunc(d.policy.Users, d.complete(person).Is)
+	person = d.complete(person)
+	if mode := d.overrideOf(person).Mode; mode != ModeDefault {
+		return mode.Writable()
+	}
+	return slices.ContainsFunc(d.policy.Users, person.Is) || (d.policy.SharedAccount && person.Is(d.self))
 }

@@ -29,16 +29,21 @@ func ParseSendPolicy(s string) (SendPolicy, error) {
 	return policy, nil
 }
 
-// Trusts reports whether the send policy allows a chat without an approval. For
+// Trusts reports whether the mode and the send policy allow a chat without an approval. For
 // a direct chat, peer is its person, and chat may be empty if they have no UUID yet.
 func (d *Directory) Trusts(chat channels.ID, peer channels.Person) bool {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
+	mode := d.chosenMode(chat, peer)
 	switch {
+	case !mode.Writable():
+		return false
 	case d.policy.Sending == "" || d.policy.Sending == SendToAnyone:
 		return true
 	case chat.IsGroup():
-		return d.trustsGroup(chat)
+		return (mode != ModeDefault && !d.excludes(chat)) || d.trustsGroup(chat)
+	case d.excludes(chat): // which nothing stored widens
+		return slices.ContainsFunc(d.policy.Users, d.complete(peer).Is) || d.owns(peer)
 	}
 	return d.lists(peer) || d.owns(peer)
 }

@@ -149,7 +149,7 @@ func (c *Core) Supervise(s Supervisor) {
 
 // Run receives from the daemon and does the background work, until ctx ends.
 func (c *Core) Run(ctx context.Context) {
-	async.RunAll(ctx, c.Inbound.Run, c.RunBackground, func(ctx context.Context) { c.Enricher.Run(ctx, c.Rules) })
+	async.RunAll(ctx, c.Inbound.Run, c.reportLoops, c.RunBackground, func(ctx context.Context) { c.Enricher.Run(ctx, c.Rules) })
 }
 
 // RunBackground does all that [Core.Run] does but receive. It suits a short-lived

@@ -1,6 +1,7 @@
 // Package access is the one place that answers who is heard (heard.go), what
 // wakes the agent (wake.go), what an agent may read (read.go), and whom it may
-// write to (write.go). No other part judges by the settings or a token's scope.
+// write to (write.go). No other part judges by the settings, the stored modes
+// (modes.go) or a token's scope.
 //
 // Processes with other settings may share the log, so a message is judged on the
 // way in, and again on every read.
@@ -71,7 +72,8 @@ func (r *Rules) Fingerprint(scope Scope) string {
 // arrives, in whatever order their settings list it.
 func (r *Rules) IntakeFingerprint() string {
 	p := r.policy
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, sorted(p.Users), sorted(p.Owners), sorted(p.OpenGroups), sorted(p.OnlyGroups))))
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, sorted(p.Users), sorted(p.Owners),
+		sorted(p.OpenGroups), sorted(p.OnlyGroups), sorted(p.WatchGroups), sorted(p.ActiveGroups), p.SharedAccount)))
 }
 
 func sorted[T any](items []T) []string {

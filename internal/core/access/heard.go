@@ -26,8 +26,16 @@ func (v View) Owner(person channels.Person) contacts.Verdict { return v.Dir.Owne
 // IsOwner reports whether a person is known to be an owner.
 func (v View) IsOwner(person channels.Person) bool { return v.Owner(person) == contacts.Heard }
 
-// NamesGroup reports whether the settings list a group.
-func (v View) NamesGroup(group channels.ID) bool { return v.rules.policy.Names(group) }
+// NamesGroup reports whether the settings list a group, or it has a mode.
+func (v View) NamesGroup(group channels.ID) bool {
+	return v.rules.policy.Names(group) || v.Dir.ChosenMode(group, channels.Person{}) != contacts.ModeDefault
+}
+
+// IsOff reports whether a chat, or a person in it, has been set to off.
+func (v View) IsOff(chat channels.ID, person channels.Person) bool {
+	return v.Dir.ChosenMode(chat, channels.Person{UUID: chat.Person()}) == contacts.ModeOff ||
+		v.Dir.ChosenMode("", person) == contacts.ModeOff
+}
 
 // HearsStored decides again on a message in the log, whatever the scope.
 func (v View) HearsStored(m channels.Message) contacts.Verdict {
@@ -35,7 +43,7 @@ func (v View) HearsStored(m channels.Message) contacts.Verdict {
 	if m.ByAdmin {
 		author.UUID = m.Target.Author // whoever saw the message must see it go
 	}
-	if m.Answer && (!m.Channel.IsGroup() || v.Dir.Admits(m.Channel)) && v.IsOwner(author) {
+	if m.Answer && (!m.Channel.IsGroup() || v.Dir.Admits(m.Channel)) && v.IsOwner(author) && !v.IsOff(m.Channel, author) {
 		return contacts.Heard
 	}
 	if m.Origin == channels.FromAgent || (m.ByAdmin && author.UUID == v.Dir.Self().UUID) {
@@ -44,7 +52,11 @@ func (v View) HearsStored(m channels.Message) contacts.Verdict {
 		}
 		return contacts.Unlisted
 	}
-	return v.Hears(m.Channel, author, channels.Person{UUID: m.Channel.Person()})
+	verdict := v.Hears(m.Channel, author, channels.Person{UUID: m.Channel.Person()})
+	if m.Guest && (verdict == contacts.Unlisted || verdict == contacts.Undecided) {
+		return contacts.Heard // it came in time
+	}
+	return verdict
 }
 
 // MayBeListed reports whether an envelope is not heard only because a listed
@@ -60,10 +72,16 @@ func (v View) MayBeListed(e signalcli.Event) bool {
 		return true
 	case verdict == contacts.Heard || owner == contacts.Heard || person.UUID == "" || v.Dir.Complete(person).Number != "":
 		return false
-	case verdict == contacts.Unlisted && len(v.WithoutUUID(v.rules.policy.Users)) > 0:
+	case verdict == contacts.Unlisted && (len(v.WithoutUUID(v.rules.policy.Users)) > 0 || v.admitsNumberWithoutUUID()):
 		return true
 	}
 	return e.Chat.ID.Person() == e.Sender.UUID && (owner == contacts.Undecided || v.HasOwnerWithoutUUID())
+}
+
+func (v View) admitsNumberWithoutUUID() bool {
+	return slices.ContainsFunc(v.Dir.NumbersWithOverride(), func(number string) bool {
+		return v.Dir.ChosenMode("", channels.Person{Number: number}) != contacts.ModeOff
+	})
 }
 
 // HasOwnerWithoutUUID reports whether an owner's messages can't be recognised yet.
@@ -91,7 +109,7 @@ func (v View) Audience(ctx context.Context, chat channels.ID) []channels.UUID {
 	}
 	var audience []channels.UUID
 	for _, person := range people {
-		if v.HearsIn(chat, person) || v.IsOwner(person) {
+		if v.HearsIn(chat, person) || (v.IsOwner(person) && !v.IsOff(chat, person)) {
 			audience = append(audience, person.UUID)
 		}
 	}
@@ -100,5 +118,5 @@ func (v View) Audience(ctx context.Context, chat channels.ID) []channels.UUID {
 
 // HearsUnlisted reports whether the settings let anybody be heard who is not listed.
 func HearsUnlisted(policy contacts.Policy) bool {
-	return len(policy.Users) == 0 || len(policy.OpenGroups) > 0
+	return len(policy.Users) == 0 || len(policy.OpenGroups)+len(policy.WatchGroups)+len(policy.ActiveGroups) > 0
 }

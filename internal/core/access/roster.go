@@ -48,7 +48,6 @@ func (r *Rules) Roster(ctx context.Context) ([]RosterEntry, error) {
 		return nil, err
 	}
 
-	const maxText = 64
 	roster := make([]RosterEntry, 0, len(people)+len(groups))
 	for _, contact := range people {
 		p, chat, kind := v.Dir.Complete(contact.Person), channels.Direct(contact.UUID), KindPerson
@@ -58,7 +57,7 @@ func (r *Rules) Roster(ctx context.Context) ([]RosterEntry, error) {
 		name := cmp.Or(p.Name, v.Dir.Chat(chat).Name, contact.Username)
 		roster = append(roster, RosterEntry{
 			ID: chat, Kind: kind, Admitted: v.HearsIn(chat, p),
-			Name: channels.OneLine(name, maxText), Number: channels.OneLine(p.Number, maxText),
+			Name: channels.OneLine(name, maxNameLength), Number: channels.OneLine(p.Number, maxNameLength),
 		})
 	}
 	for _, group := range groups {
@@ -67,7 +66,7 @@ func (r *Rules) Roster(ctx context.Context) ([]RosterEntry, error) {
 			kind = KindOtherGroup
 		}
 		roster = append(roster, RosterEntry{
-			ID: group.ID, Kind: kind, Admitted: v.Dir.Admits(group.ID), Name: channels.OneLine(group.Name, maxText),
+			ID: group.ID, Kind: kind, Admitted: v.Dir.Admits(group.ID), Name: channels.OneLine(group.Name, maxNameLength),
 		})
 	}
 	order := []RosterKind{KindSelf, KindPerson, KindGroup, KindOtherGroup}

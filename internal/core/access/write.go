@@ -16,6 +16,8 @@ var (
 	errReadOnly   = errors.New("this connection may only read")
 	errNotAllowed = errors.New("the send policy allows only the people and groups that the operator has listed; " +
 		"do not look for another way, and tell the operator if it matters")
+	errOff     = errors.New("the operator has turned that chat off; do not look for another way")
+	errWatched = errors.New("that chat is only watched: you may read it, but send nothing there; do not look for another way")
 )
 
 // CheckScope returns why the agent's scope forbids acting in a chat, which is
@@ -35,6 +37,26 @@ func (v View) PrepareToSend(ctx context.Context) {
 	if v.rules.policy.Guards() {
 		v.ResolveListedOnce(ctx)
 	}
+}
+
+// CheckMode returns why a chat's mode lets nothing out to it, whatever the send
+// policy or an owner's approval. Its arguments are those of [View.NeedsApproval].
+// It reads the log first, since another process may just have stored the mode.
+func (v View) CheckMode(chat channels.ID, peer channels.Person) error {
+	v.Sync()
+	switch mode := v.Dir.ChosenMode(chat, peer); {
+	case mode.Writable():
+		return nil
+	case mode == contacts.ModeWatch:
+		return errWatched
+	}
+	return errOff
+}
+
+// MayMarkRead reports whether a read receipt may go out for a message.
+func (v View) MayMarkRead(chat channels.ID, author channels.UUID) bool {
+	person := channels.Person{UUID: author}
+	return !v.rules.Shared() && v.Dir.ChosenMode(chat, person).Writable() && !v.IsOff(chat, person)
 }
 
 // NeedsApproval applies the send policy to a chat. For a direct chat, peer is its
@@ -62,6 +84,6 @@ func (r *Rules) AsksOwners() bool {
 
 // MayType reports whether a chat is admitted, and may be written to without a card.
 func (v View) MayType(chat channels.ID) bool {
-	return !v.scope.ReadOnly && v.Admits(chat) &&
-		(v.Dir.Trusts(chat, channels.Person{UUID: chat.Person()}) || v.IsApproved(chat))
+	peer := channels.Person{UUID: chat.Person()}
+	return !v.scope.ReadOnly && v.CheckMode(chat, peer) == nil && v.Admits(chat) && (v.Dir.Trusts(chat, peer) || v.IsApproved(chat))
 }

@@ -57,13 +57,20 @@ func (a *Account) Sync() {
 		return
 	}
 	self := a.manager.withSelfUUID(changes.Self)
-	changed := len(changes.Chats) > 0 || self != a.Dir.Self()
+	changed := len(changes.Chats)+len(changes.Overrides) > 0 || self != a.Dir.Self()
 	a.Dir.SetSelf(self)
 	for _, chat := range changes.Chats {
 		if _, known := (channels.Chat{}).Merge(chat); known {
 			a.Dir.Restore(chat)
 		} else {
 			a.Dir.Forget(chat.ID)
+		}
+	}
+	// In the order of their revisions, so that what moves from a number to its chat is never missing.
+	for _, o := range changes.Overrides {
+		a.Dir.SetOverride(o.Address, contacts.Override{Mode: contacts.Mode(o.Mode), MutedUntil: o.MutedUntil, GuestUntil: o.GuestUntil})
+		if o.Address.IsGroup() && o.Mode != "" {
+			a.manager.MarkGroupsStale() // it is listed if the account is in it
 		}
 	}
 	a.revision = changes.Revision

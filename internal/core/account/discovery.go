@@ -117,7 +117,7 @@ func (a *Account) WithoutUUID(people []channels.Person) (numbers []string) {
 	return numbers
 }
 
-// WantedNumbers are the numbers without a UUID that are listed or were written to.
+// WantedNumbers are the numbers without a UUID that are listed, have a mode or were written to.
 type WantedNumbers struct {
 	Numbers []string
 	// LatestSend changes whenever one of them is written to.
@@ -129,7 +129,7 @@ func (a *Account) WantedNumbers() WantedNumbers {
 	numbers, latestSend, err := a.Log.NumbersWrittenTo()
 	a.logger.LogIfError("reading the sent log", err)
 	policy := a.manager.options.Policy
-	numbers = slices.Concat(numbers, a.WithoutUUID(policy.Users), a.WithoutUUID(policy.Owners))
+	numbers = slices.Concat(numbers, a.WithoutUUID(policy.Users), a.WithoutUUID(policy.Owners), a.Dir.NumbersWithOverride())
 	slices.Sort(numbers)
 	return WantedNumbers{slices.Compact(numbers), latestSend}
 }

@@ -61,7 +61,7 @@ func (m *Manager) KeepResolved(ctx context.Context, tried func()) {
 		a := m.Current()
 		err := a.ResolveListed(ctx)
 		tried()
-		if policy := m.options.Policy; err == nil && len(policy.OpenGroups)+len(policy.OnlyGroups) > 0 {
+		if err == nil && len(m.options.Policy.Groups()) > 0 {
 			_, err = a.FetchGroups(ctx)
 		}
 		if err != nil {

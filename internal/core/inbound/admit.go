@@ -103,6 +103,7 @@ func (in *intake) decide(e signalcli.Event) decision {
 	}
 	hideQuotedNotice(m)
 	if in.view.MayBeListed(e) {
+		in.recordNotHeard(e, contacts.Undecided)
 		return unidentified
 	}
 	owner := in.view.Owner(e.Sender)
@@ -118,6 +119,7 @@ func (in *intake) decide(e signalcli.Event) decision {
 	if in.mayBeEcho(e) {
 		return deferred
 	}
+	in.view.MarkArrival(m)
 	handling := in.intercept(e, owner)
 	switch {
 	case handling == Deferred:
@@ -126,6 +128,7 @@ func (in *intake) decide(e signalcli.Event) decision {
 		if handling == Passed {
 			in.updateKnownChat(e, verdict)
 			in.drop(string(verdict))
+			in.recordNotHeard(e, verdict)
 		}
 		return discarded
 	}
@@ -133,9 +136,8 @@ func (in *intake) decide(e signalcli.Event) decision {
 	if handling == Taken {
 		return discarded
 	}
-	if m.Channel.IsGroup() {
-		m.Addressing = in.view.Reader().Addressing(*m)
-	}
+	in.countRound(m)
+	in.recordHeard(*m)
 	in.batch.Messages = append(in.batch.Messages, *m)
 	return admitted
 }

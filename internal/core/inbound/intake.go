@@ -29,6 +29,7 @@ type intake struct {
 	// These are read from the log at most once for each batch.
 	expecting *[]channels.ID
 	wanted    *account.WantedNumbers
+	rounds    map[channels.ID]store.Rounds
 }
 
 func (r *Receiver) newIntake() *intake {
@@ -59,6 +60,7 @@ func (in *intake) run(ctx context.Context, events <-chan streamEvent) {
 			if !open {
 				return
 			}
+			in.view.Sync() // another process may just have stored a mode
 			in.handleEvent(ctx, first)
 			for range len(events) {
 				in.handleEvent(ctx, <-events)
@@ -109,9 +111,17 @@ func (in *intake) handleEvent(ctx context.Context, e streamEvent) {
 
 // learn adds news about a chat to the directory and the batch.
 func (in *intake) learn(news channels.Chat) {
-	if in.view.Dir.Learn(news) {
-		in.batch.Chats = append(in.batch.Chats, news)
+	if !in.view.Dir.Learn(news) {
+		return
 	}
+	// A group's speakers are stored together, so its news is gathered.
+	if news.ID.IsGroup() {
+		if i := slices.IndexFunc(in.batch.Chats, func(c channels.Chat) bool { return c.ID == news.ID }); i >= 0 {
+			in.batch.Chats[i], _ = in.batch.Chats[i].Merge(news)
+			return
+		}
+	}
+	in.batch.Chats = append(in.batch.Chats, news)
 }
 
 func (in *intake) drop(reason string) { in.count(store.Dropped, reason, "dropped a message", 1) }
@@ -130,7 +140,7 @@ func (in *intake) count(kind store.CountKind, reason, warning string, n int) {
 // messages safe on Signal's server.
 func (in *intake) commit(ctx context.Context) {
 	batch := in.batch
-	in.expecting, in.wanted = nil, nil
+	in.expecting, in.wanted, in.rounds = nil, nil, nil
 	if batch.Empty() {
 		return
 	}

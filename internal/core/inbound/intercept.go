@@ -74,6 +74,9 @@ func (in *intake) intercept(e signalcli.Event, owner contacts.Verdict) Handling 
 	if owner == contacts.Unlisted && !slices.Contains(*in.expecting, e.Chat.ID) {
 		return Passed
 	}
+	if in.view.IsOff(e.Chat.ID, e.Sender) && (owner == contacts.Unlisted || e.Chat.ID.Person() != e.Sender.UUID) {
+		return Passed // only an owner's commands count
+	}
 	author := in.view.ShownPerson(e.Sender)
 	handling, err := in.interceptor.Take(Arrival{
 		Message: *e.Message, AuthorName: author.Name, AuthorNumber: author.Number,
@@ -81,5 +84,8 @@ func (in *intake) intercept(e signalcli.Event, owner contacts.Verdict) Handling 
 		Account:  in.view.Dir.Self().UUID, Owner: owner, Sent: e.Posted,
 	})
 	in.logger.LogIfError("taking an answer or a command", err)
+	if handling == Taken {
+		in.view.Sync() // a command holds from the next message on
+	}
 	return handling
 }

@@ -24,6 +24,7 @@ type Receiver struct {
 	rules       *access.Rules
 	logger      *logging.Logger
 	interceptor Interceptor // may be nil
+	loops       chan Loop
 
 	state        atomic.Pointer[StreamState]
 	reported     async.Throttle // the stream's coming up and going down
@@ -32,7 +33,7 @@ type Receiver struct {
 
 // NewReceiver returns a receiver that is not yet connected.
 func NewReceiver(accounts *account.Manager, rules *access.Rules, logger *logging.Logger) *Receiver {
-	r := &Receiver{accounts: accounts, rules: rules, logger: logger}
+	r := &Receiver{accounts: accounts, rules: rules, logger: logger, loops: make(chan Loop, maxLoops)}
 	r.state.Store(&StreamState{Since: time.Now()})
 	return r
 }

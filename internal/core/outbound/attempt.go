@@ -85,6 +85,9 @@ func (op *sendOp) call(ctx context.Context, s step) attempt {
 	if ctx.Err() != nil || op.service.sending.Err() != nil {
 		return attempt{status: Failed, temporary: true, problem: "the call was cancelled"}
 	}
+	if err := op.checkModes(); err != nil { // again, after the wait for its turn
+		return attempt{status: Failed, problem: err.Error()}
+	}
 	defer time.AfterFunc(slowCall, turn.leave).Stop()
 	call, cancel := context.WithTimeout(op.service.sending, callTimeout)
 	defer cancel()

@@ -21,6 +21,9 @@ func (s *Sender) Vet(ctx context.Context, recipient string, action Action) (need
 
 // authorize applies the send policy, and returns whom an owner would have to approve.
 func (op *sendOp) authorize(ctx context.Context) (untrusted []destination, err error) {
+	if err := op.checkModes(); err != nil {
+		return nil, err
+	}
 	if op.Role() == System {
 		return nil, nil
 	}
@@ -41,6 +44,19 @@ func (op *sendOp) authorize(ctx context.Context) (untrusted []destination, err e
 		}
 	}
 	return untrusted, nil
+}
+
+// checkModes binds every role, except for what the bridge itself tells an owner.
+func (op *sendOp) checkModes() error {
+	if op.Role() == System && (op.to.address == NoteToSelf || op.view.IsOwner(op.to.person)) {
+		return nil
+	}
+	for _, d := range op.writtenTo() {
+		if err := op.view.CheckMode(d.chat, d.person); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // writtenTo returns everybody whom the action would reach anew.

@@ -106,6 +106,7 @@ func (l *Log) mergeInto(t *tx, into *Log) {
 	for _, chat := range collect(t.rows(selectChat, l.account), scanChat) {
 		into.mergeChat(t, chat)
 	}
+	l.mergeOverridesInto(t, into)
 	// What is left, both had.
 	t.erase(column[int64](t, "SELECT seq FROM entries WHERE account = ? AND content IS NOT NULL", l.account), markerTTL)
 	t.exec("DELETE FROM chats WHERE account = ?", l.account)

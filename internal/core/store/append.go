@@ -13,6 +13,9 @@ type Batch struct {
 	Counts   []Count
 	Receipts []ReceivedReceipt
 	Typing   []Typing
+	// Decisions and Rounds come with the messages that they are about.
+	Decisions []Decision
+	Rounds    map[channels.ID]Rounds
 
 	// Reader is whose Position and Undecided these are.
 	Reader Reader
@@ -47,6 +50,8 @@ func (l *Log) Append(batch Batch) error {
 			l.appendAll(t, batch.Messages, true)
 		}
 		l.recordTyping(t, batch.Typing)
+		l.recordDecisions(t, batch.Decisions)
+		l.saveRounds(t, batch.Rounds)
 		t.removeUndecided(batch.Admitted)
 		if t.removeUndecided(batch.Discarded) > 0 {
 			t.erased = true
@@ -133,6 +138,9 @@ func (a *appender) edit(m channels.Message, deliverable bool) {
 	}
 	revised := old.Content
 	revised.Body, revised.LongText, revised.Links, revised.Revision = m.Body, m.LongText, m.Links, m.Timestamp
+	if old.Addressing == nil && m.Addressing != nil {
+		revised.Addressing, revised.AddressedBy, revised.Quiet = m.Addressing, m.Timestamp, old.Quiet || m.Quiet
+	}
 	m.Content = channels.Content{}
 	switch {
 	case overtaken(m.Timestamp, old.Revision):

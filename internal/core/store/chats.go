@@ -12,6 +12,8 @@ type Changes struct {
 	Self     channels.Person
 	// Chats holds only the id of one that was forgotten.
 	Chats []channels.Chat
+	// Overrides holds only the address of one that was removed.
+	Overrides []Override
 }
 
 // ChatsSince returns what any process has learned since a revision; since zero,
@@ -23,6 +25,7 @@ func (l *Log) ChatsSince(revision int64) (Changes, error) {
 			scan(&changes.Revision, &changes.Self.Number, &changes.Self.UUID)
 		if changes.Revision != revision {
 			changes.Chats = collect(t.rows(selectChat+"AND revision > ? ORDER BY revision", l.account, revision), scanChat)
+			changes.Overrides = collect(t.rows(selectOverride+"AND revision > ? ORDER BY revision", l.account, revision), scanOverride)
 		}
 		return changes
 	})

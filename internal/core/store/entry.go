@@ -74,6 +74,7 @@ func (l *Log) complete(t *tx, e *Entry) {
 		if quoted, found := l.original(t, e.Channel, quote.Ref); found {
 			quote.Body, quote.File, quote.Gone = quoted.Body.Clamp(), "", quoted.Erased
 			quote.Thumbnail = nil
+			quote.ByAgent = quoted.Origin == channels.FromAgent
 			if len(quoted.Attachments) > 0 {
 				quote.File, quote.Fetchable = quoted.Attachments[0].Label(), quoted.Attachments[0].ID != ""
 			}

@@ -124,6 +124,7 @@ func (l *Log) Forget(chat channels.ID) (int, error) {
 		}
 		l.putChat(t, channels.Chat{ID: chat})
 		l.forgetSends(t, chat)
+		t.exec("DELETE FROM decisions WHERE account = ? AND author = ?", l.account, chat.Person())
 		t.deleteChat(l.account, string(chat))
 		t.erased = true
 		return 0

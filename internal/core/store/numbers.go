@@ -26,6 +26,7 @@ func (l *Log) NumbersWrittenTo() (numbers []string, latestSend int64, err error)
 
 // moveToChat moves what is kept under a number to the chat of its owner.
 func (l *Log) moveToChat(t *tx, number string, chat channels.ID) {
+	l.moveOverride(t, number, chat)
 	t.exec(`UPDATE OR IGNORE records SET channel = ?1, key = iif(key = ?2, ?1, key) WHERE account = ?3 AND channel = ?2`,
 		chat, number, l.account)
 	sends := column[int64](t, "UPDATE sends SET channel = ? WHERE account = ? AND channel = ? AND channel GLOB '+*' RETURNING id",

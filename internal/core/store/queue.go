@@ -116,6 +116,7 @@ type Refusal struct {
 
 // A Receipt is a read receipt that the caller, and no other process, is to send.
 type Receipt struct {
+	Chat      channels.ID
 	Author    channels.UUID
 	Timestamp channels.Timestamp
 }
@@ -156,15 +157,15 @@ func (t *tx) markSeen(seqs []int64, claimReceipts bool) []Receipt {
 	for r := range t.rows(`UPDATE entries SET seen = true, receipted = ?1,
 			expires_at = coalesce(expires_at, iif(expires_in > 0, ?2 + expires_in * 1000, NULL))
 		WHERE seq IN (SELECT value FROM json_each(?3)) AND NOT receipted AND (?1 OR NOT seen)
-		RETURNING seq, kind, origin, author, timestamp`, claimReceipts, t.millis(), list(seqs)) {
+		RETURNING seq, kind, origin, channel, author, timestamp`, claimReceipts, t.millis(), list(seqs)) {
 		var seq, origin, timestamp int64
-		var kind, author string
-		r.scan(&seq, &kind, &origin, &author, &timestamp)
+		var kind, chat, author string
+		r.scan(&seq, &kind, &origin, &chat, &author, &timestamp)
 		switch {
 		case channels.Kind(kind) == channels.KindEdit:
 			edited = append(edited, seq)
 		case claimReceipts && channels.Kind(kind) == channels.KindMessage && channels.Origin(origin) == channels.FromOthers:
-			receipts = append(receipts, Receipt{channels.UUID(author), channels.Timestamp(timestamp)})
+			receipts = append(receipts, Receipt{channels.ID(chat), channels.UUID(author), channels.Timestamp(timestamp)})
 		}
 	}
 	// An edit shows its message's text.

@@ -151,6 +151,9 @@ func (l *Log) RecordSent(m channels.Message) error {
 			t.exec("DELETE FROM queue WHERE consumer IN (SELECT id FROM consumers) AND seq = ?", echo)
 		}
 		l.appendAll(t, []channels.Message{m}, false)
+		if m.Kind == channels.KindMessage {
+			l.beginRound(t, m.Channel)
+		}
 	})
 }
 

@@ -141,6 +141,25 @@ var tables = []table{
 		merge:   moveUnlessPresent, forget: deleteRows,
 		toMemory: allRows, toDisk: "true ORDER BY id ON CONFLICT DO NOTHING",
 	},
+	// A forgotten chat keeps its mode, or forgetting somebody who is off would let them in.
+	{
+		name: "overrides", since: 2, columns: "account address mode muted_until guest_until revision", merge: mergedSeparately,
+		toMemory: allRows,
+		toDisk: `true ON CONFLICT DO UPDATE SET mode = excluded.mode, muted_until = excluded.muted_until,
+			guest_until = excluded.guest_until, revision = excluded.revision WHERE revision < excluded.revision`,
+	},
+	{
+		name: "decisions", since: 2, columns: "account channel author hearing waking at heard woke",
+		merge: moveAndReplace, forget: deleteRows,
+		toMemory: allRows, toDisk: "true ON CONFLICT DO UPDATE SET at = max(at, excluded.at)",
+	},
+	{
+		name: "rounds", since: 2, columns: "account channel sender count sent first counted heard",
+		merge: moveUnlessPresent, forget: deleteRows,
+		toMemory: allRows,
+		toDisk: `true ON CONFLICT DO UPDATE SET sender = excluded.sender, count = excluded.count, sent = excluded.sent,
+			first = excluded.first, counted = excluded.counted, heard = excluded.heard WHERE heard < excluded.heard`,
+	},
 }
 
 // moveAccount gives one account's rows to another, in the tables that need no more than that.

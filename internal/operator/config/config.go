@@ -36,6 +36,11 @@ type Config struct {
 	OpenGroups []channels.ID `env:"SIGNAL_OPEN_GROUPS"`
 	// GroupWhitelist, unless empty, is the only chats that are heard.
 	GroupWhitelist []channels.ID `env:"SIGNAL_GROUP_WHITELIST"`
+	// WatchGroups and ActiveGroups have those modes, unless another is stored.
+	WatchGroups  []channels.ID `env:"SIGNAL_WATCH_GROUPS"`
+	ActiveGroups []channels.ID `env:"SIGNAL_ACTIVE_GROUPS"`
+	// SharedAccount says that the account is a person's own.
+	SharedAccount bool `env:"SIGNAL_SHARED_ACCOUNT" envDefault:"false"`
 
 	// ContactsFile is empty when there is none.
 	ContactsFile string `env:"SIGNAL_CONTACTS_FILE" form:"file"`

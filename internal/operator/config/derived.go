@@ -18,6 +18,7 @@ func (c Config) Self() channels.Person { return channels.Person{Number: c.Accoun
 func (c Config) Policy() contacts.Policy {
 	return contacts.Policy{
 		Users: c.DMUsers, OpenGroups: c.OpenGroups, OnlyGroups: c.GroupWhitelist, Sending: c.SendPolicy, Owners: c.Owners,
+		WatchGroups: c.WatchGroups, ActiveGroups: c.ActiveGroups, SharedAccount: c.SharedAccount,
 	}
 }
 

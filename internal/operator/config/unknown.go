@@ -12,7 +12,7 @@ import (
 )
 
 // guards are the settings that allow everything while they are unset.
-var guards = []string{"SIGNAL_DM_USERS", "SIGNAL_GROUP_WHITELIST", "SIGNAL_SEND_POLICY", "SIGNAL_TOOLS", envFileSetting}
+var guards = []string{"SIGNAL_DM_USERS", "SIGNAL_GROUP_WHITELIST", "SIGNAL_SEND_POLICY", "SIGNAL_TOOLS", "SIGNAL_WATCH_GROUPS", envFileSetting}
 
 // synonyms are names that people expect a setting to have.
 var synonyms = map[string]string{"SIGNAL_ALLOWED_USERS": "SIGNAL_DM_USERS", "SIGNAL_GROUP_ALLOWLIST": "SIGNAL_GROUP_WHITELIST"}

@@ -77,3 +77,41 @@ CREATE INDEX queue_by_settings ON queue (consumer, refusal) WHERE state = 'unhea
 
 -- Version 1 left copies of rows in the unused space of its pages, which one last pass clears.
 UPDATE wiping SET page = 1, passes = passes > 0 OR EXISTS (SELECT 1 FROM accounts);
+
+-- What an operator or an owner has stored about a chat. A row stays when it is
+-- emptied, so that other processes see that by its revision.
+CREATE TABLE overrides (
+    account     INTEGER NOT NULL,
+    address     TEXT NOT NULL, -- a chat, a number whose owner is unknown, or '*'
+    mode        TEXT NOT NULL,
+    muted_until INTEGER NOT NULL,
+    guest_until INTEGER NOT NULL,
+    revision    INTEGER NOT NULL, -- counted with those of chats
+    PRIMARY KEY (account, address)
+) WITHOUT ROWID;
+
+-- The latest decisions on who is heard and what wakes the agent. They hold no text.
+CREATE TABLE decisions (
+    account INTEGER NOT NULL,
+    channel TEXT NOT NULL,
+    author  TEXT NOT NULL,
+    hearing TEXT NOT NULL,
+    waking  TEXT NOT NULL,
+    at      INTEGER NOT NULL, -- in microseconds
+    heard   INTEGER NOT NULL,
+    woke    INTEGER NOT NULL,
+    PRIMARY KEY (account, channel, author, hearing, waking)
+) WITHOUT ROWID;
+
+-- The turns that an agent and one sender have lately taken. Times are in microseconds.
+CREATE TABLE rounds (
+    account INTEGER NOT NULL,
+    channel TEXT NOT NULL,
+    sender  TEXT NOT NULL,
+    count   INTEGER NOT NULL,
+    sent    INTEGER NOT NULL,
+    first   INTEGER NOT NULL,
+    counted INTEGER NOT NULL,
+    heard   INTEGER NOT NULL,
+    PRIMARY KEY (account, channel)
+) WITHOUT ROWID;

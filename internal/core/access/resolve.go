@@ -1,0 +1,83 @@
+package access
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/contacts"
+)
+
+// rosterTimeout bounds asking the daemon for everybody's name.
+const rosterTimeout = 15 * time.Second
+
+// Resolve returns the chats that an id, a number or a name means, admitted or
+// not. An id or a number gives exactly one. A name gives those who have it or
+// else those whose name holds it, and sets byName: anybody can take any name.
+//
+// It asks the daemon. It fails if nothing fits, or if the text is a name and the
+// daemon can't say who else has it. It is for the operator and the owners.
+func (v View) Resolve(ctx context.Context, text string) (found []ChatMode, byName bool, err error) {
+	v.Sync()
+	text = strings.Trim(text, "\"“” \t\r\n")
+	if chat, err := channels.ParseChat(text); err == nil {
+		named, _ := v.allChats(ctx) // an id needs no name
+		return v.modesOf([]channels.ID{chat}, named), false, nil
+	}
+	person, err := contacts.ParsePerson(text)
+	if err == nil {
+		return []ChatMode{v.resolvePerson(ctx, person)}, false, nil
+	}
+	if strings.HasPrefix(text, "+") || strings.HasPrefix(strings.ToLower(text), "signal:") {
+		return nil, false, err
+	}
+	found, nameErr := v.resolveName(ctx, text)
+	if nameErr != nil && !strings.ContainsFunc(text, unicode.IsLetter) && strings.ContainsFunc(text, unicode.IsDigit) {
+		return nil, false, err // it was meant as a number
+	}
+	return found, true, nameErr
+}
+
+// resolvePerson keeps to a number whose owner the daemon doesn't know.
+func (v View) resolvePerson(ctx context.Context, person channels.Person) ChatMode {
+	v.ResolveListedOnce(ctx)
+	if person.UUID != "" {
+		return v.Mode(channels.Direct(person.UUID))
+	}
+	found, _ := v.Contacts(ctx, person.Number) // the number will do
+	for _, contact := range found {
+		if chat := channels.Direct(contact.UUID); contact.Number == person.Number {
+			return v.modesOf([]channels.ID{chat}, map[channels.ID]channels.Chat{chat: {Name: contact.Name, Number: contact.Number}})[0]
+		}
+	}
+	return v.Mode(v.addressOf(person))
+}
+
+func (v View) resolveName(ctx context.Context, name string) ([]ChatMode, error) {
+	chats, err := v.allChats(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("names can't be looked up, so give a number or an id: %w", err)
+	}
+	var whole, partial []channels.ID
+	wanted := searchKey(name)
+	for id, chat := range chats {
+		// The contacts file may have another name than Signal.
+		switch theirs, ours := searchKey(chat.Name), searchKey(v.Dir.Chat(id).Name); {
+		case wanted == "":
+		case theirs == wanted || ours == wanted:
+			whole = append(whole, id)
+		case strings.Contains(theirs, wanted) || strings.Contains(ours, wanted):
+			partial = append(partial, id)
+		}
+	}
+	if whole == nil {
+		whole = partial
+	}
+	if whole == nil {
+		return nil, fmt.Errorf("no person or group is called %q", channels.OneLine(name, maxNameLength))
+	}
+	return v.modesOf(whole, chats), nil
+}
