@@ -43,6 +43,8 @@ func commands() []command {
 		{"token", "create|list|revoke [<name>]", "manage the tokens that serve takes", runToken},
 		{"link", "", "link the daemon to a phone, with a QR code", runLink},
 		{"chats", "[--json]", "list people and groups, with the ids that the allowlists take", runChats},
+		{"access", "[<chat> [<mode>]]", "list the chats' modes, or store one: off, watch, on, active or default", runAccess},
+		{"why", "[<chat>]", "explain who was heard lately, and what woke the agent", runWhy},
 		{"doctor", "[--json] [--send]", "check the settings, the daemon and the folders", runDoctor},
 		{"init", "<host>", "print a host's configuration; a bare init lists the hosts", runInit},
 		{"send", "<recipient> [text|-]", "send a message", runSend},

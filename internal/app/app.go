@@ -104,7 +104,7 @@ func coreOptions(process Options, settings config.Config, logger *slog.Logger) c
 		HistoryMax:   settings.HistoryMax,
 		ReadReceipts: settings.ReadReceipts,
 		Debounce:     settings.Debounce(0),
-		AutoTyping:   settings.AutoTyping && !process.Brief,
+		AutoTyping:   settings.AutoTyping && !process.Brief && !settings.SharedAccount,
 		Brief:        process.Brief,
 		Dial:         process.Dial,
 		Notifier:     process.Notifier,

@@ -1,7 +1,6 @@
 package access
 
 import (
-	"slices"
 	"time"
 
 	"signal-mcpl/channels"
@@ -37,8 +36,8 @@ func (r *Rules) Shared() bool { return r.policy.SharedAccount }
 // changed. Other processes read it too, so what the settings say of a chat is left out.
 func (v View) MarkArrival(m *channels.Message) {
 	mode, source := v.Dir.Mode(m.Channel)
-	m.Quiet = (mode == contacts.ModeWatch && source == contacts.SourceStored) || !v.Dir.MutedUntil(m.Channel).IsZero()
-	m.Guest = source == contacts.SourceGuest
+	m.Quiet = m.Quiet || (mode == contacts.ModeWatch && source == contacts.SourceStored) || !v.Dir.MutedUntil(m.Channel).IsZero()
+	m.Guest = m.Guest || source == contacts.SourceGuest
 	if m.Channel.IsGroup() || v.rules.Shared() {
 		reader, text := v.Reader(), *m
 		reader.Waking, reader.Coalescing, text.Quiet = nil, true, false
@@ -59,7 +58,7 @@ const (
 // CountRound returns a chat's rounds after a message that is heard there, and
 // whether its sender has had too many to wake the agent.
 func (v View) CountRound(r store.Rounds, m channels.Message) (_ store.Rounds, tooMany bool) {
-	if !slices.Contains([]channels.Kind{channels.KindMessage, channels.KindCall}, m.Kind) {
+	if m.Kind != channels.KindMessage && m.Kind != channels.KindCall {
 		return r, m.Author == r.Sender && r.Count >= MaxRounds && time.Since(r.Heard) < RestTime
 	}
 	if m.Author != r.Sender || time.Since(r.Heard) >= RestTime {

@@ -111,6 +111,6 @@ func (a *announcer) actedIn(chat channels.ID) {
 	if listener, err := a.listen(a.service.accounts.Log()); err == nil {
 		receipts, err := listener.SettleAnnounced(chat, a.sendsReceipts())
 		a.logger.LogIfError("recording a delivery", err)
-		a.service.receipts.add(receipts)
+		a.service.oweReceipts(receipts)
 	}
 }

@@ -145,6 +145,7 @@ func (d *dispatcher) step(ctx, batchCtx context.Context) error {
 
 // next returns the oldest entries that may go now, and when a chat that is held may go on.
 func (d *dispatcher) next() (entries []store.Queued, due time.Time, err error) {
+	d.view.Sync() // another process may just have stored a mode
 	for chat, h := range d.held {
 		if (h.over != nil && h.over()) || (!h.until.IsZero() && time.Until(h.until) <= 0) {
 			delete(d.held, chat)

@@ -186,7 +186,7 @@ func (s *Session) Ack(lease string) (int, error) {
 		return 0, err
 	}
 	settled, receipts, err := listener.Ack(lease, s.sendsReceipts())
-	s.service.receipts.add(receipts)
+	s.service.oweReceipts(receipts)
 	if settled > 0 {
 		s.service.typing.stopLease(s, lease)
 	}

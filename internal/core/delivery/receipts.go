@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/internal/core/store"
@@ -77,6 +78,16 @@ func (q *receiptQueue) done(author channels.UUID, unsent []channels.Timestamp) {
 	}
 }
 
+// oweReceipts queues the read receipts that may go out.
+func (s *Service) oweReceipts(receipts []store.Receipt) {
+	if len(receipts) == 0 {
+		return
+	}
+	view := s.rules.View(access.Scope{})
+	view.Sync()
+	s.receipts.add(slices.DeleteFunc(receipts, func(r store.Receipt) bool { return !view.MayMarkRead(r.Chat, r.Author) }))
+}
+
 // SendReceipts sends the read receipts that are owed, until ctx ends.
 func (s *Service) SendReceipts(ctx context.Context) {
 	var calls sync.WaitGroup
@@ -139,6 +150,6 @@ func (s *Service) MarkRead(chat channels.ID, message channels.Ref) error {
 		return nil
 	}
 	receipts, err := s.accounts.Log().ClaimReceipt(chat, message)
-	s.receipts.add(receipts)
+	s.oweReceipts(receipts)
 	return err
 }

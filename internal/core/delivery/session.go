@@ -70,7 +70,12 @@ func (s *Service) Connect(options SessionOptions) (*Session, error) {
 }
 
 // View returns what the session may see right now.
-func (s *Session) View() access.View { return s.service.rules.View(s.options.Scope) }
+// It reads the log first, since another process may just have stored a mode.
+func (s *Session) View() access.View {
+	view := s.service.rules.View(s.options.Scope)
+	view.Sync()
+	return view
+}
 
 // listen returns the session's listener in an account's log.
 func (s *Session) listen(log *store.Log) (*store.Listener, error) {
@@ -199,7 +204,7 @@ func (s *Session) record(ctx context.Context, queue *store.Listener, results sto
 	}
 	s.logger.RetryWrite(ctx, "recording a delivery", func() error {
 		receipts, err := queue.Settle(results)
-		s.service.receipts.add(receipts)
+		s.service.oweReceipts(receipts)
 		return err
 	})
 }

@@ -62,11 +62,13 @@ func (op *sendOp) planSend(ctx context.Context) ([]step, error) {
 	isSystem, splitBytes := op.options.Role == System, op.service.options.SplitBytes
 	if isSystem {
 		splitBytes = longTextBytes
+	} else if splitBytes > len(op.mark()) {
+		splitBytes -= len(op.mark())
 	}
 	parts, err := splitMessage(op.format(ctx, info), op.action.Files, splitBytes, isSystem)
 	var steps []step
 	for _, part := range parts {
-		steps = append(steps, messageStep(part.body, part.files, quote, info.timer))
+		steps = append(steps, messageStep(op.marked(part.body), part.files, quote, info.timer))
 		quote = nil
 	}
 	return steps, err
@@ -142,6 +144,7 @@ func (op *sendOp) planEdit(ctx context.Context) ([]step, error) {
 	if err := cmp.Or(checkEdit(old.Content, edits, body), checkAge(old.Timestamp, time.Now(), op.isNoteToSelf())); err != nil {
 		return nil, err
 	}
+	body = op.marked(body)
 	// Signal wants an edit to name the version before it.
 	out := signalcli.Outgoing{Body: body, Quote: op.keptQuote(old), Replaces: cmp.Or(old.Revision, old.Timestamp)}
 	return []step{{

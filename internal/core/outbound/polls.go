@@ -6,14 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/internal/core/store"
+	"signal-mcpl/markdown"
 )
 
 func (op *sendOp) planPoll(ctx context.Context) ([]step, error) {
-	poll, err := plainPoll(op.action.Text, op.action.Options, op.action.Multiple)
+	question := op.action.Text
+	if strings.TrimSpace(question) != "" {
+		question = op.marked(markdown.Text{Plain: question}).Plain
+	}
+	poll, err := plainPoll(question, op.action.Options, op.action.Multiple)
 	if err != nil {
 		return nil, err
 	}

@@ -88,9 +88,10 @@ func (h *channelHost) unregisterGone(ctx context.Context) error {
 	h.registering.Lock()
 	defer h.registering.Unlock()
 	var gone []string
+	view := h.agent.View()
 	h.mu.Lock()
 	maps.DeleteFunc(h.labels, func(id channels.ID, _ string) bool {
-		_, known := h.agent.View().Chat(id)
+		_, known := view.Chat(id)
 		if !known {
 			gone = append(gone, string(id))
 		}
