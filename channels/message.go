@@ -37,7 +37,7 @@ func (t Timestamp) Time() time.Time { return time.UnixMilli(int64(min(max(t, 0),
 // A Kind says what happened.
 type Kind string
 
-// The kinds of [Message]. All but the first and the last three have a Target.
+// The kinds of [Message]. Those from KindReaction to KindPin have a Target.
 const (
 	KindMessage      Kind = "message"
 	KindReaction     Kind = "reaction"
@@ -48,6 +48,9 @@ const (
 	KindPin          Kind = "pin"
 	KindCall         Kind = "call"
 	KindSafetyNumber Kind = "safety-number"
+	// KindTimer is a change of the chat's disappearing-message time.
+	KindTimer Kind = "timer"
+	KindStory Kind = "story"
 	// KindReminder is the agent's own, from a schedule. Its text is in Body.
 	KindReminder Kind = "reminder"
 )
@@ -120,11 +123,14 @@ type Content struct {
 	Story       *Ref         `json:"story,omitempty"`
 	Emoji       string       `json:"emoji,omitempty"`
 	// Choices are a vote's indexes into its poll's options.
-	Choices  []int `json:"choices,omitempty"`
-	Sticker  bool  `json:"sticker,omitempty"`
-	Payment  bool  `json:"payment,omitempty"`
-	ViewOnce bool  `json:"viewOnce,omitempty"`
-	Video    bool  `json:"video,omitempty"`
+	Choices     []int  `json:"choices,omitempty"`
+	Sticker     bool   `json:"sticker,omitempty"`
+	Payment     bool   `json:"payment,omitempty"`
+	ViewOnce    bool   `json:"viewOnce,omitempty"`
+	Video       bool   `json:"video,omitempty"`
+	PaymentNote string `json:"paymentNote,omitempty"`
+	// Timer is the time that a [KindTimer] sets, in seconds.
+	Timer int `json:"timer,omitempty"`
 	// Removed takes a reaction or a pin back.
 	Removed bool `json:"removed,omitempty"`
 	ByAdmin bool `json:"byAdmin,omitempty"`

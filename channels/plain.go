@@ -21,7 +21,7 @@ func OneLine(s string, limit int) string {
 		switch {
 		case isLineBreak(r) || r == '\t':
 			return ' '
-		case isHidden(r) || strings.ContainsRune("[]［］⟦⟧", r):
+		case isHidden(r) || isSquareBracket(r):
 			return -1
 		}
 		return r
@@ -51,41 +51,6 @@ func Indent(s string) string {
 	return out.String()
 }
 
-// DisplayName returns what a chat is called in an agent's text, given the name
-// that it goes by. With namesake set, a piece of its id follows in brackets,
-// which no name can hold.
-func DisplayName(id ID, name string, namesake bool) string {
-	if id.IsGroup() {
-		name = OneLine(name, maxName)
-		switch {
-		case name == "":
-			return "unnamed"
-		case namesake || readsAsNote(name):
-			return name + " [" + short(id.Group()) + "]"
-		}
-		return name
-	}
-	// A colon would end the name early, and the rest would read as a message.
-	name = OneLine(strings.Join(strings.FieldsFunc(name, isColon), " "), maxName)
-	switch key := NameKey(name); {
-	case key == "":
-		return id.Person().short()
-	case namesake || key == agentKey:
-		return name + " [" + id.Person().short() + "]"
-	}
-	return name
-}
-
-// NameKey is equal for names that a reader would take for the same.
-func NameKey(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.L, unicode.N, unicode.So) && !unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r) {
-			return r
-		}
-		return -1
-	}, fold(OneLine(name, maxName)))
-}
-
 // fold evens out letter case and the different encodings of one character.
 func fold(s string) string { return strings.ToLower(strings.ToUpper(norm.NFKC.String(s))) }
 
@@ -99,5 +64,3 @@ func isLineBreak(r rune) bool {
 func isHidden(r rune) bool {
 	return unicode.IsControl(r) || (r > unicode.MaxLatin1 && (r == 0x200b || r == 0xfeff || unicode.Is(unicode.Bidi_Control, r)))
 }
-
-func isColon(r rune) bool { return strings.ContainsRune(":：꞉∶", r) }

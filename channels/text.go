@@ -2,9 +2,11 @@ package channels
 
 import (
 	"fmt"
-	"slices"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"signal-mcpl/markdown"
 )
@@ -12,28 +14,39 @@ import (
 // agentName stands for the author of what the agent itself sent.
 const agentName = "You"
 
-var agentKey = NameKey(agentName)
-
 // noteOpenings are the words with which the bridge's own brackets begin.
 var noteOpenings = []string{
 	"attachment not bridged", "caption", "deleted", "edited", "file", "from this account", "guest", "id", "image attached",
 	"link preview", "missed", "missed call", "no text", "no transcript", "payment notice", "pin", "poll", "reaction", "reactions",
-	"reminder", "reply to",
+	"reminder", "sent", "story", "timer", "withheld", "reply to",
 	"safety number", "shared contact", "sticker", "the quoted message", "the rest of this", "transcript", "view once",
 }
 
-// readsAsNote reports whether a group's name, in its brackets, would read as
-// one of the bridge's own.
-func readsAsNote(name string) bool {
-	key := NameKey(name)
-	return slices.ContainsFunc(noteOpenings, func(opening string) bool {
-		rest, begins := strings.CutPrefix(key, strings.ReplaceAll(opening, " ", ""))
-		return begins && (rest == "" || hasWord(strings.ReplaceAll(name, "-", " "), opening))
-	})
-}
+const maxOpeningWords = 4
+
+var noteKeys = sync.OnceValue(func() map[string]bool {
+	keys := map[string]bool{}
+	for _, opening := range noteOpenings {
+		keys[LookalikeKey(opening)] = true
+	}
+	return keys
+})
+
+// hostTag matches the start of the tags in which hosts wrap a message for their model.
+var hostTag = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)<(\s*/?\s*(?:held|channel|system-reminder)\b)`)
+})
 
 // Text returns what an agent reads for m. Only the bridge starts a line of it.
 func (r Reader) Text(m Message) string {
+	text := r.text(m)
+	if strings.Contains(text, "<") {
+		return hostTag().ReplaceAllString(text, "‹$1")
+	}
+	return text
+}
+
+func (r Reader) text(m Message) string {
 	var group string
 	if m.Channel.IsGroup() {
 		group = "[" + r.Name(m.Channel) + "] "
@@ -115,7 +128,7 @@ func (r Reader) notes(c Content) []string {
 		notes = append(notes, "sticker")
 	}
 	if c.Payment {
-		notes = append(notes, "payment notice")
+		notes = append(notes, joinLines(": ", "payment notice", c.PaymentNote))
 	}
 	if c.Poll != nil {
 		notes = append(notes, pollNote(*c.Poll))
@@ -208,6 +221,10 @@ func (r Reader) eventText(m Message) string {
 		return fmt.Sprintf("[missed call] %s tried a %s call; the bridge can't take calls", who, either(m.Video, "video", "voice"))
 	case KindReminder:
 		return "[reminder] Your own reminder, set with signal_schedule: " + Indent(m.Body.Plain)
+	case KindStory:
+		return fmt.Sprintf("[story] %s posted a story, which is not bridged", who)
+	case KindTimer:
+		return fmt.Sprintf("[timer] %s %s", who, timerChange(m.Timer))
 	case KindSafetyNumber:
 		return fmt.Sprintf("[safety number] The safety number of %s changed; their messages wait until the operator trusts it", who)
 	}
@@ -237,6 +254,14 @@ func question(poll *Poll) string {
 		return ""
 	}
 	return ": " + OneLine(poll.Question, maxExcerpt)
+}
+
+func timerChange(seconds int) string {
+	if seconds <= 0 {
+		return "turned disappearing messages off"
+	}
+	after := strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace((time.Duration(seconds) * time.Second).String())
+	return "set messages to disappear after " + after
 }
 
 func either(condition bool, yes, no string) string {

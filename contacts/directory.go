@@ -18,7 +18,7 @@ type Directory struct {
 	self   channels.Person
 	chats  map[channels.ID]channels.Chat
 	owners map[string]channels.UUID // of numbers
-	byName map[nameKey][]channels.ID
+	byName nameIndex
 	// inFile holds the chats of the contacts file. Its name wins until Signal gives one.
 	inFile   map[channels.ID]string
 	joined   map[channels.ID]bool // the policy's groups that the account is in
@@ -28,18 +28,13 @@ type Directory struct {
 	overrides map[channels.ID]Override
 }
 
-type nameKey struct {
-	group bool
-	name  string
-}
-
 // NewDirectory returns a directory that knows the chats of a contacts file, if any.
 func NewDirectory(policy Policy, inFile map[channels.ID]string) *Directory {
 	d := &Directory{
 		policy: policy,
 		chats:  map[channels.ID]channels.Chat{},
 		owners: map[string]channels.UUID{},
-		byName: map[nameKey][]channels.ID{},
+		byName: nameIndex{},
 		inFile: maps.Clone(inFile),
 		joined: map[channels.ID]bool{},
 
@@ -126,16 +121,7 @@ func (d *Directory) Forget(id channels.ID) {
 
 func (d *Directory) put(chat channels.Chat) {
 	old, person := d.chats[chat.ID], chat.ID.Person()
-	if old.Name != chat.Name {
-		was, is := nameKeyOf(chat.ID, old.Name), nameKeyOf(chat.ID, chat.Name)
-		d.byName[was] = slices.DeleteFunc(d.byName[was], func(id channels.ID) bool { return id == chat.ID })
-		if len(d.byName[was]) == 0 {
-			delete(d.byName, was)
-		}
-		if is.name != "" {
-			d.byName[is] = append(d.byName[is], chat.ID)
-		}
-	}
+	d.byName.update(old, chat)
 	if old.Number != chat.Number {
 		delete(d.owners, old.Number)
 	}
@@ -149,10 +135,6 @@ func (d *Directory) put(chat channels.Chat) {
 		d.owners[chat.Number] = person
 	}
 	d.chats[chat.ID] = chat
-}
-
-func nameKeyOf(id channels.ID, name string) nameKey {
-	return nameKey{id.IsGroup(), channels.NameKey(name)}
 }
 
 // Chat returns what is known about a chat.
@@ -212,7 +194,7 @@ func (d *Directory) Name(id channels.ID) string {
 	if name == "" && d.isSelf(id.Person()) {
 		return "me"
 	}
-	return channels.DisplayName(id, name, len(d.byName[nameKeyOf(id, name)]) > 1)
+	return d.byName.displayName(channels.Chat{ID: id, Name: name})
 }
 
 // Named returns the people who go by a name, in any letter case.
@@ -220,7 +202,7 @@ func (d *Directory) Named(name string) []channels.UUID {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	var people []channels.UUID
-	for _, id := range d.byName[nameKeyOf("", name)] {
+	for _, id := range d.byName[nameKey{name: channels.NameKey(name)}] {
 		people = append(people, id.Person())
 	}
 	return people

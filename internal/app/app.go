@@ -101,6 +101,7 @@ func coreOptions(process Options, settings config.Config, logger *slog.Logger) c
 			SplitBytes: settings.SplitBytes, SendPerMinute: settings.SendPerMinute,
 			SendDirs: settings.SendDirs, Phone: settings.Markdown == "phone" || (settings.Markdown == "" && !process.Brief),
 		},
+		Zone:         settings.Zone(),
 		HistoryMax:   settings.HistoryMax,
 		ReadReceipts: settings.ReadReceipts,
 		Debounce:     settings.Debounce(0),

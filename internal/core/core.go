@@ -51,6 +51,8 @@ type Options struct {
 	// Debounce and AutoTyping are as in [delivery.Options].
 	Debounce   time.Duration
 	AutoTyping bool
+	// Zone is as in [delivery.Options].
+	Zone *time.Location
 	// Brief is for a command that does one thing and ends. It fails on a disk
 	// that can't be written, where a receiver would go on in memory.
 	Brief bool
@@ -106,7 +108,7 @@ func Open(options Options) (*Core, error) {
 	c.Enricher = enrich.New(options.Enrich, c.Logger)
 	c.Inbound = inbound.NewReceiver(c.Accounts, c.Rules, c.Logger)
 	c.Delivery = delivery.NewService(c.Accounts, c.Rules, c.Enricher, delivery.Options{
-		ReadReceipts: options.ReadReceipts, Debounce: options.Debounce, AutoTyping: options.AutoTyping,
+		ReadReceipts: options.ReadReceipts, Debounce: options.Debounce, AutoTyping: options.AutoTyping, Zone: options.Zone,
 	}, c.Logger)
 	c.Outbound = outbound.NewService(c.Accounts, c.Rules, options.Outbound, c.Logger)
 	return c, nil

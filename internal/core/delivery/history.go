@@ -77,6 +77,7 @@ func (s *Session) History(ctx context.Context, q Query) (Page, error) {
 	if !query.Forward() {
 		slices.Reverse(page.Messages)
 	}
+	s.noteWithheld(view, q, page)
 	return page, view.Log.MarkSeen(seqsOf(page.Messages))
 }
 
@@ -92,7 +93,7 @@ func withoutSameID(page []Message, next Message) []Message {
 // renderWithReactions writes a message's reactions as a note above its id.
 func (s *Session) renderWithReactions(ctx context.Context, view access.View, entry store.HistoryEntry) Message {
 	s.service.enricher.CompleteForHistory(ctx, view, &entry.Message)
-	m := s.service.renderComplete(ctx, view, entry.Entry, renderOptions{})
+	m := s.service.renderComplete(ctx, view, entry.Entry, renderOptions{history: true})
 	if len(entry.Reactions) > 0 {
 		reader := view.Reader()
 		var reactions []string
@@ -102,8 +103,7 @@ func (s *Session) renderWithReactions(ctx context.Context, view access.View, ent
 		if others := len(entry.Reactions) - len(reactions); others > 0 {
 			reactions = append(reactions, fmt.Sprintf("and %d more", others))
 		}
-		last := strings.LastIndexByte(m.Text, '\n')
-		m.Text = m.Text[:last] + "\n[reactions: " + strings.Join(reactions, ", ") + "]" + m.Text[last:]
+		m.addNote("reactions: " + strings.Join(reactions, ", "))
 	}
 	return m
 }

@@ -2,7 +2,9 @@ package delivery
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"time"
 
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
@@ -32,6 +34,8 @@ func (m Message) Addressed() bool { return slices.Contains(m.Tags, channels.TagA
 type renderOptions struct {
 	images     bool
 	coalescing bool
+	// history is set where the time is given beside the text.
+	history bool
 }
 
 // render turns an entry into what an agent reads. Whatever can't be had becomes a note.
@@ -56,7 +60,24 @@ func (s *Service) renderComplete(ctx context.Context, view access.View, e store.
 	reader.Coalescing = options.coalescing
 	m.AuthorName, m.ChatName = reader.Author(m.Message), view.Dir.Name(m.Channel)
 	m.Text, m.Tags = reader.Text(m.Message), reader.Tags(m.Message)
+	if age := time.Since(m.Timestamp.Time()); age > lateAfter && !options.history && s.options.Zone != nil {
+		sent := m.Timestamp.Time().In(s.options.Zone).Format("Mon 2006-01-02 15:04 MST")
+		m.addNote(fmt.Sprintf("sent %s ago, %s", roughly(age), sent))
+	}
 	return m
+}
+
+// lateAfter is the age from which a message that is delivered says when it was sent.
+const lateAfter = 10 * time.Minute
+
+func roughly(age time.Duration) string {
+	switch {
+	case age < 2*time.Hour:
+		return fmt.Sprintf("%.0f minutes", age.Minutes())
+	case age < 48*time.Hour:
+		return fmt.Sprintf("%.0f hours", age.Hours())
+	}
+	return fmt.Sprintf("%.0f days", age.Hours()/24)
 }
 
 func seqsOf(messages []Message) []int64 {

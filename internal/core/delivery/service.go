@@ -24,6 +24,8 @@ import (
 
 // Options configure a [Service].
 type Options struct {
+	// Zone is that in which a late message says when it was sent. With nil, none does.
+	Zone *time.Location
 	// ReadReceipts marks a message read once an agent has accepted it. Run [Service.SendReceipts] too.
 	ReadReceipts bool
 	// Debounce is how long a chat must be quiet before its messages are handed over, together.

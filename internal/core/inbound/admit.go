@@ -129,6 +129,9 @@ func (in *intake) decide(e signalcli.Event) decision {
 			in.updateKnownChat(e, verdict)
 			in.drop(string(verdict))
 			in.recordNotHeard(e, verdict)
+			if m.Kind == channels.KindMessage && m.Channel.IsGroup() && in.view.Admits(m.Channel) {
+				in.batch.Messages = append(in.batch.Messages, channels.Message{Kind: store.KindWithheld, Channel: m.Channel, Timestamp: m.Timestamp})
+			}
 		}
 		return discarded
 	}

@@ -22,7 +22,10 @@ type envelope struct {
 	ServerDelivered channels.Timestamp `json:"serverDeliveredTimestamp"`
 	Data            *dataMessage       `json:"dataMessage"`
 	Edit            *editMessage       `json:"editMessage"`
-	Sync            struct {
+	Story           *struct {
+		GroupID string `json:"groupId"`
+	} `json:"storyMessage"`
+	Sync struct {
 		Sent *sentMessage `json:"sentMessage"`
 	} `json:"syncMessage"`
 	Call struct {
@@ -67,8 +70,10 @@ type dataMessage struct {
 	Previews    []channels.Link    `json:"previews"`
 	Contacts    []sharedContact    `json:"contacts"`
 	Sticker     *sticker           `json:"sticker"`
-	Payment     *struct{}          `json:"payment"`
-	Story       *struct {
+	Payment     *struct {
+		Note string `json:"note"`
+	} `json:"payment"`
+	Story *struct {
 		authored
 		Timestamp channels.Timestamp `json:"sentTimestamp"`
 	} `json:"storyContext"`
@@ -155,16 +160,29 @@ type attachment struct {
 
 type sharedContact struct {
 	Name struct {
+		Prefix   string `json:"prefix"`
+		Suffix   string `json:"suffix"`
 		Nickname string `json:"nickname"`
 		Given    string `json:"given"`
 		Middle   string `json:"middle"`
 		Family   string `json:"family"`
 	} `json:"name"`
-	Phones       []contactDetail `json:"phone"`
-	Emails       []contactDetail `json:"email"`
-	Organization string          `json:"organization"`
+	Phones    []contactDetail `json:"phone"`
+	Emails    []contactDetail `json:"email"`
+	Addresses []struct {
+		Street       string `json:"street"`
+		Box          string `json:"pobox"`
+		Neighborhood string `json:"neighborhood"`
+		City         string `json:"city"`
+		Region       string `json:"region"`
+		Postcode     string `json:"postcode"`
+		Country      string `json:"country"`
+	} `json:"address"`
+	Organization string `json:"organization"`
 }
 
 type contactDetail struct {
 	Value string `json:"value"`
+	Type  string `json:"type"`
+	Label string `json:"label"`
 }

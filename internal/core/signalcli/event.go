@@ -88,6 +88,9 @@ func (e *Event) translate(env *envelope) error {
 		data = &edit.Data
 		data.SetsTimer = false // an edit changes nothing but its text
 	}
+	if story := env.Story; story != nil && story.GroupID != "" {
+		data = &dataMessage{Group: &groupInfo{ID: story.GroupID}}
+	}
 	if err := e.locate(data); err != nil {
 		return err
 	}
@@ -97,6 +100,8 @@ func (e *Event) translate(env *envelope) error {
 	case e.Exception == "UntrustedIdentityException":
 		m.Kind = channels.KindSafetyNumber
 	case e.Exception != "":
+	case env.Story != nil:
+		m.Kind = channels.KindStory
 	case edit != nil:
 		// Edits skip the daemon's group checks, so nothing but their text counts.
 		m.Kind, m.Target = channels.KindEdit, channels.Ref{Author: m.Author, Timestamp: edit.Target}
@@ -195,6 +200,8 @@ func (e *Event) fillMessage(m *channels.Message, data *dataMessage) {
 		m.Kind, m.Target = channels.KindPin, e.target(data.Pin)
 	case data.Unpin != nil:
 		m.Kind, m.Target, m.Removed = channels.KindPin, e.target(data.Unpin), true
+	case data.SetsTimer:
+		m.Kind, m.Timer = channels.KindTimer, data.ExpiresIn
 	case data.ViewOnce:
 		m.Kind, m.ViewOnce = channels.KindMessage, true
 	case data.Message != "" || len(data.Attachments)+len(data.Contacts) > 0 ||
@@ -226,6 +233,9 @@ func (e *Event) content(data *dataMessage) channels.Content {
 		if file.ContentType != longTextType {
 			c.Attachments = append(c.Attachments, file.described())
 		}
+	}
+	if data.Payment != nil {
+		c.PaymentNote = data.Payment.Note
 	}
 	if data.Sticker != nil {
 		c.Attachments = append(c.Attachments, data.Sticker.described())
@@ -276,13 +286,23 @@ func (e *Event) text(plain string, s styling) markdown.Text {
 }
 
 func (c sharedContact) card() channels.Card {
-	name := strings.Join(strings.Fields(c.Name.Given+" "+c.Name.Middle+" "+c.Name.Family), " ")
+	joined := func(parts ...string) string { return strings.Join(strings.Fields(strings.Join(parts, " ")), " ") }
+	name := joined(c.Name.Prefix, c.Name.Given, c.Name.Middle, c.Name.Family, c.Name.Suffix)
 	card := channels.Card{Name: cmp.Or(name, c.Name.Nickname)}
 	for _, detail := range slices.Concat(c.Phones, c.Emails) {
+		if label := cmp.Or(detail.Label, strings.ToLower(detail.Type)); label != "" && label != "custom" {
+			detail.Value += " (" + label + ")"
+		}
 		card.Details = append(card.Details, detail.Value)
+	}
+	for _, a := range c.Addresses {
+		card.Details = append(card.Details, joined(a.Street, a.Box, a.Neighborhood, a.Postcode, a.City, a.Region, a.Country))
 	}
 	if c.Organization != "" {
 		card.Details = append(card.Details, c.Organization)
+	}
+	if name != "" && c.Name.Nickname != "" && c.Name.Nickname != name {
+		card.Details = append(card.Details, "called "+c.Name.Nickname)
 	}
 	return card
 }

@@ -100,6 +100,8 @@ func (a *appender) add(m channels.Message, deliverable bool) {
 		a.edit(m, deliverable)
 	case channels.KindDelete:
 		a.delete(m, deliverable)
+	case KindWithheld:
+		a.withhold(m)
 	case channels.KindSafetyNumber:
 		if !a.reportedSafetyNumber(m) {
 			a.insert(m, deliverable)

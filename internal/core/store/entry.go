@@ -75,6 +75,9 @@ func (l *Log) complete(t *tx, e *Entry) {
 			quote.Body, quote.File, quote.Gone = quoted.Body.Clamp(), "", quoted.Erased
 			quote.Thumbnail = nil
 			quote.ByAgent = quoted.Origin == channels.FromAgent
+			if quoted.Poll != nil {
+				quote.Body = markdown.Text{Plain: quoted.Poll.Question}
+			}
 			if len(quoted.Attachments) > 0 {
 				quote.File, quote.Fetchable = quoted.Attachments[0].Label(), quoted.Attachments[0].ID != ""
 			}

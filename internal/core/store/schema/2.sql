@@ -115,3 +115,4 @@ CREATE TABLE rounds (
     heard   INTEGER NOT NULL,
     PRIMARY KEY (account, channel)
 ) WITHOUT ROWID;
+CREATE INDEX entries_withheld ON entries (channel) WHERE kind = 'withheld';

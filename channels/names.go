@@ -1,0 +1,96 @@
+package channels
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"go.mau.fi/util/confusable"
+	"golang.org/x/text/unicode/norm"
+)
+
+// reservedNames are what the bridge itself calls people.
+var reservedNames = []string{agentName, "me", "someone", "An admin"}
+
+// DisplayName returns what a chat is called in an agent's text, given the name
+// that it goes by. With namesake set, a piece of its id follows in brackets,
+// which no name can hold. So it does for a name that reads as one of the bridge's own.
+func DisplayName(id ID, name string, namesake bool) string {
+	shown := ShownName(id, name)
+	switch {
+	case id.IsGroup() && (namesake || readsAsNote(shown)):
+		return shown + " [" + short(id.Group()) + "]"
+	case id.IsGroup() || (shown == id.Person().short() && !namesake):
+		return shown
+	case namesake || readsAsReserved(shown):
+		return shown + " [" + id.Person().short() + "]"
+	}
+	return shown
+}
+
+// ShownName is [DisplayName] before anything is added to tell namesakes apart.
+func ShownName(id ID, name string) string {
+	if id.IsGroup() {
+		if name = OneLine(name, maxName); name == "" {
+			return "unnamed"
+		}
+		return name
+	}
+	// A colon would end the name early, and the rest would read as a message.
+	if name = OneLine(strings.Join(strings.FieldsFunc(name, isColon), " "), maxName); NameKey(name) == "" {
+		return id.Person().short()
+	}
+	return name
+}
+
+// NameKey is equal for names that differ only in letter case, spacing, punctuation or encoding.
+func NameKey(name string) string { return strings.Map(visibleOnly, fold(OneLine(name, maxName))) }
+
+// LookalikeKey is equal for names whose letters look the same, in whatever
+// alphabet, by Unicode's table of confusables (UTS 39). It ignores accents too.
+func LookalikeKey(name string) string {
+	// The table maps a capital I to l, so letter case can be evened out only after it.
+	key := confusable.Skeleton(strings.ToLower(confusable.Skeleton(OneLine(name, maxName))))
+	return strings.Map(visibleOnly, strings.ReplaceAll(strings.ToLower(norm.NFKD.String(key)), "i", "l"))
+}
+
+func visibleOnly(r rune) rune {
+	const blankBraille = '\u2800'
+	if unicode.In(r, unicode.L, unicode.N, unicode.So) && r != blankBraille && !unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r) {
+		return r
+	}
+	return -1
+}
+
+// readsAsReserved reports whether a name could pass for one that the bridge gives, which for somebody without a name is a piece of their id.
+func readsAsReserved(name string) bool {
+	key := LookalikeKey(name)
+	isID := len(key) == len(short(key+"        ")) && strings.Trim(key, "ol23456789abcdef") == ""
+	return isID || slices.ContainsFunc(reservedNames, func(reserved string) bool {
+		return len(key) <= 2*len(reserved) && key == LookalikeKey(reserved)
+	})
+}
+
+// readsAsNote reports whether a group's name, in its brackets, would read as one of the bridge's own.
+func readsAsNote(name string) bool {
+	var words []string
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) }) {
+		words = append(words, LookalikeKey(word))
+	}
+	for count := range min(len(words), maxOpeningWords) {
+		if noteKeys()[strings.Join(words[:count+1], "")] {
+			return true
+		}
+	}
+	return noteKeys()[LookalikeKey(name)]
+}
+
+func isColon(r rune) bool {
+	return r == ':' || (r >= utf8.RuneSelf && strings.Contains(confusable.Skeleton(norm.NFKC.String(string(r))), ":"))
+}
+
+// isSquareBracket also takes the other brackets that are as angular.
+func isSquareBracket(r rune) bool {
+	return r == '[' || r == ']' || (r >= utf8.RuneSelf && strings.ContainsRune("［］⟦⟧⁅⁆【】〖〗〚〛〔〕❲❳⦋⦌⦍⦎⦏⦐﹇﹈⎡⎣⎤⎦⌈⌉⌊⌋⸢⸣⸤⸥", r))
+}
