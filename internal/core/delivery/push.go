@@ -42,7 +42,7 @@ const (
 	Accepted Status = iota
 	// Withheld messages are left to the history.
 	Withheld
-	// Postponed messages are offered again after a growing pause, and no attempt is counted.
+	// Postponed messages are offered again after a growing pause, without other chats, and no attempt is counted.
 	Postponed
 	// Refused messages are offered again after a pause, ten times in all.
 	Refused

@@ -3,6 +3,7 @@ package outbound_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -68,5 +69,19 @@ func TestSlowTypingHoldsUpNoSend(t *testing.T) {
 		require.NoError(t, slow.Wait(b.Ctx))
 
 		assert.True(t, b.MustPublish(DM(SenderA), "hello yourself").Delivered)
+	})
+}
+
+func TestOnlyTheLatestTypingRequestCounts(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := StartTyping(t, Setup{})
+		slow := b.Signal.Inject(signalsim.Fault{Method: "sendTyping", Hold: true, AfterEffect: true})
+
+		// This returns once the indicator shows in another chat.
+		b.TypeIn(DM(SenderA), "start", "start", "start", "start", "stop")
+		slow.Release()
+		time.Sleep(time.Second)
+
+		assert.Equal(t, []bool{false, false, true}, stops(b.Signal.Sent(signalsim.KindTyping)))
 	})
 }

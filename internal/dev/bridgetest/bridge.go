@@ -26,6 +26,8 @@ type Setup struct {
 	Env    Settings
 	Host   *hostsim.Profile
 	Script hostsim.Script
+	// Through, if set, wraps the host's connection.
+	Through func(hostsim.Conn) hostsim.Conn
 }
 
 // A Bridge is a running instance and the host that is connected to it.
@@ -80,6 +82,9 @@ func (w *World) Launch(s Setup) *Bridge {
 	b := &Bridge{World: w, Setup: s, Stderr: &SyncBuffer{}, Stream: len(w.Signal.Streams())}
 	var conn hostsim.Conn
 	b.Process, conn = w.connect(s.Env, b.Stderr)
+	if s.Through != nil {
+		conn = s.Through(conn)
+	}
 	b.Attach(conn, hostsim.Options{Profile: *cmp.Or(s.Host, &hostsim.AgentFramework), Script: s.Script})
 	return b
 }

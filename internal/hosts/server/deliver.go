@@ -23,11 +23,11 @@ const (
 // A channelHost is the MCPL side of a connection.
 type channelHost struct {
 	*stream
-	registering sync.Mutex
 
-	mu     sync.Mutex
-	labels map[channels.ID]string // of the registered channels
-	closed map[channels.ID]*closedChannel
+	mu          sync.Mutex
+	labels      map[channels.ID]string // of the registered channels
+	registering map[channels.ID]*registration
+	closed      map[channels.ID]*closedChannel
 	// These are the ends of the policies under which the host refused a method.
 	incomingDenied, pushDenied <-chan struct{}
 }
@@ -77,9 +77,12 @@ func (h *channelHost) Deliver(ctx context.Context, deliveries []delivery.Message
 	if via == notSent {
 		return h.withhold(deliveries), nil
 	}
-	refused, err := h.register(ctx, chatsOf(deliveries))
+	refused, answered, err := h.register(ctx, chatsOf(deliveries))
 	if err != nil {
 		return nil, err
+	}
+	if !answered { // a postponed chat is offered again without the others
+		return slices.Repeat([]delivery.Result{{Status: delivery.Postponed, RetryAfter: time.Millisecond}}, len(deliveries)), nil
 	}
 	isRefused := func(d delivery.Message) bool { _, no := refused[d.Channel]; return no }
 	var results []mcpl.Result

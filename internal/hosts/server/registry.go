@@ -4,48 +4,114 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/hosts/mcpl"
 )
 
-// registerPage is small enough for a message to get its turn between pages.
-const registerPage = 200
+const (
+	// registerPage is small enough for a message to get its turn between pages.
+	registerPage = 200
+	// registerWait is how long anything but a chat's own messages waits for the host's answer about it.
+	registerWait = 250 * time.Millisecond
+)
 
-// register brings the host up to date on some chats, and returns its results for
-// those that it refused.
-func (h *channelHost) register(ctx context.Context, chats []channels.Chat) (map[channels.ID]mcpl.Result, error) {
+// A registration is a channels/register request. Its results are set once answered is closed.
+type registration struct {
+	answered chan struct{}
+	refused  map[channels.ID]mcpl.Result
+	err      error
+}
+
+// register brings the host up to date on the chats of some messages, and returns its
+// results for those that it refused. Only for a single chat does it wait as long as that
+// takes; otherwise it may report that there is no answer yet.
+func (h *channelHost) register(ctx context.Context, chats []channels.Chat) (refused map[channels.ID]mcpl.Result, answered bool, err error) {
 	if added, renamed := h.differences(chats); added == nil && renamed == nil {
-		return nil, nil
+		return nil, true, nil
 	}
-	h.registering.Lock()
-	defer h.registering.Unlock()
+	// A request under way may do the job. If it is slow, that may be for another chat in it.
+	soon, cancel := context.WithTimeout(ctx, registerWait)
+	defer cancel()
+	for _, chat := range chats {
+		if earlier := h.pendingRegistration(chat.ID); earlier != nil {
+			async.Wait(soon, earlier.answered)
+		}
+	}
 	added, renamed := h.differences(chats)
-	refused := map[channels.ID]mcpl.Result{}
-	if added != nil {
-		results, err := h.conn.Register(ctx, added)
-		if err != nil {
-			return nil, err
-		}
-		for i, result := range results {
-			if result.Status != mcpl.Accepted {
-				refused[channels.ID(added[i].ID)] = result
-			}
-		}
+	h.change(ctx, renamed, nil)
+	r := h.startRegistration(ctx, added)
+	if len(chats) == 1 {
+		async.Wait(ctx, r.answered)
+	} else {
+		awaitBriefly(r.answered)
 	}
-	if renamed != nil {
-		if err := h.conn.Change(ctx, renamed, nil); err != nil {
-			return nil, err
-		}
+	if !async.IsClosed(r.answered) {
+		return nil, false, ctx.Err()
+	}
+	return r.refused, true, r.err
+}
+
+func awaitBriefly(answered <-chan struct{}) {
+	select {
+	case <-answered:
+	case <-time.After(registerWait):
+	}
+}
+
+func (h *channelHost) pendingRegistration(chat channels.ID) *registration {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.registering[chat]
+}
+
+func (h *channelHost) startRegistration(ctx context.Context, added []mcpl.Descriptor) *registration {
+	r := &registration{answered: make(chan struct{}), refused: map[channels.ID]mcpl.Result{}}
+	if added == nil {
+		close(r.answered)
+		return r
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, d := range slices.Concat(added, renamed) {
-		if _, no := refused[channels.ID(d.ID)]; !no {
-			h.labels[channels.ID(d.ID)] = d.Label
-		}
+	for _, d := range added {
+		h.registering[channels.ID(d.ID)] = r
 	}
-	return refused, nil
+	go func() {
+		defer close(r.answered)
+		var results []mcpl.Result
+		results, r.err = h.conn.Register(ctx, added)
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		maps.DeleteFunc(h.registering, func(_ channels.ID, other *registration) bool { return other == r })
+		for i, result := range results {
+			if chat := channels.ID(added[i].ID); result.Status == mcpl.Accepted {
+				h.labels[chat] = added[i].Label
+			} else {
+				r.refused[chat] = result
+			}
+		}
+	}()
+	return r
+}
+
+// change tells the host of chats that were renamed or are gone. Nothing depends on its answer.
+func (h *channelHost) change(ctx context.Context, renamed []mcpl.Descriptor, gone []string) {
+	if renamed == nil && gone == nil {
+		return
+	}
+	h.mu.Lock()
+	for _, d := range renamed {
+		h.labels[channels.ID(d.ID)] = d.Label
+	}
+	h.mu.Unlock()
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		_ = h.conn.Change(ctx, renamed, gone) // it fails only if the connection has ended
+	}()
+	awaitBriefly(answered)
 }
 
 func (h *channelHost) differences(chats []channels.Chat) (added, renamed []mcpl.Descriptor) {
@@ -68,13 +134,11 @@ func (h *channelHost) keepRegistered(ctx context.Context) {
 		changed, policy := h.Tools.Core.Accounts.ChatsChanged(), h.conn.Policy()
 		chats := h.agent.View().Chats()
 		for page := range slices.Chunk(chats, registerPage) {
-			if _, err := h.register(ctx, page); err != nil {
-				return
-			}
+			added, renamed := h.differences(slices.DeleteFunc(page, func(c channels.Chat) bool { return h.pendingRegistration(c.ID) != nil }))
+			awaitBriefly(h.startRegistration(ctx, added).answered)
+			h.change(ctx, renamed, nil)
 		}
-		if h.unregisterGone(ctx) != nil {
-			return
-		}
+		h.change(ctx, nil, h.forgetGone())
 		select {
 		case <-changed:
 		case <-policy.Replaced():
@@ -84,12 +148,11 @@ func (h *channelHost) keepRegistered(ctx context.Context) {
 	}
 }
 
-func (h *channelHost) unregisterGone(ctx context.Context) error {
-	h.registering.Lock()
-	defer h.registering.Unlock()
-	var gone []string
+// forgetGone returns the registered chats that are no longer known.
+func (h *channelHost) forgetGone() (gone []string) {
 	view := h.agent.View()
 	h.mu.Lock()
+	defer h.mu.Unlock()
 	maps.DeleteFunc(h.labels, func(id channels.ID, _ string) bool {
 		_, known := view.Chat(id)
 		if !known {
@@ -97,9 +160,5 @@ func (h *channelHost) unregisterGone(ctx context.Context) error {
 		}
 		return !known
 	})
-	h.mu.Unlock()
-	if gone == nil {
-		return nil
-	}
-	return h.conn.Change(ctx, nil, gone)
+	return gone
 }

@@ -19,7 +19,9 @@ import (
 
 // newChannelHost serves the host's requests about channels.
 func newChannelHost(s *stream) *channelHost {
-	h := &channelHost{stream: s, labels: map[channels.ID]string{}, closed: map[channels.ID]*closedChannel{}}
+	h := &channelHost{
+		stream: s, labels: map[channels.ID]string{}, registering: map[channels.ID]*registration{}, closed: map[channels.ID]*closedChannel{},
+	}
 	handle(h, "channels/list", mcpl.Register, h.list)
 	handle(h, "channels/open", mcpl.Lifecycle, h.openChannel)
 	handle(h, "channels/close", mcpl.Lifecycle, h.closeChannel)

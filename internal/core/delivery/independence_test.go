@@ -1,0 +1,76 @@
+package delivery_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/signalsim"
+
+	. "signal-mcpl/internal/dev/bridgetest"
+)
+
+func manyPeople(n int) (people []signalsim.Person) {
+	for i := range n {
+		people = append(people, signalsim.Person{
+			UUID: fmt.Sprintf("aaaa0000-0000-4000-8000-%012d", i), Number: fmt.Sprintf("+1303555%04d", i), Name: fmt.Sprint("Sender ", i),
+		})
+	}
+	return people
+}
+
+func TestSlowChatsHoldUpNoOther(t *testing.T) {
+	people := manyPeople(20)
+	onEveryHost(t, nil, func(t *testing.T, b *Bridge, wakes wakingHost) {
+		slow := b.Signal.Inject(signalsim.Fault{Method: "getAttachment", Hold: true, Times: signalsim.Always})
+		defer slow.Release()
+		for _, person := range people {
+			b.Signal.Emit(signalsim.Text(person, strings.Repeat("a", 3000)+"ending"))
+			b.Signal.Emit(signalsim.Text(person, "behind"))
+		}
+		b.Signal.Emit(signalsim.Text(SenderA, "quick"))
+		time.Sleep(600 * time.Millisecond)
+
+		require.Len(t, wakes(), 1)
+		assert.Contains(t, wakes()[0], "quick")
+		assert.NotContains(t, wakes()[0], "behind")
+
+		slow.Release()
+		time.Sleep(5 * time.Second)
+		assert.Equal(t, len(people), strings.Count(strings.Join(wakes(), ""), "behind"))
+	}, WithPeople(people...), BeforeInlining, FilesElsewhere)
+}
+
+func TestUnansweredRequestsAndHangingCallsHoldUpNoOtherChat(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		people := manyPeople(12)
+		b := NewWorld(t, WithPeople(people...)).Start(Setup{Script: func(d hostsim.Delivery) hostsim.Verdict {
+			if strings.Contains(d.Text(), "unanswered") {
+				return hostsim.Hold()
+			}
+			return hostsim.Accept()
+		}})
+		defer b.Signal.Inject(signalsim.Fault{Method: "sendReceipt", Hold: true, Times: len(people)}).Release()
+		defer b.Signal.Inject(signalsim.Fault{Method: "send", Hold: true, Times: len(people)}).Release()
+		for _, person := range people {
+			b.Hear(signalsim.Text(person, "accepted"))
+			b.Signal.Emit(signalsim.Text(person, "unanswered"))
+			time.Sleep(300 * time.Millisecond)
+		}
+		for _, person := range people {
+			b.BeginTool("signal_send", Letter{Recipient: person.UUID, Message: "hangs"})
+		}
+		time.Sleep(100 * time.Millisecond)
+		began := time.Now()
+
+		b.AwaitReceipt(b.Signal.Emit(signalsim.Text(SenderA, "quick")))
+		assert.Less(t, time.Since(began), time.Second)
+		b.Send(SenderA.UUID, "the answer")
+		assert.Less(t, time.Since(began), 4*time.Second)
+	})
+}

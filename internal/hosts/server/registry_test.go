@@ -1,0 +1,54 @@
+package server_test
+
+import (
+	"bytes"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/signalsim"
+
+	. "signal-mcpl/internal/dev/bridgetest"
+)
+
+// A deafConn drops the requests of a method that name a chat.
+type deafConn struct {
+	hostsim.Conn
+	method, chat string
+	dropped      atomic.Int32
+}
+
+func (c *deafConn) ReadFrame() ([]byte, error) {
+	for {
+		frame, err := c.Conn.ReadFrame()
+		if err != nil || !bytes.Contains(frame, []byte(`"`+c.method+`"`)) || !bytes.Contains(frame, []byte(c.chat)) {
+			return frame, err
+		}
+		c.dropped.Add(1)
+	}
+}
+
+func TestUnansweredRegistrationHoldsUpNoOtherChat(t *testing.T) {
+	for method, heardFromB := range map[string]int{"channels/register": 0, "channels/changed": 2} {
+		FakeClockRun(t, method, func(t *testing.T) {
+			w := NewWorld(t)
+			conn := &deafConn{method: method, chat: SenderB.UUID}
+			b := w.Start(Setup{Through: func(c hostsim.Conn) hostsim.Conn { conn.Conn = c; return conn }})
+			b.Signal.Emit(signalsim.Text(SenderB, "first"))
+			b.Signal.Emit(signalsim.Text(SenderA, "beside it"))
+			time.Sleep(time.Second)
+			b.Signal.Emit(signalsim.Text(w.Rename(SenderB, "Renamed"), "second"))
+			b.Signal.Emit(signalsim.GroupText(SenderA, GroupOne, "in a new chat"))
+			time.Sleep(time.Second)
+
+			assert.Len(t, b.Accepted(), 2+heardFromB)
+			dropped := conn.dropped.Load()
+			assert.Positive(t, dropped)
+			time.Sleep(10 * time.Second)
+			assert.Equal(t, dropped, conn.dropped.Load(), "it isn't asked again and again")
+		})
+	}
+}
