@@ -10,12 +10,14 @@ import (
 	"slices"
 	"testing"
 
+	"signal-mcpl/internal/dev/agentsim"
 	. "signal-mcpl/internal/dev/bridgetest"
 )
 
 var buildFlags []string
 
 func TestMain(m *testing.M) {
+	agentsim.Main()
 	flag.StringVar(&Binary, "binary", "", "test this binary instead of building one")
 	if err := buildAndRun(m); err != nil {
 		log.Fatal(err)

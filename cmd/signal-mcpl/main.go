@@ -39,6 +39,7 @@ func commands() []command {
 	return []command{
 		{"--stdio", "", "serve one MCPL or MCP host on stdin and stdout", runStdio},
 		{"serve", "", "keep receiving, and serve hosts on SIGNAL_LISTEN", runServe},
+		{"run", "[--exec] -- <agent>", "keep receiving, and have an ACP agent or a script answer", runAgent},
 		{"service", "install|uninstall|status", "run signal-cli and serve as systemd user units", runService},
 		{"token", "create|list|revoke [<name>]", "manage the tokens that serve takes", runToken},
 		{"link", "", "link the daemon to a phone, with a QR code", runLink},

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 
 	"signal-mcpl/internal/operator/service"
@@ -13,15 +14,24 @@ func runService(ctx context.Context, args []string) error {
 	flags := newFlags("service")
 	flags.BoolVar(&options.ServeOnly, "serve-only", false, "install no unit for signal-cli")
 	flags.BoolVar(&options.NoNamespaces, "no-namespaces", false, "leave out the hardening that needs a user namespace")
+	flags.BoolVar(&options.Exec, "exec", false, "start the program after -- for each turn, as run --exec does")
+	if i := slices.Index(args, "--"); i >= 0 {
+		args, options.Agent = args[:i], args[i+1:]
+	}
 	args, err := parseArgs(flags, args, 1, 1)
 	if err != nil {
 		return err
+	}
+	if len(options.Agent) == 0 && (options.Exec || options.Agent != nil) {
+		return usageError("name the agent, as in: signal-mcpl service install -- claude-agent-acp")
 	}
 	var command func(*service.Manager, context.Context) error
 	switch verb := strings.ToLower(strings.TrimSpace(args[0])); {
 	case verb == "install":
 		command = func(m *service.Manager, ctx context.Context) error { return m.Install(ctx, options) }
-	case options != service.Options{}:
+	case options.Agent != nil:
+		return usageError("an agent is only for install")
+	case options.ServeOnly || options.NoNamespaces:
 		return usageError("--serve-only and --no-namespaces are only for install")
 	case verb == "uninstall":
 		command = (*service.Manager).Uninstall

@@ -30,6 +30,13 @@ type ListenFunc func(network, address string) (net.Listener, error)
 // ends. Once it has started, it runs whileReady beside that. It closes the app,
 // also if it fails to start.
 func (a *App) Serve(ctx context.Context, listen ListenFunc, whileReady func(context.Context)) error {
+	if a.Config.Listen == "" && !a.Config.Persist {
+		return errors.Join(errors.New("with SIGNAL_PERSIST=false and no SIGNAL_LISTEN, nobody could read what serve receives"), a.Close())
+	}
+	return a.serve(ctx, listen, whileReady)
+}
+
+func (a *App) serve(ctx context.Context, listen ListenFunc, whileReady func(context.Context)) error {
 	serve, err := a.listen(listen)
 	if err != nil {
 		return errors.Join(err, a.Close())
@@ -48,9 +55,6 @@ func (a *App) Serve(ctx context.Context, listen ListenFunc, whileReady func(cont
 // listen does what can fail before the stream is opened, since a reader that leaves costs messages.
 func (a *App) listen(listen ListenFunc) (serve func(context.Context) error, err error) {
 	if a.Config.Listen == "" {
-		if !a.Config.Persist {
-			return nil, errors.New("with SIGNAL_PERSIST=false and no SIGNAL_LISTEN, nobody could read what serve receives")
-		}
 		return func(ctx context.Context) error { <-ctx.Done(); return nil }, nil
 	}
 	token, err := a.Config.Token()

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 
+	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/core/outbound"
 )
@@ -13,6 +14,8 @@ type AgentOptions struct {
 	// Name marks the agent's sends as its own. Empty means Consumer.
 	Name string
 	Role outbound.Role
+	// Done, if set, is told of each action that did not fail.
+	Done func(channels.ID, outbound.Action)
 }
 
 // An Agent is one host's way to read and to send. It is safe for concurrent use.
@@ -26,6 +29,7 @@ func (c *Core) Agent(options AgentOptions) (*Agent, error) {
 	session, err := c.Delivery.Connect(options.SessionOptions)
 	sender := c.Outbound.Sender(outbound.SenderOptions{
 		Name: cmp.Or(options.Name, options.Consumer), Role: options.Role, Scope: options.Scope, Acted: session.ActedIn,
+		Done: options.Done,
 	})
 	session.ShowTypingWith(sender.KeepTyping)
 	return &Agent{session, sender}, err

@@ -41,6 +41,9 @@ func (s *Sender) Do(ctx context.Context, recipient string, action Action) Outcom
 	if outcome.Status != Failed && s.options.Acted != nil {
 		s.options.Acted(op.to.chat)
 	}
+	if outcome.Status != Failed && s.options.Done != nil {
+		s.options.Done(op.to.chat, action)
+	}
 	s.logger.Debug("sent", "verb", action.Verb, "status", outcome.Status)
 	return outcome
 }

@@ -28,6 +28,8 @@ type SenderOptions struct {
 	Scope access.Scope
 	// Acted, if set, is told of each chat in which an action did not fail.
 	Acted func(channels.ID)
+	// Done is like Acted, with the action.
+	Done func(channels.ID, Action)
 }
 
 // A Sender acts on Signal for one agent. It is safe for concurrent use, and needs no closing.

@@ -34,6 +34,8 @@ type Options struct {
 	Logger *slog.Logger
 	// ClaudeChannel wakes a host that speaks no MCPL as Claude Code expects.
 	ClaudeChannel bool
+	// ToolsOnly is for a host that gets its messages some other way. It has no consumer.
+	ToolsOnly bool
 	// OnHangUp, if set, is called as soon as the connection starts to end.
 	OnHangUp func()
 }
@@ -55,7 +57,7 @@ func Serve(ctx context.Context, frames mcpl.Frames, options Options) error {
 	pushed := make(chan struct{})
 	workers.Go(func() {
 		defer close(pushed)
-		if async.Wait(ctx, s.connected) {
+		if async.Wait(ctx, s.connected) && !options.ToolsOnly {
 			s.push(ctx, host)
 		}
 	})

@@ -55,7 +55,7 @@ func newSession(options Options, c transport, sdk mcp.ServerOptions) *session {
 	s.server = mcp.NewServer(&mcp.Implementation{Name: "signal-mcpl", Version: options.Version}, &sdk)
 	s.server.AddReceivingMiddleware(s.intercept)
 	s.tools = sync.OnceValue(func() *tools.Set {
-		return tools.Add(s.server, options.Tools, tools.Connection{Agent: s.agent, Pushed: c.pushed()})
+		return tools.Add(s.server, options.Tools, tools.Connection{Agent: s.agent, Pushed: c.pushed() || options.ToolsOnly})
 	})
 	return s
 }
@@ -75,7 +75,7 @@ func (s *session) connectAgent(client *mcp.Implementation) error {
 	options.Name = s.Consumer(name)
 	options.CannotAnswer = !s.transport.pushed() && !s.Tools.CanSend()
 	// A queue that nothing can drain would only grow.
-	if s.transport.pushed() || s.ClaudeChannel || s.Tools.CanWait() {
+	if !s.ToolsOnly && (s.transport.pushed() || s.ClaudeChannel || s.Tools.CanWait()) {
 		options.Consumer = options.Name
 	}
 	agent, err := s.Tools.Core.Agent(options)

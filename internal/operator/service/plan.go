@@ -27,6 +27,9 @@ func plan(settings config.Config, options Options) ([]unit, error) {
 		return nil, err
 	}
 	serve, err := planServe(settings, daemonDir)
+	if err == nil && len(options.Agent) > 0 {
+		serve, err = withAgent(serve, settings, options)
+	}
 	if err != nil || options.ServeOnly {
 		return []unit{serve}, err
 	}

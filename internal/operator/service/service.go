@@ -23,6 +23,9 @@ type Options struct {
 	ServeOnly bool
 	// NoNamespaces leaves out the hardening that needs a user namespace, which some systems forbid.
 	NoNamespaces bool
+	// Agent, unless empty, is the program that `run` is to drive, in place of `serve`. Exec is that flag of `run`.
+	Agent []string
+	Exec  bool
 }
 
 // A Manager looks after the units of the user who runs this process.
@@ -60,6 +63,11 @@ func (m *Manager) Install(ctx context.Context, options Options) error {
 	units, err := plan(settings, options)
 	if err != nil {
 		return err
+	}
+	if len(options.Agent) > 0 && !options.ServeOnly && !m.owns(daemonUnit) {
+		if err := checkPortIsFree(ctx, settings.DaemonURL); err != nil {
+			return err
+		}
 	}
 	if err := m.write(file, units, options); err != nil {
 		return err

@@ -18,6 +18,8 @@ const (
 var (
 	//go:embed units/signal-mcpl.service
 	serveTemplate string
+	//go:embed units/run.service
+	runTemplate string
 	//go:embed units/signal-cli.service
 	daemonTemplate string
 	//go:embed units/hardening.conf
@@ -34,13 +36,15 @@ type unit struct {
 	// writable are the only folders that it may change, and hidden those that it can't see.
 	writable, hidden []string
 	privateTemp      bool
+	// dir is the folder that it starts in, if its template has one.
+	dir string
 }
 
 func (u unit) render(withNamespaces bool) (string, error) {
 	if strings.ContainsAny(u.command[0], `"'\`) {
 		return "", fmt.Errorf("systemd runs no program with a quote or a backslash in its path; move %s", u.command[0])
 	}
-	for _, words := range [][]string{u.command, u.environment, u.writable, u.hidden} {
+	for _, words := range [][]string{u.command, u.environment, u.writable, u.hidden, {u.dir}} {
 		for _, word := range words {
 			if strings.ContainsFunc(word, unicode.IsControl) || !utf8.ValidString(word) {
 				return "", fmt.Errorf("%q has a character that can't stand in a unit", word)
@@ -53,7 +57,8 @@ func (u unit) render(withNamespaces bool) (string, error) {
 	}
 	// Variables are expanded in a command's arguments, and nowhere else.
 	command := quote(u.command[0]) + " " + strings.ReplaceAll(quote(u.command[1:]...), "$", "$$")
-	fill := strings.NewReplacer("@COMMAND@", command, "@ENVIRONMENT@", quote(u.environment...), "@HARDENING@", confinement)
+	fill := strings.NewReplacer("@COMMAND@", command, "@ENVIRONMENT@", quote(u.environment...), "@HARDENING@", confinement,
+		"@DIRECTORY@", strings.ReplaceAll(u.dir, "%", "%%"))
 	return header + fill.Replace(u.template), nil
 }
 
@@ -77,7 +82,7 @@ func quote(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		quoted[i] = escape.Replace(word)
-		if strings.ContainsAny(word, ` "'\`) {
+		if word == "" || word == ";" || strings.ContainsAny(word, ` "'\`) {
 			quoted[i] = `"` + quoted[i] + `"`
 		}
 	}

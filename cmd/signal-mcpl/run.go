@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"signal-mcpl/internal/app"
+	"signal-mcpl/internal/hosts/runner"
+)
+
+// runAgent receives as serve does, and has an agent answer.
+func runAgent(ctx context.Context, args []string) error {
+	flags := newFlags("run")
+	script := flags.Bool("exec", false, "start the program for each turn: the text is its input, and its output the reply")
+	socket := flags.String("tools", "", "relay MCP to this `socket`; run gives this command to its agent")
+	program, err := parseArgs(flags, args, 0, len(args))
+	switch {
+	case err != nil:
+		return err
+	case *socket != "":
+		return runner.Relay(ctx, *socket, os.Stdin, os.Stdout)
+	case len(program) == 0:
+		return usageError("name the agent, as in: signal-mcpl run -- claude-agent-acp")
+	}
+	// The agent has no terminal, so it would outlive one that is closed.
+	if !signal.Ignored(syscall.SIGHUP) {
+		var stop func()
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stop()
+	}
+	a, err := openApp(false)
+	if err != nil {
+		return err
+	}
+	command := app.AgentCommand{Args: program, Exec: *script, Environ: os.Environ(), Stderr: os.Stderr}
+	return a.RunAgent(ctx, command, net.Listen, func(ctx context.Context) { reportToSystemd(ctx, a) })
+}

@@ -1,0 +1,75 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/hosts/agent"
+	"signal-mcpl/internal/hosts/runner"
+	"signal-mcpl/internal/operator/config"
+)
+
+// An AgentCommand is the program that [App.RunAgent] has answer.
+type AgentCommand struct {
+	Args []string
+	// Exec starts it for each turn, instead of speaking ACP to it.
+	Exec bool
+	// Environ is its environment, from which the bridge's settings are taken out.
+	Environ []string
+	Stderr  io.Writer
+	// Pace is zero, except in tests.
+	Pace runner.Pace
+}
+
+// CheckAgent returns why an agent can't be run with some settings.
+func CheckAgent(settings config.Config, program string) error {
+	if len(settings.DMUsers) == 0 {
+		return errors.New("SIGNAL_DM_USERS is not set, and whoever is heard can make the agent act; name the people who may")
+	}
+	if _, err := exec.LookPath(program); err != nil {
+		return fmt.Errorf("the agent can't be started: %w", err)
+	}
+	return nil
+}
+
+// RunAgent is [App.Serve] with an agent that answers the chats. It fails at once as [CheckAgent] does.
+// The agent's tools start this executable with the arguments "run --tools".
+func (a *App) RunAgent(ctx context.Context, command AgentCommand, listen ListenFunc, whileReady func(context.Context)) error {
+	r, err := a.newRunner(command)
+	if err != nil {
+		return errors.Join(err, a.Close())
+	}
+	if a.othersAreHeard() {
+		a.Logger.Warn("people who are not owners can wake the agent; the bridge's tools keep them to their own chat, " +
+			"but the agent's own shell and files are open to them as far as the agent allows (docs/security.md)")
+	}
+	return a.serve(ctx, listen, func(ctx context.Context) { async.RunAll(ctx, r.Run, whileReady) })
+}
+
+func (a *App) newRunner(command AgentCommand) (*runner.Runner, error) {
+	if err := CheckAgent(a.Config, command.Args[0]); err != nil {
+		return nil, err
+	}
+	executable, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return runner.New(runner.Options{
+		Program: agent.Program{Args: command.Args, Environ: command.Environ, Stderr: command.Stderr}, Script: command.Exec,
+		Consumer: a.Config.ConsumerFor("run"), Debounce: a.Config.Debounce(1500 * time.Millisecond), Pace: command.Pace,
+		Server: a.serverOptions(), Relay: []string{executable, "run", "--tools"},
+	})
+}
+
+func (a *App) othersAreHeard() bool {
+	isNoOwner := func(user channels.Person) bool { return !slices.ContainsFunc(a.Config.Owners, user.Is) }
+	return len(a.Config.OpenGroups) > 0 || slices.ContainsFunc(a.Config.DMUsers, isNoOwner)
+}

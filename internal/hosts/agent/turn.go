@@ -1,0 +1,142 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/coder/acp-go-sdk"
+)
+
+// A turn collects what an agent does about one prompt.
+type turn struct {
+	prompt Prompt
+	// ctx ends with the caller's, or with [ErrTimeout] or [ErrTooLong].
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	timeout time.Duration
+
+	mu sync.Mutex
+	// silence runs unless a person is being asked.
+	silence *time.Timer
+	asking  int
+	// active is set once the agent has said, thought or done anything.
+	active   bool
+	passages []string
+	passage  strings.Builder
+	size     int
+	// calls are the open tool calls, since a request for permission may give only the id.
+	calls map[acp.ToolCallId]ToolCall
+}
+
+func newTurn(ctx context.Context, p Prompt, timeout time.Duration) *turn {
+	t := &turn{prompt: p, timeout: timeout, calls: map[acp.ToolCallId]ToolCall{}}
+	t.ctx, t.cancel = context.WithCancelCause(ctx)
+	t.silence = time.AfterFunc(timeout, func() { t.cancel(ErrTimeout) })
+	return t
+}
+
+func (t *turn) end() {
+	t.silence.Stop()
+	t.cancel(nil)
+}
+
+func (t *turn) update(u acp.SessionUpdate) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:
+		text := u.AgentMessageChunk.Content.Text.Text
+		if t.size += len(text); t.size > maxAnswerBytes {
+			t.cancel(ErrTooLong)
+			return
+		}
+		t.passage.WriteString(text)
+	case u.ToolCall != nil:
+		t.endPassage()
+		t.calls[u.ToolCall.ToolCallId] = ToolCall{u.ToolCall.Title, string(u.ToolCall.RawInput)}
+		t.prompt.Step()
+	case u.ToolCallUpdate != nil:
+		change := u.ToolCallUpdate
+		t.amendCall(change.ToolCallId, change.Title, change.RawInput)
+		if status, _ := change.Status.Value(); status == acp.ToolCallStatusCompleted || status == acp.ToolCallStatusFailed {
+			delete(t.calls, change.ToolCallId)
+		}
+	case u.AgentThoughtChunk == nil && u.Plan == nil:
+		return // the rest is about the conversation, and comes at any time
+	}
+	t.noteActivity()
+}
+
+func (t *turn) amendCall(id acp.ToolCallId, title acp.Patch[string], input acp.Patch[json.RawMessage]) ToolCall {
+	newTitle, _ := title.Value()
+	newInput, _ := input.Value()
+	t.calls[id] = ToolCall{cmp.Or(newTitle, t.calls[id].Title), cmp.Or(string(newInput), t.calls[id].Input)}
+	return t.calls[id]
+}
+
+func (t *turn) noteActivity() {
+	t.active = true
+	t.prompt.Taken()
+	if t.asking > 0 {
+		t.silence.Stop()
+	} else {
+		t.silence.Reset(t.timeout)
+	}
+}
+
+func (t *turn) endPassage() {
+	if strings.TrimSpace(t.passage.String()) != "" {
+		t.passages = append(t.passages, t.passage.String())
+	}
+	t.passage.Reset()
+}
+
+func (t *turn) result() (passages []string, active bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.endPassage()
+	return t.passages, t.active
+}
+
+// decide answers a request for permission. It never grants more than the one call.
+func (t *turn) decide(ctx context.Context, request acp.RequestPermissionRequest) acp.RequestPermissionOutcome {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(t.ctx, cancel)()
+	option := func(kind acp.PermissionOptionKind) int {
+		return slices.IndexFunc(request.Options, func(o acp.PermissionOption) bool { return o.Kind == kind })
+	}
+	chosen := option(acp.PermissionOptionKindAllowOnce)
+	if chosen < 0 || !t.ask(ctx, request.ToolCall) {
+		chosen = option(acp.PermissionOptionKindRejectOnce)
+	}
+	if chosen < 0 || t.ctx.Err() != nil {
+		return acp.NewRequestPermissionOutcomeCancelled()
+	}
+	return acp.NewRequestPermissionOutcomeSelected(request.Options[chosen].OptionId)
+}
+
+func (t *turn) ask(ctx context.Context, asked acp.ToolCallUpdate) bool {
+	t.mu.Lock()
+	t.endPassage()
+	call := t.amendCall(asked.ToolCallId, asked.Title, asked.RawInput)
+	t.asking++
+	t.noteActivity()
+	t.mu.Unlock()
+	defer func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.asking--
+		t.noteActivity()
+	}()
+	if content, _ := asked.Content.Value(); call.Input == "" && len(content) > 0 {
+		shown, _ := json.Marshal(content) // it was decoded a moment ago
+		call.Input = string(shown)
+	}
+	return t.prompt.Permit(ctx, call)
+}

@@ -1,0 +1,119 @@
+package runner
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/core/store"
+)
+
+const (
+	// idleTime is how long an agent that can load its conversation is kept running for nothing.
+	idleTime = 15 * time.Minute
+	maxRetry = 5 * time.Minute
+)
+
+// A chat takes the turns of one conversation.
+type chat struct {
+	*Runner
+	inbox *delivery.Inbox
+	view  access.View
+	id    channels.ID
+
+	waiting waitingList
+	// arrived is notified of each addressed message and each command.
+	arrived async.Signal
+
+	mu       sync.Mutex
+	commands []command
+	// cancel ends the turn that is being prepared or taken, and prompted says which of the two.
+	cancel   context.CancelFunc
+	prompted bool
+	// said has what the agent has sent to this chat with its tools, during this turn.
+	said []string
+
+	// The rest belongs to the goroutine of run.
+	agent    *runningAgent
+	failures int
+	// told is set once the chat knows that its messages have to wait.
+	told bool
+}
+
+func newChat(r *Runner, inbox *delivery.Inbox, id channels.ID) *chat {
+	return &chat{Runner: r, inbox: inbox, view: inbox.View(), id: id, cancel: func() {}}
+}
+
+// add takes note of a queued entry. It waits for no turn.
+func (c *chat) add(ctx context.Context, e store.Entry) {
+	if v, ok := readCommand(c.view, e.Message); ok {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.commands = append(c.commands, command{v, e.Seq, c.prompted})
+		c.cancel()
+		c.arrived.Notify()
+		return
+	}
+	addressed := c.view.Wakes(e.Message)
+	c.inbox.Skip(ctx, c.waiting.add(entry{e.Seq, addressed})...)
+	if addressed {
+		c.arrived.Notify()
+	} else {
+		c.inbox.MarkAmbient(ctx, e.Seq)
+	}
+}
+
+// run obeys commands and takes turns until ctx ends.
+func (c *chat) run(ctx context.Context) {
+	defer c.closeAgent()
+	c.finishInterrupted(ctx)
+	for ctx.Err() == nil {
+		arrived := c.arrived.Next()
+		turnCtx, cancel := context.WithCancel(ctx)
+		switch commands := c.takeCommands(cancel); {
+		case len(commands) > 0:
+			for _, cmd := range commands {
+				c.obey(ctx, cmd)
+			}
+		case c.waiting.next() == nil:
+			c.idle(ctx, arrived)
+		case c.awaitTurn(turnCtx):
+			c.takeTurn(ctx, turnCtx)
+		}
+		cancel()
+	}
+}
+
+// takeCommands returns the commands so far, and has the next one call cancel.
+func (c *chat) takeCommands(cancel context.CancelFunc) []command {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	commands := c.commands
+	c.commands, c.cancel = nil, cancel
+	return commands
+}
+
+func (c *chat) idle(ctx context.Context, arrived <-chan struct{}) {
+	var tooLong <-chan time.Time
+	if c.agent != nil && c.agent.Loadable() {
+		tooLong = time.After(idleTime)
+	}
+	select {
+	case <-tooLong:
+		c.closeAgent()
+	case <-arrived:
+	case <-ctx.Done():
+	}
+}
+
+// awaitTurn waits out the back-off and the debounce. It reports false if ctx ended first.
+func (c *chat) awaitTurn(ctx context.Context) bool {
+	if c.failures > 0 && !async.Sleep(ctx, async.Backoff(c.failures, c.Pace.Retry, maxRetry)) {
+		return false
+	}
+	return c.inbox.AwaitQuiet(ctx, c.id, c.Debounce)
+}

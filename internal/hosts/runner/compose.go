@@ -1,0 +1,47 @@
+package runner
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"signal-mcpl/internal/hosts/agent"
+)
+
+const (
+	maxAmbientBytes = 16 << 10
+	maxImages       = 8
+)
+
+// compose writes the prompt for what waits, and returns the entries that it
+// stands for: none, if the addressed ones have been deleted meanwhile.
+func (c *chat) compose(ctx context.Context) (p agent.Prompt, entries []int64, err error) {
+	var texts []string
+	ambientBytes, addressed := 0, false
+	// The latest come first, so that it is old context and old pictures that are left out.
+	for _, e := range slices.Backward(c.waiting.next()) {
+		m, found, err := c.inbox.Read(ctx, e.seq, c.agent.TakesImages() && len(p.Images) < maxImages)
+		if err != nil {
+			return p, nil, err
+		}
+		if !found {
+			c.waiting.remove(e.seq)
+			continue
+		}
+		entries = append(entries, e.seq)
+		if e.addressed {
+			addressed = true
+		} else if ambientBytes += len(m.Text); ambientBytes > maxAmbientBytes {
+			continue
+		}
+		texts, p.Images = append(texts, m.Text), slices.Concat(m.Images, p.Images)
+	}
+	if !addressed {
+		return p, nil, nil
+	}
+	slices.Reverse(texts)
+	// The preface also keeps a sender from starting the prompt with one of the agent's own commands.
+	p.Preface = "New in the Signal chat " + string(c.id) + ". Your answer is sent there; an empty one sends nothing."
+	p.Text = strings.Join(texts, "\n")
+	return p, entries, nil
+}

@@ -1,0 +1,89 @@
+package runner
+
+import (
+	"context"
+	"slices"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/consent"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/hosts/agent"
+)
+
+// A runningAgent is a chat's program, with its tools.
+type runningAgent struct {
+	agent.Conversation
+	close func()
+}
+
+// openAgent makes sure that the chat's agent runs, with the stored conversation if it can.
+func (c *chat) openAgent(ctx, turnCtx context.Context, stored string) error {
+	if c.agent != nil && !c.agent.Ended() && c.agent.ID() == stored {
+		return nil
+	}
+	c.closeAgent()
+	program := c.Program
+	program.Environ = append(slices.Clone(program.Environ), "SIGNAL_CHAT="+string(c.id))
+	if c.Script {
+		c.agent = &runningAgent{agent.NewScript(program), func() {}}
+		return nil
+	}
+
+	options := c.Server
+	options.ToolsOnly, options.Consumer = true, func(string) string { return c.Consumer }
+	options.Agent.Scope, options.Agent.Done = c.scope(), c.noteAction
+	tools, err := serveTools(ctx, options)
+	if err != nil {
+		return err
+	}
+	conversation, err := agent.StartACP(turnCtx, program, agent.ACPOptions{Load: stored, Tools: tools.command(c.Relay), Version: c.Server.Version})
+	if err != nil {
+		tools.close()
+		return err
+	}
+	// On shutdown there is no time to wait for a turn to be cancelled.
+	keep := context.AfterFunc(ctx, conversation.Close)
+	c.agent = &runningAgent{conversation, func() { keep(); conversation.Close(); tools.close() }}
+	return nil
+}
+
+func (c *chat) closeAgent() {
+	if c.agent != nil {
+		c.agent.close()
+		c.agent = nil
+	}
+}
+
+// scope is what the tools of this chat's agent reach.
+func (c *chat) scope() access.Scope {
+	if c.view.IsOwnersChat(c.id) {
+		return access.Scope{}
+	}
+	return access.Scope{Chats: channels.Patterns{channels.Pattern(c.id)}}
+}
+
+// noteAction remembers what the agent says to its own chat with a tool.
+func (c *chat) noteAction(chat channels.ID, action outbound.Action) {
+	if chat == c.id && action.Verb == outbound.Send {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.said = append(c.said, action.Text)
+	}
+}
+
+// permit asks the owners about a tool call. Silence, or having no owner, refuses it.
+func (c *chat) permit(ctx context.Context, call agent.ToolCall) bool {
+	owners := c.Server.Tools.Consent
+	if !owners.HasOwner() {
+		c.logger.WarnRarely("the agent was refused a tool, since there is nobody to ask", "setting", "SIGNAL_OWNER")
+		return false
+	}
+	allowed, err := owners.AskPermission(ctx, consent.Permission{
+		Tool: call.Title, Description: call.Title + "\nIn the chat: " + c.view.Dir.Name(c.id), Input: call.Input,
+	})
+	if ctx.Err() == nil {
+		c.logger.LogIfError("asking for permission", err)
+	}
+	return allowed && err == nil
+}

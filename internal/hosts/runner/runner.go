@@ -1,0 +1,125 @@
+// Package runner makes an agent answer the chats, as one more consumer of the log.
+//
+// Each chat has a goroutine, which takes one turn at a time. A turn is recorded
+// before the agent gets its messages, and they leave the queue only after that.
+// So after a crash a message is either still queued, or part of a recorded turn,
+// which is never repeated: the chat is told of it instead.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/internal/core"
+	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/core/logging"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/store"
+	"signal-mcpl/internal/hosts/agent"
+	"signal-mcpl/internal/hosts/server"
+)
+
+// maxTurns is how many chats are answered side by side.
+const maxTurns = 4
+
+// A Pace has the times that a [Runner] goes by. Each has a default for zero.
+type Pace struct {
+	// Timeout is how long a script may run, or an agent stay silent.
+	Timeout time.Duration
+	// Progress is when a turn gets its progress message.
+	Progress time.Duration
+	// Retry is the first pause after a failure.
+	Retry time.Duration
+}
+
+// Options say what a [Runner] runs.
+type Options struct {
+	// Program is the agent. The bridge's settings are taken out of its environment.
+	Program agent.Program
+	// Script starts the program for each turn, instead of speaking ACP to it.
+	Script bool
+	// Consumer is the name under which progress and conversations are kept.
+	Consumer string
+	// Debounce is how long a chat must be quiet before a turn starts.
+	Debounce time.Duration
+	Pace     Pace
+	// Server serves the agent's tools.
+	Server server.Options
+	// Relay is a command that calls [Relay] with the path that is added to it.
+	Relay []string
+}
+
+// A Runner answers the chats of one consumer.
+type Runner struct {
+	Options
+	account *core.Agent
+	system  *outbound.Sender
+	logger  *logging.Logger
+	// turns has an element for each turn under way.
+	turns chan struct{}
+}
+
+// New connects a runner, whose consumer misses nothing from now on. It fails only if the log does.
+func New(options Options) (*Runner, error) {
+	c, pace := options.Server.Tools.Core, &options.Pace
+	pace.Progress, pace.Retry = cmp.Or(pace.Progress, 30*time.Second), cmp.Or(pace.Retry, time.Second)
+	options.Program.Timeout = cmp.Or(pace.Timeout, 15*time.Minute)
+	options.Program.Environ = slices.DeleteFunc(slices.Clone(options.Program.Environ), isBridgeVariable)
+	account, err := c.Agent(core.AgentOptions{SessionOptions: delivery.SessionOptions{Consumer: options.Consumer}})
+	return &Runner{
+		Options: options, account: account, logger: c.Logger, turns: make(chan struct{}, maxTurns),
+		system: c.Outbound.Sender(outbound.SenderOptions{Role: outbound.System}),
+	}, err
+}
+
+// isBridgeVariable reports whether an entry of the environment is a setting, or systemd's word to the bridge.
+func isBridgeVariable(entry string) bool {
+	return slices.ContainsFunc([]string{"SIGNAL_", "NOTIFY_SOCKET=", "WATCHDOG_", "STATE_DIRECTORY=", "CREDENTIALS_DIRECTORY="},
+		func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(entry), prefix) })
+}
+
+// Run answers until ctx ends. When it returns, the agent and its children have ended.
+func (r *Runner) Run(ctx context.Context) {
+	defer r.account.Close()
+	for {
+		inbox, err := r.account.Inbox(ctx)
+		if err != nil {
+			return
+		}
+		r.answer(ctx, inbox)
+	}
+}
+
+// answer hands an account's messages to their chats, until ctx ends or the account is replaced.
+func (r *Runner) answer(ctx context.Context, inbox *delivery.Inbox) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	chats := map[channels.ID]*chat{}
+	open := func(id channels.ID) *chat {
+		if chats[id] == nil {
+			c := newChat(r, inbox, id)
+			chats[id] = c
+			running.Go(func() { c.run(ctx) })
+		}
+		return chats[id]
+	}
+	var records []store.Record[state]
+	r.logger.RetryWrite(ctx, "reading the turns", func() (err error) {
+		records, err = store.Read(inbox.View().Log, states.All)
+		return err
+	})
+	for _, record := range records {
+		if record.Value.Turn != nil && record.Key == r.key(record.Channel) {
+			inbox.Accept(ctx, record.Value.Turn.Entries...)
+			open(record.Channel)
+		}
+	}
+	inbox.Watch(ctx, func(e store.Entry) { open(e.Channel).add(ctx, e) })
+}
