@@ -76,6 +76,9 @@ func (w *watcher) scan(ctx context.Context) (undecided bool, err error) {
 	defer func() { w.session.record(ctx, w.queue, skipped) }()
 	for next := w.from; ctx.Err() == nil; {
 		entries, err := w.queue.From(next, scanChunk)
+		if len(entries) > 0 {
+			w.view.Sync() // another process may have changed a chat's mode
+		}
 		for _, e := range entries {
 			switch verdict := filter(w.view, e, &skipped); {
 			case verdict == contacts.Undecided:
@@ -142,4 +145,9 @@ func (in *Inbox) AwaitQuiet(ctx context.Context, chat channels.ID, quiet time.Du
 // MarkAmbient leaves an entry queued, and out of its chat's debounce.
 func (in *Inbox) MarkAmbient(ctx context.Context, seq int64) {
 	in.session.record(ctx, in.queue, store.Results{Ambient: []int64{seq}})
+}
+
+// MayWakeLater reports whether a message that seems ambient has words that are yet to be fetched.
+func (in *Inbox) MayWakeLater(m channels.Message) bool {
+	return in.session.service.enricher.MayBeSlow(in.view, m)
 }

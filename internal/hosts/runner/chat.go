@@ -9,6 +9,7 @@ import (
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/delivery"
+	"signal-mcpl/internal/core/logging"
 	"signal-mcpl/internal/core/store"
 )
 
@@ -59,8 +60,9 @@ func (c *chat) add(ctx context.Context, e store.Entry) {
 		return
 	}
 	addressed := c.view.Wakes(e.Message)
-	c.inbox.Skip(ctx, c.waiting.add(entry{e.Seq, addressed})...)
-	if addressed {
+	unsure := !addressed && c.inbox.MayWakeLater(e.Message)
+	c.inbox.Skip(ctx, c.waiting.add(entry{e.Seq, addressed, unsure})...)
+	if addressed || unsure {
 		c.arrived.Notify()
 	} else {
 		c.inbox.MarkAmbient(ctx, e.Seq)
@@ -79,6 +81,8 @@ func (c *chat) run(ctx context.Context) {
 			for _, cmd := range commands {
 				c.obey(ctx, cmd)
 			}
+		case c.waiting.firstUnsure() != 0:
+			c.judge(turnCtx, c.waiting.firstUnsure())
 		case c.waiting.next() == nil:
 			c.idle(ctx, arrived)
 		case c.awaitTurn(turnCtx):
@@ -95,6 +99,16 @@ func (c *chat) takeCommands(cancel context.CancelFunc) []command {
 	commands := c.commands
 	c.commands, c.cancel = nil, cancel
 	return commands
+}
+
+// judge fetches an entry's words, to learn whether it is addressed.
+func (c *chat) judge(ctx context.Context, seq int64) {
+	m, _, err := c.inbox.Read(ctx, seq, false)
+	if c.logger.LogIfError("reading the queue", err) {
+		async.Sleep(ctx, logging.RetryDelay)
+	} else if ctx.Err() == nil {
+		c.waiting.replace(entry{seq: seq, addressed: m.Addressed()})
+	}
 }
 
 func (c *chat) idle(ctx context.Context, arrived <-chan struct{}) {

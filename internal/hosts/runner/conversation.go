@@ -33,6 +33,7 @@ func (c *chat) openAgent(ctx, turnCtx context.Context, stored string) error {
 	options := c.Server
 	options.ToolsOnly, options.Consumer = true, func(string) string { return c.Consumer }
 	options.Agent.Scope, options.Agent.Done = c.scope(), c.noteAction
+	options.Tools.Local = true
 	tools, err := serveTools(ctx, options)
 	if err != nil {
 		return err

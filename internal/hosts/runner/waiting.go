@@ -15,6 +15,8 @@ const (
 type entry struct {
 	seq       int64
 	addressed bool
+	// unsure is set until the words of its files are known, which may address the agent.
+	unsure bool
 }
 
 // A waitingList has the entries of a chat that no turn has taken, oldest first. It is safe for concurrent use.
@@ -58,6 +60,25 @@ func (w *waitingList) next() []entry {
 		return nil
 	}
 	return slices.Clone(w.entries)
+}
+
+// firstUnsure returns zero if there is none.
+func (w *waitingList) firstUnsure() int64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if i := slices.IndexFunc(w.entries, func(e entry) bool { return e.unsure }); i >= 0 {
+		return w.entries[i].seq
+	}
+	return 0
+}
+
+// replace changes the entry with the same seq, if it is still there.
+func (w *waitingList) replace(sure entry) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if i := slices.IndexFunc(w.entries, func(e entry) bool { return e.seq == sure.seq }); i >= 0 {
+		w.entries[i] = sure
+	}
 }
 
 func (w *waitingList) remove(seqs ...int64) {

@@ -32,7 +32,7 @@ func (u Unknown) String() string {
 }
 
 // Unknowns lists, in order, the variables of environ that start with SIGNAL_ or come near
-// a setting's name without being one. It leaves out signal-cli's own.
+// a setting's name without being one. It leaves out signal-cli's own, and SIGNAL_CHAT, which run gives its agent.
 func Unknowns(environ []string) []Unknown {
 	environ, _ = withEnvFile(environ) // Load reports a file that can't be read
 	return unknowns(environ)
@@ -46,7 +46,7 @@ func unknowns(environ []string) []Unknown {
 	var found []Unknown
 	for _, name := range slices.Sorted(maps.Keys(env.ToMap(environ))) {
 		upper := strings.ToUpper(strings.TrimSpace(name))
-		if spellings[name] == name || strings.HasPrefix(upper, "SIGNAL_CLI_") {
+		if spellings[name] == name || name == "SIGNAL_CHAT" || strings.HasPrefix(upper, "SIGNAL_CLI_") {
 			continue
 		}
 		if meant := spellings[nearest(name, spellings)]; meant != "" || strings.HasPrefix(upper, "SIGNAL_") {
