@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
@@ -47,11 +48,13 @@ func (c *Core) Retry() (int, error) {
 func (c *Core) Forget(ctx context.Context, chat channels.ID) (erased int, err error) {
 	a := c.Accounts.Current()
 	for some := 1; some > 0; erased += some {
-		if !async.Sleep(ctx, lockGap) {
-			return erased, ctx.Err()
-		}
+		began := time.Now()
 		if some, err = a.Log.Forget(chat); err != nil {
 			return erased, err
+		}
+		// Other processes only try for the lock now and then, so they get half of the time.
+		if !async.Sleep(ctx, lockGap+time.Since(began)) {
+			return erased + some, ctx.Err()
 		}
 	}
 	if err := a.ForgetName(chat); err != nil {

@@ -28,7 +28,7 @@ func (op *sendOp) earlierOutcome(ctx context.Context, record store.Send) (outcom
 			return outcome, false, errKeyReused
 		case first.Status == store.SendFailed || !first.SameChat(record):
 			return outcome, false, nil
-		case first.Status == store.SendPending && async.Wait(ctx, changed):
+		case first.Status == store.SendPending && awaitHolder(ctx, changed):
 			continue
 		}
 		if json.Unmarshal(first.Outcome, &outcome) != nil {
@@ -38,6 +38,15 @@ func (op *sendOp) earlierOutcome(ctx context.Context, record store.Send) (outcom
 		return outcome, true, nil
 	}
 	return outcome, false, nil
+}
+
+// awaitHolder waits for a commit, but not for long: a process that dies makes none.
+// It reports false if ctx ended.
+func awaitHolder(ctx context.Context, changed <-chan struct{}) bool {
+	briefly, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	async.Wait(briefly, changed)
+	return ctx.Err() == nil
 }
 
 // fingerprints returns the hashes of an action's key and of its content. The
