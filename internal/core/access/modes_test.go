@@ -74,10 +74,10 @@ func TestWhatCameWhileMutedOrFromAGuestStaysSo(t *testing.T) {
 		later := w.Signal.Emit(signalsim.Text(SenderA, "later"))
 		w.AwaitCommit(later)
 
-		assert.Equal(t, IDs(muted, guest, later), pulling.Peek())
 		woken := pulling.Pull(PullRequest{AddressedOnly: true}).Messages
 		require.Equal(t, IDs(guest, later), woken.IDs())
 		assert.Contains(t, woken.Texts()[0], "[guest] Sender B: in time")
+		assert.Equal(t, IDs(muted), pulling.Peek())
 	})
 }
 

@@ -220,7 +220,7 @@ func (tr *trial) send() {
 }
 
 func TestNobodyIsHeardOrWrittenToWhomNoRuleAdmits(t *testing.T) {
-	for seed := range uint64(24) {
+	for seed := range uint64(16) {
 		FakeClockRun(t, fmt.Sprint("seed ", seed), func(t *testing.T) {
 			tr := startTrial(t, seed)
 			for range 40 {

@@ -80,10 +80,12 @@ func (a *Account) WithNames(ctx context.Context, people []channels.Person) []cha
 		}
 	}
 	found, _ := a.Contacts(ctx, unnamed...) // without a name, the id is shown
+	names := make(map[channels.UUID]string, len(found))
 	for _, contact := range found {
-		if i := slices.IndexFunc(people, contact.Is); i >= 0 {
-			people[i].Name = contact.Name
-		}
+		names[contact.UUID] = contact.Name
+	}
+	for i, person := range people {
+		people[i].Name = cmp.Or(person.Name, names[person.UUID])
 	}
 	return people
 }

@@ -30,8 +30,18 @@ func (in *intake) recordNotHeard(e signalcli.Event, verdict contacts.Verdict) {
 	}
 }
 
-// record keeps the last of a batch's equal decisions.
+// record keeps the last of a batch's equal decisions, and no more of them than the log would.
 func (in *intake) record(d store.Decision) {
-	earlier := slices.DeleteFunc(in.batch.Decisions, func(other store.Decision) bool { return other == d })
-	in.batch.Decisions = append(earlier[max(0, len(earlier)-store.MaxDecisions):], d)
+	decisions := slices.DeleteFunc(in.batch.Decisions, func(other store.Decision) bool { return other == d })
+	if len(decisions) > 2*store.MaxDecisions {
+		heard := 0
+		for _, other := range decisions {
+			if other.Heard {
+				heard++
+			}
+		}
+		oldest := slices.IndexFunc(decisions, func(other store.Decision) bool { return other.Heard == (heard > store.MaxDecisions) })
+		decisions = slices.Delete(decisions, oldest, oldest+1)
+	}
+	in.batch.Decisions = append(decisions, d)
 }
