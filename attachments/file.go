@@ -39,7 +39,15 @@ func (f File) DataURI() string {
 	if f.Name != "" {
 		name = ";filename=" + strings.ReplaceAll(url.QueryEscape(f.Name), "+", "%20")
 	}
-	return "data:" + mediaType + name + ";base64," + base64.StdEncoding.EncodeToString(f.Data)
+	// Written in place, since each copy of a large file takes megabytes.
+	header := "data:" + mediaType + name + ";base64,"
+	var uri strings.Builder
+	uri.Grow(len(header) + base64.StdEncoding.EncodedLen(len(f.Data)))
+	uri.WriteString(header)
+	encoder := base64.NewEncoder(base64.StdEncoding, &uri)
+	_, _ = encoder.Write(f.Data) // a Builder never fails
+	_ = encoder.Close()
+	return uri.String()
 }
 
 // Sniff returns the MIME type of data, without parameters.

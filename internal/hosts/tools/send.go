@@ -9,6 +9,7 @@ import (
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
 	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/hosts/mcpl"
 )
 
 const (
@@ -80,6 +81,12 @@ func (s *Set) send(ctx context.Context, _ *request, args sendArgs) (*result, err
 	if err != nil {
 		return nil, fmt.Errorf("nothing was sent: %w", err)
 	}
+	encoded := 0
+	for _, source := range args.Attachments {
+		encoded += len(source)
+	}
+	clear(args.Attachments) // the files have been read from them
+	mcpl.FreeCopies(encoded)
 	action := outbound.Action{Verb: outbound.Send, Text: args.Message, Files: files, Target: channels.Timestamp(args.ReplyTo), Key: args.Key}
 	if len(args.Recipients) > 0 {
 		return s.doForEach(ctx, args.Recipients, action)
