@@ -55,7 +55,7 @@ func TestNonsenseNeverReachesTheDaemonAsARecipient(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 
 		for _, recipient := range []string{
-			"Sender A", "sender_c.03", "2025550101", "+", "u:", "+1202555010x1",
+			"Nobody", "sender_c.03", "2025550101", "+", "u:", "+1202555010x1",
 			SenderA.UUID[:30], "signal:dm:", "signal:group:not base64", "discord:12025550101",
 		} {
 			assert.Contains(t, b.CallFailing("signal_send", SendArgs{Recipient: recipient, Message: "hello"}), "UUID", "%q: the error lists what works", recipient)

@@ -22,6 +22,9 @@ func (id *messageID) UnmarshalText(text []byte) error {
 // parseMessageID also takes an id as a float, or with the words of its line around it.
 func parseMessageID(text string) (channels.Timestamp, error) {
 	text = strings.TrimPrefix(excerptOf(text), "id ")
+	if text == "" {
+		return 0, nil
+	}
 	if number, ok := parseWhole(text); ok {
 		if text = strconv.FormatInt(number, 10); number == 0 {
 			return 0, nil

@@ -139,6 +139,8 @@ func (a argument) isLeftOut(v jsonValue) bool {
 	switch {
 	case string(v) == "null":
 		return true
+	case a.required && string(v) == `""`:
+		return false // the tool knows best what to say of it
 	case a.isProse():
 		return string(v) == `""` || (v[0] != '"' && v.isFiller())
 	case a.value.Kind() == reflect.String || a.value.Kind() == reflect.Slice || a.value.Type() == reflect.TypeFor[messageID]():

@@ -119,7 +119,8 @@ func (r *resolver) chat(ctx context.Context, text string) (string, error) {
 	switch {
 	case len(found) == 0:
 		return "", fmt.Errorf("%q is not a recipient or the name of a chat that is open to you: give a channel id (signal:dm:… or "+
-			"signal:group:…) from signal_list_contacts or signal_list_groups, or a number with its country code", excerptOf(text))
+			"signal:group:…) from signal_list_contacts or signal_list_groups, a UUID, a number with its country code (+12025550111) "+
+			"or a username (u:name.123)", excerptOf(text))
 	case len(found) > 1:
 		return "", ambiguous(text, found)
 	case r.sending && !found[0].Vouched:
