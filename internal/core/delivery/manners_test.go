@@ -89,16 +89,16 @@ func TestBubblesWakeTheAgentOnce(t *testing.T) {
 func TestOneChatsBubblesHoldNoOtherBackAndWaitOnlySoLong(t *testing.T) {
 	onEveryHost(t, debounced, func(t *testing.T, b *Bridge, wakes wakingHost) {
 		b.Signal.Emit(signalsim.Text(SenderB, "alone"))
-		for range 31 {
+		for range 16 {
 			b.Signal.Emit(signalsim.Text(SenderA, "bubble"))
-			time.Sleep(1010 * time.Millisecond)
+			time.Sleep(1960 * time.Millisecond)
 		}
 		require.Len(t, wakes(), 1)
 		assert.NotContains(t, wakes()[0], "bubble")
 
 		time.Sleep(800 * time.Millisecond)
 		require.Len(t, wakes(), 2)
-		assert.Equal(t, 31, strings.Count(wakes()[1], "bubble"))
+		assert.Equal(t, 16, strings.Count(wakes()[1], "bubble"))
 	})
 }
 
