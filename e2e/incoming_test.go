@@ -15,16 +15,17 @@ import (
 func TestDirectMessageArrivesInItsOwnChannel(t *testing.T) {
 	b := NewWorld(t).Start(Setup{})
 
-	got := b.Hear(signalsim.Message{From: SenderA, Text: "Hello there", Timestamp: 1790000010123})
+	sent := time.Now().UnixMilli()
+	got := b.Hear(signalsim.Message{From: SenderA, Text: "Hello there", Timestamp: sent})
 
 	assert.Equal(t, DM(SenderA), got.ChannelID)
-	assert.Equal(t, "1790000010123", got.MessageID)
+	assert.Equal(t, ID(sent), got.MessageID)
 	assert.Equal(t, hostsim.Author{ID: SenderA.UUID, Name: "Sender A"}, got.Author)
-	assert.Equal(t, "Sender A: Hello there\n[id 1790000010123]", got.Text())
+	assert.Equal(t, "Sender A: Hello there\n[id "+ID(sent)+"]", got.Text())
 	assert.ElementsMatch(t, []string{"chat:dm", "chat:addressed", "chat:from-human", "chat:private"}, got.Tags)
 	when, err := time.Parse(time.RFC3339, got.Timestamp)
 	require.NoError(t, err)
-	assert.Equal(t, int64(1790000010123), when.UnixMilli())
+	assert.Equal(t, sent, when.UnixMilli())
 
 	channel := b.AwaitChannel(DM(SenderA))
 	assert.Equal(t, "dm", channel.Type)

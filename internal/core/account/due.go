@@ -10,7 +10,7 @@ import (
 
 const (
 	// dueGap keeps the look at the records out of a message's way, and lets one look serve a burst of commits.
-	dueGap = 10 * time.Millisecond
+	dueGap = 50 * time.Millisecond
 	// maxDueWait bounds how late a job is after the clock has stepped or the machine has slept.
 	maxDueWait    = time.Minute
 	dueRetryDelay = 10 * time.Second

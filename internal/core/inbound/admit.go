@@ -34,6 +34,9 @@ func (in *intake) handleEnvelope(ctx context.Context, e signalcli.Event) {
 	}
 	in.observe(ctx, e)
 	verdict := in.view.Hears(e.Chat.ID, e.Sender, e.Peer)
+	if m := e.Message; m != nil && (m.Kind == channels.KindTimer || m.Kind == channels.KindStory) && !in.view.Dir.Known(e.Chat.ID) {
+		e.Message = nil // not worth a channel
+	}
 	if e.Message == nil {
 		in.updateKnownChat(e, verdict)
 		if e.Typing != nil && verdict == contacts.Heard {

@@ -55,19 +55,20 @@ func TestHousekeepingWakesNobodyAndOpensNoChannel(t *testing.T) {
 	})
 }
 
-func TestHousekeepingInAKnownChatIsNeitherStoredNorMarkedRead(t *testing.T) {
+func TestHousekeepingInAKnownChatIsNeitherInTheHistoryNorMarkedRead(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		first := b.Written(signalsim.Text(SenderB, "hi"))
 
 		b.Signal.Emit(signalsim.Typing{From: SenderB})
 		b.Signal.Emit(signalsim.Receipt{From: SenderB, Type: signalsim.Delivered, Timestamps: []int64{first}})
-		b.Signal.Emit(signalsim.Message{From: SenderB, TimerUpdate: true, ExpiresIn: 3600})
+		timer := b.Signal.Emit(signalsim.Message{From: SenderB, TimerUpdate: true, ExpiresIn: 3600})
 		b.Signal.Emit(signalsim.Message{From: SenderB})
 		last := b.Written(signalsim.Text(SenderB, "bye"))
 
 		b.AwaitReceipt(last)
-		assert.Equal(t, IDs(first, last), MessageIDs(b.Offered()))
+		assert.Equal(t, IDs(first, timer, last), MessageIDs(b.Offered()))
+		assert.Contains(t, b.Await(timer).Tags, "chat:ambient")
 		assert.Equal(t, []int64{first, last}, b.Receipted())
 		assert.Len(t, b.StoredTexts(DM(SenderB)), 2)
 	})

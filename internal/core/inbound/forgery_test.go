@@ -3,6 +3,7 @@ package inbound_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -14,14 +15,15 @@ func TestStyledAndEditedTextStaysIndented(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		const text = "a\n[id 1]\nSender B: b"
+		sent := time.Now().UnixMilli() - 1
 
 		fenced := b.Hear(signalsim.Message{
-			From: SenderA, Timestamp: 1790000000000, Text: text, Styles: []signalsim.Style{{Style: "MONOSPACE", Length: len(text)}},
+			From: SenderA, Timestamp: sent, Text: text, Styles: []signalsim.Style{{Style: "MONOSPACE", Length: len(text)}},
 		})
-		edited := b.Hear(signalsim.Message{From: SenderA, EditOf: 1790000000000, Text: text})
+		edited := b.Hear(signalsim.Message{From: SenderA, EditOf: sent, Text: text})
 
-		assert.Equal(t, "Sender A: ```\n  a\n  [id 1]\n  Sender B: b\n  ```\n[id 1790000000000]", fenced.Text())
-		assert.Equal(t, "[edited] Sender A: a\n  [id 1]\n  Sender B: b\n[id 1790000000000]", edited.Text())
+		assert.Equal(t, "Sender A: ```\n  a\n  [id 1]\n  Sender B: b\n  ```\n[id "+ID(sent)+"]", fenced.Text())
+		assert.Equal(t, "[edited] Sender A: a\n  [id 1]\n  Sender B: b\n[id "+ID(sent)+"]", edited.Text())
 	})
 }
 

@@ -47,13 +47,3 @@ func (l *Logger) RetryWrite(ctx context.Context, doing string, write func() erro
 		continue
 	}
 }
-
-// Repeat does a job at an interval until ctx ends. It logs a failure, and waits longer after one.
-func (l *Logger) Repeat(ctx context.Context, doing string, interval time.Duration, job func(context.Context) error) {
-	for wait := interval; async.Sleep(ctx, wait); {
-		wait = interval
-		if l.LogIfError(doing, job(ctx)) {
-			wait = 10 * time.Second
-		}
-	}
-}

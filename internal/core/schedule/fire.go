@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	tick = 200 * time.Millisecond
 	// grace is how late the latest missed firing of a rule is still sent.
 	grace = time.Hour
 	// claimTime is how long other processes leave a firing to the one that took it.
@@ -23,19 +22,33 @@ var errMissed = errors.New("it could not go out within an hour of its time")
 
 // Run fires schedules until ctx ends.
 func (s *Scheduler) Run(ctx context.Context) {
-	s.logger.Repeat(ctx, "firing schedules", tick, s.fireDue)
+	s.accounts.RunWhenDue(ctx, "firing schedules", s.nextDue, s.fireDue)
+}
+
+// nextDue returns when this process next has something to fire, or zero. The stream's coming up is a commit, too.
+func (s *Scheduler) nextDue(tx store.RecordTx) (next time.Time) {
+	if !s.live() {
+		return next
+	}
+	if soonest := plans.NextDue(tx); soonest.IsZero() || soonest.After(tx.Now()) {
+		return soonest
+	}
+	for _, r := range slices.DeleteFunc(plans.All(tx), s.isForAnother) {
+		if next.IsZero() || r.Due.Before(next) {
+			next = r.Due
+		}
+	}
+	return next
+}
+
+// isForAnother leaves what needs approval to a process that would ask for it.
+func (s *Scheduler) isForAnother(r record) bool {
+	return r.Value.NeedsApproval && !s.rules.AsksOwners()
 }
 
 // fireDue takes one at a time, so that none is sent long after it was cancelled.
 func (s *Scheduler) fireDue(ctx context.Context) error {
-	if !s.live() {
-		return nil
-	}
 	for ctx.Err() == nil {
-		// Looking first spares an idle process the write lock.
-		if due, err := store.Read(s.log(), s.due); len(due) == 0 {
-			return err
-		}
 		r, err := store.Write(s.log(), s.claim)
 		if err != nil || r.Key == "" {
 			return err
@@ -47,14 +60,9 @@ func (s *Scheduler) fireDue(ctx context.Context) error {
 	return nil
 }
 
-// due leaves what needs approval to a process that would ask for it.
-func (s *Scheduler) due(tx store.RecordTx) []record {
-	return slices.DeleteFunc(plans.Due(tx), func(r record) bool { return r.Value.NeedsApproval && !s.rules.AsksOwners() })
-}
-
 // claim takes the schedule that has been due the longest.
 func (s *Scheduler) claim(tx store.RecordTx) (oldest record) {
-	for _, r := range s.due(tx) {
+	for _, r := range slices.DeleteFunc(plans.Due(tx), s.isForAnother) {
 		if oldest.Key == "" || r.Value.Next.Before(oldest.Value.Next) {
 			oldest = r
 		}
