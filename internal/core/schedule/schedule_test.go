@@ -59,7 +59,7 @@ func TestBadSchedulesNameTheCause(t *testing.T) {
 			assert.Regexp(t, "^nothing was scheduled: .*"+tc.cause, refusal)
 		}
 		assert.Contains(t, b.CallFailing("signal_schedule", OnceIn(time.Hour, SenderA, " ")), "empty")
-		assert.Contains(t, b.CallFailing("signal_schedule", OnceIn(time.Hour, signalsim.Person{UUID: "Sender A"}, "hello")), "not a recipient")
+		assert.Contains(t, b.CallFailing("signal_schedule", OnceIn(time.Hour, signalsim.Person{UUID: "Nobody"}, "hello")), "Nobody")
 		assert.Empty(t, b.Schedules())
 	})
 }
