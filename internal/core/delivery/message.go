@@ -25,6 +25,8 @@ type Message struct {
 
 	seq      int64
 	attempts int
+	// releaseImages, unless nil, gives back the memory that Images are counted against.
+	releaseImages func()
 }
 
 // Addressed reports whether the message should wake the agent.
@@ -38,23 +40,17 @@ type renderOptions struct {
 	history bool
 }
 
-// render turns an entry into what an agent reads. Whatever can't be had becomes a note.
-func (s *Service) render(ctx context.Context, view access.View, e store.Entry, options renderOptions) Message {
-	s.enricher.Complete(ctx, view, &e.Message)
-	return s.renderComplete(ctx, view, e, options)
-}
-
 // complete does the slow work that a queued message needs before it is judged addressed or ambient.
 func (s *Service) complete(ctx context.Context, view access.View, m *channels.Message) {
 	s.enricher.Complete(ctx, view, m)
 }
 
-// renderComplete is render for an entry that has been completed.
+// renderComplete turns a completed entry into what an agent reads. Whatever can't be had becomes a note.
 func (s *Service) renderComplete(ctx context.Context, view access.View, e store.Entry, options renderOptions) Message {
 	m := Message{Message: e.Message, seq: e.Seq}
 	// An edit repeats its message's images only where it may replace that message.
 	if options.images && (m.Kind == channels.KindMessage || options.coalescing) {
-		m.Images = s.enricher.Images(ctx, view, &m.Message)
+		m.Images, m.releaseImages = s.enricher.Images(ctx, view, &m.Message)
 	}
 	reader := view.Reader()
 	reader.Coalescing = options.coalescing

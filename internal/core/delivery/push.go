@@ -80,6 +80,9 @@ func (p pusher) deliver(ctx context.Context, b *batch, entries []store.Queued) e
 		}
 		b.service.complete(ctx, b.view, &q.Message)
 		m := b.service.renderComplete(ctx, b.view, q.Entry, renderOptions{images: true, coalescing: p.host.Coalesces()})
+		if m.releaseImages != nil {
+			defer m.releaseImages()
+		}
 		m.attempts, m.LastRefusal = q.Attempts, q.Refusal
 		for _, image := range m.Images {
 			imageBytes += len(image.Data)

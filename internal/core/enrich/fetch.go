@@ -22,7 +22,7 @@ const (
 	maxSourceBytes  = 32 << 20
 	maxStickerBytes = 2 << 20
 	fetchTimeout    = 45 * time.Second
-	// memoryTimeout ends the wait for memory, which albums could otherwise keep from each other.
+	// memoryTimeout ends the wait for memory, which a host that doesn't answer may be holding.
 	memoryTimeout = 2 * time.Minute
 )
 

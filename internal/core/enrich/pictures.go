@@ -26,8 +26,9 @@ var errDied = errors.New("the bridge died while working on it, and won't try aga
 
 // Images returns the pictures of m that a model can take, and notes in m what
 // became of each file. It looks into all of them, since any may be an image or
-// a voice note under another name.
-func (e *Enricher) Images(ctx context.Context, view access.View, m *channels.Message) (images []attachments.File) {
+// a voice note under another name. The pictures count against the budget for files until release is called.
+func (e *Enricher) Images(ctx context.Context, view access.View, m *channels.Message) (images []attachments.File, release func()) {
+	var held []*share
 	room := maxImageBytesPerMessage
 	for _, file := range m.Files() {
 		if file.IsImage() && e.options.ImageBytes == 0 {
@@ -42,13 +43,16 @@ func (e *Enricher) Images(ctx context.Context, view access.View, m *channels.Mes
 			file.Shown, file.Remark = false, "too many images for one message"
 		default:
 			room -= len(data)
-			images = append(images, attachments.File{MIME: file.MIME, Data: data})
-			defer memory.release() // from then on, delivery counts it
+			images, held = append(images, attachments.File{MIME: file.MIME, Data: data}), append(held, memory)
 			continue
 		}
 		memory.release()
 	}
-	return images
+	return images, func() {
+		for _, memory := range held {
+			memory.release()
+		}
+	}
 }
 
 // LoadFile returns a file of a chat as an agent may have it, and describes it by its

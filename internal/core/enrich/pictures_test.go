@@ -1,11 +1,16 @@
 package enrich_test
 
 import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"image"
+	"image/png"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/signalsim"
@@ -58,5 +63,32 @@ func TestQuotedPictureCanBeSeen(t *testing.T) {
 		assert.Equal(t, image.Pt(20, 15), size)
 		SoleImage(t, b.Call("signal_get_attachment", FileOf(unknown, 0)).Content)
 		assert.Contains(t, stored.Text(), "[the quoted message has a file; signal_get_attachment fetches it by that id]")
+	})
+}
+
+func TestPictureOnWhichAProcessDiedIsNotDecodedAgain(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{})
+		b.EditLog(`INSERT INTO records (account, book, key, channel, due, value) SELECT id, 'jobs', ?, ?, 0, '"dead"' FROM accounts`,
+			fmt.Sprintf("%.16x", sha256.Sum256([]byte("picture fatal.png"))), DM(SenderA))
+		var file bytes.Buffer
+		require.NoError(t, png.Encode(&file, image.NewNRGBA64(image.Rect(0, 0, 1500, 1500))))
+
+		got := b.Hear(WithFile(signalsim.Attachment{ContentType: "image/png", ID: "fatal.png", Data: file.Bytes()}))
+
+		assert.Empty(t, got.Content.OfType("image"))
+		assert.Contains(t, got.Text(), "the bridge died while working on it")
+		assert.Empty(t, b.Call("signal_get_attachment", FileOf(got, 0)).Content.OfType("image"))
+	})
+}
+
+func TestDeliveredPicturesLeaveTheBudget(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{})
+		photo := photoOf(heavyJPEG(t, 3_700_000))
+
+		for range 15 {
+			assert.Len(t, b.Hear(photo).Content.OfType("image"), 1)
+		}
 	})
 }
