@@ -18,7 +18,7 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-func TestFiftyMegapixelPhotosArriveUnderAMemoryCap(t *testing.T) {
+func TestLargePhotosAndAlbumsArriveUnderAMemoryCap(t *testing.T) {
 	if slices.Contains(buildFlags, "-race") {
 		t.Skip("the race detector needs more memory than the cap")
 	}
@@ -38,6 +38,15 @@ func TestFiftyMegapixelPhotosArriveUnderAMemoryCap(t *testing.T) {
 
 	for _, timestamp := range sent {
 		assert.Contains(t, b.Await(timestamp).Text(), "scaled from 8160x6144 to 2000x1506")
+	}
+
+	heavy := signalsim.Attachment{ContentType: "image/jpeg", Data: append(JPEGFile(t, 64, 48), make([]byte, 1_200_000)...)}
+	sent = nil
+	for _, from := range []signalsim.Person{SenderA, SenderB, Newcomer} {
+		sent = append(sent, b.Signal.Emit(signalsim.Message{From: from, Attachments: slices.Repeat([]signalsim.Attachment{heavy}, 5)}))
+	}
+	for _, timestamp := range sent {
+		assert.Len(t, b.Await(timestamp).Content.OfType("image"), 5)
 	}
 }
 

@@ -141,7 +141,7 @@ func TestPhotoThatTheDaemonFailedToHandOverCanBeFetchedLater(t *testing.T) {
 	})
 }
 
-func TestImagesPastWhatOneMessageHoldsAreFetchedOneByOne(t *testing.T) {
+func TestHeavyAlbumIsScaledToArriveWhole(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		album := photoOf(heavyJPEG(t, 3_600_000))
@@ -149,8 +149,8 @@ func TestImagesPastWhatOneMessageHoldsAreFetchedOneByOne(t *testing.T) {
 
 		got := b.Hear(album)
 
-		assert.Len(t, got.Content.OfType("image"), 5)
-		assert.Contains(t, got.Text(), "(image/jpeg, 3600000b); too many images for one message]")
+		assert.Len(t, got.Content.OfType("image"), 6)
+		assert.Contains(t, got.Text(), "scaled to fewer bytes")
 		SoleImage(t, b.Call("signal_get_attachment", FileOf(got, 5)).Content)
 	})
 }

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// maxImageBytesPerMessage keeps an album within what hosts read as one line.
-	maxImageBytesPerMessage = 20 << 20
+	// maxImageBytesPerMessage is shared by an album. Writing it to a host takes about ten times as much memory.
+	maxImageBytesPerMessage = 6 << 20
 	// scalingBytes is what scaling takes beside the decoded picture.
 	scalingBytes = 32 << 20
 	// A picture under riskyBytes can't be why a process ran out of memory.
@@ -30,17 +30,16 @@ var errDied = errors.New("the bridge died while working on it, and won't try aga
 func (e *Enricher) Images(ctx context.Context, view access.View, m *channels.Message) (images []attachments.File, release func()) {
 	var held []*share
 	room := maxImageBytesPerMessage
-	for _, file := range m.Files() {
+	files := m.Files()
+	for i, file := range files {
 		if file.IsImage() && e.options.ImageBytes == 0 {
 			continue
 		}
-		data, memory, err := e.load(ctx, view, m.Channel, file)
+		data, memory, err := e.load(ctx, view, m.Channel, file, min(e.options.ImageBytes, room/(len(files)-i)))
 		switch {
 		case err != nil:
 			file.Remark = err.Error()
 		case !file.Shown:
-		case len(data) > room:
-			file.Shown, file.Remark = false, "too many images for one message"
 		default:
 			room -= len(data)
 			images, held = append(images, attachments.File{MIME: file.MIME, Data: data}), append(held, memory)
@@ -59,12 +58,12 @@ func (e *Enricher) Images(ctx context.Context, view access.View, m *channels.Mes
 // bytes. An image is made fit for a model, or else the Remark says why not. Its
 // errors are fit to be shown to an agent.
 func (e *Enricher) LoadFile(ctx context.Context, view access.View, chat channels.ID, file channels.Attachment) (channels.Attachment, []byte, error) {
-	data, memory, err := e.load(ctx, view, chat, &file)
+	data, memory, err := e.load(ctx, view, chat, &file, e.options.ImageBytes)
 	memory.release()
 	return file, data, err
 }
 
-func (e *Enricher) load(ctx context.Context, view access.View, chat channels.ID, file *channels.Attachment) ([]byte, *share, error) {
+func (e *Enricher) load(ctx context.Context, view access.View, chat channels.ID, file *channels.Attachment, imageBytes int) ([]byte, *share, error) {
 	limit := int64(signalcli.MaxFileBytes)
 	if file.IsImage() {
 		limit = maxSourceBytes
@@ -75,7 +74,7 @@ func (e *Enricher) load(ctx context.Context, view access.View, chat channels.ID,
 	}
 	file.MIME = trueType(data, file.MIME)
 	if file.IsImage() && e.options.ImageBytes > 0 {
-		image, err := e.picture(ctx, view.Log, store.Job{Channel: chat, Name: "picture " + file.ID}, file.MIME, data)
+		image, err := e.picture(ctx, view.Log, store.Job{Channel: chat, Name: "picture " + file.ID}, file.MIME, data, imageBytes)
 		if err == nil {
 			file.MIME, file.Size = image.MIME, int64(len(image.Data))
 			file.Shown, file.Remark = true, changeRemark(image)
@@ -95,7 +94,9 @@ func (e *Enricher) load(ctx context.Context, view access.View, chat channels.ID,
 }
 
 // picture makes a file fit for a model, within the budget for decoding.
-func (e *Enricher) picture(ctx context.Context, log *store.Log, job store.Job, mediaType string, data []byte) (image attachments.Image, err error) {
+func (e *Enricher) picture(
+	ctx context.Context, log *store.Log, job store.Job, mediaType string, data []byte, maxBytes int,
+) (image attachments.Image, err error) {
 	isHEIC := strings.HasPrefix(mediaType, "image/hei")
 	cost := int64(attachments.MaxDecodedBytes) // a HEIC file's header isn't read here
 	if !isHEIC {
@@ -124,7 +125,7 @@ func (e *Enricher) picture(ctx context.Context, log *store.Log, job store.Job, m
 			return image, err
 		}
 	}
-	return e.scale(ctx, data)
+	return e.scale(ctx, data, maxBytes)
 }
 
 func changeRemark(image attachments.Image) string {

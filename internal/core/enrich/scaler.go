@@ -57,13 +57,13 @@ func RunScaler(in io.Reader, out io.Writer) error {
 	return json.NewEncoder(out).Encode(result)
 }
 
-func (e *Enricher) scale(ctx context.Context, data []byte) (attachments.Image, error) {
+func (e *Enricher) scale(ctx context.Context, data []byte, maxBytes int) (attachments.Image, error) {
 	if e.options.Scaler == "" {
-		return attachments.FitImage(data, e.options.ImageBytes)
+		return attachments.FitImage(data, maxBytes)
 	}
 	scaler := program{
 		name: "the picture's decoder", command: []string{e.options.Scaler, ScalerArgument},
-		input:   io.MultiReader(strings.NewReader(fmt.Sprintln(len(data), e.options.ImageBytes)), bytes.NewReader(data)),
+		input:   io.MultiReader(strings.NewReader(fmt.Sprintln(len(data), maxBytes)), bytes.NewReader(data)),
 		timeout: scaleTimeout, maxOutput: maxScalerOutput, maxMemory: converterMemory,
 	}
 	output, err := scaler.run(ctx)
