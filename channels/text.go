@@ -41,7 +41,7 @@ var hostTag = sync.OnceValue(func() *regexp.Regexp {
 func (r Reader) Text(m Message) string {
 	text := r.text(m)
 	if strings.Contains(text, "<") {
-		return hostTag().ReplaceAllString(text, "‹$1")
+		return hostTag().ReplaceAllString(text, "&lt;$1")
 	}
 	return text
 }
