@@ -73,7 +73,10 @@ func Open(process Options) (*App, error) {
 	cardTTL := time.Duration(settings.ApprovalSeconds) * time.Second
 	supervisor := consent.New(
 		consent.Parts{Accounts: c.Accounts, Rules: c.Rules, Outbound: c.Outbound, Delivery: c.Delivery},
-		consent.Options{Owners: settings.Owners, CardTTL: cardTTL, Logger: logger},
+		consent.Options{
+			Owners: settings.Owners, CardTTL: cardTTL, Zone: settings.Zone(), Logger: logger,
+			AskAboutStrangers: settings.Strangers == config.AskAboutStrangers, GuestTime: time.Duration(settings.ReplyHours) * time.Hour,
+		},
 	)
 	c.Supervise(supervisor)
 	live := func() bool { return c.Inbound.Stream().Live }

@@ -170,6 +170,6 @@ func (e Explanation) Outcome() string {
 }
 
 // Short is the explanation in one line, for a phone.
-func (e Explanation) Short() string {
-	return e.Time.Local().Format("Mon 15:04") + " " + e.Who() + ": " + e.Outcome()
+func (e Explanation) Short(zone *time.Location) string {
+	return e.Time.In(zone).Format("Mon 15:04") + " " + e.Who() + ": " + e.Outcome()
 }

@@ -146,6 +146,7 @@ func (s *Service) execute(ctx context.Context, t task) error {
 		if found = found && r.Value.State != cardClosed; found {
 			closeCard(tx, r, outcome)
 			moveStanding(tx, c.To.Address, outcome.Chat)
+			s.admitGuest(tx, t, outcome)
 		}
 		return found
 	})

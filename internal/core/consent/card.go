@@ -49,9 +49,11 @@ type card struct {
 	To      outbound.Recipient `json:"to,omitzero"`
 	Summary string             `json:"summary"`
 	// Prompter is set for a host's own prompt, to the process that waits for the decision.
-	Prompter string    `json:"prompter,omitempty"`
-	Created  time.Time `json:"created"`
-	Expires  time.Time `json:"expires"`
+	Prompter string `json:"prompter,omitempty"`
+	// Access is set for a card that would give its chat a mode.
+	Access  *accessRequest `json:"access,omitempty"`
+	Created time.Time      `json:"created"`
+	Expires time.Time      `json:"expires"`
 
 	Sending pendingSend `json:"posting,omitzero"`
 	// Shown maps the chat of each owner who got the card to its id, or to zero if that is unknown.
@@ -116,6 +118,12 @@ func (s *Service) addCard(tx store.RecordTx, c card) cardRecord {
 func closeCard(tx store.RecordTx, r cardRecord, outcome outbound.Outcome) {
 	r.Value.State, r.Value.Outcome, r.Due = cardClosed, outcome, tx.Now().Add(outcomeTTL)
 	actions.Delete(tx, r.Key)
+	unsentCards.Delete(tx, r.Key)
+	if r.Value.isStrangers() {
+		for _, message := range held.In(tx, r.Channel) {
+			eraseHeld(tx, message)
+		}
+	}
 	cards.Put(tx, r)
 }
 
@@ -154,14 +162,20 @@ func showsAll(outcome outbound.Outcome, files int) bool {
 	return outcome.Status == outbound.Sent || (outcome.Status == outbound.Unknown && files <= 1)
 }
 
+// markShown reports whether a send may have brought the card to its owner.
+func (c card) markShown(outcome outbound.Outcome) bool {
+	if outcome.Status != outbound.Failed {
+		c.Shown[outcome.Chat] = slices.Max(append(messagesOf(outcome), 0))
+	}
+	return outcome.Status != outbound.Failed
+}
+
 func recordShown(tx store.RecordTx, last cardRecord, outcome outbound.Outcome, done bool) cardRecord {
 	r, found := cards.Get(tx, last.Key)
 	if !found {
 		return last
 	}
-	if outcome.Status != outbound.Failed {
-		r.Value.Shown[outcome.Chat] = slices.Max(append(messagesOf(outcome), 0))
-	}
+	r.Value.markShown(outcome)
 	if done {
 		r.Value.Sending = pendingSend{}
 	}

@@ -132,8 +132,11 @@ func (s *Service) Check(chat channels.ID, action outbound.Action) error {
 			return errors.New("that would read as one of the bridge's approval cards; word it differently, without " + inbound.NoticeMark)
 		}
 	}
-	if cmd, ok := parseCommand(action.StyledText().Plain); ok && cmd.code != "" {
+	if cmd, ok := parseCommand(action.StyledText().Plain); ok && cmd.typed && cmd.code != "" {
 		return errors.New("that would read as an owner's decision; word it differently")
+	}
+	if _, ok := parseSlashCommand(action.StyledText().Plain); ok && (chat == "" || chat.Person() == s.view().Dir.Self().UUID) {
+		return errors.New("in Note to Self that would read as an owner's command; start with other words")
 	}
 	if action.Target != 0 && s.isCard(chat, action.Target) {
 		return errors.New("that message is the bridge's own, and you can't act on it")

@@ -34,6 +34,9 @@ type command struct {
 
 var decisions = []string{"approve", "reject", "always"}
 
+// answers count as decisions only with a card's code or as its quote. Alone, they are for the agent.
+var answers = map[string]string{"yes": "approve", "no": "reject"}
+
 // readCommand reads a message in the author's own direct chat.
 func readCommand(a inbound.Arrival) (command, bool) {
 	if a.Channel.Person() != a.Author {
@@ -51,6 +54,7 @@ func readCommand(a inbound.Arrival) (command, bool) {
 		return cmd, ok
 	}
 	verb, rest := firstWord(a.Body.Plain)
+	verb = cmp.Or(answers[verb], verb)
 	isDecision := slices.Contains(decisions, verb) && (rest == "" || verb == "reject")
 	return command{verb: verb, target: a.Quote.Timestamp, subject: rest}, isDecision
 }
@@ -67,11 +71,16 @@ func parseCommand(text string) (command, bool) {
 	}
 	code, reason := firstWord(rest)
 	cmd.code, cmd.subject = strings.ToUpper(code), reason
-	return cmd, slices.Contains(decisions, verb) && codePattern().MatchString(code)
+	if decision, found := answers[verb]; found {
+		cmd.verb, cmd.typed = decision, exactCodePattern().MatchString(code) // "no x264" is a sentence
+	}
+	return cmd, slices.Contains(decisions, cmd.verb) && codePattern().MatchString(code)
 }
 
 // codePattern allows for a typo, but takes no word, time or version for a code.
 var codePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][0-9][a-z0-9]{2,4}$`) })
+
+var exactCodePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([a-z][0-9]){2}[a-z]$`) })
 
 // firstWord returns it in lower case, without the punctuation that people and phones add.
 func firstWord(text string) (word, rest string) {
@@ -79,13 +88,13 @@ func firstWord(text string) (word, rest string) {
 	if len(words) == 0 {
 		return "", ""
 	}
-	return strings.ToLower(strings.Trim(words[0], `.,:;!?"'“”`)), strings.Join(words[1:], " ")
+	return strings.ToLower(strings.TrimFunc(words[0], isPadding)), strings.Join(words[1:], " ")
 }
 
 // handleCommand takes an owner's command. It passes on only what turns out not to be about a card.
 func handleCommand(tx store.RecordTx, a inbound.Arrival) response {
 	cmd, isCommand := readCommand(a)
-	if !isCommand || (cmd.code == "" && quotesQuestion(tx, a)) {
+	if !isCommand || ((cmd.code == "" || !cmd.typed) && quotesQuestion(tx, a)) {
 		return response{}
 	}
 	var shown []cardRecord
@@ -104,7 +113,8 @@ func handleCommand(tx store.RecordTx, a inbound.Arrival) response {
 		return r.Key == cmd.code || (cmd.target != 0 && message == cmd.target)
 	})
 	revokes := cmd.verb == "revoke" && len(standingNamed(tx, cmd.subject)) > 0
-	if i < 0 && !cmd.typed && !revokes {
+	mistyped := cmd.code != "" && cmd.subject == "" && slices.ContainsFunc(shown, func(r cardRecord) bool { return r.Value.isOpen(tx) })
+	if i < 0 && !cmd.typed && !revokes && !mistyped {
 		return response{}
 	}
 	taken := response{handling: inbound.Taken}
@@ -147,6 +157,9 @@ func decide(tx store.RecordTx, r cardRecord, cmd command, in channels.ID) string
 		return fmt.Sprintf(`Nothing was decided. A card is approved as it stands: reply only "%s %s".`, cmd.verb, r.Key)
 	}
 	c.DecidedIn, c.Allowed, r.Due = in, cmd.verb != "reject", tx.Now()
+	if c.Access != nil {
+		return decideAccess(tx, r)
+	}
 	c.State = cardApproved
 	reply := ""
 	switch {

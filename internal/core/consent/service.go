@@ -1,6 +1,6 @@
 // Package consent keeps people in charge of an agent. It puts the agent's
-// questions to them, and asks the owners to approve what the send policy leaves
-// to them. Silence is never consent.
+// questions to them, asks the owners to approve what the send policy leaves to
+// them and to let strangers in, and carries out their commands. Silence is never consent.
 //
 // All state is in the log's records, so any process can take an answer or carry
 // out an approval, and only one does. Whatever is sent has an idempotency key,
@@ -35,7 +35,13 @@ type Options struct {
 	Owners []channels.Person
 	// CardTTL is how long an approval card stays open.
 	CardTTL time.Duration
-	Logger  *slog.Logger
+	// AskAboutStrangers holds a stranger's direct messages, and makes a card.
+	AskAboutStrangers bool
+	// GuestTime is how long somebody is heard after a send that an owner approved.
+	GuestTime time.Duration
+	// Zone is the owners' time zone.
+	Zone   *time.Location
+	Logger *slog.Logger
 }
 
 // Parts are what a [Service] uses.
@@ -69,21 +75,28 @@ func New(parts Parts, options Options) *Service {
 
 func (s *Service) log() *store.Log { return s.parts.Accounts.Log() }
 
+func (s *Service) view() access.View { return s.parts.Rules.View(access.Scope{}) }
+
 // HasOwner reports whether there is anybody to approve things.
 func (s *Service) HasOwner() bool { return len(s.options.Owners) > 0 }
 
 // Run does what has fallen due, and replies to commands, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	defer close(s.closed)
-	async.RunAll(ctx,
-		func(ctx context.Context) {
-			s.parts.Accounts.RunWhenDue(ctx, "following up on questions", questions.NextDue, s.sweepQuestions)
-		},
-		func(ctx context.Context) {
-			s.parts.Accounts.RunWhenDue(ctx, "following up on approvals", cards.NextDue, s.sweepCards)
-		},
+	whenDue := func(doing string, next func(store.RecordTx) time.Time, job func(context.Context) error) func(context.Context) {
+		return func(ctx context.Context) { s.parts.Accounts.RunWhenDue(ctx, doing, next, job) }
+	}
+	jobs := []func(context.Context){
+		whenDue("following up on questions", questions.NextDue, s.sweepQuestions),
+		whenDue("following up on approvals", cards.NextDue, s.sweepCards),
 		s.sendNotices,
-	)
+	}
+	if s.HasOwner() {
+		jobs = append(jobs,
+			whenDue("carrying out commands", queuedCommands.NextDue, s.runCommands),
+			whenDue("following up on cards about access", nextAccessWork, s.sweepAccessCards))
+	}
+	async.RunAll(ctx, jobs...)
 }
 
 func (s *Service) sendNotices(ctx context.Context) {
@@ -99,13 +112,20 @@ func (s *Service) sendNotices(ctx context.Context) {
 // Take implements [inbound.Interceptor].
 func (s *Service) Take(a inbound.Arrival) (inbound.Handling, error) {
 	cmd, isCommand := readCommand(a)
-	if isCommand && a.Owner == contacts.Undecided {
+	_, isSlash := readSlashCommand(a)
+	if (isCommand || isSlash) && a.Owner == contacts.Undecided {
 		return inbound.Deferred, nil
 	}
 	fromOwner := a.Owner == contacts.Heard && a.Channel.Person() == a.Author
-	handlers := []func(store.RecordTx, inbound.Arrival) response{takeAnswer}
+	var handlers []handler
 	if fromOwner {
-		handlers = []func(store.RecordTx, inbound.Arrival) response{handleCommand, hideCodes, takeUnclearDecision, takeAnswer}
+		handlers = []handler{handleCommand, hideCodes, queueSlashCommand, takeUnclearDecision}
+	}
+	if !s.view().IsOff(a.Channel, channels.Person{UUID: a.Author}) {
+		handlers = append(handlers, takeAnswer)
+	}
+	if fromOwner {
+		handlers = append(handlers, unescape)
 	}
 	r, err := store.Write(s.log(), func(tx store.RecordTx) (r response) {
 		for i := 0; i < len(handlers) && r == (response{}); i++ {
@@ -114,7 +134,7 @@ func (s *Service) Take(a inbound.Arrival) (inbound.Handling, error) {
 		return r
 	})
 	if err != nil && fromOwner {
-		r = withoutRecords(a, isCommand && cmd.typed, err)
+		r = withoutRecords(a, isSlash || (isCommand && cmd.typed), err)
 	}
 	switch {
 	case r.text == "":
@@ -125,6 +145,9 @@ func (s *Service) Take(a inbound.Arrival) (inbound.Handling, error) {
 	}
 	return r.handling, err
 }
+
+// A handler gives the zero response to a message that is not for it.
+type handler func(store.RecordTx, inbound.Arrival) response
 
 // A response is what the service makes of a message, and what it says in return.
 type response struct {

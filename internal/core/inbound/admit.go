@@ -124,6 +124,12 @@ func (in *intake) decide(e signalcli.Event) decision {
 	}
 	in.view.MarkArrival(m)
 	handling := in.intercept(e, owner)
+	if handling == Unescaped {
+		m.Body, handling = withoutFirstSlash(m.Body), Passed
+	}
+	if handling == Passed {
+		handling = in.offerStranger(e, verdict, owner)
+	}
 	switch {
 	case handling == Deferred:
 		return deferred

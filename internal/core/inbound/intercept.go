@@ -17,6 +17,8 @@ type Interceptor interface {
 	// Take is offered the messages of those chats, and of owners, before they are
 	// stored. It may wait for nothing but the log. Its handling counts even with an error.
 	Take(Arrival) (Handling, error)
+	// Hold is offered, in the same way, the strangers' messages that would be dropped.
+	Hold(StrangerMessage) (Handling, error)
 }
 
 // SetInterceptor connects an interceptor. Call it before [Receiver.Run].
@@ -51,6 +53,8 @@ const (
 	Taken
 	// Deferred messages are offered again in a moment.
 	Deferred
+	// Unescaped messages pass without their first slash, which kept them from being a command.
+	Unescaped
 )
 
 // hideQuotedNotice empties a quote of what the bridge wrote. The log's marker

@@ -83,6 +83,10 @@ type Config struct {
 	// SendPerMinute is for each chat; 0 is no limit.
 	SendPerMinute   int `env:"SIGNAL_SEND_PER_MINUTE" envDefault:"60"`
 	ApprovalSeconds int `env:"SIGNAL_APPROVAL_SECONDS" envDefault:"3600"`
+	// Strangers is "ignore" or [AskAboutStrangers].
+	Strangers string `env:"SIGNAL_STRANGERS" envDefault:"ignore" form:"strangers"`
+	// ReplyHours is how long somebody is heard after a send that an owner approved.
+	ReplyHours int `env:"SIGNAL_REPLY_HOURS" envDefault:"0"`
 
 	// Tools, unless empty, are the only ones offered. The tools package checks the names.
 	Tools         []string `env:"SIGNAL_TOOLS"`
@@ -158,12 +162,15 @@ func (c Config) check() error {
 	if c.SendPolicy == contacts.SendOnApproval && len(c.Owners) == 0 {
 		return SettingError{"SIGNAL_SEND_POLICY", errors.New("ask needs somebody to ask; name them in SIGNAL_OWNER")}
 	}
-	return nil
+	return c.checkStrangers()
 }
 
 // Warnings names the settings that can be read but seem mistaken.
 func (c Config) Warnings() []string {
 	var warnings []string
+	if c.ReplyHours > 0 && c.SendPolicy != contacts.SendOnApproval {
+		warnings = append(warnings, "SIGNAL_REPLY_HOURS: it counts from a send that an owner approved, so it needs SIGNAL_SEND_POLICY=ask")
+	}
 	for _, dir := range c.SendDirs {
 		if info, err := os.Stat(dir); err == nil && info.IsDir() {
 			continue

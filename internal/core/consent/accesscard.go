@@ -1,0 +1,124 @@
+package consent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/inbound"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/store"
+)
+
+// unsentCards has, by their codes, the text of the cards about access that some owner still lacks.
+const unsentCards store.Records[string] = "card-unsent"
+
+// resendInterval is when such a card is tried again, by any process. Its key keeps that safe.
+const resendInterval = 30 * time.Second
+
+// An accessRequest is what a card asks that would give a chat a mode.
+type accessRequest struct {
+	Mode contacts.Mode `json:"mode"`
+	// Owner is the chat of the owner who is to confirm their own command. It is empty for a stranger's card.
+	Owner channels.ID `json:"owner,omitempty"`
+	// Number is the stranger's, if they show it.
+	Number string `json:"number,omitempty"`
+}
+
+func (c card) isStrangers() bool { return c.Access != nil && c.Access.Owner == "" }
+
+// addAccessCard opens a card, which [Service.sendAccessCards] then sends.
+func (s *Service) addAccessCard(tx store.RecordTx, about outbound.Recipient, request accessRequest, details string) {
+	r := s.addCard(tx, card{To: about, Summary: fmt.Sprintf("set %s to %s", about.Label, request.Mode), Access: &request})
+	r.Value.Sending = pendingSend{}
+	cards.Put(tx, r)
+	text := fmt.Sprintf("%s %s %s\n%s\n\nReply \"yes %[3]s\" or \"no %[3]s\", or react 👍 or 👎. It expires in %[5]s.",
+		inbound.NoticeMark, cardTitle, r.Key, details, formatDuration(s.options.CardTTL))
+	unsentCards.Put(tx, store.Record[string]{Key: r.Key, Channel: r.Channel, Due: tx.Now(), Value: text})
+}
+
+func (s *Service) sendAccessCards(ctx context.Context) error {
+	due, err := store.Read(s.log(), unsentCards.Due)
+	for i := 0; i < len(due) && err == nil && ctx.Err() == nil; i++ {
+		err = s.sendAccessCard(ctx, due[i].Key)
+	}
+	return err
+}
+
+func (s *Service) sendAccessCard(ctx context.Context, code string) error {
+	type claimed struct {
+		cardRecord
+		text string
+	}
+	c, err := store.Write(s.log(), func(tx store.RecordTx) claimed {
+		unsent, found := unsentCards.Get(tx, code)
+		if !found || unsent.Due.After(tx.Now()) {
+			return claimed{}
+		}
+		r, _ := cards.Get(tx, code)
+		if !r.Value.isOpen(tx) {
+			unsentCards.Delete(tx, code)
+			return claimed{}
+		}
+		unsent.Due, r.Value.Sending = tx.Now().Add(resendInterval), beginSend(tx)
+		unsentCards.Put(tx, unsent)
+		cards.Put(tx, r)
+		return claimed{r, unsent.Value}
+	})
+	if c.Key == "" {
+		return err
+	}
+	owners := []string{string(c.Value.Access.Owner)}
+	if c.Value.isStrangers() {
+		owners = nil
+		for _, owner := range s.options.Owners {
+			owners = append(owners, address(owner))
+		}
+	}
+	var outcomes []outbound.Outcome
+	for _, owner := range owners {
+		outcome := s.sendAsSystem(ctx, owner, outbound.Action{Verb: outbound.Send, Text: c.text, Key: "card:" + c.Value.ID, SharedKey: true})
+		outcome.Chat = cmp.Or(outcome.Chat, channels.ID(owner))
+		outcomes = append(outcomes, outcome)
+	}
+	return store.Update(s.log(), func(tx store.RecordTx) {
+		r, found := cards.Get(tx, code)
+		if !found {
+			return
+		}
+		missed := false
+		for _, outcome := range outcomes {
+			missed = !r.Value.markShown(outcome) || missed
+		}
+		r.Value.Sending = pendingSend{}
+		cards.Put(tx, r)
+		if !missed {
+			unsentCards.Delete(tx, code)
+		}
+	})
+}
+
+// decideAccess carries out an owner's decision on a card about access, and returns the reply.
+func decideAccess(tx store.RecordTx, r cardRecord) (reply string) {
+	switch c := r.Value; {
+	case c.Allowed:
+		reply = r.Key + " is approved. " + setMode(tx, c.To, c.Access.Mode)
+	case c.isStrangers():
+		reply = r.Key + " is rejected, and what they wrote is erased. " + setMode(tx, c.To, contacts.ModeOff)
+	default:
+		reply = r.Key + " is rejected, and nothing has changed."
+	}
+	closeCard(tx, r, outbound.Outcome{})
+	return reply
+}
+
+// setMode returns the reply to the owner.
+func setMode(tx store.RecordTx, chat outbound.Recipient, mode contacts.Mode) string {
+	access.SetMode(tx, chat.Address, mode)
+	settleStrangers(tx)
+	return fmt.Sprintf("Now %s: %s.", describeMode(chat.Address, mode), chat.Label)
+}

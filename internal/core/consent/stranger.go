@@ -1,0 +1,175 @@
+package consent
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"signal-mcpl/channels"
+	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/inbound"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/store"
+)
+
+// Strangers' cards are counted apart from all others.
+const (
+	maxStrangerCards = 10
+	// These two are for each stranger.
+	maxHeldMessages = 20
+	maxHeldBytes    = 256 << 10
+
+	previewChars = 200
+)
+
+// held has the messages of the strangers whose card is open. No agent can reach them.
+const held store.Records[inbound.StrangerMessage] = "stranger-message"
+
+type heldRecord = store.Record[inbound.StrangerMessage]
+
+// Hold implements [inbound.Interceptor].
+func (s *Service) Hold(m inbound.StrangerMessage) (inbound.Handling, error) {
+	if !s.options.AskAboutStrangers && s.options.GuestTime == 0 {
+		return inbound.Passed, nil
+	}
+	return store.Write(s.log(), func(tx store.RecordTx) inbound.Handling {
+		stored := overrideOf(tx.Overrides(), m.Chat.ID, m.Chat.Number)
+		switch {
+		case stored.Mode != "" || stored.GuestUntil.After(tx.Now()) || s.mayBecomeGuest(tx, m.Chat):
+			return inbound.Deferred
+		case !s.options.AskAboutStrangers || tx.Has(m.Message):
+			return inbound.Passed
+		}
+		return s.hold(tx, m)
+	})
+}
+
+func (s *Service) hold(tx store.RecordTx, m inbound.StrangerMessage) inbound.Handling {
+	open := strangerCards(tx)
+	i := slices.IndexFunc(open, func(r cardRecord) bool { return r.Channel == m.Chat.ID })
+	if i >= 0 && !open[i].Value.isOpen(tx) {
+		closeCard(tx, open[i], outbound.Refusal(errExpired))
+		open, i = slices.Delete(open, i, i+1), -1
+	}
+	r := heldRecord{Key: m.Message.EventID(), Channel: m.Chat.ID, Value: m}
+	waiting := held.In(tx, r.Channel)
+	switch {
+	case tx.Has(m.Message): // it went with the card that has just expired
+		return inbound.Passed
+	case slices.ContainsFunc(waiting, func(other heldRecord) bool { return other.Key == r.Key }):
+		return inbound.Taken
+	case m.Message.Kind == channels.KindDelete:
+		eraseDeleted(tx, waiting, m.Message.Target)
+		return inbound.Passed
+	case !fitsHold(append(waiting, r)):
+		return inbound.Passed
+	case i >= 0:
+	case m.Message.Kind != channels.KindMessage || len(open) >= maxStrangerCards:
+		return inbound.Passed
+	default:
+		from := recipientOf(access.ChatMode{Chat: m.Chat.ID, Name: m.Chat.Name, Number: channels.OneLine(m.Chat.Number, 20)})
+		s.addAccessCard(tx, from, accessRequest{Mode: contacts.ModeOn, Number: m.Chat.Number}, strangerDetails(from, m.Message))
+	}
+	held.Put(tx, r)
+	return inbound.Taken
+}
+
+func fitsHold(messages []heldRecord) bool {
+	encoded, err := json.Marshal(messages)
+	return err == nil && len(messages) <= maxHeldMessages && len(encoded) <= maxHeldBytes
+}
+
+func strangerDetails(from outbound.Recipient, m channels.Message) string {
+	details := "A stranger has written: " + from.Label
+	// The card stays on the owner's phone, where a disappearing message must not.
+	if preview := channels.OneLine(m.Body.Plain, previewChars); preview != "" && m.ExpiresIn == 0 {
+		details += quoteBlock(preview)
+	}
+	return details + "\nYes lets them in, and the agent gets what they wrote. No blocks them."
+}
+
+// strangerCards returns those that have not been closed.
+func strangerCards(tx store.RecordTx) []cardRecord {
+	return slices.DeleteFunc(cards.All(tx), func(r cardRecord) bool { return !r.Value.isStrangers() || r.Value.State != cardOpen })
+}
+
+// eraseDeleted erases a held message that its author has deleted, with its edits.
+func eraseDeleted(tx store.RecordTx, waiting []heldRecord, target channels.Ref) {
+	versions := []channels.Timestamp{target.Timestamp}
+	same := func(r heldRecord) bool {
+		m := r.Value.Message
+		return slices.Contains(versions, m.Timestamp) || slices.Contains(versions, m.Subject().Timestamp)
+	}
+	for i := slices.IndexFunc(waiting, same); i >= 0; i = slices.IndexFunc(waiting, same) {
+		m := waiting[i].Value.Message
+		versions = append(versions, m.Timestamp, m.Subject().Timestamp)
+		eraseHeld(tx, waiting[i])
+		waiting = slices.Delete(waiting, i, i+1)
+	}
+}
+
+// eraseHeld leaves a marker, so that the daemon's replay of the message makes no new card.
+func eraseHeld(tx store.RecordTx, r heldRecord) {
+	held.Delete(tx, r.Key)
+	if !tx.Has(r.Value.Message) {
+		tx.Claim(r.Value.Message)
+	}
+}
+
+// overrideOf returns what is stored for a person, under their chat or else their number.
+func overrideOf(all []store.Override, chat channels.ID, number string) (found store.Override) {
+	for _, o := range all {
+		if (o.Address == chat || o.Address == channels.ID(number)) && found.Mode == "" && (o.Mode != "" || o.GuestUntil.After(found.GuestUntil)) {
+			found = o
+		}
+	}
+	return found
+}
+
+// strangerModes returns, by their cards' codes, the modes that waiting strangers have been given.
+func strangerModes(tx store.RecordTx) map[string]contacts.Mode {
+	waiting := strangerCards(tx)
+	if len(waiting) == 0 {
+		return nil
+	}
+	modes, stored := map[string]contacts.Mode{}, tx.Overrides()
+	for _, r := range waiting {
+		if mode := overrideOf(stored, r.Channel, r.Value.Access.Number).Mode; mode != "" && r.Value.isOpen(tx) {
+			modes[r.Key] = contacts.Mode(mode)
+		}
+	}
+	return modes
+}
+
+// settleStrangers closes the cards of those who have been given a mode, in
+// whatever way, and delivers what they wrote unless that mode is off.
+func settleStrangers(tx store.RecordTx) {
+	for code, mode := range strangerModes(tx) {
+		r, _ := cards.Get(tx, code)
+		if mode != contacts.ModeOff {
+			for _, h := range held.In(tx, r.Channel) {
+				h.Value.Message.Quiet = h.Value.Message.Quiet || mode == contacts.ModeWatch
+				tx.Admit(h.Value.Chat, []channels.Message{h.Value.Message})
+			}
+		}
+		r.Value.DecidedIn = r.Channel // by a command, if not on the card
+		closeCard(tx, r, outbound.Outcome{})
+	}
+}
+
+// nextAccessWork returns when a card about access next has to be sent or settled.
+func nextAccessWork(tx store.RecordTx) time.Time {
+	if len(strangerModes(tx)) > 0 {
+		return tx.Now()
+	}
+	return unsentCards.NextDue(tx)
+}
+
+func (s *Service) sweepAccessCards(ctx context.Context) error {
+	if err := store.Update(s.log(), settleStrangers); err != nil {
+		return err
+	}
+	return s.sendAccessCards(ctx)
+}

@@ -1,0 +1,39 @@
+package inbound
+
+import (
+	"signal-mcpl/channels"
+	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/account"
+	"signal-mcpl/internal/core/signalcli"
+)
+
+// awaitingOwner is what `signal-mcpl why` says of a stranger's message that is held.
+const awaitingOwner contacts.Verdict = "waiting for an owner's approval"
+
+// A StrangerMessage is a direct message from somebody who is neither listed nor
+// an owner, and has no mode. Its JSON form is stored.
+type StrangerMessage struct {
+	Message channels.Message `json:"message"`
+	// Chat is what the message told about its sender.
+	Chat channels.Chat `json:"chat"`
+}
+
+// offerStranger offers a message that is not heard to the interceptor, if it is a stranger's.
+func (in *intake) offerStranger(e signalcli.Event, verdict, owner contacts.Verdict) Handling {
+	if in.interceptor == nil || verdict != contacts.Unlisted || owner != contacts.Unlisted ||
+		e.Message.Origin != channels.FromOthers || e.Chat.ID.Person() != e.Sender.UUID {
+		return Passed
+	}
+	chat, _ := e.Chat.Merge(account.DirectChat(e.Sender))
+	chat.Speakers = []channels.UUID{e.Sender.UUID}
+	handling, err := in.interceptor.Hold(StrangerMessage{*e.Message, chat})
+	in.logger.LogIfError("holding a stranger's message", err)
+	switch handling {
+	case Taken:
+		in.recordNotHeard(e, awaitingOwner)
+	case Deferred:
+		in.view.Sync() // they may just have been let in
+	case Passed, Unescaped:
+	}
+	return handling
+}
