@@ -6,6 +6,7 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/inbound"
 )
 
 // A Supervisor puts people in charge. It takes their answers and commands out of
@@ -70,4 +71,9 @@ type Proposal struct {
 	Members []Recipient
 	// Untrusted are those of the above whom the policy doesn't allow.
 	Untrusted []Recipient
+}
+
+// Hold keeps no stranger's message, since a [Supervisor] has no way to ask about one.
+func (supervisorAdapter) Hold(inbound.StrangerMessage) (inbound.Handling, error) {
+	return inbound.Passed, nil
 }

@@ -20,6 +20,9 @@ const unsentCards store.Records[string] = "card-unsent"
 // resendInterval is when such a card is tried again, by any process. Its key keeps that safe.
 const resendInterval = 30 * time.Second
 
+// identifyTime is how long the card about an unidentified stranger waits for the lookup that may make it needless.
+const identifyTime = 5 * time.Second
+
 // An accessRequest is what a card asks that would give a chat a mode.
 type accessRequest struct {
 	Mode contacts.Mode `json:"mode"`
@@ -27,6 +30,8 @@ type accessRequest struct {
 	Owner channels.ID `json:"owner,omitempty"`
 	// Number is the stranger's, if they show it.
 	Number string `json:"number,omitempty"`
+	// Unidentified is set if the stranger may yet turn out to be listed, or a guest.
+	Unidentified bool `json:"unidentified,omitempty"`
 }
 
 func (c card) isStrangers() bool { return c.Access != nil && c.Access.Owner == "" }
@@ -38,7 +43,11 @@ func (s *Service) addAccessCard(tx store.RecordTx, about outbound.Recipient, req
 	cards.Put(tx, r)
 	text := fmt.Sprintf("%s %s %s\n%s\n\nReply \"yes %[3]s\" or \"no %[3]s\", or react 👍 or 👎. It expires in %[5]s.",
 		inbound.NoticeMark, cardTitle, r.Key, details, formatDuration(s.options.CardTTL))
-	unsentCards.Put(tx, store.Record[string]{Key: r.Key, Channel: r.Channel, Due: tx.Now(), Value: text})
+	unsent := store.Record[string]{Key: r.Key, Channel: r.Channel, Due: tx.Now(), Value: text}
+	if request.Unidentified {
+		unsent.Due = unsent.Due.Add(identifyTime)
+	}
+	unsentCards.Put(tx, unsent)
 }
 
 func (s *Service) sendAccessCards(ctx context.Context) error {

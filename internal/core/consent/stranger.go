@@ -70,7 +70,8 @@ func (s *Service) hold(tx store.RecordTx, m inbound.StrangerMessage) inbound.Han
 		return inbound.Passed
 	default:
 		from := recipientOf(access.ChatMode{Chat: m.Chat.ID, Name: m.Chat.Name, Number: channels.OneLine(m.Chat.Number, 20)})
-		s.addAccessCard(tx, from, accessRequest{Mode: contacts.ModeOn, Number: m.Chat.Number}, strangerDetails(from, m.Message))
+		request := accessRequest{Mode: contacts.ModeOn, Number: m.Chat.Number, Unidentified: m.Unidentified}
+		s.addAccessCard(tx, from, request, strangerDetails(from, m.Message))
 	}
 	held.Put(tx, r)
 	return inbound.Taken
@@ -129,14 +130,17 @@ func overrideOf(all []store.Override, chat channels.ID, number string) (found st
 }
 
 // strangerModes returns, by their cards' codes, the modes that waiting strangers have been given.
+// It has [contacts.ModeDefault] for those who have turned out to be heard anyway.
 func strangerModes(tx store.RecordTx) map[string]contacts.Mode {
 	waiting := strangerCards(tx)
 	if len(waiting) == 0 {
 		return nil
 	}
 	modes, stored := map[string]contacts.Mode{}, tx.Overrides()
+	isStored := func(h heldRecord) bool { return tx.Has(h.Value.Message) }
 	for _, r := range waiting {
-		if mode := overrideOf(stored, r.Channel, r.Value.Access.Number).Mode; mode != "" && r.Value.isOpen(tx) {
+		mode := overrideOf(stored, r.Channel, r.Value.Access.Number).Mode
+		if r.Value.isOpen(tx) && (mode != "" || (r.Value.Access.Unidentified && slices.ContainsFunc(held.In(tx, r.Channel), isStored))) {
 			modes[r.Key] = contacts.Mode(mode)
 		}
 	}
@@ -148,7 +152,7 @@ func strangerModes(tx store.RecordTx) map[string]contacts.Mode {
 func settleStrangers(tx store.RecordTx) {
 	for code, mode := range strangerModes(tx) {
 		r, _ := cards.Get(tx, code)
-		if mode != contacts.ModeOff {
+		if mode != contacts.ModeOff && mode != contacts.ModeDefault {
 			for _, h := range held.In(tx, r.Channel) {
 				h.Value.Message.Quiet = h.Value.Message.Quiet || mode == contacts.ModeWatch
 				tx.Admit(h.Value.Chat, []channels.Message{h.Value.Message})

@@ -116,3 +116,19 @@ func TestWhoeverGotAnApprovedSendIsAGuestForAWhile(t *testing.T) {
 		assert.Len(t, b.Settle(), 1)
 	})
 }
+
+func TestStrangerMakesACardWhileAGuestsNumberHasNoUUID(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		w := NewWorld(t, WithPeople(Newcomer))
+		b := w.Start(household(Settings{"SIGNAL_STRANGERS": "ask", "SIGNAL_REPLY_HOURS": "1"}))
+		b.Post(Letter{Recipient: Newcomer.Number, Message: "Can you come?"})
+		command(w, "yes "+w.CardAbout(SenderA, "Can you come?").Code)
+
+		hello := w.Signal.Emit(signalsim.Text(SenderC, "hello"))
+		card := w.CardAbout(SenderA, "hello")
+		assert.Empty(t, b.Settle())
+		w.OwnerSays("yes " + card.Code)
+		b.Await(hello)
+		assert.Len(t, b.Settle(), 1)
+	})
+}

@@ -106,7 +106,10 @@ func (in *intake) decide(e signalcli.Event) decision {
 	}
 	hideQuotedNotice(m)
 	if in.view.MayBeListed(e) {
-		in.recordNotHeard(e, contacts.Undecided)
+		// A number may stay without a UUID for days, and no stranger's card waits for that.
+		if in.offerStranger(e, verdict, in.view.Owner(e.Sender)) != Taken {
+			in.recordNotHeard(e, contacts.Undecided)
+		}
 		return unidentified
 	}
 	owner := in.view.Owner(e.Sender)

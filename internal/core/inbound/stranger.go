@@ -16,6 +16,8 @@ type StrangerMessage struct {
 	Message channels.Message `json:"message"`
 	// Chat is what the message told about its sender.
 	Chat channels.Chat `json:"chat"`
+	// Unidentified is set if the sender may yet turn out to own a listed number. The message stays undecided as well.
+	Unidentified bool `json:"-"`
 }
 
 // offerStranger offers a message that is not heard to the interceptor, if it is a stranger's.
@@ -26,7 +28,7 @@ func (in *intake) offerStranger(e signalcli.Event, verdict, owner contacts.Verdi
 	}
 	chat, _ := e.Chat.Merge(account.DirectChat(e.Sender))
 	chat.Speakers = []channels.UUID{e.Sender.UUID}
-	handling, err := in.interceptor.Hold(StrangerMessage{*e.Message, chat})
+	handling, err := in.interceptor.Hold(StrangerMessage{*e.Message, chat, in.view.MayBeListed(e)})
 	in.logger.LogIfError("holding a stranger's message", err)
 	switch handling {
 	case Taken:
