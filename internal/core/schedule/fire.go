@@ -67,7 +67,8 @@ func (s *Scheduler) claim(tx store.RecordTx) (oldest record) {
 			oldest = r
 		}
 	}
-	if oldest.Key != "" {
+	// A reminder fires in one transaction. Unclaimed, it is not overtaken by a later one in another process.
+	if oldest.Key != "" && !oldest.Value.Wake {
 		oldest.Due = tx.Now().Add(claimTime)
 		plans.Put(tx, oldest)
 	}
