@@ -11,7 +11,7 @@ import "slices"
 // A Code names a kind of problem. It holds no name, number or token, so anybody may see it.
 type Code string
 
-// The codes, which docs/setup.md lists.
+// The codes, which docs/troubleshooting.md lists.
 const (
 	DaemonUnreachable   Code = "daemon_unreachable"
 	DaemonRefuses       Code = "daemon_refuses"
