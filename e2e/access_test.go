@@ -27,6 +27,7 @@ func TestAccessChangesARunningBridgeAndWhyExplainsIt(t *testing.T) {
 	assert.NotContains(t, why, "words")
 	assert.Contains(t, b.Run(env, "access", "sender b", "on").Stderr, "give the number or the id: "+DM(SenderB))
 	assert.Equal(t, 2, b.Run(env, "access", SenderB.Number, "loud").ExitCode)
+	assert.Contains(t, b.Run(env, "access", "+12025550177", "default").Stderr, "no mode is stored under that number")
 
 	assert.Regexp(t, DM(SenderB)+" +on +stored", b.Run(env, "access", SenderB.Number, "ON").Stdout)
 	b.Hear(signalsim.Text(SenderB, "let in"))

@@ -3,11 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"time"
 
+	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
 	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/core/access"
@@ -76,6 +78,13 @@ func describeChat(m access.ChatMode) string {
 
 // storeMode returns the mode that then holds.
 func storeMode(view access.View, chat access.ChatMode, mode contacts.Mode) (access.ChatMode, error) {
+	switch {
+	case chat.Chat.Person() != "":
+		// So that the number finds this mode while the daemon is down.
+		view.StoreChats(channels.Chat{ID: chat.Chat, Number: chat.Number})
+	case !chat.Chat.IsGroup() && mode == contacts.ModeDefault && view.Dir.Overrides()[chat.Chat].Mode == contacts.ModeDefault:
+		return chat, errors.New("no mode is stored under that number, and its owner is not known; `signal-mcpl access` lists the ids")
+	}
 	if err := store.Update(view.Log, func(tx store.RecordTx) { access.SetMode(tx, chat.Chat, mode) }); err != nil {
 		return chat, err
 	}
