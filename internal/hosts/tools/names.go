@@ -118,9 +118,9 @@ func (r *resolver) chat(ctx context.Context, text string) (string, error) {
 	found := access.MatchName(r.chats, text)
 	switch {
 	case len(found) == 0:
-		return "", fmt.Errorf("%q is not a recipient or the name of a chat that is open to you: give a channel id (signal:dm:… or "+
-			"signal:group:…) from signal_list_contacts or signal_list_groups, a UUID, a number with its country code (+12025550111) "+
-			"or a username (u:name.123)", excerptOf(text))
+		// A list of recipients repeats this up to 50 times in one result.
+		return "", fmt.Errorf("%q is not a recipient or the name of a chat that is open to you: give a channel id from "+
+			"signal_list_contacts or signal_list_groups, a UUID, a number (+12025550111) or u:name.123", excerptOf(text))
 	case len(found) > 1:
 		return "", ambiguous(text, found)
 	case r.sending && !found[0].Vouched:
