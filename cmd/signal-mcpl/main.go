@@ -57,7 +57,7 @@ func commands() []command {
 		{"trust", "<person>", "show a changed safety number, and trust it if you confirm", runTrust},
 		{"forget", "<channel>", "erase a chat", runForget},
 		{"demo", "", "show the bridge at work, with no Signal account", runDemo},
-		{"sandbox", "", "try an agent on a simulated phone, in the browser", runSandbox},
+		{"sandbox", "[--exec] [-- <agent>]", "try an agent on a simulated phone, in the browser", runSandbox},
 	}
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"net"
 	"os"
 	"os/signal"
@@ -14,7 +15,7 @@ import (
 // runAgent receives as serve does, and has an agent answer.
 func runAgent(ctx context.Context, args []string) error {
 	flags := newFlags("run")
-	script := flags.Bool("exec", false, "start the program for each turn: the text is its input, and its output the reply")
+	script := execFlag(flags)
 	socket := flags.String("tools", "", "relay MCP to this `socket`; run gives this command to its agent")
 	program, err := parseArgs(flags, args, 0, len(args))
 	switch {
@@ -25,16 +26,24 @@ func runAgent(ctx context.Context, args []string) error {
 	case len(program) == 0:
 		return usageError("name the agent, as in: signal-mcpl run -- claude-agent-acp")
 	}
-	// The agent has no terminal, so it would outlive one that is closed.
-	if !signal.Ignored(syscall.SIGHUP) {
-		var stop func()
-		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
-		defer stop()
-	}
+	ctx, stop := untilHangUp(ctx)
+	defer stop()
 	a, err := openApp(false)
 	if err != nil {
 		return err
 	}
 	command := app.AgentCommand{Args: program, Exec: *script, Environ: os.Environ(), Stderr: os.Stderr}
 	return a.RunAgent(ctx, command, net.Listen, func(ctx context.Context) { reportToSystemd(ctx, a) })
+}
+
+func execFlag(flags *flag.FlagSet) *bool {
+	return flags.Bool("exec", false, "start the program for each turn: the text is its input, and its output the reply")
+}
+
+// untilHangUp also ends ctx when the terminal is closed. The agent has none, so it would outlive that.
+func untilHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
+	if signal.Ignored(syscall.SIGHUP) {
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
