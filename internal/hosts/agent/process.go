@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+
+	"signal-mcpl/internal/core/procgroup"
 )
 
 // exitGrace is how long a program gets to end by itself. It is less than the bridge allows for its own exit.
@@ -36,7 +38,7 @@ func (p Program) start() (*process, error) {
 
 	cmd := exec.Command(p.Args[0], p.Args[1:]...) //nolint:noctx // stop ends the whole group
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, p.Stderr
-	cmd.Env, cmd.SysProcAttr, cmd.WaitDelay = p.Environ, newGroup(), exitGrace
+	cmd.Env, cmd.SysProcAttr, cmd.WaitDelay = p.Environ, procgroup.New(), exitGrace
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, stdin.Close(), stdout.Close())
 	}
@@ -46,14 +48,14 @@ func (p Program) start() (*process, error) {
 		if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
 			running.err = err
 		}
-		killGroup(cmd.Process)
+		procgroup.Kill(cmd.Process)
 		// A child that has left the group may hold the pipe open.
 		time.AfterFunc(drainTime, func() { _ = stdout.Close() })
 	}()
 	running.stop = sync.OnceFunc(func() {
 		_ = stdin.Close() // both fail only if they are closed already
 		defer stdout.Close()
-		for _, end := range []func(*os.Process){terminateGroup, killGroup} {
+		for _, end := range []func(*os.Process){procgroup.Terminate, procgroup.Kill} {
 			select {
 			case <-running.exited:
 				return

@@ -1,0 +1,2 @@
+// Package procgroup starts a program in a process group of its own, and ends it with its children.
+package procgroup
