@@ -102,8 +102,23 @@ func (l *login) verify(name string) string {
 	return analyze("debug")
 }
 
+func TestInstallNoticesADaemonThatHoldsThePort(t *testing.T) {
+	l := newLogin(t)
+	heard := Settings{"SIGNAL_DM_USERS": SenderA.Number}
+
+	refused := l.service(heard, "install", "--", "signal-cli")
+	assert.Equal(t, 1, refused.ExitCode)
+	assert.Contains(t, refused.Stderr, "already holds")
+	assert.NoFileExists(t, l.envFile)
+
+	assert.Empty(t, l.install(heard, "--serve-only").Stderr)
+	assert.Contains(t, l.install(heard).Stderr, "Warning: a daemon already holds")
+	assert.Empty(t, l.install(heard).Stderr, "by now it is the unit's")
+}
+
 func TestInstallWritesAndStartsBothUnits(t *testing.T) {
 	l := newLogin(t)
+	l.Signal.Stop()
 
 	got := l.install(Settings{"SIGNAL_DM_USERS": SenderA.Number, "SIGNAL_HTTP_TOKEN": FixedToken, "JAVA_HOME": "/opt/java"})
 

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -18,42 +19,52 @@ import (
 // linkTime is for a daemon that hangs. One that works gives up well before.
 const linkTime = 10 * time.Minute
 
+func deviceNameFlag(flags *flag.FlagSet) *string {
+	return flags.String("name", "signal-mcpl", "the `name` in the phone's list of linked devices")
+}
+
 func runLink(ctx context.Context, args []string) error {
 	flags := newFlags("link")
-	name := flags.String("name", "signal-mcpl", "the `name` in the phone's list of linked devices")
+	name := deviceNameFlag(flags)
 	if _, err := parseArgs(flags, args, 0, 0); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, linkTime)
-	defer cancel()
-	return withSettings(func(settings config.Config) error { return link(ctx, signalcli.New(settings.DaemonURL, ""), *name) })
+	return withSettings(func(settings config.Config) error {
+		number, err := link(ctx, signalcli.New(settings.DaemonURL, ""), *name)
+		if err != nil {
+			return err
+		}
+		fmt.Println("Linked", channels.OneLine(number, 20))
+		fmt.Fprintln(os.Stderr, "That number is your SIGNAL_ACCOUNT. Next, `signal-mcpl chats` lists whom you can allow.")
+		return nil
+	})
 }
 
-func link(ctx context.Context, daemon *signalcli.Client, deviceName string) error {
+func link(ctx context.Context, daemon *signalcli.Client, deviceName string) (number string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, linkTime)
+	defer cancel()
 	uri, err := daemon.StartLink(ctx)
 	if errors.Is(err, signalcli.ErrSingleAccount) {
-		return fmt.Errorf("%w; to link, start it without -a: %s", err, signalcli.DaemonCommand)
+		return "", fmt.Errorf("%w; to link, start it without -a: %s", err, signalcli.DaemonCommand)
 	}
 	if err != nil {
-		return seeDoctor(err)
+		return "", seeDoctor(err)
 	}
 	code, err := qr.Encode(uri, qr.L)
 	if err != nil {
-		return err
+		return "", err
 	}
 	fmt.Fprintln(os.Stderr, "In Signal on the phone, open Settings, Linked devices, and scan this. Waiting…")
 	fmt.Print(drawCode(code))
 
-	number, err := daemon.FinishLink(ctx, uri, deviceName)
+	number, err = daemon.FinishLink(ctx, uri, deviceName)
 	switch {
 	case errors.Is(err, context.Canceled):
-		return errors.New("stopped waiting; the code works until the daemon gives up on it")
+		return "", errors.New("stopped waiting; the code works until the daemon gives up on it")
 	case err != nil:
-		return fmt.Errorf("%w\nRun `signal-mcpl link` again for a new code", err)
+		return "", fmt.Errorf("%w\nRun this command again for a new code", err)
 	}
-	fmt.Println("Linked", channels.OneLine(number, 20))
-	fmt.Fprintln(os.Stderr, "That number is your SIGNAL_ACCOUNT. Next, `signal-mcpl chats` lists whom you can allow.")
-	return nil
+	return number, nil
 }
 
 // drawCode puts two rows of modules on each line.

@@ -38,6 +38,7 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"--stdio", "", "serve one MCPL or MCP host on stdin and stdout", runStdio},
+		{"setup", "", "do the whole first run: start signal-cli, link, learn the owner, write the settings", runSetup},
 		{"serve", "", "keep receiving, and serve hosts on SIGNAL_LISTEN", runServe},
 		{"run", "[--exec] -- <agent>", "keep receiving, and have an ACP agent or a script answer", runAgent},
 		{"service", "install|uninstall|status", "run signal-cli and serve as systemd user units", runService},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"net"
 	"os"
@@ -33,7 +34,12 @@ func runAgent(ctx context.Context, args []string) error {
 		return err
 	}
 	command := app.AgentCommand{Args: program, Exec: *script, Environ: os.Environ(), Stderr: os.Stderr}
-	return a.RunAgent(ctx, command, net.Listen, func(ctx context.Context) { reportToSystemd(ctx, a) })
+	if err := app.CheckAgent(a.Config, program[0]); err != nil { // before a daemon is started for it
+		return errors.Join(err, a.Close())
+	}
+	return withDaemon(ctx, a, func(ctx context.Context) error {
+		return a.RunAgent(ctx, command, net.Listen, func(ctx context.Context) { reportToSystemd(ctx, a) })
+	})
 }
 
 func execFlag(flags *flag.FlagSet) *bool {

@@ -19,7 +19,9 @@ func runServe(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return a.Serve(ctx, net.Listen, func(ctx context.Context) { reportToSystemd(ctx, a) })
+	return withDaemon(ctx, a, func(ctx context.Context) error {
+		return a.Serve(ctx, net.Listen, func(ctx context.Context) { reportToSystemd(ctx, a) })
+	})
 }
 
 // reportToSystemd tells the service manager, if there is one, that serve is ready, and then that its log

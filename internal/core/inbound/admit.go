@@ -47,6 +47,10 @@ func (in *intake) handleEnvelope(ctx context.Context, e signalcli.Event) {
 		}
 		return
 	}
+	if in.holding() {
+		in.hold(e)
+		return
+	}
 	d := deferred // behind the speaker's earlier messages
 	if !in.undecided.has(speakerOf(e)) || (verdict != contacts.Heard && !in.view.IsOwner(e.Sender)) {
 		d = in.decide(e)

@@ -15,6 +15,7 @@ import (
 	"signal-mcpl/internal/core/account"
 	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/logging"
+	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/internal/core/store"
 )
 
@@ -25,6 +26,8 @@ type Receiver struct {
 	logger      *logging.Logger
 	interceptor Interceptor // may be nil
 	loops       chan Loop
+	// consume is nil, except after [Receiver.Hold].
+	consume func(signalcli.Event) bool
 
 	state        atomic.Pointer[StreamState]
 	reported     async.Throttle // the stream's coming up and going down
@@ -55,5 +58,8 @@ func (r *Receiver) Run(ctx context.Context) {
 // reader names this process's daemon and access settings in the log.
 func (r *Receiver) reader() store.Reader {
 	daemon := r.accounts.DaemonID()
+	if r.holding() {
+		return store.Reader{Name: store.HoldingReader, Daemon: daemon}
+	}
 	return store.Reader{Name: daemon + " " + r.rules.IntakeFingerprint(), Daemon: daemon}
 }

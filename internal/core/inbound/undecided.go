@@ -57,17 +57,24 @@ func eventOf(u store.Undecided) signalcli.Event {
 	return signalcli.Event{Message: &u.Message, Sender: u.Sender, Peer: u.Peer, Chat: u.Chat, Posted: u.Posted}
 }
 
+func undecidedOf(e signalcli.Event, d decision) store.Undecided {
+	return store.Undecided{
+		Unidentified: d == unidentified, Message: *e.Message, Sender: e.Sender, Peer: e.Peer, Chat: e.Chat, Posted: e.Posted,
+	}
+}
+
 // keep adds a message to the batch as undecided.
 func (in *intake) keep(e signalcli.Event, d decision) {
-	in.batch.Undecided = append(in.batch.Undecided, store.Undecided{
-		Unidentified: d == unidentified, Message: *e.Message, Sender: e.Sender, Peer: e.Peer, Chat: e.Chat, Posted: e.Posted,
-	})
+	in.batch.Undecided = append(in.batch.Undecided, undecidedOf(e, d))
 	in.undecided.add(e, d)
 }
 
 // loadUndecided takes over what earlier runs have left in the account's log.
 func (in *intake) loadUndecided(ctx context.Context) {
 	in.undecided = undecidedIndex{map[speaker]signalcli.Event{}, map[speaker]bool{}, map[speaker]account.Lookup{}}
+	if in.holding() {
+		return
+	}
 	var waiting []store.Undecided
 	in.logger.RetryWrite(ctx, "reading undecided messages", func() (err error) {
 		waiting, err = in.view.Log.AdoptUndecided(in.batch.Reader.Name)

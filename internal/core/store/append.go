@@ -10,6 +10,8 @@ import (
 type Batch struct {
 	Chats    []channels.Chat
 	Messages []channels.Message
+	// Consumed messages are stored, so that a replay adds nothing, but queued for nobody.
+	Consumed []channels.Message
 	Counts   []Count
 	Receipts []ReceivedReceipt
 	Typing   []Typing
@@ -28,7 +30,7 @@ type Batch struct {
 
 // Empty reports whether there is nothing to store.
 func (b Batch) Empty() bool {
-	return b.Position == nil && len(b.Typing) == 0 &&
+	return b.Position == nil && len(b.Typing)+len(b.Consumed) == 0 &&
 		len(b.Chats)+len(b.Messages)+len(b.Counts)+len(b.Receipts)+len(b.Undecided)+len(b.Admitted)+len(b.Discarded) == 0
 }
 
@@ -48,6 +50,9 @@ func (l *Log) Append(batch Batch) error {
 		}
 		if len(batch.Messages) > 0 {
 			l.appendAll(t, batch.Messages, true)
+		}
+		if len(batch.Consumed) > 0 {
+			l.appendAll(t, batch.Consumed, false)
 		}
 		l.recordTyping(t, batch.Typing)
 		l.recordDecisions(t, batch.Decisions)

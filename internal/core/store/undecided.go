@@ -19,6 +19,9 @@ const (
 // reasonUnidentified is counted for a message that passed one of those bounds.
 const reasonUnidentified = "sender could not be tied to a listed number"
 
+// HoldingReader names a reader that decides nothing. The next reader takes its undecided messages away.
+const HoldingReader = "holding"
+
 // An Undecided message was read, but can't be admitted or dropped yet. It is
 // kept apart from the log, where no agent can reach it. Its JSON form is stored.
 type Undecided struct {
@@ -102,6 +105,9 @@ func (l *Log) AdoptUndecided(reader string) ([]Undecided, error) {
 			WHERE account = ?1 AND reader != ?2 AND NOT EXISTS (SELECT 1 FROM entries WHERE timestamp = theirs.timestamp
 				AND author = theirs.author AND channel = theirs.channel AND kind = theirs.kind AND account = ?1)
 			ORDER BY id`, l.account, reader)
+		if t.exec("DELETE FROM undecided WHERE account = ? AND reader = ?", l.account, HoldingReader) > 0 {
+			t.erased = true
+		}
 		return collect(t.rows(`SELECT min(id), unidentified, envelope FROM undecided WHERE account = ? AND reader = ?
 			GROUP BY author, channel ORDER BY 1`, l.account, reader), func(r row) Undecided {
 			first := t.scanUndecided(r)

@@ -26,6 +26,8 @@ type Config struct {
 
 	// DaemonURL has no trailing slash. It may hold a password, so log it redacted.
 	DaemonURL string `env:"SIGNAL_DAEMON_URL" envDefault:"http://127.0.0.1:8090" form:"url"`
+	// StartDaemon has run and serve start signal-cli if none answers.
+	StartDaemon bool `env:"SIGNAL_START_DAEMON" envDefault:"false"`
 	// Account and SelfUUID are learned from the daemon when empty.
 	Account  string        `env:"SIGNAL_ACCOUNT" form:"number"`
 	SelfUUID channels.UUID `env:"SIGNAL_SELF_UUID"`

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 
 	"signal-mcpl/internal/operator/config"
+	"signal-mcpl/internal/operator/launch"
 )
 
 // plan returns the units that the settings call for, in the order in which they start.
@@ -22,7 +21,7 @@ func plan(settings config.Config, options Options) ([]unit, error) {
 			return nil, fmt.Errorf("a service doesn't start in this folder, so give the full path of %q", path)
 		}
 	}
-	daemonDir, err := daemonDir(settings)
+	daemonDir, err := launch.DataDir(settings)
 	if err != nil {
 		return nil, err
 	}
@@ -66,12 +65,11 @@ func planServe(settings config.Config, daemonDir string) (unit, error) {
 }
 
 func planDaemon(daemonURL, dir string) (unit, error) {
-	address, err := url.Parse(daemonURL)
-	if err != nil || daemonURL != "http://"+address.Host || address.Port() == "" || !isLoopback(address.Hostname()) {
-		return unit{}, errors.New("signal-cli has no authentication, " +
-			"so its unit needs a SIGNAL_DAEMON_URL on loopback, such as http://127.0.0.1:8090")
+	args, err := launch.Arguments(daemonURL, dir)
+	if err != nil {
+		return unit{}, err
 	}
-	executable, err := exec.LookPath("signal-cli")
+	executable, err := exec.LookPath(launch.Program)
 	if err != nil {
 		return unit{}, errors.New("signal-cli is not on PATH")
 	}
@@ -82,32 +80,9 @@ func planDaemon(daemonURL, dir string) (unit, error) {
 	}
 	return unit{
 		name: daemonUnit, template: daemonTemplate,
-		// With no account named, a phone can be linked while it runs.
-		command: []string{
-			executable, "--config", dir, "--scrub-log",
-			"daemon", "--http", address.Host, "--receive-mode=on-connection", "--no-receive-stdout",
-		},
+		command:     append([]string{executable}, args...),
 		environment: environment,
 		writable:    []string{dir},
 		privateTemp: true, // it unpacks its native libraries there, and loads them
 	}, nil
-}
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
-
-// daemonDir is signal-cli's folder: the one around a chosen attachment folder, or else its own default.
-func daemonDir(settings config.Config) (string, error) {
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", err
-	}
-	usual := filepath.Join(home, ".local", "share", "signal-cli")
-	attachments := filepath.Clean(settings.AttachDir)
-	if around := filepath.Dir(attachments); around != usual && filepath.Base(attachments) == "attachments" {
-		return around, nil
-	}
-	if data := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(data) {
-		return filepath.Join(data, "signal-cli"), nil
-	}
-	return usual, nil
 }

@@ -64,9 +64,13 @@ func (m *Manager) Install(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	if len(options.Agent) > 0 && !options.ServeOnly && !m.owns(daemonUnit) {
+	if !options.ServeOnly && !m.owns(daemonUnit) {
 		if err := checkPortIsFree(ctx, settings.DaemonURL); err != nil {
-			return err
+			if len(options.Agent) > 0 {
+				return err
+			}
+			// Scripts may install first and stop the old daemon afterwards, as the first release let them.
+			fmt.Fprintln(m.warnings, "Warning:", err)
 		}
 	}
 	if err := m.write(file, units, options); err != nil {
