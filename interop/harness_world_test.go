@@ -68,17 +68,23 @@ func (w *world) link(owner person, book addressBook) {
 	cmd := w.command(nil, "link")
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	require.NoError(w.t, cmd.Start())
-	var code [][]bool
-	w.until("the code to scan", func() bool {
-		code = darkModules(stdout.String())
-		return len(code) > 0 && len(code) >= len(code[0])
-	})
-	w.scan(owner, code)
+	w.scanCode(owner, &stdout)
 	require.NoError(w.t, cmd.Wait(), stderr.String())
 	require.Contains(w.t, stdout.String(), "Linked "+owner.Number)
 
 	w.awaitListed(owner, "listContacts", uuids(book.contacts))
 	w.awaitListed(owner, "listGroups", book.groups)
+}
+
+// scanCode has a phone scan the QR code that a command prints.
+func (w *world) scanCode(owner person, output *syncBuffer) {
+	w.t.Helper()
+	var code [][]bool
+	w.until("the code to scan", func() bool {
+		code = darkModules(output.String())
+		return len(code) > 0 && len(code) >= len(code[0])
+	})
+	w.scan(owner, code)
 }
 
 // darkModules reads a QR code from the whole lines that are drawn in black on white.
