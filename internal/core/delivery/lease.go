@@ -35,6 +35,8 @@ type Lease struct {
 	Messages []Message
 	// More is set if further messages are waiting.
 	More bool
+	// Rival is set if it is empty because of [SessionOptions.StandsBy].
+	Rival bool
 }
 
 // Wait leases the oldest queued messages, or the first to arrive. Pass the
@@ -62,7 +64,7 @@ func (s *Session) Wait(ctx context.Context, options WaitOptions) (Lease, error) 
 			deadline = began.Add(max(options.Timeout, completionWait))
 		}
 		if time.Until(deadline) <= 0 {
-			return Lease{}, nil
+			return Lease{Rival: l.lease.Rival}, nil
 		}
 		select {
 		case <-changed:
@@ -93,6 +95,11 @@ func (l *look) run(ctx context.Context) error {
 	listener, err := l.listen(l.view.Log)
 	if err != nil {
 		return err
+	}
+	if l.options.StandsBy {
+		if l.lease.Rival, err = listener.HasRival(); l.lease.Rival || err != nil {
+			return err
+		}
 	}
 	// This repeats only if another connection has leased the same messages meanwhile.
 	for l.lease.ID == "" {

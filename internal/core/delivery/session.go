@@ -34,6 +34,9 @@ type SessionOptions struct {
 	Detached bool
 	// CannotAnswer is for an agent that has no way to send, so that no typing is shown for it.
 	CannotAnswer bool
+	// StandsBy is for a session that calls [Session.StandBy]. Its waits get nothing while another
+	// connection is told of the consumer's messages, or both would act on them.
+	StandsBy bool
 }
 
 // A Session is one host's connection to a consumer. It is safe for concurrent use.

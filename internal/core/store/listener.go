@@ -73,20 +73,24 @@ func (l *Listener) ClaimPushing() (bool, error) {
 	if _, err := l.db.RemoveDeadProcesses(); err != nil {
 		return false, err
 	}
-	taken := func(t *tx) bool {
-		return value[bool](t, "SELECT true FROM listeners WHERE consumer = ? AND pushing AND id != ?", l.consumer, l.id)
-	}
 	// A caller that tries again at each commit must not cause one.
-	if taken, err := read(l.db, taken); taken || err != nil {
+	if taken, err := l.HasRival(); taken || err != nil {
 		return false, err
 	}
 	return write(l.db, func(t *tx) bool {
-		if taken(t) {
+		if l.hasRival(t) {
 			return false
 		}
 		t.exec("INSERT OR REPLACE INTO listeners VALUES (?, ?, ?, true)", l.id, l.db.process, l.consumer)
 		return true
 	})
+}
+
+// HasRival reports whether another listener pushes the consumer's messages.
+func (l *Listener) HasRival() (bool, error) { return read(l.db, l.hasRival) }
+
+func (l *Listener) hasRival(t *tx) bool {
+	return value[bool](t, "SELECT true FROM listeners WHERE consumer = ? AND pushing AND id != ?", l.consumer, l.id)
 }
 
 // Close disconnects. The consumer's queue goes on filling, unless it was a follower's.

@@ -147,3 +147,21 @@ func TestSecondClaudeWindowIsToldAndWokenOnlyOnceTheFirstHasGone(t *testing.T) {
 		assert.Contains(t, awaitWakes(second, 2)[1].Content, "and now?")
 	})
 }
+
+func TestSecondClaudeWindowCannotWaitForWhatTheFirstIsToldOf(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		w := NewStdioWorld(t)
+		first := w.StartPulling(ClaudeChannel)
+		sent := w.Logged(FromA("deploy it")...)
+		awaitWakes(first, 1)
+		second := w.StartPulling(ClaudeChannel)
+		waiting := second.BeginPull(PullRequest{})
+
+		sent = append(sent, w.Logged(FromA("now")...)...)
+
+		awaitWakes(first, 2)
+		assert.Contains(t, second.Pull(PullRequest{Timeout: 1}).Next, "Another session")
+		first.Stop()
+		assert.Equal(t, IDs(sent...), ResultOf[Pulled](second, waiting).Messages.IDs(), "the first never acted on them")
+	})
+}

@@ -74,6 +74,7 @@ func (s *session) connectAgent(client *mcp.Implementation) error {
 	options := s.Agent
 	options.Name = s.Consumer(name)
 	options.CannotAnswer = !s.transport.pushed() && !s.Tools.CanSend()
+	options.StandsBy = s.ClaudeChannel && !s.transport.pushed()
 	// A queue that nothing can drain would only grow.
 	if !s.ToolsOnly && (s.transport.pushed() || s.ClaudeChannel || s.Tools.CanWait()) {
 		options.Consumer = options.Name

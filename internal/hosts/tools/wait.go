@@ -73,7 +73,7 @@ func (s *Set) wait(ctx context.Context, call *request, args waitArgs) (*result, 
 	}
 	answer.Lease, answer.Messages, answer.More = lease.ID, showAll(lease.Messages, waitExcerpt), lease.More
 	if lease.ID == "" {
-		answer.Next = s.nothingArrived()
+		answer.Next = s.whyEmpty(lease)
 		return jsonResult(answer)
 	}
 	if s.leases.add(call.ID, lease.ID); ctx.Err() != nil {
@@ -96,7 +96,10 @@ func waitExcerpt(d delivery.Message) Message {
 	}
 }
 
-func (s *Set) nothingArrived() string {
+func (s *Set) whyEmpty(lease delivery.Lease) string {
+	if lease.Rival {
+		return "Another session gets the Signal messages under this consumer name, until it ends. Leave them to it."
+	}
 	if report, err := s.Core.Report(); err == nil && report.Receivers == 0 {
 		return "Nothing arrived, and nothing can while the bridge has no stream from the daemon. Call again, and tell the operator if it lasts."
 	}
