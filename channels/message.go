@@ -159,6 +159,8 @@ type Quote struct {
 	Thumbnail *Attachment `json:"thumbnail,omitempty"`
 	// Fetchable is set when the log has the quoted message, with a file.
 	Fetchable bool `json:"-"`
+	// Transcript has the words of the quoted message's recording, if they are known.
+	Transcript string `json:"-"`
 	// Gone is set when the quoted message was deleted or has expired.
 	Gone bool `json:"-"`
 	// ByAgent is set when the quoted message is known to have been sent through the bridge.
@@ -201,10 +203,12 @@ type Link struct {
 	URL         string `json:"url"`
 	Title       string `json:"title,omitempty"`
 	Description string `json:"description,omitempty"`
+	HasImage    bool   `json:"hasImage,omitempty"`
 }
 
 // A Card is a shared contact.
 type Card struct {
-	Name    string   `json:"name,omitempty"`
-	Details []string `json:"details,omitempty"`
+	Name     string   `json:"name,omitempty"`
+	Details  []string `json:"details,omitempty"`
+	HasPhoto bool     `json:"hasPhoto,omitempty"`
 }

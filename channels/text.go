@@ -134,10 +134,12 @@ func (r Reader) notes(c Content) []string {
 		notes = append(notes, pollNote(*c.Poll))
 	}
 	for _, card := range c.Contacts {
-		notes = append(notes, "shared contact: "+joinLines(", ", append([]string{card.Name}, card.Details...)...))
+		notes = append(notes, "shared contact: "+joinLines(", ", append([]string{card.Name}, card.Details...)...)+
+			either(card.HasPhoto, "; its photo is not bridged", ""))
 	}
 	for _, link := range c.Links {
-		notes = append(notes, "link preview: "+joinLines(" - ", link.Title, link.Description, link.URL))
+		notes = append(notes, "link preview: "+joinLines(" - ", link.Title, link.Description, link.URL)+
+			either(link.HasImage, "; its picture is not bridged", ""))
 	}
 	return notes
 }
@@ -148,6 +150,8 @@ func (r Reader) quoted(q Quote) string {
 		return "(no longer available)"
 	case text != "":
 		return text
+	case q.Transcript != "":
+		return "(transcript) " + OneLine(q.Transcript, maxExcerpt)
 	case q.File != "":
 		return "(" + OneLine(q.File, maxFileName) + ")"
 	}
@@ -161,7 +165,8 @@ func attachmentNote(file Attachment) string {
 		if mime == "" {
 			mime = "unknown"
 		}
-		note = fmt.Sprintf("attachment not bridged: %s (%s, %db)", file.Label(), mime, file.Size)
+		hasWords := file.Text != nil && file.Text.Words != ""
+		note = fmt.Sprintf("%s: %s (%s, %db)", either(hasWords, "file attached", "attachment not bridged"), file.Label(), mime, file.Size)
 	}
 	if file.Remark != "" {
 		note += "; " + OneLine(file.Remark, maxExcerpt)

@@ -27,6 +27,7 @@ func TestPDFBeginsInTheMessageAndIsReadOnInPages(t *testing.T) {
 		assert.Contains(t, got.Text(), "[file text of -letter.pdf]\n  Page 0. The school trip")
 		assert.Contains(t, got.Text(), `[file goes on: call signal_get_attachment with as: "text", index: 0]`)
 		assert.NotContains(t, got.Text(), "Page 40.")
+		assert.Contains(t, got.Text(), "[file attached: -letter.pdf (application/pdf, ")
 		request := asText(got, "")
 		_, offset, more := strings.Cut(b.Call("signal_get_attachment", request).Text(), "call again with offset ")
 		require.True(t, more)
@@ -66,6 +67,17 @@ func TestByteOrderMarkIsObeyedAndNoEncodingGuessed(t *testing.T) {
 		for _, name := range []string{"windows-1252", "CP1252", " Latin-1", "windows_1252"} {
 			assert.Contains(t, b.Call("signal_get_attachment", asText(got, name)).Text(), "\n  café,€5", name)
 		}
+	})
+}
+
+func TestTextInAnotherEncodingIsNamedWhateverItsType(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{})
+
+		for _, mediaType := range []string{"application/vnd.ms-excel", "application/csv", "application/x-csv", "application/octet-stream"} {
+			assert.Contains(t, b.Hear(fileOf(mediaType, "a.csv", []byte("caf\xe9,\x805"))).Text(), `encoding: "windows-1252"`, mediaType)
+		}
+		assert.NotContains(t, b.Hear(fileOf("application/vnd.ms-excel", "a.xls", []byte("\xd0\xcf\x11\xe0\x00\x01"))).Text(), "encoding")
 	})
 }
 

@@ -52,6 +52,8 @@ type program struct {
 	name, remedy string
 	command      []string
 	input        io.Reader
+	// complaints, unless nil, gets its standard error.
+	complaints io.Writer
 
 	timeout   time.Duration
 	maxOutput int
@@ -70,6 +72,7 @@ func (p program) run(ctx context.Context) ([]byte, error) {
 	output := &cappedBuffer{limit: p.maxOutput, full: cancel}
 	cmd := exec.CommandContext(limited, p.command[0], p.command[1:]...)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.WaitDelay = withoutSecrets(os.Environ()), p.input, output, exitGrace
+	cmd.Stderr = p.complaints
 	killWithChildren(cmd)
 	switch err := cmd.Start(); {
 	case ctx.Err() != nil && err != nil:

@@ -38,8 +38,9 @@ func isUntyped(mediaType string) bool {
 }
 
 func isTextType(mediaType string) bool {
+	endsIn := func(format string) bool { return strings.HasSuffix(mediaType, format) }
 	return strings.HasPrefix(mediaType, "text/") ||
-		(strings.HasPrefix(mediaType, "application/") && (strings.HasSuffix(mediaType, "json") || strings.HasSuffix(mediaType, "xml") || strings.HasSuffix(mediaType, "yaml")))
+		(strings.HasPrefix(mediaType, "application/") && slices.ContainsFunc([]string{"json", "xml", "yaml", "csv"}, endsIn))
 }
 
 // IsText reports whether a file is text, in any encoding, by its type or its bytes.
@@ -51,7 +52,7 @@ func IsText(mediaType string, data []byte) bool {
 func (e *Enricher) examine(ctx context.Context, view access.View, file channels.Attachment) channels.FileText {
 	words, err := e.words(ctx, view, &file, "", excerptBytes)
 	switch {
-	case errors.Is(err, errNoWords), err != nil && isUntyped(file.MIME):
+	case errors.Is(err, errNoWords), err != nil && isUntyped(file.MIME) && !errors.Is(err, errNotUTF8):
 		return channels.FileText{}
 	case err != nil:
 		return channels.FileText{Spoken: isRecording(file.MIME), Problem: err.Error()}

@@ -10,6 +10,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -58,10 +59,7 @@ func (e *Enricher) transcribe(ctx context.Context, path string, size int64) ([]b
 	if t.URL != "" {
 		text, err = t.upload(ctx, path, timeout)
 	} else {
-		text, err = program{
-			name: "the transcription program", remedy: "the operator must check SIGNAL_TRANSCRIBE_COMMAND",
-			command: append(slices.Clip(t.Command), path), timeout: timeout, maxOutput: maxTranscriberBytes,
-		}.run(ctx)
+		text, err = t.run(ctx, path, timeout)
 	}
 	if err != nil && !errors.Is(err, errLongOutput) {
 		return nil, err
@@ -74,6 +72,22 @@ func (e *Enricher) transcribe(ctx context.Context, path string, size int64) ([]b
 	default:
 		return []byte(words), nil
 	}
+}
+
+// run has a program transcribe a file. An error may quote the recording, so it is for the
+// message's note, which is erased with it, and never for a log.
+func (t Transcriber) run(ctx context.Context, path string, timeout time.Duration) ([]byte, error) {
+	var stderr complaint
+	text, err := program{
+		name: "the transcription program", remedy: "the operator must check SIGNAL_TRANSCRIBE_COMMAND",
+		command: append(slices.Clip(t.Command), path), complaints: &stderr, timeout: timeout, maxOutput: maxTranscriberBytes,
+	}.run(ctx)
+	if _, failed := errors.AsType[*exec.ExitError](err); failed {
+		if line := stderr.lastLine(slices.Concat(t.Command[1:], os.Environ())); line != "" {
+			err = fmt.Errorf("%w; it said: %s", err, line)
+		}
+	}
+	return text, err
 }
 
 // upload has a server transcribe a file. Its errors hold neither the URL nor the server's words, which may quote the key.

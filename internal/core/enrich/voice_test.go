@@ -94,6 +94,37 @@ func TestMissingTranscriptHasItsCause(t *testing.T) {
 	}
 }
 
+func TestFailingProgramsLastLineIsInTheNoteWithoutSecrets(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		w := NewWorld(t)
+		env := script(w, `seq 5000 >&2
+			echo "no model /opt/models/base.bin for $(cat "$2"), ${1#*=}, sk-0123456789abcdefghij" >&2; exit 3`)
+		env["SIGNAL_TRANSCRIBE_COMMAND"] += "--password=opensesame"
+		b := w.Start(Setup{Env: env})
+
+		sent := b.Written(voiceNote(SecretWord))
+
+		assert.Contains(t, b.Await(sent).Text(), "failed: exit status 3; it said: no model base.bin for "+SecretWord+", …, …]")
+		b.Signal.Emit(signalsim.Message{From: SenderA, Delete: sent})
+		w.AwaitErased(SecretWord)
+		assert.NotContains(t, b.Stderr.String(), SecretWord)
+	})
+}
+
+func TestReplyToAVoiceNoteQuotesItsWords(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		w := NewWorld(t)
+		b := w.Start(Setup{Env: script(w, `cat "$1"`)})
+
+		note := b.Signal.Emit(voiceNote("buy\nmilk"))
+		reply := b.Signal.Emit(signalsim.Message{From: SenderA, Text: "and eggs", Quote: &signalsim.Quote{Author: SenderA, Timestamp: note}})
+
+		assert.NotContains(t, b.Await(note).Text(), "not bridged")
+		assert.Contains(t, b.Await(reply).Text(), "(id "+ID(note)+"): (transcript) buy milk]")
+		assert.Contains(t, b.StoredTexts(DM(SenderA))[1], "(transcript) buy milk]")
+	})
+}
+
 func TestTranscriptIsMadeOnceFoundAndErased(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)

@@ -67,7 +67,7 @@ type dataMessage struct {
 	Group       *groupInfo         `json:"groupInfo"`
 	Quote       *quote             `json:"quote"`
 	Attachments []attachment       `json:"attachments"`
-	Previews    []channels.Link    `json:"previews"`
+	Previews    []preview          `json:"previews"`
 	Contacts    []sharedContact    `json:"contacts"`
 	Sticker     *sticker           `json:"sticker"`
 	Payment     *struct {
@@ -145,6 +145,13 @@ type quotedFile struct {
 	Thumbnail   *attachment `json:"thumbnail"`
 }
 
+type preview struct {
+	URL         string    `json:"url"`
+	Title       string    `json:"title"`
+	Description string    `json:"description"`
+	Image       *struct{} `json:"image"`
+}
+
 type sticker struct {
 	Pack   string `json:"packId"`
 	Number int    `json:"stickerId"`
@@ -178,7 +185,8 @@ type sharedContact struct {
 		Postcode     string `json:"postcode"`
 		Country      string `json:"country"`
 	} `json:"address"`
-	Organization string `json:"organization"`
+	Organization string    `json:"organization"`
+	Avatar       *struct{} `json:"avatar"`
 }
 
 type contactDetail struct {

@@ -212,7 +212,10 @@ func (e *Event) fillMessage(m *channels.Message, data *dataMessage) {
 
 // words returns the part of a message that an edit can replace.
 func (e *Event) words(data *dataMessage) channels.Content {
-	c := channels.Content{Body: e.text(data.Message, data.styling), Links: data.Previews}
+	c := channels.Content{Body: e.text(data.Message, data.styling)}
+	for _, p := range data.Previews {
+		c.Links = append(c.Links, channels.Link{URL: p.URL, Title: p.Title, Description: p.Description, HasImage: p.Image != nil})
+	}
 	for _, file := range data.Attachments {
 		// Since 0.14.0 the daemon inlines the whole text, but still lists the file.
 		if file.ContentType == longTextType && (file.Size == 0 || int64(len(data.Message)) < file.Size) {
@@ -288,7 +291,7 @@ func (e *Event) text(plain string, s styling) markdown.Text {
 func (c sharedContact) card() channels.Card {
 	joined := func(parts ...string) string { return strings.Join(strings.Fields(strings.Join(parts, " ")), " ") }
 	name := joined(c.Name.Prefix, c.Name.Given, c.Name.Middle, c.Name.Family, c.Name.Suffix)
-	card := channels.Card{Name: cmp.Or(name, c.Name.Nickname)}
+	card := channels.Card{Name: cmp.Or(name, c.Name.Nickname), HasPhoto: c.Avatar != nil}
 	for _, detail := range slices.Concat(c.Phones, c.Emails) {
 		if label := cmp.Or(detail.Label, strings.ToLower(detail.Type)); label != "" && label != "custom" {
 			detail.Value += " (" + label + ")"

@@ -19,6 +19,10 @@ func TestWhatAPhoneShowsOfAnEnvelopeIsInItsText(t *testing.T) {
 		`"dataMessage":{"contacts":[{"name":{"prefix":"Dr","family":"B","nickname":"Bee"},"phone":[{"value":"1","type":"WORK"}],` +
 			`"email":[{"value":"b@x.example","type":"CUSTOM","label":"club"}],"address":[{"street":"1 Main St","city":"Town"}]}]}`: "" +
 			"[shared contact: Dr B, 1 (work), b@x.example (club), 1 Main St Town, called Bee]",
+		`"dataMessage":{"contacts":[{"name":{"given":"B"},"avatar":{"attachment":{"id":"a"},"isProfile":false}}]}`: "" +
+			"[shared contact: B; its photo is not bridged]",
+		`"dataMessage":{"message":"a","previews":[{"url":"https://x.example","image":{"id":"a"}},{"url":"https://y.example","image":null}]}`: "" +
+			"[link preview: https://x.example; its picture is not bridged]\n[link preview: https://y.example]",
 	} {
 		e, err := parseEvent([]byte(`{"envelope":{"sourceUuid":"a11ce000-1b2c-4d3e-8f40-000000000101","timestamp":1,` + content + `}}`))
 
