@@ -30,6 +30,9 @@ func (h hostAdapter) Deliver(ctx context.Context, messages []delivery.Message) (
 // WantsTyping leaves the indicator to [Agent.Typing].
 func (hostAdapter) WantsTyping() bool { return false }
 
+// KeepsApart is false, since a [Delivery] can't say that it must replace nothing.
+func (hostAdapter) KeepsApart() bool { return false }
+
 // returnGrace is how long a caller's function gets to notice that its context has ended.
 const returnGrace = time.Second
 

@@ -34,6 +34,29 @@ func TestOnlyTheEditThatFirstAddressesTheAgentWakesIt(t *testing.T) {
 	})
 }
 
+func TestLaterEditsNeitherWakeACoalescingHostNorTakeItsWakeAway(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_WAKE_WORDS": "robot"}, Host: &hostsim.AgentFramework})
+		check := func(message int64, text string, wakes, replaces bool) {
+			got := b.Hear(GroupEdit(SenderA, message, text))
+			assert.Equal(t, wakes, wakesHost(got), text)
+			assert.Equal(t, replaces, got.Coalesce != nil, text)
+		}
+		forgot := b.Written(signalsim.GroupText(SenderA, GroupOne, "what time is it"))
+		chatter := b.Written(signalsim.GroupText(SenderA, GroupOne, "nice wether"))
+		addressed := b.Written(signalsim.GroupText(SenderA, GroupOne, "robot, helo"))
+
+		check(forgot, "robot, what time is it?", true, true)
+		check(forgot, "robot, what day is it?", false, false)
+		check(addressed, "robot, hello", true, true) // it may be all that the agent reads
+
+		b.Send(Group(GroupOne), "hello")
+		check(addressed, "robot, hello there", false, false)
+		check(chatter, "nice weather", false, true)
+		check(chatter, "nice weather, robot", true, true)
+	})
+}
+
 func TestTwoBotsCannotTalkForEver(t *testing.T) {
 	talk := func(b *Bridge, with signalsim.Person, chat string, m signalsim.Message) (rounds int) {
 		for ; rounds < access.MaxRounds+5 && wakes(b, m); rounds++ {

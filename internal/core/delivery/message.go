@@ -22,6 +22,9 @@ type Message struct {
 	Images               []attachments.File
 	// LastRefusal is why the host didn't take it the time before.
 	LastRefusal string
+	// Apart is set for an edit that must not replace its message. It is ambient, and a host
+	// decides the wake again for a replacement, so a message that is still unread would wake nobody.
+	Apart bool
 
 	seq      int64
 	attempts int
@@ -36,6 +39,7 @@ func (m Message) Addressed() bool { return slices.Contains(m.Tags, channels.TagA
 type renderOptions struct {
 	images     bool
 	coalescing bool
+	keepsApart bool
 	// history is set where the time is given beside the text.
 	history bool
 }
@@ -54,12 +58,16 @@ func (s *Service) complete(ctx context.Context, view access.View, m *channels.Me
 // renderComplete turns a completed entry into what an agent reads. Whatever can't be had becomes a note.
 func (s *Service) renderComplete(ctx context.Context, view access.View, e store.Entry, options renderOptions) Message {
 	m := Message{Message: e.Message, seq: e.Seq}
-	// An edit repeats its message's images only where it may replace that message.
-	if options.images && (m.Kind == channels.KindMessage || options.coalescing) {
-		m.Images, m.releaseImages = s.enricher.Images(ctx, view, &m.Message)
-	}
 	reader := view.Reader()
 	reader.Coalescing = options.coalescing
+	if options.coalescing && options.keepsApart && followsWake(e) && reader.Addressing(m.Message) != nil {
+		m.Apart, reader.Coalescing = true, false
+	}
+	// An edit repeats its message's images only where it may replace that message.
+	if options.images && (m.Kind == channels.KindMessage || reader.Coalescing) {
+		m.Images, m.releaseImages = s.enricher.Images(ctx, view, &m.Message)
+	}
+	s.quoteTranscript(view, m.Message)
 	m.AuthorName, m.ChatName = reader.Author(m.Message), view.Dir.Name(m.Channel)
 	m.Text, m.Tags = reader.Text(m.Message), reader.Tags(m.Message)
 	if age := time.Since(m.Timestamp.Time()); age > lateAfter && !options.history && s.options.Zone != nil {
@@ -67,6 +75,25 @@ func (s *Service) renderComplete(ctx context.Context, view access.View, e store.
 		m.addNote(fmt.Sprintf("sent %s ago, %s", roughly(age), sent))
 	}
 	return m
+}
+
+// followsWake reports whether an entry is an edit after the one that addressed the agent, or after the agent's answer.
+func followsWake(e store.Entry) bool {
+	return e.Kind == channels.KindEdit && e.AddressedBy != e.Timestamp && (e.AddressedBy != 0 || e.Answered)
+}
+
+// quoteTranscript gives m's quote the words of a recording. They may have been made since m was read from the log.
+func (s *Service) quoteTranscript(view access.View, m channels.Message) {
+	if m.Quote == nil || !m.Quote.Fetchable {
+		return
+	}
+	quoted, err := view.Log.Stored(m.Channel, m.Quote.Ref)
+	if s.logger.LogIfError("reading a quoted message", err) || len(quoted.Attachments) == 0 {
+		return
+	}
+	if text := quoted.Attachments[0].Text; text != nil && text.Spoken {
+		m.Quote.Transcript = text.Words
+	}
 }
 
 // lateAfter is the age from which a message that is delivered says when it was sent.

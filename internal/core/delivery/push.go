@@ -29,6 +29,8 @@ type Host interface {
 	Deliver(ctx context.Context, messages []Message) ([]Result, error)
 	// Coalesces reports whether an edit may replace an unread message there.
 	Coalesces() bool
+	// KeepsApart reports whether a host that coalesces obeys [Message.Apart].
+	KeepsApart() bool
 	// WantsTyping reports whether the host can answer, and shows no typing by itself.
 	WantsTyping() bool
 }
@@ -73,13 +75,14 @@ func (p pusher) ready(ctx context.Context) error { return p.host.Ready(ctx) }
 func (p pusher) deliver(ctx context.Context, b *batch, entries []store.Queued) error {
 	var messages []Message
 	imageBytes := 0
+	options := renderOptions{images: true, coalescing: p.host.Coalesces(), keepsApart: p.host.KeepsApart()}
 	for _, q := range b.heard(ctx, entries) {
 		// A batch with files has one chat, so what it leaves out is first in that chat's next.
 		if imageBytes >= maxRequestImages && len(q.Files()) > 0 {
 			break
 		}
 		b.service.complete(ctx, b.view, &q.Message)
-		m := b.service.renderComplete(ctx, b.view, q.Entry, renderOptions{images: true, coalescing: p.host.Coalesces()})
+		m := b.service.renderComplete(ctx, b.view, q.Entry, options)
 		if m.releaseImages != nil {
 			defer m.releaseImages()
 		}

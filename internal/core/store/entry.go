@@ -14,6 +14,8 @@ type Entry struct {
 	channels.Message
 	// Erased is set for a marker, which has no content.
 	Erased bool
+	// Answered is set for an edit if an agent wrote in the chat between its message and it.
+	Answered bool
 }
 
 const entryColumns = `seq, entries.channel, author, timestamp, kind, origin, target_author, target_timestamp, expires_in,
@@ -66,6 +68,9 @@ func (l *Log) complete(t *tx, e *Entry) {
 	case channels.KindEdit:
 		subject, found := l.original(t, e.Channel, e.Target)
 		e.Content, e.Erased = subject.Content, subject.Erased || !found
+		e.Answered = found && value[bool](t, `SELECT true FROM entries INDEXED BY entries_by_chat
+			WHERE channel = ? AND content IS NOT NULL AND seq > ? AND seq < ? AND account = ? AND origin = ? LIMIT 1`,
+			e.Channel, subject.Seq, e.Seq, l.account, channels.FromAgent)
 	case channels.KindVote, channels.KindPollEnd:
 		poll, _ := l.original(t, e.Channel, e.Target)
 		e.Poll = poll.Poll

@@ -53,6 +53,9 @@ const (
 // Coalesces implements [delivery.Host].
 func (h *channelHost) Coalesces() bool { return h.conn.Peer().Coalescing.Incoming }
 
+// KeepsApart implements [delivery.Host].
+func (h *channelHost) KeepsApart() bool { return true }
+
 // WantsTyping implements [delivery.Host].
 func (h *channelHost) WantsTyping() bool {
 	policy := h.conn.Policy()

@@ -68,6 +68,8 @@ func (*preview) Ready(ctx context.Context) error { return ctx.Err() }
 // Coalesces implements [delivery.Host], as Connectome would.
 func (*preview) Coalesces() bool { return true }
 
+func (*preview) KeepsApart() bool { return true }
+
 // Deliver implements [delivery.Host].
 func (p *preview) Deliver(_ context.Context, deliveries []delivery.Message) ([]delivery.Result, error) {
 	for _, d := range deliveries {
