@@ -57,8 +57,8 @@ func (p linkParser) CloseBlock(parent ast.Node, reader text.Reader, pc parser.Co
 	}
 }
 
-// autoLinkParser drops the brackets of <https://example.org>. Those of an
-// e-mail address or of <std::string> stay.
+// autoLinkParser drops the brackets of <https://example.org>. Those of <std::string>
+// stay, and so do those of an e-mail address unless [addressParser] came first.
 type autoLinkParser struct {
 	parser.InlineParser
 	source string

@@ -30,7 +30,7 @@ func Parse(source string) Text {
 	}
 	d := byteText{plain: source}
 	var edits []edit
-	tree := newParser(source).Parse(text.NewReader([]byte(source)))
+	tree := newParser(source, nil).Parse(text.NewReader([]byte(source)))
 	_ = ast.Walk(tree, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // never fails
 		if m, ok := node.(*markup); ok && entering {
 			edits = append(edits, m.edits...)
@@ -45,7 +45,8 @@ func Parse(source string) Text {
 
 // newParser leaves out HTML blocks, so that styles apply inside them, and link
 // definitions, which then stay as typed along with the links that use them.
-func newParser(source string) parser.Parser {
+// Unless nil, paragraph is told of each one before it is closed.
+func newParser(source string, paragraph func(ast.Node, parser.Context)) parser.Parser {
 	depth := depthLimit(source)
 	return parser.NewParser(
 		parser.WithBlockParsers(inOrder[parser.BlockParser](
@@ -56,7 +57,7 @@ func newParser(source string) parser.Parser {
 			pieceSplitter{parser.NewATXHeadingParser(), source},
 			&fenceParser{parser.NewFencedCodeBlockParser(), source, map[ast.Node]span{}},
 			depthLimiter{parser.NewBlockquoteParser(), depth},
-			pieceSplitter{parser.NewParagraphParser(), source},
+			observer{BlockParser: pieceSplitter{parser.NewParagraphParser(), source}, closing: paragraph},
 		)...),
 		parser.WithInlineParsers(inOrder(inlineParsers(source)...)...),
 	)

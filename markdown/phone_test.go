@@ -27,6 +27,8 @@ func TestParsePhone(t *testing.T) {
 			"BOLD:Who: Ada BOLD:Who: Bo"},
 		{"[a][1] and [b]\n\n[1]: https://x.example/1\n[b]: <https://x.example/2>", "a (https://x.example/1) and b (https://x.example/2)", ""},
 		{"a<br>b<BR/>\nc\\\nd", "a\nb\nc\nd", ""},
+		{"<a_b_@b.org>, <mailto:a@b.org> or <tel:+12025550111>", "a_b_@b.org, mailto:a@b.org or tel:+12025550111", ""},
+		{"grep it\n\\$5 \\(a\\), /my\\_dir/", "grep it\n$5 (a), /my_dir/", ""},
 		{"R&amp;D &#8212; 5&nbsp;m", "R&D — 5\u00a0m", ""},
 		{"1\\. a\n\\# b \\[c\\] \\*d\\*", "1. a\n# b [c] *d*", ""},
 		{"a\n\n    - code\n\nb", "a\n\n    - code\n\nb", "MONOSPACE:- code"},
@@ -43,6 +45,8 @@ func TestParsePhoneLosesNoCharacterThatMeansSomething(t *testing.T) {
 		"__init__", "2*3*4", "List<int> and <b>x</b>", "#hashtag and #1", "#", "-", "-5 degrees", "- old\n+ new", ">5 items", ">>> print(1)",
 		"a | b", "a || b", "3. c\n7. d", "[Note]: soon", "[1]: https://x.example/unused", "AT&T; &#x202e; &notaname; https://x.example/?a&amp;b",
 		`C:\Users\x\.git`, `\\server\share`, `\d+\.\d+ a\.b`, "make \\\n  all", `¯\_(ツ)_/¯`,
+		`sed s/a\.b/\[x\]/`, `sed -E 's/\(a\) \*b/\1/'`, `s/a\*/\&/g`, `/\[x\]/i`, `a\.b\*\(c\)`, `grep '\[x\]' f`,
+		`find . -name \*.go -exec rm {} \;`, "<user@host> <std::string> <",
 	} {
 		assert.Equal(t, markdown.Text{Plain: source}, markdown.ParsePhone(source))
 	}
@@ -65,8 +69,21 @@ func TestCutImages(t *testing.T) {
 	assert.Equal(t, []string{"/x.png", "https://x.example/d.png"}, offered)
 }
 
+func TestCutImagesFollowsReferences(t *testing.T) {
+	var offered []string
+	rest := markdown.CutImages("![a][r] ![B] ![c][] [d][u]\n\n[r]: data:image/png;base64,AAAA\n[b]: </a b.png> 'title'\n"+
+		"[c]: https://x.example/c.png\n[u]: https://x.example\n[Note]: soon", func(target string) bool {
+		offered = append(offered, target)
+		return !strings.HasPrefix(target, "https:")
+	})
+
+	assert.Equal(t, "a B ![c][] [d][u]\n[c]: https://x.example/c.png\n[u]: https://x.example\n[Note]: soon", rest)
+	assert.Equal(t, []string{"data:image/png;base64,AAAA", "/a b.png", "https://x.example/c.png"}, offered)
+}
+
 func FuzzParsePhone(f *testing.F) {
-	for _, seed := range []string{"# a #\n> - [x] b\n\n1. c\n---", "|a|b|c|\n|-|-|-|\n|`x`|<br>|\\||", "[a]\n\n[a]: http://b \"c\"", "\t-\ta\\\n&amp;"} {
+	for _, seed := range []string{"# a #\n> - [x] b\n\n1. c\n---", "|a|b|c|\n|-|-|-|\n|`x`|<br>|\\||", "[a]\n\n[a]: http://b \"c\"", "\t-\ta\\\n&amp;",
+		"![a]\n\n[a]: /b", "<a@b.c> s/\\[/\\*/"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {

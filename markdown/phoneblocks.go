@@ -32,7 +32,7 @@ func (r *phoneRenderer) parser(blocks bool) parser.Parser {
 			observer{BlockParser: blockParsers[0], closing: r.renderParagraph},
 		}
 	}
-	inlineParsers := slices.Concat([]parser.InlineParser{lineBreakParser{}}, inlineParsers(r.source),
+	inlineParsers := slices.Concat([]parser.InlineParser{lineBreakParser{}, addressParser{}, patternParser{r.source}}, inlineParsers(r.source),
 		[]parser.InlineParser{entityParser{}, punctuationEscapeParser{r.source}})
 	return parser.NewParser(parser.WithBlockParsers(inOrder(blockParsers...)...), parser.WithInlineParsers(inOrder(inlineParsers...)...))
 }

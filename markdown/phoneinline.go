@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"bytes"
 	"html"
 	"regexp"
 	"strings"
@@ -14,9 +15,10 @@ import (
 )
 
 var (
-	breakTag       = lazyRegexp(`^(?i)<br ?/?>(\r?\n)?`)
-	entity         = lazyRegexp(`^&#?\w{1,32};`)
-	linkDefinition = lazyRegexp(`^\[([^\[\]^]{1,200})\]:[ \t]*<?(\w+://[^\s<>]+)>?(?:[ \t]+"([^"]*)")?$`)
+	breakTag         = lazyRegexp(`^(?i)<br ?/?>(\r?\n)?`)
+	entity           = lazyRegexp(`^&#?\w{1,32};`)
+	bracketedAddress = lazyRegexp(`^<(?:(?:mailto:)?[\w.+'-]+@[\w-]+(?:\.[\w-]+)+|(?:tel|sms):\+?[\d().-]+)>`)
+	linkDefinition   = lazyRegexp(`^\[([^\[\]^]{1,200})\]:[ \t]*<?(\w+://[^\s<>]+)>?(?:[ \t]+"([^"]*)")?$`)
 )
 
 func lazyRegexp(pattern string) func() *regexp.Regexp {
@@ -63,19 +65,37 @@ func (entityParser) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.
 	return replacing(reader, len(typed), meant)
 }
 
+// addressParser drops the brackets of <a@example.org> and of <tel:+12025550111>.
+// Those of a placeholder, such as <user@host>, stay.
+type addressParser struct{}
+
+func (addressParser) Trigger() []byte { return []byte{'<'} }
+
+func (addressParser) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.Node {
+	const longest = 260
+	line, segment := reader.PeekLine()
+	line = line[:min(len(line), longest)]
+	end := 1 + bytes.IndexAny(line[1:], "<> ")
+	if line[end] != '>' || !bracketedAddress().Match(line[:end+1]) {
+		return nil
+	}
+	reader.Advance(end + 1)
+	return enclosed("", span{segment.Start, segment.Start + end + 1}, span{segment.Start + 1, segment.Start + end})
+}
+
 // punctuationEscapeParser drops the backslash before the punctuation that
-// [escapeParser] leaves. Those of a path and of a regular expression stay.
+// [escapeParser] and [patternParser] leave. Those of a path stay.
 type punctuationEscapeParser struct{ source string }
 
 func (punctuationEscapeParser) Trigger() []byte { return []byte{'\\'} }
 
 func (p punctuationEscapeParser) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.Node {
 	line, segment := reader.PeekLine()
-	before, after := p.source[:segment.Start], p.source[segment.Start+1:]
+	before := p.source[:segment.Start]
 	switch previous := lastRune(before); {
 	case len(line) < 2 || previous == '\\' || line[1] == '\\' || endsInPath(before) && !endsInEscape(before):
 		return nil
-	case !util.IsPunct(line[1]) || isInPattern(before, after):
+	case !util.IsPunct(line[1]):
 		return nil
 	}
 	return replacing(reader, 2, string(line[1]))
@@ -85,19 +105,6 @@ func (p punctuationEscapeParser) Parse(_ ast.Node, reader text.Reader, _ parser.
 func endsInEscape(s string) bool {
 	i := strings.LastIndexAny(s[max(0, len(s)-80):], "\\\n") + max(0, len(s)-80)
 	return i >= 0 && i+1 < len(s) && s[i] == '\\' && util.IsPunct(s[i+1])
-}
-
-// isInPattern reports whether the backslash between two texts is in a word such as a\.b or \d+\.\d+.
-func isInPattern(before, after string) bool {
-	const reach = 40
-	before, after = before[max(0, len(before)-reach):], after[:min(len(after), reach)]
-	word := before[strings.LastIndexFunc(before, unicode.IsSpace)+1:] + `\` + after[:strings.IndexFunc(after+" ", unicode.IsSpace)]
-	for _, class := range "dwsbDWS" {
-		if strings.Contains(word, `\`+string(class)) {
-			return true
-		}
-	}
-	return strings.HasPrefix(word, "^") || isAlphanumeric(lastRune(before)) && joinsWord(after, ".|")
 }
 
 // A definition is the line that gives a reference link its target.

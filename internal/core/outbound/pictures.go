@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"signal-mcpl/attachments"
+	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/markdown"
 )
@@ -18,31 +19,53 @@ func (op *sendOp) prepare() error {
 		return nil
 	}
 	op.action.Phone = true
-	if op.action.Verb != Send {
+	if op.action.Verb != Send && op.action.Verb != Edit {
 		return nil
 	}
-	return op.action.attachPictures(op.service.options.SendDirs)
+	had := len(op.action.Files)
+	err := op.attachPictures()
+	if op.action.Verb == Edit && (err != nil || len(op.action.Files) > had) {
+		return errors.New("an edit changes only text, and can't add a Markdown image; send the picture as a new message")
+	}
+	return err
 }
 
-// attachPictures moves the text's images to the files, as far as they are data:
-// URIs or pictures in dirs. Any other stays a link, so a URL is never fetched.
-func (a *Action) attachPictures(dirs []string) (err error) {
-	total := 0
+// attachPictures moves the text's images to the files, as far as they are data: URIs or
+// pictures in an allowed folder. Any other stays a link, so a URL is never fetched.
+func (op *sendOp) attachPictures() (err error) {
+	a, total := &op.action, 0
 	a.Files = slices.Clip(a.Files)
 	a.Text = markdown.CutImages(a.Text, func(target string) bool {
 		if err != nil || len(a.Files) > maxFiles || total > MaxSendBytes {
 			return true // the action is refused anyway
 		}
-		file, readErr := readPicture(dirs, target)
-		if readErr != nil && (attachments.IsDataURI(target) || errors.Is(readErr, attachments.ErrTooLarge)) {
-			err = fmt.Errorf("a Markdown image: %w", readErr)
-		}
-		if readErr == nil {
+		file, readErr := readPicture(op.service.options.SendDirs, target)
+		switch {
+		case readErr == nil:
 			a.Files, total = append(a.Files, file), total+len(file.Data)
+		case attachments.IsDataURI(target) || errors.Is(readErr, attachments.ErrTooLarge):
+			err = fmt.Errorf("a Markdown image: %w", readErr)
+		case !isWebAddress(target):
+			op.unreadPictures = append(op.unreadPictures, readErr)
 		}
 		return readErr == nil
 	})
 	return err
+}
+
+// withUnreadPictures tells of images that went as text. Refusing them would lose a reply
+// that nobody is there to mend. The sent log doesn't get this, since it quotes the text.
+func (op *sendOp) withUnreadPictures(outcome Outcome) Outcome {
+	if count := len(op.unreadPictures); count > 0 && outcome.Status != Failed {
+		outcome.Reason = strings.TrimSpace(fmt.Sprintf("%s %d Markdown image(s) could not be attached, so the text has the path instead: %s.",
+			outcome.Reason, count, channels.OneLine(op.unreadPictures[0].Error(), 200)))
+	}
+	return outcome
+}
+
+func isWebAddress(target string) bool {
+	link, err := url.Parse(target)
+	return err == nil && link.Host != "" && link.Scheme != "file"
 }
 
 // readPicture also takes a path as Markdown writes it: escaped, or as a file: URL.
@@ -55,7 +78,7 @@ func readPicture(dirs []string, target string) (attachments.File, error) {
 		file, err = attachments.ReadWithin(dirs, link.Path, signalcli.MaxFileBytes)
 	}
 	if err == nil && !strings.HasPrefix(attachments.Sniff(file.Data), "image/") {
-		err = errors.New("not a picture")
+		err = fmt.Errorf("%q is not a picture", target)
 	}
 	return file, err
 }

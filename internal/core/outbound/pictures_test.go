@@ -44,6 +44,27 @@ func TestMarkdownImagesAreSentAsPictures(t *testing.T) {
 	})
 }
 
+func TestImageThatCannotBeAPictureIsNeverPlainSuccess(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		allowed, uri := t.TempDir(), DataURI("image/png", PNGFile(t, 2, 2))
+		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_SEND_DIRS": allowed}})
+
+		first := b.Post(Letter{Recipient: SenderA.UUID, Message: "See ![c][r]\n\n[r]: " + uri})
+		assert.Equal(t, "See c", b.OnlySent(signalsim.KindMessage).Text)
+		assert.Len(t, b.OnlySent(signalsim.KindMessage).Files, 1)
+
+		edit := map[string]string{"channelId": DM(SenderA), "messageId": first.MessageID, "message": "![c](" + uri + ")"}
+		assert.Contains(t, b.CallFailing("signal_edit", edit), "send the picture as a new message")
+
+		for _, path := range []string{filepath.Join(allowed, SecretWord+".png"), b.WriteFile("b.png", "elsewhere")} {
+			answer := b.Call("signal_send", Letter{Recipient: SenderA.UUID, Message: "![c](" + path + ")"}).Text()
+			assert.Regexp(t, `"status":"sent".*could not be attached.*not a file in an allowed folder`, answer)
+		}
+		assert.NotContains(t, b.Call("signal_sent_log", struct{}{}).Text(), SecretWord)
+		assert.NotContains(t, b.Call("signal_send", Letter{Recipient: SenderA.UUID, Message: "![c](https://x.example/c.png)"}).Text(), "reason")
+	})
+}
+
 func TestPublishedAudioIsAVoiceNote(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})

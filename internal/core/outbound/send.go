@@ -45,7 +45,7 @@ func (s *Sender) Do(ctx context.Context, recipient string, action Action) Outcom
 		s.options.Done(op.to.chat, action)
 	}
 	s.logger.Debug("sent", "verb", action.Verb, "status", outcome.Status)
-	return outcome
+	return op.withUnreadPictures(outcome)
 }
 
 // A sendOp is one action on its way to one destination.
@@ -60,6 +60,8 @@ type sendOp struct {
 	parts      []store.Part // that have gone out
 	// recorded is set once the sent log has the action.
 	recorded bool
+	// unreadPictures says why some of the text's images are no files.
+	unreadPictures []error
 }
 
 // address validates the action, and finds out whom it concerns.
