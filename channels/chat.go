@@ -1,6 +1,9 @@
 package channels
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A Chat is what is known about a group, or about a person and the direct chat
 // with them. A zero field means unknown.
@@ -42,4 +45,14 @@ func (c Chat) Label() string {
 		return "Signal group: " + c.Name
 	}
 	return "Signal DM: " + c.Name
+}
+
+// CutLabel returns the name in a [Chat.Label], in any letter case, and whether it is a group's.
+func CutLabel(label string) (name string, group, ok bool) {
+	prefix, name, found := strings.Cut(label, ":")
+	group = NameKey(prefix) == "signalgroup"
+	if !found || (!group && NameKey(prefix) != "signaldm") {
+		return "", false, false
+	}
+	return strings.TrimSpace(name), group, true
 }

@@ -149,7 +149,7 @@ func (a *App) serverOptions() server.Options {
 		Version: a.version, Consumer: a.Config.ConsumerFor, Logger: a.Logger,
 		Tools: tools.Options{
 			Core: a.Core, Consent: a.consent, Scheduler: a.scheduler, Health: a.Monitor,
-			SendDirs: a.Config.SendDirs, Only: a.Config.Tools,
+			SendDirs: a.Config.SendDirs, Only: a.Config.Tools, Zone: a.Config.Zone(),
 		},
 	}
 }

@@ -84,8 +84,11 @@ func byID(a, b NamedChat) int { return cmp.Compare(a.ID, b.ID) }
 
 // MatchName returns the chats that have a name or, if none does, those whose name has all
 // its words. Letter case, accents and punctuation don't count. A namesake is picked by the
-// start of their id in brackets, as messages show it.
+// start of their id in brackets, as messages show it. A channel's label fits chats of its kind.
 func MatchName(chats []NamedChat, name string) []NamedChat {
+	if bare, group, isLabel := channels.CutLabel(name); isLabel {
+		name, chats = bare, slices.DeleteFunc(slices.Clone(chats), func(chat NamedChat) bool { return chat.ID.IsGroup() != group })
+	}
 	name, piece, _ := strings.Cut(name, "[")
 	piece, key, words := strings.Trim(piece, "] "), searchKey(name), searchKeys(name)
 	var whole, partial []NamedChat

@@ -3,6 +3,7 @@ package access_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -51,5 +52,17 @@ func TestAFloodOfStrangersLeavesABoundedRecord(t *testing.T) {
 		b.Settle()
 
 		assert.Equal(t, []int64{store.MaxDecisions, 2}, b.QueryLog("SELECT count(*) FROM decisions GROUP BY heard ORDER BY heard"))
+	})
+}
+
+func TestStatusShowsTimesInTheOperatorsZone(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Supervised(Settings{"SIGNAL_TIMEZONE": "Asia/Kathmandu"}))
+		b.Hear(signalsim.Text(SenderB, "hello"))
+		heard := time.Now().In(time.FixedZone("", (5*60+45)*60))
+
+		b.OwnerSays("/status")
+
+		b.Told(SenderA, heard.Format("Mon 15:04")+` "Sender B"`)
 	})
 }

@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/hosts/mcpl"
+	"signal-mcpl/internal/hosts/tools"
 )
 
 // newChannelHost serves the host's requests about channels.
@@ -159,19 +158,9 @@ func publishAction(params mcpl.PublishParams) (outbound.Action, error) {
 	if params.ThreadID != nil && string(params.ThreadID) != "null" {
 		return action, errors.New("chats on Signal have no threads")
 	}
-	var texts []string
-	for _, block := range params.Content {
-		switch block.Type {
-		case "text":
-			texts = append(texts, block.Text)
-		case "image", "audio":
-			action.Files = append(action.Files, attachments.File{MIME: block.MIME, Data: block.Data, VoiceNote: block.Type == "audio"})
-		default:
-			return action, fmt.Errorf("a block of type %q can't be sent; use text, image or audio", block.Type)
-		}
-	}
-	action.Text = strings.Join(texts, "\n")
-	return action, nil
+	content, err := tools.ContentOf(params.Content)
+	action.Text, action.Files = content.Text, content.Files
+	return action, err
 }
 
 func (h *channelHost) acknowledge(ctx context.Context, params mcpl.AcknowledgeParams) mcpl.Work[mcpl.AcknowledgeResult] {

@@ -56,6 +56,48 @@ func TestArgumentsWithOneReadingAreTaken(t *testing.T) {
 	})
 }
 
+func TestRecipientMayAlsoStandInRecipients(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).StartPulling(nil)
+		b.Logged(FromA("hello")...)
+
+		for _, list := range [][]string{{SenderA.Number}, {DM(SenderA), SenderA.UUID}, {SenderA.UUID, SenderB.UUID}} {
+			b.Call("signal_send", raw(`{"recipient":%q,"recipients":["%s"],"message":"a"}`, SenderA.Number, strings.Join(list, `","`)))
+		}
+
+		assert.Equal(t, []string{SenderA.UUID, SenderA.UUID, SenderA.UUID, SenderB.UUID}, b.ChatsWrittenTo())
+	})
+}
+
+func TestDummyArgumentIsIgnored(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).StartPulling(nil)
+
+		assert.Contains(t, b.Call("signal_status", raw(`{"reason":"to check"}`)).Text(), `"daemon"`)
+		assert.Contains(t, b.Call("signal_list_conversations", raw(`{"random_string":"x","_":true}`)).Text(), `"total"`)
+	})
+}
+
+func TestWordsMayComeAsContentBlocks(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{})
+		const image = `{"type":"image","mimeType":"image/png","data":"aW1hZ2U="}`
+
+		sent := ResultOf[SendResult](b, b.BeginTool("send_message",
+			raw(`{"channelId":%q,"content":[{"type":"text","text":"a"},{"type":"text","text":"b"},%s]}`, DM(SenderA), image)))
+		edit := func(message string) json.RawMessage {
+			return raw(`{"channelId":%q,"messageId":%q,"message":%s}`, DM(SenderA), sent.MessageID, message)
+		}
+		b.Call("signal_edit", edit(`{"type":"text","text":"c"}`))
+
+		assert.Equal(t, "a\nb", b.OnlySent(signalsim.KindMessage).Text)
+		assert.Len(t, b.OnlySent(signalsim.KindMessage).Files, 1)
+		assert.Equal(t, "c", b.OnlySent(signalsim.KindEdit).Text)
+		assert.Contains(t, b.CallFailing("signal_edit", edit(image)), "only text")
+		assert.Contains(t, b.CallFailing("send_message", raw(`{"channelId":%q,"content":[{"type":"resource"}]}`, DM(SenderA))), "use text, image or audio")
+	})
+}
+
 func TestErrorsAreShortAndSayWhatToSend(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).StartPulling(nil)

@@ -53,6 +53,11 @@ func synonyms() [][]string {
 // plainName makes channelId, channel_id and ChannelID the same.
 func plainName(name string) string { return channels.NameKey(name) }
 
+// isDummy reports whether a name is one that models give to an argument that stands for none.
+func isDummy(name string) bool {
+	return name == "_" || slices.Contains([]string{"dummy", "randomstring", "placeholder", "unused", "noop"}, plainName(name))
+}
+
 func findArgument(all []argument, given string) (argument, bool) {
 	names := []string{plainName(given)}
 	for _, group := range synonyms() {
@@ -80,6 +85,9 @@ func (v *jsonValue) UnmarshalJSON(data []byte) error {
 // decode fills in arguments from a call. It takes whatever has one reading, whichever
 // type, spelling or filler it comes with. The error says what to send instead.
 func decode(call jsonValue, all []argument) error {
+	if len(all) == 0 {
+		return nil // some hosts and models can't make a call without an argument
+	}
 	call, err := call.unquoted('{')
 	if err != nil {
 		return err
@@ -93,7 +101,7 @@ func decode(call jsonValue, all []argument) error {
 		value := given[name]
 		a, known := findArgument(all, name)
 		switch {
-		case !known && value.isFiller(), known && a.isLeftOut(value):
+		case !known && (value.isFiller() || isDummy(name)), known && a.isLeftOut(value):
 			continue
 		case !known:
 			return fmt.Errorf("there is no argument %q; %s", channels.OneLine(name, maxQuoted), usage(all))
@@ -115,9 +123,6 @@ func decode(call jsonValue, all []argument) error {
 }
 
 func usage(all []argument) string {
-	if len(all) == 0 {
-		return "this tool takes none"
-	}
 	names := make([]string, len(all))
 	for i, a := range all {
 		names[i] = a.name
@@ -197,6 +202,9 @@ func (a argument) set(v jsonValue) error {
 			return err
 		}
 		return a.setList(list.items())
+	}
+	if blocks := v.blocks(); len(blocks) > 0 && a.isProse() {
+		return a.setBlocks(blocks)
 	}
 	if items := v.items(); len(items) == 1 {
 		v = items[0]

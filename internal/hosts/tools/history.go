@@ -70,7 +70,7 @@ func (s *Set) readMessages(ctx context.Context, _ *request, args readArgs) (*res
 	}
 	next := nextStep(query, found)
 	if format == "transcript" {
-		return textResult(transcript(found.Messages, args.Offset) + next.line(found)), nil
+		return textResult(transcript(found.Messages, args.Offset, s.Zone) + next.line(found)), nil
 	}
 	return jsonResult(struct {
 		Messages []Message `json:"messages"`

@@ -119,8 +119,8 @@ func (r *resolver) chat(ctx context.Context, text string) (string, error) {
 	switch {
 	case len(found) == 0:
 		// A list of recipients repeats this up to 50 times in one result.
-		return "", fmt.Errorf("%q is not a recipient or the name of a chat that is open to you: give a channel id from "+
-			"signal_list_contacts or signal_list_groups, a UUID, a number (+12025550111) or u:name.123", excerptOf(text))
+		return "", fmt.Errorf("%q is not a recipient or the name of a chat that is open to you: give a channel id "+
+			"(signal:dm:… or signal:group:…), a UUID, a number (+12025550111) or u:name.123", excerptOf(text))
 	case len(found) > 1:
 		return "", ambiguous(text, found)
 	case r.sending && !found[0].Vouched:

@@ -27,6 +27,9 @@ func TestNameOfOneChatReadsItAndSaysWhoThatWas(t *testing.T) {
 		assert.Equal(t, IDs(sent[2]), b.Pull(PullRequest{Channels: []string{"Sender A"}}).Messages.IDs())
 		assert.Contains(t, b.Call("signal_read_messages", HistoryQuery{ChannelID: "BANK"}).Text(),
 			`{"resolved":[{"given":"BANK","name":"The Bank","channelId":"`+DM(stranger)+`"}],"messages":[{`)
+		assert.Equal(t, IDs(sent[2]), b.History(HistoryQuery{ChannelID: "Signal DM: Sender A"}).Messages.IDs())
+		assert.Equal(t, IDs(sent[1]), b.History(HistoryQuery{ChannelID: "#signal group: group one"}).Messages.IDs())
+		assert.Contains(t, b.CallFailing("signal_read_messages", HistoryQuery{ChannelID: "Signal DM: Group One"}), "not a recipient")
 		assert.Regexp(t, "fits several.*"+DM(SenderA), b.CallFailing("signal_read_messages", HistoryQuery{ChannelID: "Sender"}))
 		assert.Contains(t, b.Call("signal_read_messages", HistoryQuery{Query: "cancel"}).Text(), `"hint":"Only whole words match`)
 	})
@@ -41,7 +44,7 @@ func TestSendGoesByNameOnlyToSavedContacts(t *testing.T) {
 		b.Logged(signalsim.Text(stranger, "hello"), signalsim.GroupText(SenderA, GroupOne, "hello"))
 
 		assert.Equal(t, DM(saved), b.Send("sam", "one").ChannelID)
-		for _, name := range []string{"The Bank", "Group One"} {
+		for _, name := range []string{"The Bank", "Signal DM: The Bank", "Group One"} {
 			assert.Contains(t, b.CallFailing("signal_send", SendArgs{Recipient: name, Message: "no"}), "neither a saved contact nor listed")
 		}
 		assert.Contains(t, b.Call("signal_send", raw(`{"recipients":["Rivera","The Bank"],"message":"two"}`)).Text(), `"retry":["The Bank"]`)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"signal-mcpl/channels"
@@ -53,7 +54,7 @@ func (s *Set) sendingTools() []tool {
 type sendArgs struct {
 	Recipient  string   `json:"recipient,omitempty" jsonschema:"A channel id, UUID, +number, u:name.123, signal.me link or saved contact's name"`
 	Recipients []string `json:"recipients,omitempty" jsonschema:"Or up to 50, each sent to apart. Repeat only for those under retry."`
-	Message    string   `json:"message,omitempty" jsonschema:"Markdown. Needed unless there are attachments."`
+	Message    Content  `json:"message,omitzero" jsonschema:"Markdown. Needed unless there are attachments."`
 	sendOptions
 }
 
@@ -64,8 +65,8 @@ type sendOptions struct {
 }
 
 type channelSendArgs struct {
-	ChannelID string `json:"channelId" jsonschema:"A channel id, UUID, +number, u:name.123, signal.me link or saved contact's name"`
-	Content   string `json:"content,omitempty" jsonschema:"Markdown. Needed unless there are attachments."`
+	ChannelID string  `json:"channelId" jsonschema:"A channel id, UUID, +number, u:name.123, signal.me link or saved contact's name"`
+	Content   Content `json:"content,omitzero" jsonschema:"Markdown. Needed unless there are attachments."`
 	sendOptions
 }
 
@@ -74,6 +75,7 @@ func (s *Set) sendToChannel(ctx context.Context, call *request, args channelSend
 }
 
 func (s *Set) send(ctx context.Context, _ *request, args sendArgs) (*result, error) {
+	s.dropRepeatedRecipient(ctx, &args)
 	if (args.Recipient == "") == (len(args.Recipients) == 0) {
 		return nil, errors.New("nothing was sent: give either a recipient, such as a channel id, or recipients")
 	}
@@ -87,11 +89,37 @@ func (s *Set) send(ctx context.Context, _ *request, args sendArgs) (*result, err
 	}
 	clear(args.Attachments) // the files have been read from them
 	mcpl.FreeCopies(encoded)
-	action := outbound.Action{Verb: outbound.Send, Text: args.Message, Files: files, Target: channels.Timestamp(args.ReplyTo), Key: args.Key}
+	action := outbound.Action{
+		Verb: outbound.Send, Text: args.Message.Text, Files: append(args.Message.Files, files...),
+		Target: channels.Timestamp(args.ReplyTo), Key: args.Key,
+	}
 	if len(args.Recipients) > 0 {
 		return s.doForEach(ctx, args.Recipients, action)
 	}
 	return s.do(ctx, args.Recipient, action)
+}
+
+// dropRepeatedRecipient leaves one of recipient and recipients, if the list has the recipient too.
+func (s *Set) dropRepeatedRecipient(ctx context.Context, args *sendArgs) {
+	if args.Recipient == "" || len(args.Recipients) == 0 || len(args.Recipients) > maxRecipients {
+		return
+	}
+	names := &resolver{view: s.agent.View(), sending: true}
+	addressOf := func(given string) string {
+		if recipient, err := names.chat(ctx, given); err == nil {
+			if to, err := s.agent.Locate(ctx, recipient); err == nil {
+				return string(to.Address)
+			}
+		}
+		return given
+	}
+	one := addressOf(args.Recipient)
+	switch others := slices.DeleteFunc(slices.Clone(args.Recipients), func(given string) bool { return addressOf(given) == one }); {
+	case len(others) == 0:
+		args.Recipients = nil
+	case len(others) < len(args.Recipients):
+		args.Recipient = ""
+	}
 }
 
 type reactArgs struct {

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -30,6 +31,8 @@ type Options struct {
 	Health    *health.Monitor
 	// SendDirs are the folders that files may be sent from.
 	SendDirs []string
+	// Zone is that of a transcript's times.
+	Zone *time.Location
 	// Local is set if the host shares this machine's files.
 	Local bool
 	// Only, unless empty, has the names of the tools to offer.
@@ -187,6 +190,7 @@ func define[A any](t spec, handler func(context.Context, *request, A) (*result, 
 func argumentSchemas() map[reflect.Type]*jsonschema.Schema {
 	return map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[messageID](): {Type: "string"},
+		reflect.TypeFor[Content]():   {Type: "string"},
 		reflect.TypeFor[[]string]():  {Type: "array", Items: &jsonschema.Schema{Type: "string"}},
 		reflect.TypeFor[timeout]():   {Type: "number"},
 		reflect.TypeFor[*bool]():     {Type: "boolean"},

@@ -29,9 +29,18 @@ func transcriptLine(d delivery.Message, offset int) string {
 
 func chatHeading(d delivery.Message) string { return fmt.Sprintf("# %s %s\n", d.Channel, d.ChatName) }
 
+// zoneName has the offset, which a model needs for before and after.
+func zoneName(t time.Time) string {
+	offset := strings.TrimSuffix(t.Format("UTCZ07:00"), "Z")
+	if name := t.Location().String(); name != "Local" && name != offset {
+		return name + " (" + offset + ")"
+	}
+	return offset
+}
+
 // transcriptBudget fills one result with lines and their headings.
 func transcriptBudget(offset int) delivery.Budget {
-	const frame = len("## 2026-03-01 UTC\n1790000080000 09:00 \n")
+	const frame = len("## 2026-03-01 UTC+01:00\n1790000080000 09:00 \n")
 	headed := map[channels.ID]bool{}
 	return delivery.Budget{Total: maxResultChars, Cost: func(d delivery.Message) int {
 		cost := frame + len(transcriptLine(d, offset))
@@ -43,9 +52,10 @@ func transcriptBudget(offset int) delivery.Budget {
 }
 
 // transcript writes each chat's messages under one heading, since an id on every line
-// would be longer than most messages.
-func transcript(messages []delivery.Message, offset int) string {
+// would be longer than most messages. It names the zone once, and again where the clocks have changed.
+func transcript(messages []delivery.Message, offset int, zone *time.Location) string {
 	var out strings.Builder
+	var stated string
 	var done []channels.ID
 	for _, first := range messages {
 		if slices.Contains(done, first.Channel) {
@@ -58,10 +68,13 @@ func transcript(messages []delivery.Message, offset int) string {
 			if d.Channel != first.Channel {
 				continue
 			}
-			sent := d.Timestamp.Time()
-			newDay := sent.Format(time.DateOnly) != shown.Format(time.DateOnly)
+			sent := d.Timestamp.Time().In(zone)
+			heading, newDay := sent.Format("## 2006-01-02"), sent.Format(time.DateOnly) != shown.Format(time.DateOnly)
+			if name := zoneName(sent); name != stated {
+				heading, stated, newDay = heading+" "+name, name, true
+			}
 			if newDay {
-				out.WriteString(sent.Format("## 2006-01-02 UTC\n"))
+				out.WriteString(heading + "\n")
 			}
 			out.WriteString(d.Subject().Timestamp.String() + " ")
 			if newDay || sent.Sub(shown).Abs() >= timeGap {
