@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"sync"
 	"testing"
 	"time"
 
@@ -22,7 +24,7 @@ import (
 
 var screenshots = flag.String("screenshots", "", "save pictures of the sandbox's page in this `folder`")
 
-// browserPatience allows for a browser's start on a busy machine.
+// browserPatience bounds the browser's start, and each test of the page, on a busy machine.
 const browserPatience = 2 * time.Minute
 
 // A browser is a headless Chromium with the page of a sandbox open.
@@ -46,19 +48,37 @@ func findChromium(t *testing.T) string {
 	return ""
 }
 
-// newBrowser fails the test if the page logs anything, as it does for an exception or a breach of its policy.
-func newBrowser(t *testing.T, width, height int64) *browser {
-	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	w := NewWorld(t)
-	var cancel context.CancelFunc
-	w.Ctx, cancel = context.WithTimeout(context.Background(), browserPatience)
-	t.Cleanup(cancel)
-	p := &browser{sandbox: startSandbox(w, nil)}
+// A chromium is a running browser. It and its tabs are slow to start, so tests take turns in one tab.
+type chromium struct {
+	tab  context.Context
+	turn *sync.Mutex
+}
 
-	allocator, stop := chromedp.NewExecAllocator(w.Ctx, options...)
+func startChromium(t *testing.T) chromium {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.WSURLReadTimeout(browserPatience),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("force-prefers-reduced-motion", true), chromedp.DisableGPU)
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(stop)
-	p.tab, cancel = chromedp.NewContext(allocator)
+	ctx, cancel := chromedp.NewContext(allocator)
+	t.Cleanup(cancel)
+	require.NoError(t, chromedp.Do(ctx))
+	return chromium{ctx, new(sync.Mutex)}
+}
+
+// open starts a sandbox and shows its page. It fails the test if the page logs anything,
+// as it does for an exception or a breach of its policy.
+func (c chromium) open(t *testing.T, width, height int64, agent ...string) *browser {
+	t.Helper()
+	w := NewWorld(t)
+	c.turn.Lock()
+	t.Cleanup(c.turn.Unlock)
+	var cancel context.CancelFunc
+	w.Ctx, cancel = context.WithTimeout(c.tab, browserPatience)
+	t.Cleanup(cancel)
+	p := &browser{sandbox: startSandbox(w, Settings{"PATH": os.Getenv("PATH")}, agent...)}
+
+	p.tab, cancel = context.WithCancel(w.Ctx)
 	console, logged := chromedp.Console(p.tab), make(chan []string)
 	go func() {
 		var lines []string
@@ -70,11 +90,15 @@ func newBrowser(t *testing.T, width, height int64) *browser {
 		logged <- lines
 	}()
 	t.Cleanup(func() {
+		// Left open, the page would complain of the sandbox's end. The test's own time may be up.
+		leaving, left := context.WithTimeout(c.tab, browserPatience)
+		defer left()
+		assert.NoError(t, chromedp.Do(leaving, chromedp.Navigate("about:blank")))
 		cancel()
 		assert.Empty(t, <-logged, "the page logged")
 	})
 	p.run(chromedp.EmulateViewport(width, height), chromedp.Navigate("http://"+p.Address))
-	p.awaitText("#status", "No host yet")
+	p.awaitShown("nav button")
 	return p
 }
 
@@ -86,7 +110,7 @@ func (p *browser) run(steps ...chromedp.Action[chromedp.Void]) {
 // await waits for a JavaScript expression to be true.
 func (p *browser) await(expression string) {
 	p.T.Helper()
-	_, err := chromedp.Run(p.tab, chromedp.Poll[bool]("Boolean("+expression+")", chromedp.WithPollingInterval(10*time.Millisecond)))
+	_, err := chromedp.Run(p.tab, chromedp.Poll[bool]("Boolean("+expression+")", chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(0)))
 	require.NoError(p.T, err, "waiting for %s", expression)
 }
 
@@ -103,8 +127,8 @@ func (p *browser) awaitNone(selector string) {
 	p.await(fmt.Sprintf("!document.querySelector(%q)?.checkVisibility()", selector))
 }
 
-// click points at an element and clicks it. Rows are redrawn as marks arrive, so it goes by position.
-func (p *browser) click(selector string) {
+// centre brings an element into view, and returns its middle.
+func (p *browser) centre(selector string) [2]float64 {
 	p.T.Helper()
 	p.awaitShown(selector)
 	at, err := chromedp.Run(p.tab, chromedp.Evaluate[[2]float64](fmt.Sprintf(`(e => {
@@ -113,25 +137,76 @@ func (p *browser) click(selector string) {
 		return [box.x + box.width / 2, box.y + box.height / 2];
 	})(document.querySelector(%q))`, selector)))
 	require.NoError(p.T, err)
+	return at
+}
+
+// click points at an element and clicks it. Rows are redrawn as marks arrive, so it goes by position.
+func (p *browser) click(selector string) { p.T.Helper(); p.clickAt(p.centre(selector)) }
+
+func (p *browser) clickAt(at [2]float64) {
+	p.T.Helper()
 	p.run(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at[0], at[1]), chromedp.MouseClickXY(at[0], at[1]))
+}
+
+// tapAt touches the screen.
+func (p *browser) tapAt(at [2]float64) {
+	p.T.Helper()
+	for _, touch := range []input.DispatchTouchEventParams{
+		{Type: input.DispatchTouchEventTypeTouchStart, TouchPoints: []*input.TouchPoint{{X: at[0], Y: at[1]}}},
+		{Type: input.DispatchTouchEventTypeTouchEnd, TouchPoints: []*input.TouchPoint{}},
+	} {
+		p.run(chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+			_, err := cdp.Call(ctx, target, input.DispatchTouchEvent, touch)
+			return err
+		}))
+	}
+}
+
+// script runs JavaScript statements once.
+func (p *browser) script(statements string) {
+	p.T.Helper()
+	_, err := chromedp.Run(p.tab, chromedp.Evaluate[bool]("{"+statements+"}; true"))
+	require.NoError(p.T, err, statements)
+}
+
+// awaitDraft waits until the box for a message holds exactly this.
+func (p *browser) awaitDraft(text string) {
+	p.T.Helper()
+	p.await(fmt.Sprintf("document.getElementById('text').value === %q", text))
 }
 
 // press types into whatever has the focus.
 func (p *browser) press(keys string) {
 	p.T.Helper()
-	for _, key := range keys {
-		if string(key) != kb.Enter {
-			p.run(chromedp.KeyEvent(string(key)))
-			continue
+	for _, piece := range regexp.MustCompile(`([ -~]+)|.`).FindAllStringSubmatch(keys, -1) {
+		switch key, text := piece[0], piece[1]; {
+		case text != "":
+			p.insert(text)
+		case key == kb.Enter: // chromedp would type the line break even where the page has taken the key
+			p.run(chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+				_, err := cdp.Call(ctx, target, input.DispatchKeyEvent, input.DispatchKeyEventParams{
+					Type: input.DispatchKeyEventTypeKeyDown, Key: "Enter", Code: "Enter", Text: kb.Enter, WindowsVirtualKeyCode: 13,
+				})
+				return err
+			}))
+		default:
+			p.run(chromedp.KeyEvent(key))
 		}
-		// chromedp would type the line break even where the page has taken the key.
-		p.run(chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
-			_, err := cdp.Call(ctx, target, input.DispatchKeyEvent, input.DispatchKeyEventParams{
-				Type: input.DispatchKeyEventTypeKeyDown, Key: "Enter", Code: "Enter", Text: kb.Enter, WindowsVirtualKeyCode: 13,
-			})
-			return err
-		}))
 	}
+}
+
+// insert enters a text at once, which is much quicker than key by key.
+func (p *browser) insert(text string) {
+	p.T.Helper()
+	p.run(chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+		_, err := cdp.Call(ctx, target, input.InsertText, input.InsertTextParams{Text: text})
+		return err
+	}))
+}
+
+func (p *browser) attach(name, content string) {
+	p.T.Helper()
+	p.run(chromedp.SetUploadFiles(chromedp.ID("files"), []string{p.WriteFile(name, content)}))
 }
 
 func (p *browser) screenshot(name string) {

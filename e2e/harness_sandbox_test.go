@@ -1,13 +1,14 @@
 package e2e
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/json"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -22,13 +23,16 @@ type sandbox struct {
 	printed []string
 }
 
-func startSandbox(w *World, env Settings) *sandbox {
+func startSandbox(w *World, env Settings, agent ...string) *sandbox {
 	w.T.Helper()
 	s := &sandbox{Site: &Site{World: w, Stderr: &SyncBuffer{}}}
-	s.Process = w.Spawn(env, s.Stderr, "sandbox", "--port", "0", "--daemon-port", "0")
+	s.Process = w.Spawn(env, s.Stderr, append([]string{"sandbox", "--port", "0", "--daemon-port", "0"}, agent...)...)
 	w.T.Cleanup(func() {
 		_ = s.Process.Close() // the test may have ended it
-		assert.Empty(w.T, s.Stderr.String())
+		if agent == nil {     // or the bridge logs there
+			assert.Empty(w.T, s.Stderr.String())
+		}
+		assert.NotContains(w.T, s.Stderr.String(), "DATA RACE")
 	})
 	for {
 		frame, err := s.Process.ReadFrame()
@@ -45,18 +49,28 @@ func startSandbox(w *World, env Settings) *sandbox {
 	}
 }
 
-// host connects agent-framework through a bridge that has the printed settings.
-func (s *sandbox) host() *Bridge {
+// host connects agent-framework through a bridge that has the printed settings, and more.
+func (s *sandbox) host(more ...string) *Bridge {
 	s.T.Helper()
 	b := &Bridge{World: s.World, Stderr: &SyncBuffer{}}
 	cmd := s.Command(nil, "--stdio")
-	cmd.Env, cmd.Stderr = append(cmd.Env, s.printed...), b.Stderr
+	cmd.Env, cmd.Stderr = slices.Concat(cmd.Env, s.printed, more), b.Stderr
 	var err error
 	b.Process, err = hostsim.Start(cmd)
 	require.NoError(s.T, err)
 	b.Attach(b.Process, hostsim.Options{Profile: hostsim.AgentFramework})
 	require.NoError(s.T, b.Handshake(s.Ctx))
 	return b
+}
+
+// settings returns the printed ones.
+func (s *sandbox) settings() Settings {
+	env := Settings{}
+	for _, line := range s.printed {
+		name, value, _ := strings.Cut(line, "=")
+		env[name] = value
+	}
+	return env
 }
 
 // A gesture is what the page posts.
@@ -94,13 +108,19 @@ func (s *sandbox) play(g gesture) {
 type screen struct {
 	Scene struct {
 		Connected bool
+		Typing    []string
 		Chats     []struct{ ID, Name string }
 	}
-	Bubbles []struct {
-		Delivered, Read bool
-		Files           []struct{ Picture string }
-		Readings        []reading
-	}
+	Bubbles []bubble
+}
+
+type bubble struct {
+	ID                       int
+	Chat                     string
+	Body                     struct{ Text string }
+	ByAgent, Delivered, Read bool
+	Files                    []struct{ Picture string }
+	Readings                 []reading
 }
 
 // A reading is a message as an agent gets it.
@@ -118,21 +138,25 @@ func (s screen) readings() (all []reading) {
 	return all
 }
 
+// updates connects as the page does.
+func (s *sandbox) updates() *websocket.Conn {
+	s.T.Helper()
+	conn, _, err := websocket.Dial(s.Ctx, "ws://"+s.Address+"/updates", nil) //nolint:bodyclose // Dial owns the body
+	require.NoError(s.T, err)
+	conn.SetReadLimit(-1)
+	s.T.Cleanup(func() { _ = conn.CloseNow() })
+	return conn
+}
+
 // awaitScreen returns the first screen that matches.
 func (s *sandbox) awaitScreen(what string, matches func(screen) bool) (shown screen) {
 	s.T.Helper()
 	s.Eventually(what, func() bool {
-		_, stream := s.Open(s.Request(s.Ctx, http.MethodGet, "/updates", "", ""))
-		defer stream.Close()
-		for lines := bufio.NewReader(stream); ; {
-			line, err := lines.ReadBytes('\n')
-			require.NoError(s.T, err)
-			if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok {
-				shown = screen{}
-				require.NoError(s.T, json.Unmarshal(data, &shown))
-				return matches(shown)
-			}
-		}
+		conn := s.updates()
+		shown = screen{}
+		require.NoError(s.T, wsjson.Read(s.Ctx, conn, &shown))
+		_ = conn.CloseNow()
+		return matches(shown)
 	})
 	return shown
 }

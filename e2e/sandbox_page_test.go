@@ -8,6 +8,7 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -37,13 +38,39 @@ func score(t *testing.T) string {
 	return file.String()
 }
 
-func TestPagePlaysAConversationWithAHost(t *testing.T) {
-	p := newBrowser(t, 1280, 800)
+func TestPage(t *testing.T) {
+	c := startChromium(t)
+	for name, test := range map[string]func(*testing.T){
+		"plays a conversation with a host":    c.playsAConversationWithAHost,
+		"works by keyboard at a narrow width": c.worksByKeyboardAtANarrowWidth,
+		"keeps markup as text":                c.keepsMarkupAsText,
+		"talks to an agent":                   c.talksToAnAgent,
+		"lets you play the agent":             c.letsYouPlayTheAgent,
+		"plays voice notes":                   c.playsVoiceNotes,
+		"plays a late message":                c.playsALateMessage,
+		"shows typing to the bridge":          c.showsTypingToTheBridge,
+		"one tap deletes nothing":             c.oneTapDeletesNothing,
+		"closes the emoji picker":             c.closesTheEmojiPicker,
+		"keeps a poll under the pointer":      c.keepsAPollUnderThePointer,
+		"keeps drafts":                        c.keepsDrafts,
+		"sends from many tabs":                c.sendsFromManyTabs,
+		"refuses a large file at once":        c.refusesALargeFileAtOnce,
+		"opens a pasted address":              c.opensAPastedAddress,
+		"says whose view the column is":       c.saysWhoseViewTheColumnIs,
+		"says how a terminal plays the agent": c.saysHowATerminalPlaysTheAgent,
+		"guides a newcomer":                   c.guidesANewcomer,
+	} {
+		t.Run(name, test)
+	}
+}
+
+func (c chromium) playsAConversationWithAHost(t *testing.T) {
+	p := c.open(t, 1280, 800)
 	choir := Group(GroupOne)
 	p.click(chatButton(choir))
 	p.screenshot("empty")
 
-	p.run(chromedp.SetUploadFiles(chromedp.ID("files"), []string{p.WriteFile("score.png", score(t))}))
+	p.attach("score.png", score(t))
 	p.awaitText("#context", "score.png")
 	p.press("Look what was in the *attic*." + kb.Enter)
 	p.await(`document.querySelector('#message-1 img')?.naturalWidth === 260`)
@@ -121,15 +148,15 @@ func TestPagePlaysAConversationWithAHost(t *testing.T) {
 	p.awaitText("#message-3 .reactions", "😮")
 }
 
-func TestPageWorksByKeyboardAtANarrowWidthWithNoHost(t *testing.T) {
-	p := newBrowser(t, 360, 740)
+func (c chromium) worksByKeyboardAtANarrowWidth(t *testing.T) {
+	p := c.open(t, 360, 740)
 	p.await(`document.activeElement.id === 'text'`)
 	p.press("Is it **on**? https://example.com/a-very-long-address-that-has-nowhere-to-break_________________________" + kb.Enter)
 	p.awaitText("#message-1 .addressed", "Sender A: Is it **on**?")
 
-	p.press(kb.ArrowUp + kb.Tab + kb.Enter + kb.Tab + kb.Enter)
+	p.press(kb.ArrowUp + kb.Tab + kb.Tab + kb.Enter + kb.Tab + kb.Enter)
 	p.awaitText("#message-1 .reading", "reacted 👍")
-	p.press(kb.Tab + kb.Tab + kb.Tab + kb.Tab + kb.Enter)
+	p.press(strings.Repeat(kb.Tab, 5) + kb.Enter)
 	p.awaitText("#context", "Editing")
 	p.press(" today" + kb.Enter)
 	p.awaitText("#message-1 .reading", "[edited] Sender A: Is it **on**?")
@@ -137,7 +164,7 @@ func TestPageWorksByKeyboardAtANarrowWidthWithNoHost(t *testing.T) {
 	p.await(`[document.documentElement, document.getElementById('scroller')].every(e => e.scrollWidth <= 360)`)
 	p.screenshot("narrow")
 
-	p.press(kb.ArrowUp + kb.Tab + kb.Tab + kb.Tab + kb.Tab + kb.Tab + kb.Enter)
+	p.press(kb.ArrowUp + strings.Repeat(kb.Tab, 6) + kb.Enter)
 	p.awaitText("#message-1 .reading", "[deleted]")
 	p.await(`!document.querySelector('#message-1 .bubble').innerText.includes('today')`)
 	p.press(kb.Escape)
@@ -149,6 +176,8 @@ func TestPageWorksByKeyboardAtANarrowWidthWithNoHost(t *testing.T) {
 	p.awaitText("#message-2 .reading", "[poll: Lunch? 1. Soup / 2. Salad]")
 
 	p.click("#connect")
+	p.click("#host-way summary")
+	p.awaitShown("#launch")
 	p.screenshot("settings")
 	shown, err := chromedp.Run(p.tab, chromedp.Text(chromedp.ID("launch")))
 	require.NoError(t, err)
@@ -163,9 +192,9 @@ func TestPageWorksByKeyboardAtANarrowWidthWithNoHost(t *testing.T) {
 	assert.ElementsMatch(t, p.printed, env)
 }
 
-func TestPageKeepsMarkupAsText(t *testing.T) {
+func (c chromium) keepsMarkupAsText(t *testing.T) {
 	const markup = `<img src=x onerror=alert(1)><u>&amp;`
-	p := newBrowser(t, 1280, 800)
+	p := c.open(t, 1280, 800)
 	b := p.host()
 	direct := DM(SenderA)
 

@@ -98,7 +98,7 @@ func TestSandboxIgnoresTheUsersSettingsAndWritesNothing(t *testing.T) {
 	assert.Empty(t, w.Signal.Calls())
 	assert.Empty(t, w.Signal.Streams())
 
-	s.Open(s.Request(s.Ctx, http.MethodGet, "/updates", "", ""))
+	s.updates()
 	require.NoError(t, s.Process.Signal(syscall.SIGTERM))
 	assert.NoError(t, s.Process.Wait(s.Ctx), "an open page and a host don't hold it up")
 }
@@ -128,7 +128,7 @@ func TestSandboxRefusesWhatNoPhoneWouldSend(t *testing.T) {
 	for why, g := range map[string]gesture{
 		"is empty":         writes(" \r\n"),
 		"over 64 KiB":      writes(strings.Repeat("a", 65<<10)),
-		"not in that chat": {Kind: "send", Chat: choir, From: Account.UUID, Text: "I am the agent"},
+		"not in that chat": {Kind: "send", Chat: DM(SenderA), From: SenderB.UUID, Text: "I am A"},
 		"no longer there":  {Kind: "delete", Chat: choir, From: SenderA.UUID, Target: 3},
 		"only its author":  {Kind: "edit", Chat: choir, From: SenderB.UUID, Target: 2, Text: "Mine"},
 		"is an emoji":      {Kind: "react", Chat: choir, From: SenderB.UUID, Target: 2},
@@ -153,6 +153,9 @@ func TestSandboxServesOnlyItsOwnPage(t *testing.T) {
 		request := s.gestureRequest(writes("from another page"))
 		request.Header.Set("Origin", origin)
 		assert.Equal(t, http.StatusForbidden, s.Do(request).Status, origin)
+		request = s.Request(s.Ctx, http.MethodGet, "/updates", "", "")
+		request.Header.Set("Origin", origin)
+		assert.Equal(t, http.StatusForbidden, s.Do(request).Status, origin)
 	}
 	for _, path := range []string{"/", "/updates"} {
 		request := s.Request(s.Ctx, http.MethodGet, path, "", "")
@@ -170,11 +173,11 @@ func TestSandboxServesPicturesAndNoOtherFile(t *testing.T) {
 	s.play(g)
 
 	files := s.awaitReadings(1).Bubbles[0].Files
-	served := s.Get("/pictures/"+files[0].Picture, "")
+	served := s.Get("/media/"+files[0].Picture, "")
 	assert.Equal(t, string(photo), served.Body)
 	assert.Equal(t, "nosniff", served.Header.Get("X-Content-Type-Options"))
 	assert.Empty(t, files[1].Picture+files[2].Picture)
-	assert.Equal(t, http.StatusNotFound, s.Get("/pictures/", "").Status)
+	assert.Equal(t, http.StatusNotFound, s.Get("/media/", "").Status)
 }
 
 func TestSandboxNamesAPortThatIsTaken(t *testing.T) {

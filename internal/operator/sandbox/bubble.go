@@ -18,6 +18,8 @@ type bubble struct {
 	Author    string        `json:"author"`
 	Timestamp int64         `json:"timestamp"`
 	Body      markdown.Text `json:"body"`
+	// ByAgent tells the agent's words from those of the account's own phone.
+	ByAgent bool `json:"byAgent,omitempty"`
 	// Typed is the Markdown that an edit starts from.
 	Typed string `json:"typed,omitempty"`
 	Quote *quote `json:"quote,omitempty"`
@@ -44,8 +46,9 @@ type quote struct {
 type file struct {
 	Name string `json:"name"`
 	Size int    `json:"size"`
-	// Picture is its name under /pictures/, or empty if it is no picture.
+	// Picture or Sound is its name under /media/, if it is one that the page can show or play.
 	Picture string `json:"picture,omitempty"`
+	Sound   string `json:"sound,omitempty"`
 
 	content signalsim.Attachment
 }
@@ -79,12 +82,18 @@ func newBubble(m signalsim.Message, typed string) *bubble {
 	if m.Poll != nil {
 		b.Poll = &poll{Poll: *m.Poll, Votes: map[string][]int{}}
 	}
+	if m.Sticker != nil {
+		m.Attachments = []signalsim.Attachment{smileyPicture()}
+	}
 	for _, content := range m.Attachments {
 		f := file{Name: content.Filename, Size: len(content.Data), content: content}
 		// Nothing else is served: an SVG can hold a script, and any local user
 		// can have the daemon attach a file by its path, which gets none of these types.
-		if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, content.ContentType) {
+		switch content.ContentType {
+		case "image/png", "image/jpeg", "image/gif", "image/webp":
 			f.Picture = rand.Text()
+		case "audio/aac", "audio/flac", "audio/mp4", "audio/mpeg", "audio/ogg", "audio/wav", "audio/webm", "audio/x-m4a", "audio/x-wav":
+			f.Sound = rand.Text()
 		}
 		b.Files = append(b.Files, f)
 	}
@@ -133,7 +142,11 @@ func (b *bubble) quote() *signalsim.Quote {
 		q.Text = b.Poll.Question
 	}
 	for _, f := range b.Files {
-		q.Files = append(q.Files, signalsim.QuotedFile{ContentType: f.content.ContentType, Filename: f.Name})
+		quoted := signalsim.QuotedFile{ContentType: f.content.ContentType, Filename: f.Name}
+		if f.Picture != "" {
+			quoted.Thumbnail = &signalsim.Attachment{ContentType: f.content.ContentType, Data: f.content.Data}
+		}
+		q.Files = append(q.Files, quoted)
 	}
 	return q
 }

@@ -27,7 +27,7 @@ type chatLog struct {
 	bubbles     []*bubble
 	byRef       map[ref]*bubble // under their edits too
 	typingUntil map[channels.ID]time.Time
-	outgoing    []signalsim.Message // yet to be taken to the host
+	outgoing    []signalsim.Event // yet to be taken to the daemon
 }
 
 // A ref names a message. Both daemons have a clock, so a timestamp alone doesn't.
@@ -57,30 +57,43 @@ func (c *chatLog) edit(name ref, edit func(*bubble)) {
 	}
 }
 
-// post adds a message, and returns it as sent: a phone's gets its timestamp here.
-func (c *chatLog) post(m signalsim.Message, typed string) signalsim.Message {
+// postFromPhone adds a message that was written some time ago, and queues it. It returns it with its timestamp.
+func (c *chatLog) postFromPhone(m signalsim.Message, typed string, age time.Duration) signalsim.Message {
 	c.change(func() {
-		if isAgent(m.From) {
-			delete(c.typingUntil, chatOf(m))
-		} else {
-			c.clock = max(c.clock+1, time.Now().UnixMilli())
-			m.Timestamp = c.clock
-			c.outgoing = append(c.outgoing, m)
-		}
-		own := ref{m.From.UUID, m.Timestamp}
-		if target, refers := targetOf(m); refers {
-			c.edit(target, func(found *bubble) {
-				if found.apply(m, typed); m.EditOf != 0 {
-					c.byRef[own] = found
-				}
-			})
-			return
-		}
-		added := newBubble(m, typed)
-		c.bubbles, c.byRef[own] = append(c.bubbles, added), added
-		added.ID, added.revision = len(c.bubbles), c.revision
+		c.clock = max(c.clock+1, time.Now().UnixMilli())
+		m.Timestamp = c.clock - age.Milliseconds()
+		c.outgoing = append(c.outgoing, m)
+		c.post(m, typed, false)
 	})
 	return m
+}
+
+func (c *chatLog) postFromAgent(m signalsim.Message) {
+	c.change(func() {
+		delete(c.typingUntil, chatOf(m))
+		c.post(m, "", true)
+	})
+}
+
+// post adds a bubble, or changes the one that m is about, within [chatLog.change].
+func (c *chatLog) post(m signalsim.Message, typed string, byAgent bool) {
+	own := ref{m.From.UUID, m.Timestamp}
+	if target, refers := targetOf(m); refers {
+		c.edit(target, func(found *bubble) {
+			if found.apply(m, typed); m.EditOf != 0 {
+				c.byRef[own] = found
+			}
+		})
+		return
+	}
+	added := newBubble(m, typed)
+	c.bubbles, c.byRef[own] = append(c.bubbles, added), added
+	added.ID, added.ByAgent, added.revision = len(c.bubbles), byAgent, c.revision
+}
+
+// queue sends an event that makes no bubble after the messages before it.
+func (c *chatLog) queue(event signalsim.Event) {
+	c.change(func() { c.outgoing = append(c.outgoing, event) })
 }
 
 // targetOf returns the message that m is about, if it is not one in its own right.
@@ -137,8 +150,8 @@ func (c *chatLog) typing() []channels.ID {
 	return slices.Sorted(maps.Keys(c.typingUntil))
 }
 
-// nextOutgoing waits for a phone's message, and takes it.
-func (c *chatLog) nextOutgoing(ctx context.Context) (signalsim.Message, error) {
+// nextOutgoing waits for a phone's event, and takes it.
+func (c *chatLog) nextOutgoing(ctx context.Context) (signalsim.Event, error) {
 	for {
 		c.mu.Lock()
 		waiting, changed := c.outgoing, c.changed.Next()
@@ -148,7 +161,7 @@ func (c *chatLog) nextOutgoing(ctx context.Context) (signalsim.Message, error) {
 			return waiting[0], nil
 		}
 		if !async.Wait(ctx, changed) {
-			return signalsim.Message{}, ctx.Err()
+			return nil, ctx.Err()
 		}
 	}
 }
@@ -176,11 +189,11 @@ func (c *chatLog) find(id int) *bubble {
 	return c.bubbles[id-1].clone()
 }
 
-func (c *chatLog) picture(name string) (signalsim.Attachment, bool) {
+func (c *chatLog) media(name string) (signalsim.Attachment, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, each := range c.bubbles {
-		if i := slices.IndexFunc(each.Files, func(f file) bool { return f.Picture == name }); i >= 0 {
+		if i := slices.IndexFunc(each.Files, func(f file) bool { return f.Picture == name || f.Sound == name }); i >= 0 {
 			return each.Files[i].content, true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/dev/signalsim"
@@ -20,7 +21,7 @@ const (
 
 // A gesture is what somebody does on a phone, as the page reports it.
 type gesture struct {
-	// Kind is send, edit, delete, react, poll, vote or close-poll.
+	// Kind is send, sticker, edit, delete, react, poll, vote, close-poll, typing or stop-typing; or answer, which plays the agent.
 	Kind string      `json:"kind"`
 	Chat channels.ID `json:"chat"`
 	From string      `json:"from"`
@@ -33,19 +34,41 @@ type gesture struct {
 		Type string `json:"type"`
 		Data []byte `json:"data"`
 	} `json:"files"`
+	// Late is for a message that took an hour to arrive.
+	Late     bool     `json:"late"`
 	Options  []string `json:"options"`
 	Multiple bool     `json:"multiple"`
 	Choices  []int    `json:"choices"`
 }
 
-// message returns what the phone sends, or why a phone wouldn't. The target may be nil.
-func (g gesture) message(chats []chat, target *bubble) (signalsim.Message, error) {
-	in := slices.IndexFunc(chats, func(c chat) bool { return c.ID == g.Chat && slices.Contains(c.Writers, g.From) })
-	if in < 0 {
-		return signalsim.Message{}, errors.New("that person is not in that chat")
+// age is how long ago the message was written.
+func (g gesture) age() time.Duration {
+	if g.Late {
+		return time.Hour
+	}
+	return 0
+}
+
+// address returns an empty message from the gesture's phone to its chat.
+func (g gesture) address(chats []chat) (signalsim.Message, chat, error) {
+	i := slices.IndexFunc(chats, func(c chat) bool { return c.ID == g.Chat && slices.Contains(c.Writers, g.From) })
+	if i < 0 {
+		return signalsim.Message{}, chat{}, errors.New("that person is not in that chat")
 	}
 	m := signalsim.Message{From: person(g.From), Group: g.Chat.Group()}
-	standalone := (g.Kind == "send" && g.Target == 0) || g.Kind == "poll"
+	if isAgent(m.From) && !chats[i].Group {
+		m.To = person(string(g.Chat.Person()))
+	}
+	return m, chats[i], nil
+}
+
+// message returns what the phone sends, or why a phone wouldn't. The target may be nil.
+func (g gesture) message(chats []chat, target *bubble) (signalsim.Message, error) {
+	m, in, err := g.address(chats)
+	if err != nil {
+		return m, err
+	}
+	standalone := (g.Kind == "send" && g.Target == 0) || g.Kind == "poll" || g.Kind == "sticker"
 	if !standalone && (target == nil || target.Chat != g.Chat || target.Deleted) {
 		return m, errors.New("that message is no longer there")
 	}
@@ -53,14 +76,15 @@ func (g gesture) message(chats []chat, target *bubble) (signalsim.Message, error
 		return m, errors.New("only its author can change a message")
 	}
 
-	var err error
 	switch g.Kind {
 	case "send":
 		m.Quote, m.Attachments = target.quote(), g.attachments()
-		err = g.write(&m, chats[in])
+		err = g.write(&m, in)
+	case "sticker":
+		m.Sticker = new(smiley())
 	case "edit":
 		m.EditOf = cmp.Or(target.Edited, target.Timestamp)
-		err = g.write(&m, chats[in])
+		err = g.write(&m, in)
 	case "delete":
 		m.Delete = target.Timestamp
 	case "react":
@@ -94,7 +118,7 @@ func (g gesture) write(m *signalsim.Message, in chat) error {
 	}
 	body := markdown.Parse(typed)
 	if in.Group {
-		members := []markdown.Member{{UUID: agent().UUID, Name: agent().Name}}
+		var members []markdown.Member
 		for _, uuid := range in.Writers {
 			members = append(members, markdown.Member{UUID: uuid, Name: person(uuid).Name})
 		}
@@ -106,6 +130,9 @@ func (g gesture) write(m *signalsim.Message, in chat) error {
 
 func (g gesture) attachments() (files []signalsim.Attachment) {
 	for _, file := range g.Files {
+		if strings.HasPrefix(file.Type, "audio/") {
+			file.Name = "" // as a phone sends a voice note
+		}
 		files = append(files, signalsim.Attachment{
 			ContentType: cmp.Or(file.Type, "application/octet-stream"), Filename: file.Name, Data: file.Data,
 		})

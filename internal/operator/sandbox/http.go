@@ -1,14 +1,17 @@
 package sandbox
 
 import (
+	"bytes"
 	"embed"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net/http"
 	"reflect"
 	"time"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/hosts/web"
@@ -19,7 +22,7 @@ var page embed.FS
 
 const (
 	// contentPolicy also has the browser refuse any string as markup.
-	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; connect-src 'self'; " +
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 	// maxGestureBytes holds 24 MiB of files, in base64.
 	maxGestureBytes = 33 << 20
@@ -32,7 +35,7 @@ func (s *Sandbox) routes() http.Handler {
 	routes := http.NewServeMux()
 	routes.Handle("GET /", http.FileServerFS(files))
 	routes.HandleFunc("GET /updates", s.serveUpdates)
-	routes.HandleFunc("GET /pictures/{name}", s.servePicture)
+	routes.HandleFunc("GET /media/{name}", s.serveMedia)
 	routes.HandleFunc("POST /gestures", s.serveGesture)
 	return web.Guard(nil, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", contentPolicy)
@@ -44,7 +47,11 @@ func (s *Sandbox) routes() http.Handler {
 
 // A pageState is all that the page shows apart from the bubbles.
 type pageState struct {
-	Agent string `json:"agent"`
+	Agent    string `json:"agent"`
+	Owner    string `json:"owner"`
+	Stranger string `json:"stranger"`
+	// Program is the agent that the sandbox itself runs, if any.
+	Program string `json:"program,omitempty"`
 	// Names are by UUID.
 	Names     map[string]string `json:"names"`
 	Chats     []chat            `json:"chats"`
@@ -58,7 +65,10 @@ func (s *Sandbox) pageState() pageState {
 	for _, p := range everybody() {
 		names[p.UUID] = p.Name
 	}
-	return pageState{agent().UUID, names, s.chats(), s.chatLog.typing(), s.daemon.Subscribers() > 0, s.launch}
+	return pageState{
+		Agent: agent().UUID, Owner: owner().UUID, Stranger: stranger().UUID, Program: s.program, Names: names,
+		Chats: s.chats(), Typing: s.chatLog.typing(), Connected: s.daemon.Subscribers() > 0, Launch: s.launch,
+	}
 }
 
 // An update holds the bubbles that are new or changed. The first of a stream holds them all.
@@ -67,20 +77,26 @@ type update struct {
 	Bubbles []*bubble `json:"bubbles,omitempty"`
 }
 
+// serveUpdates uses a WebSocket, since an event stream would hold one of the six connections that a browser's tabs share.
 func (s *Sandbox) serveUpdates(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Content-Type", "text/event-stream")
+	conn, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return // Accept has answered
+	}
+	defer func() { _ = conn.CloseNow() }() // nobody is left to tell
+	ctx := conn.CloseRead(r.Context())
 	var (
 		last, next update
 		revision   int
 		changed    <-chan struct{}
 	)
-	for ; r.Context().Err() == nil; last = next {
+	for ; ctx.Err() == nil; last = next {
 		next.Bubbles, revision, changed = s.chatLog.since(revision)
 		next.State = s.pageState()
 		if next.Bubbles != nil || !reflect.DeepEqual(next.State, last.State) {
-			data, _ := json.Marshal(next) // an update always encodes
-			fmt.Fprintf(w, "retry: 1000\ndata: %s\n\n", data)
-			_ = http.NewResponseController(w).Flush() // a failure ends the request's context
+			if wsjson.Write(ctx, conn, next) != nil {
+				return
+			}
 		}
 		select {
 		case <-changed:
@@ -89,15 +105,15 @@ func (s *Sandbox) serveUpdates(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Sandbox) servePicture(w http.ResponseWriter, r *http.Request) {
-	picture, found := s.chatLog.picture(r.PathValue("name"))
+func (s *Sandbox) serveMedia(w http.ResponseWriter, r *http.Request) {
+	media, found := s.chatLog.media(r.PathValue("name"))
 	if !found {
 		http.NotFound(w, r)
 		return
 	}
-	w.Header().Set("Content-Type", picture.ContentType)
+	w.Header().Set("Content-Type", media.ContentType)
 	w.Header().Set("Cache-Control", "private, max-age=3600")
-	_, _ = w.Write(picture.Data) // the browser has left
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(media.Data))
 }
 
 func (s *Sandbox) serveGesture(w http.ResponseWriter, r *http.Request) {
@@ -106,7 +122,11 @@ func (s *Sandbox) serveGesture(w http.ResponseWriter, r *http.Request) {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		err = errors.New("the files are over 24 MiB")
 	}
-	if err == nil {
+	switch {
+	case err != nil:
+	case g.Kind == "answer":
+		err = s.answer(r.Context(), g)
+	default:
 		err = s.perform(g)
 	}
 	if err != nil {

@@ -16,10 +16,20 @@ func agent() signalsim.Person {
 
 func isAgent(person signalsim.Person) bool { return person.UUID == signalsim.Account.UUID }
 
-// phones are the people whom the page plays.
-func phones() []signalsim.Person {
+// household are the people who are heard.
+func household() []signalsim.Person {
 	return []signalsim.Person{signalsim.SenderA, signalsim.SenderB, signalsim.SenderC}
 }
+
+func owner() signalsim.Person { return signalsim.SenderA }
+
+// stranger is on no list, and in no group.
+func stranger() signalsim.Person {
+	return signalsim.Person{UUID: "dddddddd-dddd-4ddd-8ddd-dddddddddddd", Number: "+12025550104", Name: "Stranger"}
+}
+
+// phones are the people whom the page plays.
+func phones() []signalsim.Person { return append(household(), stranger()) }
 
 // simOptions are the accounts, people and groups that both daemons start with.
 func simOptions() signalsim.Options {
@@ -33,7 +43,7 @@ type chat struct {
 	ID    channels.ID `json:"id"`
 	Name  string      `json:"name"`
 	Group bool        `json:"group"`
-	// Writers are the UUIDs of the phones that can write there.
+	// Writers are the UUIDs of the phones that can write there. The account's own comes last.
 	Writers []string `json:"writers"`
 }
 
@@ -41,18 +51,18 @@ type chat struct {
 func (s *Sandbox) chats() []chat {
 	var chats []chat
 	for _, person := range phones() {
-		chats = append(chats, chat{ID: chatID("", person), Name: person.Name, Writers: []string{person.UUID}})
+		chats = append(chats, chat{ID: chatID("", person), Name: person.Name, Writers: []string{person.UUID, agent().UUID}})
 	}
 	for _, group := range s.daemon.Groups() {
 		c := chat{ID: chatID(group.ID, signalsim.Person{}), Name: group.Name, Group: true, Writers: []string{}}
-		for _, person := range phones() {
+		for _, person := range everybody() {
 			if slices.Contains(group.Members, person.UUID) && slices.Contains(group.Members, agent().UUID) {
 				c.Writers = append(c.Writers, person.UUID)
 			}
 		}
 		chats = append(chats, c)
 	}
-	return append(chats, chat{ID: chatID("", agent()), Name: "Note to Self", Writers: []string{}})
+	return append(chats, chat{ID: chatID("", agent()), Name: "Note to Self", Writers: []string{agent().UUID}})
 }
 
 // chatID names a group or, without one, the direct chat with peer.

@@ -2,8 +2,9 @@
 // simulated daemon for a real host, and a web page that plays the other phones.
 //
 // Whatever is said, on a phone or by the agent, becomes a [signalsim.Message].
-// That is added to the chat log, which the page follows, and shown to the preview,
-// a bridge of the sandbox's own. What a phone said also goes to the host's daemon.
+// That is added to the chat log, which the page follows. What a phone said also goes
+// to the daemon. What an agent gets for it comes from the bridge of the sandbox's own
+// agent or, since a host's bridge is out of reach, from a preview that hears the same.
 package sandbox
 
 import (
@@ -27,39 +28,52 @@ type Options struct {
 	Executable string
 	// Dir is where hosts are told to keep their state. The sandbox writes nothing there.
 	Dir string
+	// Agent names the program that [Sandbox.RunAgent] will get. It is empty if a host is awaited.
+	Agent string
 }
 
 // A Sandbox is the daemon, the phones and their page.
 type Sandbox struct {
 	launch   Launch
+	program  string
 	listener net.Listener
 	daemon   *signalsim.Daemon
-	preview  *preview
+	preview  *preview // nil with a program
 	chatLog  *chatLog
 	// emitting keeps the chat log and the preview in one order.
 	emitting sync.Mutex
 }
 
-// Open takes the ports. Call [Sandbox.Run] next, which gives them back.
+// Open takes the ports. Call [Sandbox.Run] or [Sandbox.RunAgent] next, which gives them back.
 func Open(options Options) (*Sandbox, error) {
-	s := &Sandbox{chatLog: newChatLog()}
+	s := &Sandbox{chatLog: newChatLog(), program: options.Agent}
 	var err error
 	if s.listener, err = net.Listen("tcp", loopback(options.PagePort)); err != nil {
 		return nil, fmt.Errorf("serve the page: %w", err)
 	}
-	if s.preview, err = openPreview(s.chatLog); err != nil {
-		return nil, errors.Join(err, s.listener.Close())
+	if s.program == "" {
+		if s.preview, err = openPreview(s.chatLog, options.Executable); err != nil {
+			return nil, errors.Join(err, s.listener.Close())
+		}
 	}
 	sim := simOptions()
 	sim.Addr, sim.OnSent = loopback(options.DaemonPort), s.handleSent
 	// A host that is already waiting may send before Start has returned.
 	s.emitting.Lock()
 	defer s.emitting.Unlock()
-	if s.daemon, err = signalsim.Start(sim); err != nil {
-		return nil, errors.Join(err, s.preview.close(), s.listener.Close())
+	if s.daemon, err = startDaemon(sim); err != nil {
+		return nil, errors.Join(err, s.closePreview(), s.listener.Close())
 	}
 	s.launch = newLaunch(options, s.daemon.URL())
 	return s, nil
+}
+
+func startDaemon(options signalsim.Options) (*signalsim.Daemon, error) {
+	daemon, err := signalsim.Start(options)
+	if err == nil {
+		daemon.SetSticker(smiley(), smileyPicture().Data)
+	}
+	return daemon, err
 }
 
 func loopback(port uint16) string { return "127.0.0.1:" + strconv.Itoa(int(port)) }
@@ -74,11 +88,16 @@ func (s *Sandbox) Launch() Launch { return s.launch }
 func (s *Sandbox) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	server := &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{
+		Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second,
+		BaseContext: func(net.Listener) context.Context { return ctx }, // Close leaves WebSockets open
+	}
 	context.AfterFunc(ctx, func() { _ = server.Close() }) // Serve reports what matters
 
 	var workers sync.WaitGroup
-	workers.Go(func() { s.preview.run(ctx) })
+	if s.preview != nil {
+		workers.Go(func() { s.preview.run(ctx) })
+	}
 	workers.Go(func() { s.forward(ctx) })
 	err := server.Serve(s.listener)
 	if ctx.Err() != nil {
@@ -87,21 +106,50 @@ func (s *Sandbox) Run(ctx context.Context) error {
 	cancel()
 	workers.Wait()
 	s.daemon.Close()
-	return errors.Join(err, s.preview.close())
+	return errors.Join(err, s.closePreview())
+}
+
+func (s *Sandbox) closePreview() error {
+	if s.preview == nil {
+		return nil
+	}
+	return s.preview.close()
 }
 
 // perform carries out what somebody did on a phone.
 func (s *Sandbox) perform(g gesture) error {
 	s.emitting.Lock()
 	defer s.emitting.Unlock()
+	if g.Kind == "typing" || g.Kind == "stop-typing" {
+		m, _, err := g.address(s.chats())
+		// An indicator that has waited for a bridge would be out of date.
+		if err == nil && !isAgent(m.From) && s.daemon.Subscribers() > 0 {
+			s.chatLog.queue(signalsim.Typing{From: m.From, Group: m.Group, Stop: g.Kind == "stop-typing"})
+		}
+		return err
+	}
 	m, err := g.message(s.chats(), s.chatLog.find(g.Target))
 	if err == nil {
-		s.preview.daemon.Emit(s.chatLog.post(m, g.Text))
+		s.showPreview(s.chatLog.postFromPhone(m, g.Text, g.age()))
 	}
 	return err
 }
 
-// handleSent takes what the host's bridge has sent to the phones.
+// answer plays the agent.
+func (s *Sandbox) answer(ctx context.Context, g gesture) error {
+	if s.preview == nil {
+		return fmt.Errorf("%s is the agent", s.program)
+	}
+	return s.preview.answer(ctx, g.Chat, g.Text)
+}
+
+func (s *Sandbox) showPreview(m signalsim.Message) {
+	if s.preview != nil {
+		s.preview.daemon.Emit(m)
+	}
+}
+
+// handleSent takes what the bridge has sent to the phones.
 func (s *Sandbox) handleSent(sent signalsim.Sent) {
 	s.emitting.Lock()
 	defer s.emitting.Unlock()
@@ -111,30 +159,35 @@ func (s *Sandbox) handleSent(sent signalsim.Sent) {
 	case signalsim.KindTyping:
 		s.chatLog.setTyping(chatID(sent.Group, sent.To), !sent.Stop)
 	case signalsim.KindCreateGroup, signalsim.KindUpdateGroup, signalsim.KindJoinGroup, signalsim.KindQuitGroup:
-		for _, group := range s.daemon.Groups() {
-			s.preview.daemon.SetGroup(group)
+		if s.preview != nil {
+			for _, group := range s.daemon.Groups() {
+				s.preview.daemon.SetGroup(group)
+			}
 		}
 	default:
-		// The preview needs the agent's side too, to spell out quotes and votes.
-		s.preview.daemon.Emit(s.chatLog.post(reply(sent), ""))
+		m := reply(sent)
+		s.chatLog.postFromAgent(m)
+		s.showPreview(m) // it needs the agent's side too, to spell out quotes and votes
 	}
 }
 
-// forward takes the phones' messages to the host's daemon, in order. Like signal-cli,
+// forward takes the phones' events to the daemon, in order. Like signal-cli,
 // the daemon loses what it writes to a reader that has left, so that is said again.
 func (s *Sandbox) forward(ctx context.Context) {
 	for {
-		m, err := s.chatLog.nextOutgoing(ctx)
+		event, err := s.chatLog.nextOutgoing(ctx)
 		if err != nil {
 			return
 		}
 		for lost := -1; lost != len(s.daemon.Lost()); {
 			lost = len(s.daemon.Lost())
-			s.daemon.Emit(m)
+			s.daemon.Emit(event)
 			if s.daemon.WaitDrained(ctx) != nil {
 				return
 			}
 		}
-		s.chatLog.markDelivered(m)
+		if m, isMessage := event.(signalsim.Message); isMessage {
+			s.chatLog.markDelivered(m)
+		}
 	}
 }

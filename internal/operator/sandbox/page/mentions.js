@@ -1,7 +1,7 @@
 // The @ menu, which completes the name of a group's member.
 
 import {$, el} from './dom.js';
-import {nameOf, state} from './state.js';
+import {isOwnPhone, nameOf, state} from './state.js';
 
 const text = $('text');
 let names = [];
@@ -12,7 +12,7 @@ const begun = () => /(?:^|\s)@([^@\n]*)$/.exec(text.value.slice(0, text.selectio
 
 export function offerMentions() {
   const typed = begun()?.toLowerCase();
-  const members = state.chat?.group && typed !== undefined ? [state.scene.agent, ...state.chat.writers] : [];
+  const members = state.chat?.group && typed !== undefined ? state.chat.writers.toSorted((a, b) => isOwnPhone(b) - isOwnPhone(a)) : [];
   const fits = name => name.toLowerCase().startsWith(typed) && name.length > typed.length;
   show(members.filter(uuid => uuid !== state.writer).map(nameOf).filter(fits), 0);
 }

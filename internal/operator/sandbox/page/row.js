@@ -1,19 +1,19 @@
 // One row of the chat: a bubble, and beside it what an agent gets.
 
 import {act, startEdit, startReply} from './composer.js';
-import {el, icon, iconButton, redraw} from './dom.js';
-import {nameOf, state, toneOf} from './state.js';
-import {hasSpoiler, size, styled} from './text.js';
+import {$, el, icon, iconButton, redraw} from './dom.js';
+import {isOwnPhone, nameOf, state, toneOf} from './state.js';
+import {hasSpoiler, linksIn, size, styled} from './text.js';
 
 const emojis = ['❤️', '👍', '👎', '😂', '😮', '😢'];
-const marks = {waiting: 'Waiting for a host', delivered: 'Delivered to the bridge', read: 'Read by the agent'};
+const marks = {waiting: 'Waiting for a bridge', delivered: 'Delivered to the bridge', read: 'Read by the agent'};
 
 export function drawRow(row, bubble) {
   const mine = bubble.author === state.writer;
   redraw(row,
     el('div', {class: `phone ${mine ? 'mine' : 'theirs'}`},
       el('div', {class: 'stack'}, balloon(row, bubble, mine), reactions(bubble), state.writer && !bubble.deleted && actions(row, bubble, mine))),
-    el('div', {class: 'agent'}, bubble.readings?.map(reading)));
+    el('div', {class: 'agent'}, bubble.readings?.map(reading), caveats(bubble).map(text => el('p', {class: 'caveat'}, text))));
 }
 
 function balloon(row, bubble, mine) {
@@ -21,7 +21,7 @@ function balloon(row, bubble, mine) {
     state.chat.group && !mine && el('b', {class: `author ${toneOf(bubble.author)}`}, nameOf(bubble.author)),
     bubble.quote && el('blockquote', {},
       el('b', {}, nameOf(bubble.quote.author)),
-      el('p', {}, bubble.quote.body.text ? styled(bubble.quote.body) : 'Attachment')),
+      el('p', {dir: 'auto'}, bubble.quote.body.text ? styled(bubble.quote.body) : 'Attachment')),
     bubble.files?.map(attachment),
     bubble.poll && poll(bubble, mine),
     bubble.deleted && el('p', {class: 'deleted'}, 'This message was deleted.'),
@@ -30,9 +30,9 @@ function balloon(row, bubble, mine) {
 }
 
 function body(row, bubble) {
-  const revealed = 'revealed' in row.dataset;
-  const text = el('p', {class: 'body', dir: 'auto'}, styled(bubble.body, revealed));
-  if (revealed || !hasSpoiler(bubble.body)) return text;
+  const revealed = 'revealed' in row.dataset || !hasSpoiler(bubble.body);
+  const text = el('p', {class: 'body', dir: 'auto'}, styled(bubble.body, revealed, revealed ? linksIn(bubble.body.text) : []));
+  if (revealed) return text;
   const reveal = () => {
     row.dataset.revealed = '';
     drawRow(row, bubble);
@@ -40,9 +40,10 @@ function body(row, bubble) {
   return el('button', {type: 'button', class: 'reveal', title: 'Show the spoiler', onclick: reveal}, text);
 }
 
-function attachment({name, picture, size: bytes}) {
-  const card = el('p', {class: 'file'}, icon('file'), el('span', {}, name || 'File'), el('small', {}, size(bytes)));
-  return picture ? el('img', {src: `pictures/${picture}`, alt: name || 'Picture', onerror: event => event.target.replaceWith(card)}) : card;
+function attachment({name, picture, sound, size: bytes}) {
+  const card = el('p', {class: 'file'}, icon('file'), el('span', {}, name || (sound ? 'Voice note' : 'File')), el('small', {}, size(bytes)));
+  if (sound) return el('div', {class: 'sound'}, card, el('audio', {src: `media/${sound}`, controls: true, preload: 'none'}));
+  return picture ? el('img', {src: `media/${picture}`, alt: name || 'Picture', onerror: event => event.target.replaceWith(card)}) : card;
 }
 
 function poll({id, poll: {question, options, allowMultiple, votes, closed}}, mine) {
@@ -67,7 +68,7 @@ function footnote(bubble) {
   return el('small', {class: 'footnote'},
     bubble.edited && !bubble.deleted && el('span', {}, 'Edited'),
     el('time', {}, new Date(bubble.timestamp).toLocaleTimeString([], {timeStyle: 'short'})),
-    bubble.author !== state.scene.agent && el('span', {class: `mark ${mark}`, role: 'img', 'aria-label': marks[mark], title: marks[mark]}, icon(mark)));
+    !bubble.byAgent && el('span', {class: `mark ${mark}`, role: 'img', 'aria-label': marks[mark], title: marks[mark]}, icon(mark)));
 }
 
 function reactions({id, reactions}) {
@@ -78,24 +79,52 @@ function reactions({id, reactions}) {
   }, emoji, people.length > 1 && ` ${people.length}`)));
 }
 
+// The bar holds the actions and the emojis. The row's class says which show, so a redraw keeps that.
 function actions(row, bubble, mine) {
   const react = emoji => {
     act({kind: 'react', target: bubble.id, text: emoji});
-    row.focus();
-    drawRow(row, bubble);
+    row.focus({preventScroll: true});
+    closePicker();
   };
   const pick = () => {
     row.focus({preventScroll: true}); // or the bar would hide as its buttons go
-    bar.replaceChildren(...emojis.map(emoji =>
-      el('button', {type: 'button', class: 'icon', 'data-key': emoji, onclick: () => react(emoji)}, emoji)));
-    bar.firstChild.focus();
+    row.classList.add('picking');
+    row.querySelector('.emoji').focus({preventScroll: true});
   };
-  const bar = el('div', {class: 'actions'},
+  return el('div', {class: 'actions'},
     iconButton('react', 'React', pick),
     iconButton('reply', 'Reply', () => startReply(bubble)),
-    mine && !bubble.poll && iconButton('edit', 'Edit', () => startEdit(bubble)),
-    mine && iconButton('delete', 'Delete for everyone', () => act({kind: 'delete', target: bubble.id})));
-  return bar;
+    mine && bubble.typed && iconButton('edit', 'Edit', () => startEdit(bubble)),
+    mine && iconButton('delete', 'Delete for everyone', () => act({kind: 'delete', target: bubble.id})),
+    emojis.map(emoji => el('button', {type: 'button', class: 'icon emoji', 'data-key': emoji, onclick: () => react(emoji)}, emoji)));
+}
+
+const closePicker = () => document.querySelector('.picking')?.classList.remove('picking');
+document.addEventListener('focusin', ({target}) => target.closest('.picking') || closePicker());
+
+// A tap shows the bar, perhaps under the finger, so only a press that began on the bar counts there.
+let pressedBar = false;
+document.addEventListener('pointerdown', ({target}) => {
+  pressedBar = Boolean(target.closest('.actions'));
+  if (!pressedBar) closePicker();
+});
+$('rows').addEventListener('click', event => {
+  if (event.detail && !pressedBar && event.target.closest('.actions')) event.stopPropagation();
+}, {capture: true});
+
+// caveats say why there is no card, or where a host gets something other than the cards show.
+function caveats({author, byAgent, body, edited, files = [], readings = []}) {
+  const {owner, stranger, program, connected} = state.scene;
+  if (byAgent || (program && readings.length)) return [];
+  const command = author === owner && !state.chat.group && /^\/\w/.test(body.text ?? '');
+  return [
+    isOwnPhone(author) && 'The account’s own phone is heard with SIGNAL_SHARED_ACCOUNT=true.',
+    author === stranger && `No agent gets this until ${nameOf(owner)}, the owner, says yes to the request in their chat.`,
+    command && `The bridge answers an owner’s command itself${connected ? '' : ', once an agent is attached'}. No agent gets it.`,
+    edited && readings.length && 'A plain MCP host gets an edit as a message of its own, with other tags and text.',
+    readings.some(each => each.images) && 'A plain MCP host gets a note, and has to fetch the picture.',
+    readings.length && files.some(file => file.sound) && 'With SIGNAL_TRANSCRIBE_COMMAND or _URL, the agent gets a transcript.',
+  ].filter(Boolean);
 }
 
 function reading({text, tags, images = []}) {

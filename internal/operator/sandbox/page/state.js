@@ -9,6 +9,10 @@ export const state = {
 
 export const nameOf = uuid => state.scene.names[uuid] ?? 'Somebody';
 
+// The account's own phone writes under the agent's UUID.
+export const isOwnPhone = uuid => uuid === state.scene.agent;
+export const phoneOf = uuid => isOwnPhone(uuid) ? 'The account' : nameOf(uuid);
+
 // toneOf gives each person a colour.
 export const toneOf = uuid => uuid === state.scene.agent ? 'tone-agent' : `tone-${Object.keys(state.scene.names).indexOf(uuid)}`;
 

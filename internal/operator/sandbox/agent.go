@@ -1,0 +1,42 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"net"
+
+	"signal-mcpl/internal/app"
+	"signal-mcpl/internal/core/async"
+)
+
+// RunAgent serves until ctx ends, with a bridge that has an agent answer as `run` does.
+// The page shows what that bridge delivers. It calls ready once the bridge has started.
+func (s *Sandbox) RunAgent(ctx context.Context, process app.Options, command app.AgentCommand, ready func()) error {
+	// The daemon has to outlast the bridge's shutdown.
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, stopBridge := context.WithCancel(ctx)
+	served := make(chan error)
+	go func() {
+		err := s.Run(serving)
+		stopBridge()
+		served <- err
+	}()
+	err := s.runBridge(ctx, process, command, ready)
+	stopServing()
+	return errors.Join(err, <-served)
+}
+
+func (s *Sandbox) runBridge(ctx context.Context, process app.Options, command app.AgentCommand, ready func()) error {
+	process.Environ = s.launch.environ(process.Environ)
+	bridge, err := app.Open(process)
+	if err != nil {
+		return err
+	}
+	shown, err := openColumn(bridge.Core, s.chatLog, false)
+	if err != nil {
+		return errors.Join(err, bridge.Close())
+	}
+	return bridge.RunAgent(ctx, command, net.Listen, func(ctx context.Context) {
+		async.RunAll(ctx, shown.run, func(context.Context) { ready() })
+	})
+}
