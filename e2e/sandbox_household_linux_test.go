@@ -141,7 +141,7 @@ func TestSandboxPlaysAGuestAndAReminder(t *testing.T) {
 	s.play(says(sandboxStranger, DM(sandboxStranger), "At four"))
 	assert.Contains(t, b.AwaitCount(1)[0].Text(), "[guest]")
 
-	at := time.Now().Add(2 * time.Second).Format(time.RFC3339)
+	at := time.Now().Add(3 * time.Second).Format(time.RFC3339)
 	b.Call("signal_schedule", map[string]any{"recipient": SenderA.Number, "message": "Check the tap", "at": at, "wake": true})
 	assert.Contains(t, b.AwaitCount(2)[1].Text(), "Check the tap")
 }

@@ -35,7 +35,7 @@ func (*column) Ready(ctx context.Context) error { return ctx.Err() }
 // Coalesces implements [delivery.Host]. Connectome does, and `run` doesn't.
 func (c *column) Coalesces() bool { return c.previews }
 
-// KeepsApart implements [delivery.Host]: each bubble has a card of its own.
+// KeepsApart implements [delivery.Host], as an MCPL host does.
 func (*column) KeepsApart() bool { return true }
 
 // Deliver implements [delivery.Host].
