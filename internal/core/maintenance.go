@@ -43,7 +43,7 @@ func (c *Core) maintainLog(ctx context.Context) {
 		running.Go(func() { c.runJob(ctx, j) })
 	}
 	for wait := jobDelay; async.Sleep(ctx, wait); wait = time.Hour {
-		c.Logger.LogIfError("retiring consumers", db.DropStale())
+		c.Logger.LogIfError("dropping stale records", db.DropStale())
 	}
 }
 

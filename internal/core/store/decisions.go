@@ -39,10 +39,14 @@ func (l *Log) recordDecisions(t *tx, decisions []Decision) {
 		return
 	}
 	for _, heard := range []bool{false, true} {
-		t.exec(`DELETE FROM decisions WHERE account = ?1 AND heard = ?2 AND at <= max(?3, coalesce(
-			(SELECT at FROM decisions WHERE account = ?1 AND heard = ?2 ORDER BY at DESC LIMIT 1 OFFSET ?4), 0))`,
-			l.account, heard, t.now.Add(-decisionTTL).UnixMicro(), MaxDecisions)
+		t.exec(`DELETE FROM decisions WHERE account = ?1 AND heard = ?2 AND at <=
+			(SELECT at FROM decisions WHERE account = ?1 AND heard = ?2 ORDER BY at DESC LIMIT 1 OFFSET ?3)`,
+			l.account, heard, MaxDecisions)
 	}
+}
+
+func (t *tx) dropStaleDecisions() {
+	t.exec("DELETE FROM decisions WHERE at <= ?", t.now.Add(-decisionTTL).UnixMicro())
 }
 
 // A PastDecision is a [Decision] as it was recorded.

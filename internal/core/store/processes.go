@@ -95,12 +95,13 @@ func (t *tx) dropConsumers(ids []int64) {
 	}
 }
 
-// DropStale drops the consumers that nobody has connected to for 30 days, and old sends.
+// DropStale drops the consumers that nobody has connected to for 30 days, and old sends and decisions.
 func (db *DB) DropStale() error {
 	return db.update(func(t *tx) {
 		t.correctFutureTimes()
 		t.dropStaleConsumers()
 		t.dropStaleSends()
+		t.dropStaleDecisions()
 	})
 }
 

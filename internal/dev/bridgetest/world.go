@@ -58,7 +58,7 @@ type World struct {
 	Home, Temp, StateDir, AttachDir string
 
 	network    *memnet.Network // nil with the binary
-	notifier   memoryNotifier
+	notifier   *memoryNotifier
 	httpClient *http.Client
 }
 
@@ -75,6 +75,7 @@ func NewWorld(t *testing.T, adjustments ...func(*signalsim.Options)) *World {
 		T: t, Ctx: ctx,
 		Home: t.TempDir(), Temp: t.TempDir(), AttachDir: t.TempDir(),
 		StateDir: filepath.Join(t.TempDir(), "state"),
+		notifier: new(memoryNotifier),
 	}
 	// Frequent keep-alives let the daemon soon notice a reader that has left.
 	opts := signalsim.Options{AttachDir: w.AttachDir, KeepAlive: 25 * time.Millisecond}
