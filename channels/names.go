@@ -3,6 +3,7 @@ package channels
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -10,8 +11,10 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// reservedNames are what the bridge itself calls people.
-var reservedNames = []string{agentName, "me", "someone", "An admin"}
+// reservedKeys are those of the names that the bridge itself calls people.
+var reservedKeys = sync.OnceValue(func() []string {
+	return []string{LookalikeKey(agentName), LookalikeKey("me"), LookalikeKey("someone"), LookalikeKey("An admin")}
+})
 
 // DisplayName returns what a chat is called in an agent's text, given the name
 // that it goes by. With namesake set, a piece of its id follows in brackets,
@@ -67,9 +70,7 @@ func visibleOnly(r rune) rune {
 func readsAsReserved(name string) bool {
 	key := LookalikeKey(name)
 	isID := len(key) == len(short(key+"        ")) && strings.Trim(key, "ol23456789abcdef") == ""
-	return isID || slices.ContainsFunc(reservedNames, func(reserved string) bool {
-		return len(key) <= 2*len(reserved) && key == LookalikeKey(reserved)
-	})
+	return isID || slices.Contains(reservedKeys(), key)
 }
 
 // readsAsNote reports whether a group's name, in its brackets, would read as one of the bridge's own.

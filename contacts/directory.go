@@ -34,7 +34,7 @@ func NewDirectory(policy Policy, inFile map[channels.ID]string) *Directory {
 		policy: policy,
 		chats:  map[channels.ID]channels.Chat{},
 		owners: map[string]channels.UUID{},
-		byName: nameIndex{},
+		byName: newNameIndex(),
 		inFile: maps.Clone(inFile),
 		joined: map[channels.ID]bool{},
 
@@ -190,11 +190,10 @@ func (d *Directory) Chats() []channels.ID {
 func (d *Directory) Name(id channels.ID) string {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	name := d.chats[id].Name
-	if name == "" && d.isSelf(id.Person()) {
+	if d.chats[id].Name == "" && d.isSelf(id.Person()) {
 		return "me"
 	}
-	return d.byName.displayName(channels.Chat{ID: id, Name: name})
+	return d.byName.displayName(id)
 }
 
 // Named returns the people who go by a name, in any letter case.
@@ -202,7 +201,7 @@ func (d *Directory) Named(name string) []channels.UUID {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	var people []channels.UUID
-	for _, id := range d.byName[nameKey{name: channels.NameKey(name)}] {
+	for _, id := range d.byName.chats[nameKey{name: channels.NameKey(name)}] {
 		people = append(people, id.Person())
 	}
 	return people

@@ -13,12 +13,31 @@ type nameKey struct {
 	name             string
 }
 
-// A nameIndex finds chats by their names as an agent reads them, after cutting and cleaning.
-type nameIndex map[nameKey][]channels.ID
+// A shownName is what follows from one chat's name alone. It is kept, since
+// every message needs it and the table of lookalikes is slow.
+type shownName struct {
+	keys [2]nameKey
+	// unique and shared are the name without and with a namesake.
+	unique, shared string
+}
 
-func nameKeys(chat channels.Chat) [2]nameKey {
+func newShownName(chat channels.Chat) shownName {
 	shown, group := channels.ShownName(chat.ID, chat.Name), chat.ID.IsGroup()
-	return [2]nameKey{{group, false, channels.NameKey(shown)}, {group, true, channels.LookalikeKey(shown)}}
+	return shownName{
+		keys:   [2]nameKey{{group, false, channels.NameKey(shown)}, {group, true, channels.LookalikeKey(shown)}},
+		unique: channels.DisplayName(chat.ID, chat.Name, false),
+		shared: channels.DisplayName(chat.ID, chat.Name, true),
+	}
+}
+
+// A nameIndex finds chats by their names as an agent reads them, after cutting and cleaning.
+type nameIndex struct {
+	chats map[nameKey][]channels.ID
+	names map[channels.ID]shownName
+}
+
+func newNameIndex() nameIndex {
+	return nameIndex{chats: map[nameKey][]channels.ID{}, names: map[channels.ID]shownName{}}
 }
 
 // isListed leaves out a chat that has been forgotten.
@@ -28,37 +47,42 @@ func (x nameIndex) update(old, chat channels.Chat) {
 	if old.Name == chat.Name && isListed(old) == isListed(chat) {
 		return
 	}
-	if isListed(old) {
-		for _, key := range nameKeys(old) {
-			if x[key] = slices.DeleteFunc(x[key], func(id channels.ID) bool { return id == chat.ID }); len(x[key]) == 0 {
-				delete(x, key)
+	if name, listed := x.names[chat.ID]; listed {
+		delete(x.names, chat.ID)
+		for _, key := range name.keys {
+			if x.chats[key] = slices.DeleteFunc(x.chats[key], func(id channels.ID) bool { return id == chat.ID }); len(x.chats[key]) == 0 {
+				delete(x.chats, key)
 			}
 		}
 	}
 	if isListed(chat) {
-		for _, key := range nameKeys(chat) {
-			x[key] = append(x[key], chat.ID)
+		x.names[chat.ID] = newShownName(chat)
+		for _, key := range x.names[chat.ID].keys {
+			x.chats[key] = append(x.chats[key], chat.ID)
 		}
 	}
 }
 
 // displayName gives a chat a piece of its id if it has a namesake, and all of it if that has the same piece.
-func (x nameIndex) displayName(chat channels.Chat) string {
-	told := channels.DisplayName(chat.ID, chat.Name, true)
-	name, piece, _ := strings.Cut(strings.TrimSuffix(told, "]"), " [")
+func (x nameIndex) displayName(id channels.ID) string {
+	shown, listed := x.names[id]
+	if !listed {
+		shown = newShownName(channels.Chat{ID: id})
+	}
+	name, piece, _ := strings.Cut(strings.TrimSuffix(shown.shared, "]"), " [")
 	namesake := false
-	for _, key := range nameKeys(chat) {
-		for _, other := range x[key] {
-			if other != chat.ID && strings.HasPrefix(bareID(other), piece) {
-				return name + " [" + bareID(chat.ID) + "]"
+	for _, key := range shown.keys {
+		for _, other := range x.chats[key] {
+			if other != id && strings.HasPrefix(bareID(other), piece) {
+				return name + " [" + bareID(id) + "]"
 			}
-			namesake = namesake || other != chat.ID
+			namesake = namesake || other != id
 		}
 	}
 	if namesake {
-		return told
+		return shown.shared
 	}
-	return channels.DisplayName(chat.ID, chat.Name, false)
+	return shown.unique
 }
 
 func bareID(id channels.ID) string { return id.Group() + string(id.Person()) }
