@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -43,6 +44,8 @@ func TestEveryEnvelope(t *testing.T) {
 		w.Signal.EmitJSON(s.Data)
 
 		fmt.Fprintf(&transcript, "== %s\n", s.Name)
+		b.Settle()
+		w.Eventually("the other chats", func() bool { return len(w.QueryLog("SELECT seq FROM queue")) == 0 })
 		for _, delivery := range b.Settle()[seen:] {
 			AssertAddressedOrAmbient(t, delivery)
 			transcript.WriteString(describe(delivery))
@@ -82,6 +85,9 @@ func downloadAttachments(w *World, s sample) {
 	}
 }
 
+// lateNote says how old a sample is, which depends on the day.
+var lateNote = regexp.MustCompile(`\n\[sent \d+ days ago, .*\]`)
+
 func describe(d hostsim.Delivery) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "channel   %s\n", d.ChannelID)
@@ -97,7 +103,7 @@ func describe(d hostsim.Delivery) string {
 			fmt.Fprintf(&out, "%-9s %s, %d bytes\n", block.Type, block.MIMEType, len(block.Data))
 			continue
 		}
-		for line := range strings.SplitSeq(block.Text, "\n") {
+		for line := range strings.SplitSeq(lateNote.ReplaceAllString(block.Text, ""), "\n") {
 			fmt.Fprintf(&out, "| %s\n", line)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-func TestMarkdownBecomesSignalStyles(t *testing.T) {
-	b := NewWorld(t).Start(Setup{})
+func TestTypedMarkdownBecomesSignalStyles(t *testing.T) {
+	b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_MARKDOWN": "typed"}})
 
 	for _, tc := range []struct {
 		markdown, text string

@@ -29,7 +29,8 @@ func TestSentLogHasEveryEndNewestFirst(t *testing.T) {
 	assert.Equal(t, "delete", logged[2].Action)
 	assert.Equal(t, logged[2:], b.SentLog(strings.ToUpper(DM(SenderA))))
 	assert.Equal(t, logged[1:2], ResultOf[struct{ Sends LoggedSends }](b, b.BeginTool("signal_sent_log", json.RawMessage(`{"limit":2,"offset":1}`))).Sends)
-	assert.Contains(t, b.CallFailing("signal_sent_log", HistoryQuery{ChannelID: "Sender A"}), "signal:dm:")
+	assert.Equal(t, logged[2:], b.SentLog("Sender A"))
+	assert.Contains(t, b.CallFailing("signal_sent_log", HistoryQuery{ChannelID: "Nobody"}), "Nobody")
 	operate(w, "forget", DM(SenderA))
 	assert.Equal(t, logged[:2], b.SentLog(""))
 }

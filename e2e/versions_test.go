@@ -161,7 +161,10 @@ func checkKeptMessages(b *Bridge) {
 	for _, kept := range keptEvents {
 		want = append(want, kept.shown)
 	}
-	queued := b.Pull(PullRequest{}).Messages.Texts()
+	var queued []string
+	for pulled := (Pulled{More: true}); pulled.More; queued = append(queued, pulled.Messages.Texts()...) {
+		pulled = b.Pull(PullRequest{Ack: pulled.Lease})
+	}
 	require.Len(b.T, queued, len(want))
 	for i, text := range queued {
 		assert.Contains(b.T, text, want[i])

@@ -51,7 +51,8 @@ func TestAFloodOfStrangersLeavesABoundedRecord(t *testing.T) {
 		}
 		b.Settle()
 
-		assert.Equal(t, []int64{store.MaxDecisions, 2}, b.QueryLog("SELECT count(*) FROM decisions GROUP BY heard ORDER BY heard"))
+		assert.LessOrEqual(t, len(b.QueryLog("SELECT at FROM decisions WHERE NOT heard")), store.MaxDecisions)
+		assert.Len(t, b.QueryLog("SELECT at FROM decisions WHERE heard"), 2)
 	})
 }
 

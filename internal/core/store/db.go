@@ -64,7 +64,7 @@ type DB struct {
 // or from a newer version is named in the error and left as it is.
 func Open(options Options) (*DB, error) {
 	if options.Notifier == nil {
-		options.Notifier = fileNotifier{}
+		options.Notifier = FileNotifier{}
 	}
 	// An earlier process may have died between erasing and truncating the WAL.
 	db := &DB{options: options, process: rand.Text(), listeners: map[*Listener]bool{}, walHasErased: true}

@@ -25,12 +25,12 @@ type Notifier interface {
 // the disk. Windows locks the first byte, so the second is the one to overwrite.
 const lockFileContent = "\n\n"
 
-// A fileNotifier writes to a process's lock file, which that process watches. It
+// A FileNotifier writes to a process's lock file, which that process watches. It
 // never watches the folder: on macOS that opens each file, and closing the
 // database's would drop SQLite's locks.
-type fileNotifier struct{}
+type FileNotifier struct{}
 
-func (fileNotifier) Notify(path string) {
+func (FileNotifier) Notify(path string) {
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
 		return // the process has ended
@@ -39,7 +39,7 @@ func (fileNotifier) Notify(path string) {
 	_, _ = file.WriteAt([]byte(lockFileContent[1:]), 1) // the commit stands, and the next one notifies again
 }
 
-func (fileNotifier) Watch(ctx context.Context, path string, notified func()) error {
+func (FileNotifier) Watch(ctx context.Context, path string, notified func()) error {
 	watcher, err := fsnotify.NewBufferedWatcher(64)
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func (fileNotifier) Watch(ctx context.Context, path string, notified func()) err
 	}
 }
 
-func (fileNotifier) AwaitExit(path string) {
+func (FileNotifier) AwaitExit(path string) {
 	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	_ = lock.RLock() // it fails if the file has gone with its process

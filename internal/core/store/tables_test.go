@@ -74,7 +74,7 @@ func countRows(t *testing.T, db *DB, from string) int {
 func TestEveryTableOfEveryVersionGoesToMemoryAndBack(t *testing.T) {
 	for version := 1; version <= Version; version++ {
 		t.Run(fmt.Sprint(version), func(t *testing.T) {
-			db := &DB{options: Options{Dir: t.TempDir(), OnFault: func(error) {}, Notifier: fileNotifier{}}, process: "2"}
+			db := &DB{options: Options{Dir: t.TempDir(), OnFault: func(error) {}, Notifier: FileNotifier{}}, process: "2"}
 			copied := slices.DeleteFunc(slices.Clone(tables), func(tb table) bool { return tb.toMemory == "" })
 			disk := createVersion(t, db.options.Dir, version)
 			had := map[string]int{}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	_ "modernc.org/sqlite" // the driver
 
+	"signal-mcpl/internal/core/store"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -66,7 +67,17 @@ func (w *World) EditLog(statement string, args ...any) {
 	defer db.Close()
 	_, err := db.ExecContext(w.Ctx, statement, args...)
 	require.NoError(w.T, err)
+	w.announceEdit()
+}
+
+// announceEdit wakes the running bridges, as a commit of their own would.
+func (w *World) announceEdit() {
 	w.notifier.notifyAll()
+	locks, err := filepath.Glob(filepath.Join(w.StateDir, "process-*.lock"))
+	require.NoError(w.T, err)
+	for _, lock := range locks {
+		store.FileNotifier{}.Notify(lock)
+	}
 }
 
 // QueryLog returns a column of numbers from what has been committed.

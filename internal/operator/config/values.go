@@ -45,7 +45,7 @@ func forms(vars environment) map[string]form {
 		"url": parseURL, "listen": parseListen, "host": parseHost, "number": contacts.ParseNumber, "path": vars.path, "file": vars.file,
 		"markdown": parseMarkdown, "zone": parseZone,
 		"transcription": parseTranscriptionURL,
-		"strangers": parseStrangers,
+		"strangers":     parseStrangers,
 	}
 }
 
