@@ -14,13 +14,13 @@ import (
 )
 
 func TestAgentsMarkdownIsRenderedForAPhoneUnlessTyped(t *testing.T) {
-	for mode, want := range map[string]string{Unset: "Plan\n• swim", " Phone ": "Plan\n• swim", "typed": "## Plan\n- swim"} {
-		FakeClockRun(t, want, func(t *testing.T) {
-			b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_MARKDOWN": mode}})
+	for _, tc := range []struct{ mode, want string }{{Unset, "Plan\n• swim"}, {" Phone ", "Plan\n• swim"}, {"typed", "## Plan\n- swim"}} {
+		FakeClockRun(t, tc.want, func(t *testing.T) {
+			b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_MARKDOWN": tc.mode}})
 
 			b.Send(SenderA.UUID, "## Plan\n- swim")
 
-			assert.Equal(t, want, b.OnlySent(signalsim.KindMessage).Text)
+			assert.Equal(t, tc.want, b.OnlySent(signalsim.KindMessage).Text)
 		})
 	}
 }
@@ -69,7 +69,7 @@ func TestPublishedAudioIsAVoiceNote(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 
-		_, err := b.Host.Publish(t.Context(), hostsim.Publication{
+		_, err := b.Publish(t.Context(), hostsim.Publication{
 			ChannelID: DM(SenderA), Content: hostsim.Content{{Type: "audio", MIMEType: "audio/aac", Data: []byte("sound")}},
 		})
 
