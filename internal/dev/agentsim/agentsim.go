@@ -7,10 +7,13 @@
 // it refuses prompts, and while it has "broken", it exits at once.
 //
 //	!say:TEXT        says TEXT
+//	!message:TEXT    says TEXT in a message with an id of its own
+//	!warn:TEXT       gives TEXT as a notice, or says it to a client that takes none
 //	!send:CHAT=TEXT  calls signal_send, and notes the result in the file "results"
 //	!tools, !env     says the names of its tools, or its environment
 //	!count           says how many prompts the conversation has had
 //	!ask             asks for permission, and says which option it got
+//	!ask:WHEN        the same, with an empty input in the request, and the real one "before", "after" or "never"
 //	!read            asks for a file, and says what came back
 //	!child           starts a child that ignores SIGTERM, and notes its id in the file "child"
 //	!wait:FILE       waits until that file exists, or the turn is cancelled
@@ -61,6 +64,8 @@ type message struct {
 		SessionID  string
 		McpServers []mcpServer
 		Prompt     []struct{ Text, MimeType string }
+
+		ClientCapabilities struct{ Session struct{ Notices *struct{} } }
 	}
 	Result, Error json.RawMessage
 }
@@ -68,6 +73,7 @@ type message struct {
 type agent struct {
 	dir, session string
 	tools        mcpServer
+	takesNotices bool
 	responses    chan message
 	cancelled    atomic.Bool
 	writing      sync.Mutex
@@ -78,6 +84,7 @@ func (a *agent) handle(m message) {
 	case "":
 		a.responses <- m
 	case "initialize":
+		a.takesNotices = m.Params.ClientCapabilities.Session.Notices != nil
 		capabilities := object{"loadSession": true, "promptCapabilities": object{"image": true}}
 		a.write(object{"id": m.ID, "result": object{"protocolVersion": 1, "agentCapabilities": capabilities}})
 	case "session/new":
@@ -122,10 +129,11 @@ func (a *agent) say(text string) {
 	}
 }
 
-func (a *agent) request(method string, params object) message {
+// request returns the channel on which the response comes.
+func (a *agent) request(method string, params object) <-chan message {
 	params["sessionId"] = a.session
 	a.write(object{"id": rand.Text(), "method": method, "params": params})
-	return <-a.responses
+	return a.responses
 }
 
 func (a *agent) has(file string) bool {

@@ -2,6 +2,7 @@ package agentsim
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -47,6 +48,17 @@ func (a *agent) obey(verb, argument string) {
 	switch verb {
 	case "!say":
 		a.say(argument)
+	case "!message":
+		id := rand.Text()
+		for _, letter := range argument {
+			a.update(object{"sessionUpdate": "agent_message_chunk", "messageId": id, "content": object{"type": "text", "text": string(letter)}})
+		}
+	case "!warn":
+		if a.takesNotices {
+			a.update(object{"sessionUpdate": "notice", "severity": "warning", "title": argument})
+		} else {
+			a.say(argument)
+		}
 	case "!send":
 		chat, text, _ := strings.Cut(argument, "=")
 		a.update(object{"sessionUpdate": "tool_call", "toolCallId": "send", "title": "signal_send"})
@@ -60,9 +72,9 @@ func (a *agent) obey(verb, argument string) {
 		must(err)
 		a.say("count " + strconv.Itoa(strings.Count(string(prompts), "\n")))
 	case "!ask":
-		a.say("got " + a.askPermission())
+		a.say("got " + a.askPermission(argument))
 	case "!read":
-		response := a.request("fs/read_text_file", object{"path": filepath.Join(a.dir, "prompts")})
+		response := <-a.request("fs/read_text_file", object{"path": filepath.Join(a.dir, "prompts")})
 		a.say(string(response.Result) + string(response.Error))
 	case "!child":
 		child := exec.CommandContext(context.Background(), "sh", "-c", "trap '' TERM; sleep 60")
@@ -79,15 +91,27 @@ func (a *agent) obey(verb, argument string) {
 	}
 }
 
-func (a *agent) askPermission() string {
-	a.update(object{"sessionUpdate": "tool_call", "toolCallId": "1", "title": "Delete files", "rawInput": object{"folder": "drafts"}})
+func (a *agent) askPermission(when string) string {
+	a.update(object{"sessionUpdate": "tool_call", "toolCallId": "1", "title": "Delete files", "rawInput": object{}})
+	input := object{"sessionUpdate": "tool_call_update", "toolCallId": "1", "rawInput": object{"folder": "drafts"}}
+	if when == "" || when == "before" {
+		a.update(input)
+	}
+	call := object{"toolCallId": "1"}
+	if when != "" {
+		call["rawInput"] = object{}
+	}
 	var options []object
 	for _, kind := range []string{"allow_always", "allow_once", "reject_always", "reject_once"} {
 		options = append(options, object{"optionId": strings.ReplaceAll(kind, "_", "-"), "name": kind, "kind": kind})
 	}
-	response := a.request("session/request_permission", object{"toolCall": object{"toolCallId": "1"}, "options": options})
+	response := a.request("session/request_permission", object{"toolCall": call, "options": options})
+	if when == "after" {
+		time.Sleep(50 * time.Millisecond) // so that the client takes up the request first
+		a.update(input)
+	}
 	var result struct{ Outcome struct{ OptionID string } }
-	must(json.Unmarshal(response.Result, &result))
+	must(json.Unmarshal((<-response).Result, &result))
 	return result.Outcome.OptionID
 }
 

@@ -41,6 +41,7 @@ type acpAgent struct {
 	*process
 	conn         *acp.Connection
 	timeout      time.Duration
+	stderr       io.Writer
 	capabilities acp.AgentCapabilities
 	session      acp.SessionId
 	// turn is nil between turns, so what an agent replays on loading goes nowhere.
@@ -54,7 +55,7 @@ func StartACP(ctx context.Context, program Program, options ACPOptions) (Convers
 	if err != nil {
 		return nil, err
 	}
-	a := &acpAgent{process: running, timeout: program.Timeout}
+	a := &acpAgent{process: running, timeout: program.Timeout, stderr: program.Stderr}
 	fromAgent, toSDK := io.Pipe()
 	a.conn = acp.NewConnection(a.handle, running.stdin, fromAgent)
 	a.conn.SetLogger(slog.New(slog.DiscardHandler)) // it would log what the agent says
@@ -81,6 +82,8 @@ func StartACP(ctx context.Context, program Program, options ACPOptions) (Convers
 func (a *acpAgent) open(ctx context.Context, options ACPOptions) error {
 	hello, err := acp.SendRequest[acp.InitializeResponse](a.conn, ctx, acp.AgentMethodInitialize, acp.InitializeRequest{
 		ProtocolVersion: acp.ProtocolVersionNumber, ClientInfo: &acp.Implementation{Name: "signal-mcpl", Version: options.Version},
+		// Otherwise an agent puts the warnings for its operator into its answers.
+		ClientCapabilities: acp.ClientCapabilities{Session: &acp.ClientSessionCapabilities{Notices: &acp.NoticeCapabilities{}}},
 	})
 	if err != nil {
 		return err
@@ -129,10 +132,19 @@ func (a *acpAgent) read(toSDK io.WriteCloser) {
 			}
 		default:
 			var update acp.SessionNotification
-			if t := a.turn.Load(); t != nil && json.Unmarshal(message.Params, &update) == nil && update.SessionId == a.session {
-				t.update(update.Update)
+			if json.Unmarshal(message.Params, &update) == nil {
+				a.update(update)
 			}
 		}
+	}
+}
+
+func (a *acpAgent) update(n acp.SessionNotification) {
+	if notice := n.Update.Notice; notice != nil && a.stderr != nil {
+		fmt.Fprintf(a.stderr, "the agent gives notice: %.500q\n", notice.Title) // its description may quote the prompt
+	}
+	if t := a.turn.Load(); t != nil && n.SessionId == a.session {
+		t.update(n.Update)
 	}
 }
 

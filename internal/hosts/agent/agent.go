@@ -28,7 +28,7 @@ type Program struct {
 	Args []string
 	// Environ is its whole environment.
 	Environ []string
-	// Stderr gets what it logs. Nil discards.
+	// Stderr gets what it logs, and an agent's notices, from several goroutines. Nil discards.
 	Stderr io.Writer
 	// Timeout is how long a script may run, or an agent stay silent in a turn.
 	Timeout time.Duration
@@ -62,7 +62,7 @@ type Conversation interface {
 	TakesImages() bool
 	// Ended reports whether the program has gone, so that Answer would fail.
 	Ended() bool
-	// Answer runs a turn, and returns what was said between its tool calls. Ending ctx cancels the turn.
+	// Answer runs a turn, and returns its messages, split at each tool call. Ending ctx cancels the turn.
 	Answer(ctx context.Context, p Prompt) (passages []string, err error)
 	// Close ends the program and its children.
 	Close()

@@ -10,7 +10,12 @@ import (
 	"time"
 
 	"github.com/coder/acp-go-sdk"
+
+	"signal-mcpl/internal/core/async"
 )
+
+// inputGrace is how long a request for permission waits for the call's input, which OpenCode sends just after it.
+const inputGrace = 2 * time.Second
 
 // A turn collects what an agent does about one prompt.
 type turn struct {
@@ -28,9 +33,13 @@ type turn struct {
 	active   bool
 	passages []string
 	passage  strings.Builder
-	size     int
+	// message is the id of the one that passage is from, if the agent gives ids.
+	message acp.MessageId
+	size    int
 	// calls are the open tool calls, since a request for permission may give only the id.
 	calls map[acp.ToolCallId]ToolCall
+	// amended is notified of each change to a call.
+	amended async.Signal
 }
 
 func newTurn(ctx context.Context, p Prompt, timeout time.Duration) *turn {
@@ -55,10 +64,14 @@ func (t *turn) update(u acp.SessionUpdate) {
 			t.cancel(ErrTooLong)
 			return
 		}
+		if id := u.AgentMessageChunk.MessageId; id != nil && *id != t.message {
+			t.message = *id
+			t.endPassage()
+		}
 		t.passage.WriteString(text)
 	case u.ToolCall != nil:
 		t.endPassage()
-		t.calls[u.ToolCall.ToolCallId] = ToolCall{u.ToolCall.Title, string(u.ToolCall.RawInput)}
+		t.calls[u.ToolCall.ToolCallId] = ToolCall{u.ToolCall.Title, inputText(u.ToolCall.RawInput)}
 		t.prompt.Step()
 	case u.ToolCallUpdate != nil:
 		change := u.ToolCallUpdate
@@ -72,11 +85,19 @@ func (t *turn) update(u acp.SessionUpdate) {
 	t.noteActivity()
 }
 
-func (t *turn) amendCall(id acp.ToolCallId, title acp.Patch[string], input acp.Patch[json.RawMessage]) ToolCall {
+func (t *turn) amendCall(id acp.ToolCallId, title acp.Patch[string], input acp.Patch[json.RawMessage]) {
 	newTitle, _ := title.Value()
 	newInput, _ := input.Value()
-	t.calls[id] = ToolCall{cmp.Or(newTitle, t.calls[id].Title), cmp.Or(string(newInput), t.calls[id].Input)}
-	return t.calls[id]
+	t.calls[id] = ToolCall{cmp.Or(newTitle, t.calls[id].Title), cmp.Or(inputText(newInput), t.calls[id].Input)}
+	t.amended.Notify()
+}
+
+// inputText is empty for what agents put in place of an input that they don't know yet.
+func inputText(input json.RawMessage) string {
+	if text := string(input); text != "{}" && text != "null" {
+		return text
+	}
+	return ""
 }
 
 func (t *turn) noteActivity() {
@@ -124,7 +145,7 @@ func (t *turn) decide(ctx context.Context, request acp.RequestPermissionRequest)
 func (t *turn) ask(ctx context.Context, asked acp.ToolCallUpdate) bool {
 	t.mu.Lock()
 	t.endPassage()
-	call := t.amendCall(asked.ToolCallId, asked.Title, asked.RawInput)
+	t.amendCall(asked.ToolCallId, asked.Title, asked.RawInput)
 	t.asking++
 	t.noteActivity()
 	t.mu.Unlock()
@@ -134,9 +155,24 @@ func (t *turn) ask(ctx context.Context, asked acp.ToolCallUpdate) bool {
 		t.asking--
 		t.noteActivity()
 	}()
+	call := t.awaitInput(ctx, asked.ToolCallId)
 	if content, _ := asked.Content.Value(); call.Input == "" && len(content) > 0 {
 		shown, _ := json.Marshal(content) // it was decoded a moment ago
 		call.Input = string(shown)
 	}
-	return t.prompt.Permit(ctx, call)
+	return ctx.Err() == nil && t.prompt.Permit(ctx, call)
+}
+
+// awaitInput returns a call once it has an input, or as it is after [inputGrace].
+func (t *turn) awaitInput(ctx context.Context, id acp.ToolCallId) ToolCall {
+	ctx, cancel := context.WithTimeout(ctx, inputGrace)
+	defer cancel()
+	for {
+		t.mu.Lock()
+		call, amended := t.calls[id], t.amended.Next()
+		t.mu.Unlock()
+		if call.Input != "" || !async.Wait(ctx, amended) {
+			return call
+		}
+	}
 }
