@@ -15,7 +15,7 @@ import (
 
 // The patience bounds a whole scenario, so that a missing message fails it instead of hanging it.
 const (
-	simulatorPatience = time.Minute
+	simulatorPatience = 2 * time.Minute
 	realPatience      = 4 * time.Minute
 )
 

@@ -1,7 +1,6 @@
 package interop
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -25,15 +24,17 @@ func TestARealAgentAnswersAPhone(t *testing.T) {
 		model := httptest.NewServer(scriptedModel(w.a.UUID))
 		t.Cleanup(model.Close)
 		env := settings{
-			"SIGNAL_DM_USERS": w.a.Number, "SIGNAL_OWNER": w.a.Number, "HOME": t.TempDir(),
-			"PATH":               cmp.Or(os.Getenv("INTEROP_AGENT_PATH"), os.Getenv("PATH")),
+			"SIGNAL_DM_USERS": w.a.Number, "SIGNAL_OWNER": w.a.Number, "HOME": t.TempDir(), "PATH": os.Getenv("PATH"),
 			"ANTHROPIC_BASE_URL": model.URL, "ANTHROPIC_API_KEY": "made-up", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
 		}
 
 		stop := w.startRun(env, program)
 		w.write(w.a, message{Text: firstQuestion})
-		w.write(w.a, message{Text: "approve " + codeOf(t, w.awaitText(w.a, "signal_send"))})
-		w.awaitText(w.a, "From the tool")
+		card := w.awaitText(w.a, "signal_send")
+		assert.Contains(t, card.Text, "From the tool")
+		assert.NotContains(t, w.texts(w.a), "From the tool", "it was sent unapproved")
+		w.write(w.a, message{Text: "approve " + codeOf(t, card)})
+		w.await(w.a, "the tool's message", func(m message) bool { return m.Text == "From the tool" })
 		assert.Equal(t, []style{{Style: "BOLD", Start: 6, Length: 4}}, w.awaitText(w.a, "It is noon").Styles)
 		stop()
 
