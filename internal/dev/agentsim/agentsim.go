@@ -32,7 +32,7 @@ import (
 	"sync/atomic"
 )
 
-// Flag, followed by a folder, makes [Main] run the agent.
+// Flag makes [Main] run the agent. A folder follows it.
 const Flag = "-scripted-agent"
 
 // Main runs the agent and exits, if the process has [Flag]. Call it first in TestMain.
