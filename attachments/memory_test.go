@@ -26,7 +26,9 @@ func pngClaiming(t *testing.T, width, height uint32, depth, colorType, interlace
 
 func jpegClaiming(t *testing.T, width, height uint16, marker, sampling byte) []byte {
 	file := asJPEG(t, noise(16, 16))
-	frame := file[bytes.Index(file, []byte{0xFF, 0xC0}):]
+	start := bytes.Index(file, []byte{0xFF, 0xC0})
+	require.Positive(t, start)
+	frame := file[start:]
 	frame[1], frame[11] = marker, sampling
 	binary.BigEndian.PutUint16(frame[5:], height)
 	binary.BigEndian.PutUint16(frame[7:], width)

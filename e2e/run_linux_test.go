@@ -77,8 +77,8 @@ func (a *assistant) noted(file string) []string {
 	return slices.Collect(strings.Lines(string(text)))
 }
 
-func (a *assistant) awaitGroupText(text string) string {
-	return a.AwaitSent(func(s signalsim.Sent) bool { return s.Group == GroupOne.ID && strings.Contains(s.Text, text) }).Text
+func (a *assistant) awaitGroupText(text string) {
+	a.AwaitSent(func(s signalsim.Sent) bool { return s.Group == GroupOne.ID && strings.Contains(s.Text, text) })
 }
 
 func TestRunKeepsAConversationForEachChatAcrossARestart(t *testing.T) {

@@ -63,7 +63,7 @@ func (s *Session) dispatchAccount(ctx context.Context, to target) error {
 	}
 	view := s.View()
 	queue, err := s.claim(ctx, view.Log)
-	if ctx.Err() != nil || s.logger.LogIfError("claiming the consumer", err) {
+	if async.IsClosed(ctx.Done()) || s.logger.LogIfError("claiming the consumer", err) {
 		async.Sleep(ctx, logging.RetryDelay)
 		return nil
 	}

@@ -43,5 +43,6 @@ func (in *intake) record(d store.Decision) {
 		oldest := slices.IndexFunc(decisions, func(other store.Decision) bool { return other.Heard == (heard > store.MaxDecisions) })
 		decisions = slices.Delete(decisions, oldest, oldest+1)
 	}
-	in.batch.Decisions = append(decisions, d)
+	decisions = append(decisions, d)
+	in.batch.Decisions = decisions
 }

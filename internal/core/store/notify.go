@@ -30,6 +30,7 @@ const lockFileContent = "\n\n"
 // database's would drop SQLite's locks.
 type FileNotifier struct{}
 
+// Notify writes a byte of the lock file.
 func (FileNotifier) Notify(path string) {
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
@@ -39,6 +40,7 @@ func (FileNotifier) Notify(path string) {
 	_, _ = file.WriteAt([]byte(lockFileContent[1:]), 1) // the commit stands, and the next one notifies again
 }
 
+// Watch fails if the lock file is removed.
 func (FileNotifier) Watch(ctx context.Context, path string, notified func()) error {
 	watcher, err := fsnotify.NewBufferedWatcher(64)
 	if err != nil {
@@ -66,6 +68,7 @@ func (FileNotifier) Watch(ctx context.Context, path string, notified func()) err
 	}
 }
 
+// AwaitExit waits for the lock.
 func (FileNotifier) AwaitExit(path string) {
 	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()

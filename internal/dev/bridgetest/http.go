@@ -17,8 +17,8 @@ const (
 	WithoutSessions = "2026-07-28"
 )
 
-// An HttpReply is a whole HTTP response.
-type HttpReply struct {
+// An HTTPReply is a whole HTTP response.
+type HTTPReply struct {
 	Status int
 	Header http.Header
 	Body   string
@@ -38,16 +38,16 @@ func (s *Site) Request(ctx context.Context, method, path, token, body string) *h
 }
 
 // Open returns a response's status and headers, and its body unread.
-func (s *Site) Open(request *http.Request) (HttpReply, io.ReadCloser) {
+func (s *Site) Open(request *http.Request) (HTTPReply, io.ReadCloser) {
 	s.T.Helper()
 	request.Close = true
 	response, err := s.httpClient.Do(request)
 	require.NoError(s.T, err)
 	s.T.Cleanup(func() { response.Body.Close() })
-	return HttpReply{Status: response.StatusCode, Header: response.Header}, response.Body
+	return HTTPReply{Status: response.StatusCode, Header: response.Header}, response.Body
 }
 
-func (s *Site) Do(request *http.Request) HttpReply {
+func (s *Site) Do(request *http.Request) HTTPReply {
 	s.T.Helper()
 	reply, body := s.Open(request)
 	content, err := io.ReadAll(body)
@@ -56,7 +56,7 @@ func (s *Site) Do(request *http.Request) HttpReply {
 	return reply
 }
 
-func (s *Site) Get(path, token string) HttpReply {
+func (s *Site) Get(path, token string) HTTPReply {
 	s.T.Helper()
 	return s.Do(s.Request(s.Ctx, http.MethodGet, path, token, ""))
 }
@@ -85,7 +85,7 @@ func (r RawSession) Within(ctx context.Context, method, body string) *http.Reque
 	return request
 }
 
-func (r RawSession) Send(body string) HttpReply {
+func (r RawSession) Send(body string) HTTPReply {
 	r.T.Helper()
 	return r.Do(r.Within(r.Ctx, http.MethodPost, body))
 }

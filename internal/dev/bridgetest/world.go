@@ -102,7 +102,7 @@ func NewWorld(t *testing.T, adjustments ...func(*signalsim.Options)) *World {
 // Settings are environment variables.
 type Settings map[string]string
 
-// Unset, as a setting's value, removes one of the harness's defaults.
+// Unset is a setting's value that removes one of the harness's defaults.
 const Unset = "\x00"
 
 // environ returns a bridge's environment, with nothing of the developer's own.
