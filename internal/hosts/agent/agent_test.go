@@ -33,6 +33,9 @@ func TestAScriptsTimeAndOutputAreBounded(t *testing.T) {
 }
 
 func TestAnAgentThatHangsIsEnded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out real timeouts")
+	}
 	_, err := agent.StartACP(t.Context(), shell(t, "sleep 600", 50*time.Millisecond), agent.ACPOptions{})
 	require.ErrorIs(t, err, agent.ErrTimeout)
 
