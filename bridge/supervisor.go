@@ -77,3 +77,6 @@ type Proposal struct {
 func (supervisorAdapter) Hold(inbound.StrangerMessage) (inbound.Handling, error) {
 	return inbound.Passed, nil
 }
+
+// AwaitCommands returns at once, since a [Supervisor] acts on what it takes before Take returns.
+func (supervisorAdapter) AwaitCommands(context.Context) {}

@@ -84,6 +84,13 @@ func (v View) admitsNumberWithoutUUID() bool {
 	})
 }
 
+// BlocksNumberWithoutUUID reports whether somebody who hides their number may be one who is off.
+func (v View) BlocksNumberWithoutUUID() bool {
+	return slices.ContainsFunc(v.Dir.NumbersWithOverride(), func(number string) bool {
+		return v.Dir.ChosenMode("", channels.Person{Number: number}) == contacts.ModeOff
+	})
+}
+
 // HasOwnerWithoutUUID reports whether an owner's messages can't be recognised yet.
 func (v View) HasOwnerWithoutUUID() bool { return len(v.WithoutUUID(v.rules.policy.Owners)) > 0 }
 

@@ -23,6 +23,14 @@ func SetMode(tx store.RecordTx, address channels.ID, mode contacts.Mode) {
 	tx.ChangeOverride(address, func(o *store.Override) { o.Mode, o.GuestUntil = string(mode), time.Time{} })
 }
 
+// Caveat returns why a mode may not hold yet, or "".
+func Caveat(address channels.ID, mode contacts.Mode) string {
+	if mode.Writable() || !strings.HasPrefix(string(address), "+") {
+		return ""
+	}
+	return "Signal doesn't say yet whose number that is. If they hide it, give their name or id to be sure."
+}
+
 // Forever is the end of a mute that lasts until it is lifted.
 func Forever() time.Time { return time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC) }
 

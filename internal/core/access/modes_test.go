@@ -108,7 +108,7 @@ func TestResolveTakesNamesNumbersAndIDs(t *testing.T) {
 		for text, want := range map[string][]string{
 			" sender b ": {DM(SenderB)}, "group": {Group(GroupOne), Group(GroupTwo)}, GroupOne.ID: {Group(GroupOne)},
 			SenderB.Number: {DM(SenderB)}, SenderB.UUID: {DM(SenderB)}, "+1 (202) 555-0177": {"+12025550177"},
-			"nobody": nil, "202 555 0102": nil, "": nil,
+			"nobody": nil, "end": nil, "send": nil, "202 555 0102": nil, "": nil,
 		} {
 			found, _, err := view.Resolve(b.Ctx, text)
 

@@ -167,6 +167,31 @@ func (tr *trial) muteOrUnmute() {
 	}
 }
 
+// command has somebody, who may be no owner, send a command from their direct chat.
+func (tr *trial) command() {
+	modes := map[string]contacts.Mode{"/allow": "on", "/block": "off", "/watch": "watch", "/active": "active"}
+	from, chat := pick(tr.random, SenderA, SenderA, SenderB), tr.anyChat()
+	verb := pick(tr.random, "/allow", "/block", "/watch", "/active", "/mute", "/unmute")
+	tr.note("command", from.Name, verb, chat)
+	fromOwner := slices.Contains(tr.owners, DM(from))
+
+	id := tr.Signal.Emit(signalsim.Text(from, verb+" "+chat))
+	time.Sleep(time.Second)
+
+	offered := slices.Contains(MessageIDs(tr.Offered()), ID(id))
+	require.Equal(tr.T, !fromOwner && tr.hears(DM(from), DM(from)), offered, "heard, after %s", tr.steps)
+	switch {
+	case !fromOwner:
+	case verb == "/mute":
+		tr.muted[chat] = access.Forever()
+	case verb == "/unmute":
+		delete(tr.muted, chat)
+	case verb == "/block" || !tr.excludes(chat):
+		tr.stored[chat] = modes[verb]
+		delete(tr.guests, chat)
+	}
+}
+
 func (tr *trial) admitGuest() {
 	chat, until := tr.anyChat(), tr.soon()
 	tr.note("guest", chat, until)
@@ -223,8 +248,9 @@ func TestNobodyIsHeardOrWrittenToWhomNoRuleAdmits(t *testing.T) {
 	for seed := range uint64(16) {
 		FakeClockRun(t, fmt.Sprint("seed ", seed), func(t *testing.T) {
 			tr := startTrial(t, seed)
-			for range 40 {
-				pick(tr.random, tr.setMode, tr.setMode, tr.muteOrUnmute, tr.admitGuest, tr.receive, tr.receive, tr.receive, tr.send, tr.send)()
+			for range 50 {
+				pick(tr.random, tr.setMode, tr.setMode, tr.command, tr.command, tr.muteOrUnmute, tr.admitGuest,
+					tr.receive, tr.receive, tr.receive, tr.send, tr.send)()
 			}
 		})
 	}

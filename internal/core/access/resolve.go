@@ -16,7 +16,7 @@ const rosterTimeout = 15 * time.Second
 
 // Resolve returns the chats that an id, a number or a name means, admitted or
 // not. An id or a number gives exactly one. A name gives those who have it or
-// else those whose name holds it, and sets byName: anybody can take any name.
+// else those whose name has all its words, and sets byName: anybody can take any name.
 //
 // It asks the daemon. It fails if nothing fits, or if the text is a name and the
 // daemon can't say who else has it. It is for the operator and the owners.
@@ -47,7 +47,10 @@ func (v View) resolvePerson(ctx context.Context, person channels.Person) ChatMod
 	if person.UUID != "" {
 		return v.Mode(channels.Direct(person.UUID))
 	}
-	found, _ := v.Contacts(ctx, person.Number) // the number will do
+	found, err := v.Contacts(ctx, person.Number) // with an error, the number will do
+	if err == nil && len(found) == 0 {
+		found = v.Rediscover(ctx, person.Number)
+	}
 	for _, contact := range found {
 		if chat := channels.Direct(contact.UUID); contact.Number == person.Number {
 			return v.modesOf([]channels.ID{chat}, map[channels.ID]channels.Chat{chat: {Name: contact.Name, Number: contact.Number}})[0]
@@ -62,14 +65,14 @@ func (v View) resolveName(ctx context.Context, name string) ([]ChatMode, error) 
 		return nil, fmt.Errorf("names can't be looked up, so give a number or an id: %w", err)
 	}
 	var whole, partial []channels.ID
-	wanted := searchKey(name)
+	wanted, words := searchKey(name), searchKeys(name)
 	for id, chat := range chats {
 		// The contacts file may have another name than Signal.
-		switch theirs, ours := searchKey(chat.Name), searchKey(v.Dir.Chat(id).Name); {
+		switch theirs, ours := chat.Name, v.Dir.Chat(id).Name; {
 		case wanted == "":
-		case theirs == wanted || ours == wanted:
+		case searchKey(theirs) == wanted || searchKey(ours) == wanted:
 			whole = append(whole, id)
-		case strings.Contains(theirs, wanted) || strings.Contains(ours, wanted):
+		case containsAll(searchKeys(theirs), words) || containsAll(searchKeys(ours), words):
 			partial = append(partial, id)
 		}
 	}

@@ -27,6 +27,9 @@ const (
 	quietAmbient  = "not addressed to the agent"
 )
 
+// OwnerAsked is the verdict on a stranger's message that is held. Its words stay true whatever the owner decides.
+const OwnerAsked contacts.Verdict = "a stranger then, so it was left to an owner's card"
+
 // Heard returns the decision on a message that is heard, and has had [View.MarkArrival].
 func (v View) Heard(m channels.Message) store.Decision {
 	mode, source := v.Dir.Mode(m.Channel)
@@ -118,7 +121,7 @@ func changeFor(d store.Decision) string {
 		return "signal-mcpl doctor"
 	case contacts.GroupOff:
 		return command(d.Chat, contacts.ModeOn)
-	case contacts.Unlisted, contacts.PersonOff, contacts.PersonWatched:
+	case contacts.Unlisted, contacts.PersonOff, contacts.PersonWatched, OwnerAsked:
 		return command(channels.Direct(d.Author), contacts.ModeOn)
 	case contacts.Heard:
 	}

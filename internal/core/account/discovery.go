@@ -164,3 +164,15 @@ func (a *Account) discover(ctx context.Context) bool {
 	a.StoreContacts(a.cache.put(numbers, found))
 	return !failed
 }
+
+// Rediscover looks a number up on Signal at once, since the daemon may have met its
+// owner since it last did. It is not rate-limited, so no agent or stranger may cause it.
+func (a *Account) Rediscover(ctx context.Context, number string) []signalcli.Contact {
+	ctx, cancel := context.WithTimeout(ctx, LookupTimeout)
+	defer cancel()
+	if a.Daemon().Discover(ctx, []string{number}) != nil {
+		return nil
+	}
+	found, _ := a.FetchContacts(ctx, number)
+	return a.cache.put([]string{number}, found)
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"signal-mcpl/channels"
@@ -129,5 +130,5 @@ func decideAccess(tx store.RecordTx, r cardRecord) (reply string) {
 func setMode(tx store.RecordTx, chat outbound.Recipient, mode contacts.Mode) string {
 	access.SetMode(tx, chat.Address, mode)
 	settleStrangers(tx)
-	return fmt.Sprintf("Now %s: %s.", describeMode(chat.Address, mode), chat.Label)
+	return strings.TrimSpace(fmt.Sprintf("Now %s: %s. %s", describeMode(chat.Address, mode), chat.Label, access.Caveat(chat.Address, mode)))
 }

@@ -21,7 +21,11 @@ const (
 	punctuation = `.,:;!?…。"'“”„‘’«»`
 )
 
-var slashVerbs = []string{"allow", "block", "watch", "active", "mute", "unmute", "chats", "status", "help"}
+var (
+	// reportVerbs change nothing.
+	reportVerbs = []string{"chats", "status", "help"}
+	slashVerbs  = append([]string{"allow", "block", "watch", "active", "mute", "unmute"}, reportVerbs...)
+)
 
 // A slashCommand is an owner's command about chats, such as "/allow Sam".
 type slashCommand struct {

@@ -161,3 +161,64 @@ func TestYesAndNoDecideACard(t *testing.T) {
 		assert.Len(t, b.Settle(), 1)
 	})
 }
+
+func TestCommandHoldsForTheMessageRightBehindIt(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(household(nil))
+		// The command is still looking up its chat when the message comes.
+		behind := func(command string) int64 {
+			lookup := b.Signal.Inject(signalsim.Fault{Method: "listGroups", Hold: true})
+			b.OwnerSays(command)
+			id := b.Signal.Emit(signalsim.Text(SenderB, "behind "+command))
+			time.Sleep(time.Second)
+			lookup.Release()
+			time.Sleep(time.Second)
+			return id
+		}
+		allowed, muted, unmuted := behind("/allow "+DM(SenderB)), behind("/mute "+DM(SenderB)), behind("/unmute "+DM(SenderB))
+		behind("/block " + DM(SenderB))
+
+		require.Equal(t, IDs(allowed, muted, unmuted), MessageIDs(b.Settle()))
+		assert.Contains(t, b.Await(muted).Tags, "chat:ambient")
+		assert.Contains(t, b.Await(unmuted).Tags, "chat:addressed")
+	})
+}
+
+func TestStuckCommandHoldsUpNoMessageForLong(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(household(nil))
+		defer b.Signal.Inject(signalsim.Fault{Method: "listGroups", Hold: true}).Release()
+		start := time.Now()
+		b.OwnerSays("/block Sender B")
+		b.Hear(signalsim.Text(SenderA, "hello"))
+		assert.Less(t, time.Since(start), 4*time.Second)
+	})
+}
+
+func TestBlockingANumberFindsSomebodyWhoHidesIt(t *testing.T) {
+	hidden := Newcomer
+	hidden.NumberHidden = true
+	inGroup, block := signalsim.Text(hidden, "hello"), "/block "+hidden.Number
+	inGroup.Group = GroupOne.ID
+	for name, blockThem := range map[string]func(*Bridge){
+		"before they have written": func(b *Bridge) {
+			assert.Contains(b.T, command(b.World, block), "whose number that is")
+		},
+		"after they have written": func(b *Bridge) {
+			command(b.World, "/unmute "+hidden.Number) // the daemon now has the number, and doesn't look it up again by itself
+			b.Hear(inGroup)
+			assert.Contains(b.T, command(b.World, block), DM(hidden))
+		},
+	} {
+		FakeClockRun(t, name, func(t *testing.T) {
+			b := NewWorld(t, WithPeople(hidden)).Start(Supervised(Settings{"SIGNAL_DM_USERS": Unset, "SIGNAL_SEND_POLICY": Unset}))
+			blockThem(b)
+
+			blocked := b.Signal.Emit(inGroup)
+			time.Sleep(time.Second)
+
+			assert.NotContains(t, MessageIDs(b.Settle()), ID(blocked))
+			b.CallFailing("signal_send", SendArgs{Recipient: hidden.UUID, Message: "hello"})
+		})
+	}
+}

@@ -2,16 +2,22 @@ package consent
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"signal-mcpl/internal/core/inbound"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
 )
 
-// A slash command may need the daemon, for which intake can't wait. So it is
+// A slash command may need the daemon, for which intake can't wait long. So it is
 // stored in the transaction that claims its message, and carried out from there.
 
-const maxQueuedCommands = 64
+const (
+	maxQueuedCommands = 64
+	// commandWait is how long later messages wait for a command. After that, the old modes judge them.
+	commandWait = 3 * time.Second
+)
 
 const queuedCommands store.Records[queuedCommand] = "command"
 
@@ -41,6 +47,22 @@ func queueSlashCommand(tx store.RecordTx, a inbound.Arrival) response {
 		})
 	}
 	return taken
+}
+
+// AwaitCommands implements [inbound.Interceptor].
+func (s *Service) AwaitCommands(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, commandWait)
+	defer cancel()
+	willChange := func(r store.Record[queuedCommand]) bool {
+		return !r.Value.Done && !slices.Contains(reportVerbs, r.Value.Verb)
+	}
+	for {
+		changed := s.log().Changed()
+		queue, err := store.Read(s.log(), queuedCommands.All)
+		if err != nil || !slices.ContainsFunc(queue, willChange) || !s.wait(ctx, changed) {
+			return
+		}
+	}
 }
 
 // unescape lets "//allow" through as "/allow".

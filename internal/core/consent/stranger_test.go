@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"signal-mcpl/channels"
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/signalsim"
 )
@@ -26,6 +27,9 @@ func TestStrangersMessagesWaitForTheOwner(t *testing.T) {
 		assert.Contains(t, card.Text, "\n│ first ")
 		assert.Empty(t, b.Settle())
 		assert.NotContains(t, w.Receipted(), first)
+		why, err := w.Operate(askingAboutStrangers().Env).View().Why(w.Ctx, channels.ID(DM(SenderB)), 1)
+		require.NoError(t, err)
+		assert.Equal(t, "signal-mcpl access "+DM(SenderB)+" on", why[0].Change)
 
 		b = b.Restart()
 		w.OwnerSays("yes " + card.Code)

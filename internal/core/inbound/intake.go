@@ -22,6 +22,8 @@ type intake struct {
 	batch store.Batch
 	// position is the last one that was put in a batch.
 	position *store.Position
+	// commanded is set if an owner's message was taken, and no event has come since.
+	commanded bool
 
 	undecided undecidedIndex
 	lookedUp  async.Throttle // senders who have caused a lookup
@@ -89,6 +91,7 @@ func (in *intake) handleEvent(ctx context.Context, e streamEvent) {
 		in.count(store.Skipped, e.skipped.Error(), "skipped an event", 1)
 		return
 	}
+	in.awaitCommands(ctx)
 	if !in.accounts.Current().Is(e.Account) {
 		in.commit(ctx)
 		in.logger.RetryWrite(ctx, "storing the account", func() error { return in.accounts.Identify(e.Account) })

@@ -1,6 +1,7 @@
 package inbound
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,8 @@ type Interceptor interface {
 	Take(Arrival) (Handling, error)
 	// Hold is offered, in the same way, the strangers' messages that would be dropped.
 	Hold(StrangerMessage) (Handling, error)
+	// AwaitCommands waits, for a few seconds at most, until the commands that were taken have changed the modes.
+	AwaitCommands(context.Context)
 }
 
 // SetInterceptor connects an interceptor. Call it before [Receiver.Run].
@@ -89,7 +92,18 @@ func (in *intake) intercept(e signalcli.Event, owner contacts.Verdict) Handling 
 	})
 	in.logger.LogIfError("taking an answer or a command", err)
 	if handling == Taken {
-		in.view.Sync() // a command holds from the next message on
+		in.view.Sync() // a decision on a card holds from the next message on
+		in.commanded = in.commanded || owner == contacts.Heard
 	}
 	return handling
+}
+
+// awaitCommands lets a command hold for the event right behind it, as in the daemon's backlog.
+func (in *intake) awaitCommands(ctx context.Context) {
+	if in.commanded {
+		in.commanded = false
+		in.commit(ctx)
+		in.interceptor.AwaitCommands(ctx)
+		in.view.Sync()
+	}
 }

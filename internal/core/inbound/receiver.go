@@ -2,8 +2,8 @@
 //
 // signal-cli has acknowledged a message by the time it writes it, and a slow
 // reader stalls the whole account. So nothing here waits for anything but the
-// log: what can't be decided yet is committed as undecided, and files and names
-// are fetched later, on the way to a host.
+// log and, briefly, an owner's command: what can't be decided yet is committed as
+// undecided, and files and names are fetched later, on the way to a host.
 package inbound
 
 import (

@@ -3,12 +3,10 @@ package inbound
 import (
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/account"
 	"signal-mcpl/internal/core/signalcli"
 )
-
-// awaitingOwner is what `signal-mcpl why` says of a stranger's message that is held.
-const awaitingOwner contacts.Verdict = "waiting for an owner's approval"
 
 // A StrangerMessage is a direct message from somebody who is neither listed nor
 // an owner, and has no mode. Its JSON form is stored.
@@ -32,7 +30,7 @@ func (in *intake) offerStranger(e signalcli.Event, verdict, owner contacts.Verdi
 	in.logger.LogIfError("holding a stranger's message", err)
 	switch handling {
 	case Taken:
-		in.recordNotHeard(e, awaitingOwner)
+		in.recordNotHeard(e, access.OwnerAsked)
 	case Deferred:
 		in.view.Sync() // they may just have been let in
 	case Passed, Unescaped:

@@ -135,14 +135,15 @@ func (in *intake) review(s speaker) {
 }
 
 // lookupFor returns the lookup that may show a heard sender to be an owner, or
-// somebody who was written to by number. It is zero if none is under way.
+// somebody who was blocked or written to by number. It is zero if none is under way.
 func (in *intake) lookupFor(e signalcli.Event) account.Lookup {
 	s := speakerOf(e)
 	if lookup, found := in.undecided.lookups[s]; found && !async.IsClosed(lookup.Done) {
 		return lookup
 	}
 	delete(in.undecided.lookups, s)
-	if s.chat.Person() != s.author || in.view.Dir.Complete(e.Sender).Number != "" || len(in.wantedNumbers().Numbers) == 0 {
+	matters := s.chat.Person() == s.author || (s.chat.IsGroup() && in.view.BlocksNumberWithoutUUID())
+	if !matters || in.view.Dir.Complete(e.Sender).Number != "" || len(in.wantedNumbers().Numbers) == 0 {
 		return account.Lookup{}
 	}
 	if _, due := in.lookedUp.Allow(fmt.Sprint(s.author, in.wantedNumbers().LatestSend)); due {
