@@ -114,26 +114,40 @@ func (f settingsFile) otherLines() (string, error) {
 	return kept.String(), err
 }
 
+// checkReplaceable returns why [settingsFile.replace] would fail, so that nobody sends a code in vain.
+func (f settingsFile) checkReplaceable() (err error) {
+	var kept string
+	if f.exists {
+		if kept, err = f.otherLines(); err != nil {
+			return err
+		}
+	}
+	return f.withDraft(kept, func(_, _ string) error { return nil })
+}
+
 // replace leaves the file whole if it fails.
-func (f settingsFile) replace(content string) error {
+func (f settingsFile) replace(content string) error { return f.withDraft(content, os.Rename) }
+
+// withDraft writes content beside the file, or beside its target if it is a link, for as long as use lasts.
+func (f settingsFile) withDraft(content string, use func(draft, target string) error) error {
 	if _, err := config.ParseVariables(content); err != nil {
 		return fmt.Errorf("%s can't be changed; save it as UTF-8, with one line for each setting: %w", f.path, err)
 	}
 	target, _ := filepath.EvalSymlinks(f.path) // empty until the file exists
 	target = cmp.Or(target, f.path)
 	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
-		return err
+		return fmt.Errorf("%s can't be written: %w", f.path, err)
 	}
 	draft, err := os.CreateTemp(filepath.Dir(target), ".setup-")
 	if err != nil {
-		return err
+		return fmt.Errorf("%s can't be written: %w", f.path, err)
 	}
 	defer os.Remove(draft.Name())
 	_, err = draft.WriteString(content)
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), target)
+	return use(draft.Name(), target)
 }
 
 // without returns a copy of environ that lacks some variables.

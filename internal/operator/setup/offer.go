@@ -19,6 +19,8 @@ type candidate struct {
 	found bool
 	// agent is the command line. It is empty for a host.
 	agent string
+	// hint names a setting that the agent needs.
+	hint string
 }
 
 func candidates() []candidate {
@@ -29,16 +31,16 @@ func candidates() []candidate {
 	configDir, dirErr := os.UserConfigDir()
 	_, desktopErr := os.Stat(filepath.Join(configDir, "Claude"))
 	return []candidate{
-		{"claude-agent-acp", onPath("claude-agent-acp"), "claude-agent-acp"},
-		{"gemini", onPath("gemini"), "gemini --acp"},
-		{"opencode", onPath("opencode"), "opencode acp"},
-		{"codex-acp", onPath("codex-acp"), "codex-acp"},
-		{"claude-code", onPath("claude"), ""},
-		{"claude-desktop", dirErr == nil && desktopErr == nil, ""},
-		{"codex", onPath("codex"), ""},
+		{"claude-agent-acp", onPath("claude-agent-acp"), "claude-agent-acp", ""},
+		{"gemini", onPath("gemini"), "gemini --acp", "It gets no tools in a folder that it doesn't trust, unless you add --skip-trust"},
+		{"opencode", onPath("opencode"), "opencode acp", `It sends without asking you, unless opencode.json has "permission": "ask"`},
+		{"codex-acp", onPath("codex-acp"), "codex-acp", "It asks a model instead of you, unless its environment has INITIAL_AGENT_MODE=workspace-write"},
+		{name: "claude-code", found: onPath("claude")},
+		{name: "claude-desktop", found: dirErr == nil && desktopErr == nil},
+		{name: "codex", found: onPath("codex")},
 		// Nothing shows that these are installed.
-		{"connectome", false, ""},
-		{"mcpl-plugin", false, ""},
+		{name: "connectome"},
+		{name: "mcpl-plugin"},
 	}
 }
 
@@ -54,7 +56,11 @@ func (w *wizard) offer(ctx context.Context) (instructions string, err error) {
 	case i < 0:
 		return "Once you have an agent (docs/hosts.md lists some), start it:\n\n" + w.runCommand("<agent>"), nil
 	case offered[i].agent != "":
-		return "Start your assistant:\n\n" + w.runCommand(offered[i].agent), nil
+		instructions = "Start your assistant:\n\n" + w.runCommand(offered[i].agent)
+		if hint := offered[i].hint; hint != "" {
+			instructions += "\n\n" + hint + " (docs/hosts.md)."
+		}
+		return instructions, nil
 	}
 	return w.hostInstructions(name)
 }

@@ -61,6 +61,9 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	keep, err := w.keepsFile(ctx)
+	if err == nil && !keep {
+		err = w.file.checkReplaceable()
+	}
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 	"signal-mcpl/internal/operator/config"
 	"signal-mcpl/internal/operator/doctor"
+	"signal-mcpl/internal/operator/launch"
 )
 
 // A terminal runs setup against a simulated daemon, with no program on PATH.
@@ -212,6 +213,17 @@ func TestOnlyWhatIsInstalledIsOffered(t *testing.T) {
 	}
 }
 
+func TestAnAgentIsOfferedWithTheSettingThatItNeeds(t *testing.T) {
+	for agent, setting := range map[string]string{
+		"gemini": "--skip-trust", "opencode": `"permission": "ask"`, "codex-acp": "INITIAL_AGENT_MODE=workspace-write",
+	} {
+		w := &wizard{Options: Options{Use: agent}, daemon: &launch.Daemon{}}
+		instructions, err := w.offer(t.Context())
+		require.NoError(t, err)
+		assert.Contains(t, instructions, setting)
+	}
+}
+
 func TestAFailedCheckFailsSetupEvenIfMessagesPass(t *testing.T) {
 	x := newTerminal(t, signalsim.Options{Version: "0.14.1"})
 	x.start("assistant\n")
@@ -240,7 +252,15 @@ func TestSetupThatCannotWorkWritesNothing(t *testing.T) {
 		"not on PATH":         func(x *terminal) { x.Signal.Stop() },
 		"has no SIGNAL_OWNER": func(x *terminal) { x.WriteFile("env", "SIGNAL_WAKE_WORDS=hey\n") },
 		"line 1":              func(x *terminal) { x.WriteFile("env", "export A=b\n") },
-		"can't receive":       func(x *terminal) { x.Signal.RefuseSubscriptions(500); x.options.Wait = 100 * time.Millisecond },
+		"save it as UTF-8": func(x *terminal) {
+			x.options.Overwrite = "yes"
+			x.WriteFile("env", "\xff\xfeA\x00=\x00b\x00\n\x00")
+		},
+		"can't be written": func(x *terminal) {
+			x.options.File = filepath.Join(x.Home, "link", "env")
+			require.NoError(x.T, os.Symlink(filepath.Join(x.Home, "gone"), filepath.Dir(x.options.File)))
+		},
+		"can't receive": func(x *terminal) { x.Signal.RefuseSubscriptions(500); x.options.Wait = 100 * time.Millisecond },
 	} {
 		t.Run(want, func(t *testing.T) {
 			x := newTerminal(t, signalsim.Options{})
