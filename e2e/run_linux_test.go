@@ -279,6 +279,34 @@ echo "$# $1 $SIGNAL_CHAT ${SIGNAL_STATE_DIR:-clean} $text"`)
 	assert.Len(t, a.WrittenTo(SenderB), 3)
 }
 
+func TestRunWarnsWheneverAnybodyButAnOwnerCanWakeTheAgent(t *testing.T) {
+	for name, c := range map[string]struct {
+		settings Settings
+		access   []string
+		warns    bool
+	}{
+		"only the owner":         {access: []string{SenderA.UUID, "on"}},
+		"a watched group":        {access: []string{GroupOne.ID, "watch"}},
+		"a person who is let in": {access: []string{SenderB.UUID, "on"}, warns: true},
+		"a stored active group":  {access: []string{GroupOne.ID, "active"}, warns: true},
+		"an active group":        {settings: Settings{"SIGNAL_ACTIVE_GROUPS": GroupOne.ID}, warns: true},
+		"strangers":              {settings: Settings{"SIGNAL_STRANGERS": "ask"}, warns: true},
+		"guests":                 {settings: Settings{"SIGNAL_SEND_POLICY": "ask", "SIGNAL_REPLY_HOURS": "1"}, warns: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, settings := NewWorld(t), Settings{"SIGNAL_DM_USERS": SenderA.UUID}
+			maps.Copy(settings, c.settings)
+			if c.access != nil {
+				startAssistant(w, settings).stop()
+				require.Zero(t, w.Run(settings, append([]string{"access"}, c.access...)...).ExitCode)
+			}
+			a := startAssistant(w, settings)
+			a.stop()
+			assert.Equal(t, c.warns, strings.Contains(a.stderr.String(), "not owners can wake the agent"))
+		})
+	}
+}
+
 func TestRunRefusesToStartWhereItCannotWork(t *testing.T) {
 	w := NewWorld(t)
 	assert.Contains(t, w.Run(nil, "run", "--", "/bin/sh").Stderr, "SIGNAL_DM_USERS is not set")

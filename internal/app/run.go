@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/hosts/agent"
 	"signal-mcpl/internal/hosts/runner"
@@ -47,7 +48,7 @@ func (a *App) RunAgent(ctx context.Context, command AgentCommand, listen ListenF
 	if err != nil {
 		return errors.Join(err, a.Close())
 	}
-	if a.othersAreHeard() {
+	if a.othersCanWake() {
 		a.Logger.Warn("people who are not owners can wake the agent; the bridge's tools keep them to their own chat, " +
 			"but the agent's own shell and files are open to them as far as the agent allows (docs/security.md)")
 	}
@@ -69,7 +70,10 @@ func (a *App) newRunner(command AgentCommand) (*runner.Runner, error) {
 	})
 }
 
-func (a *App) othersAreHeard() bool {
-	isNoOwner := func(user channels.Person) bool { return !slices.ContainsFunc(a.Config.Owners, user.Is) }
-	return len(a.Config.OpenGroups) > 0 || slices.ContainsFunc(a.Config.DMUsers, isNoOwner)
+// othersCanWake reports whether the settings or a stored mode let anybody but an owner start a turn.
+func (a *App) othersCanWake() bool {
+	c, view := a.Config, a.Core.Rules.View(access.Scope{})
+	isNoOwner := func(user channels.Person) bool { return !slices.ContainsFunc(c.Owners, user.Is) }
+	return slices.ContainsFunc(c.DMUsers, isNoOwner) || len(c.OpenGroups)+len(c.ActiveGroups) > 0 ||
+		c.Strangers == config.AskAboutStrangers || c.ReplyHours > 0 || view.StoredModesLetOthersWake()
 }

@@ -89,6 +89,17 @@ func (v View) Mode(address channels.ID) ChatMode {
 	return m
 }
 
+// StoredModesLetOthersWake reports whether a stored mode, or a guest's time, lets anybody but an owner wake the agent.
+func (v View) StoredModesLetOthersWake() bool {
+	for address, o := range v.Dir.Overrides() {
+		heard := o.Mode == contacts.ModeOn || o.GuestUntil.After(time.Now())
+		if (o.Mode == contacts.ModeActive || (heard && !address.IsGroup())) && !v.IsOwnersChat(address) {
+			return true
+		}
+	}
+	return false
+}
+
 // addressOf returns where a person's mode is kept.
 func (v View) addressOf(person channels.Person) channels.ID {
 	if person = v.Dir.Complete(person); person.UUID == "" {
