@@ -8,15 +8,15 @@ import (
 	"signal-mcpl/markdown"
 )
 
-// agentMark starts the agent's messages on a person's own account, so that nobody takes them for that person's.
-const agentMark = "🤖"
+// AgentMark starts the agent's messages on a person's own account, so that nobody takes them for that person's.
+const AgentMark = "🤖"
 
 // mark returns what goes before each message's text.
 func (op *sendOp) mark() string {
 	if op.options.Role == System || !op.service.rules.Shared() {
 		return ""
 	}
-	return agentMark + " "
+	return AgentMark + " "
 }
 
 // marked returns a body that starts with the mark, if one is due.
@@ -26,9 +26,9 @@ func (op *sendOp) marked(body markdown.Text) markdown.Text {
 	case mark == "":
 		return body
 	case body.Plain == "":
-		return markdown.Text{Plain: agentMark}
+		return markdown.Text{Plain: AgentMark}
 	// A style could hide the agent's own.
-	case strings.HasPrefix(body.Plain, agentMark) && !slices.ContainsFunc(body.Ranges, func(r markdown.Range) bool { return r.Start == 0 }):
+	case strings.HasPrefix(body.Plain, AgentMark) && !slices.ContainsFunc(body.Ranges, func(r markdown.Range) bool { return r.Start == 0 }):
 		return body
 	}
 	shift := len(utf16.Encode([]rune(mark)))

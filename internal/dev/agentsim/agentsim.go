@@ -4,7 +4,8 @@
 // It obeys the words of a prompt that start with "!", in order, and otherwise
 // answers "heard " and the prompt. The folder that it is given holds its conversations, and a
 // file "prompts" with a line for each prompt. While that folder has a file "login",
-// it refuses prompts, and while it has "broken", it exits at once.
+// it refuses prompts, and while it has "broken", it exits at once. With "corrupt" it exits
+// on loading a conversation, and with "late" it replays one only after saying that it is loaded.
 //
 //	!say:TEXT        says TEXT
 //	!message:TEXT    says TEXT in a message with an id of its own
@@ -95,15 +96,26 @@ func (a *agent) handle(m message) {
 			a.refuse(m, -32002)
 			return
 		}
-		for range 3000 {
-			a.say("replayed")
-		}
-		a.write(object{"id": m.ID, "result": nil})
+		a.load(m)
 	case "session/cancel":
 		a.cancelled.Store(true)
 	case "session/prompt":
 		a.cancelled.Store(false)
 		go a.prompt(m)
+	}
+}
+
+func (a *agent) load(m message) {
+	if a.has("corrupt") {
+		os.Exit(1)
+	}
+	if loaded := (object{"id": m.ID, "result": nil}); a.has("late") {
+		a.write(loaded)
+	} else {
+		defer a.write(loaded)
+	}
+	for range 3000 {
+		a.say("replayed")
 	}
 }
 

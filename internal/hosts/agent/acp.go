@@ -22,6 +22,8 @@ const (
 	startTimeout = 2 * time.Minute
 	// cancelGrace is how long an agent gets to end a cancelled turn, before it is ended itself.
 	cancelGrace = 5 * time.Second
+	// replayGap is the silence after which a conversation's history counts as replayed.
+	replayGap = 500 * time.Millisecond
 )
 
 var errExited = errors.New("the agent has exited")
@@ -46,6 +48,9 @@ type acpAgent struct {
 	session      acp.SessionId
 	// turn is nil between turns, so what an agent replays on loading goes nowhere.
 	turn atomic.Pointer[turn]
+	// replayed is notified of each part of an answer that comes between turns.
+	replayed   async.Signal
+	loadFailed bool
 }
 
 // StartACP starts an agent in the current folder, and opens a conversation. The agent
@@ -74,7 +79,10 @@ func StartACP(ctx context.Context, program Program, options ACPOptions) (Convers
 	}
 	if err != nil {
 		defer a.stop()
-		return nil, a.explain(err)
+		if err = a.explain(err); a.loadFailed {
+			err = fmt.Errorf("%w: %w", ErrLoad, err)
+		}
+		return nil, err
 	}
 	return a, nil
 }
@@ -101,14 +109,33 @@ func (a *acpAgent) open(ctx context.Context, options ACPOptions) error {
 		a.session = acp.SessionId(options.Load)
 		err := a.conn.SendRequestNoResult(ctx, acp.AgentMethodSessionLoad,
 			acp.LoadSessionRequest{SessionId: a.session, Cwd: dir, McpServers: servers})
-		if err == nil || wantsLogin(err) {
+		switch {
+		case err == nil:
+			a.awaitReplay(ctx)
+			return nil
+		case wantsLogin(err):
 			return err
 		}
+		a.loadFailed = true
 	}
 	created, err := acp.SendRequest[acp.NewSessionResponse](a.conn, ctx, acp.AgentMethodSessionNew,
 		acp.NewSessionRequest{Cwd: dir, McpServers: servers})
 	a.session = created.SessionId
 	return err
+}
+
+// awaitReplay waits for an agent that answers the request to load before it has
+// replayed all. Nothing would tell the rest from the answer to the next prompt.
+func (a *acpAgent) awaitReplay(ctx context.Context) {
+	for {
+		select {
+		case <-a.replayed.Next():
+		case <-time.After(replayGap):
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // read takes the updates itself, and leaves the rest to the SDK. The SDK hangs
@@ -145,6 +172,8 @@ func (a *acpAgent) update(n acp.SessionNotification) {
 	}
 	if t := a.turn.Load(); t != nil && n.SessionId == a.session {
 		t.update(n.Update)
+	} else if n.Update.AgentMessageChunk != nil || n.Update.ToolCall != nil {
+		a.replayed.Notify()
 	}
 }
 

@@ -72,3 +72,22 @@ func TestARequestForPermissionHasTheInputWheneverTheAgentGivesIt(t *testing.T) {
 		})
 	}
 }
+
+func TestHistoryThatIsReplayedLateIsNoPartOfAnAnswer(t *testing.T) {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	dir := t.TempDir()
+	for _, file := range []string{"earlier", "late"} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, file), nil, 0o600))
+	}
+	program := agent.Program{Args: []string{self, agentsim.Flag, dir}, Timeout: time.Minute}
+	conversation, err := agent.StartACP(t.Context(), program, agent.ACPOptions{Load: "earlier"})
+	require.NoError(t, err)
+	defer conversation.Close()
+
+	passages, err := conversation.Answer(t.Context(), agent.Prompt{Text: " !say:noon", Taken: func() {}})
+
+	require.NoError(t, err)
+	assert.Equal(t, "earlier", conversation.ID())
+	assert.Equal(t, []string{"noon"}, passages)
+}

@@ -16,6 +16,8 @@ var (
 	ErrLogin   = errors.New("the agent wants a login")
 	ErrTimeout = errors.New("the agent took too long")
 	ErrTooLong = errors.New("the agent's answer was too long")
+	// ErrLoad is joined to the cause if loading a conversation left the agent unable to start another.
+	ErrLoad = errors.New("the agent failed to load the conversation")
 	// ErrNotTaken is joined to the cause if the program surely did nothing about a prompt.
 	ErrNotTaken = errors.New("the agent did not take the prompt")
 )

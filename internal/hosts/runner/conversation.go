@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"signal-mcpl/channels"
@@ -10,6 +11,9 @@ import (
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/hosts/agent"
 )
+
+// loadRetries is how many failures it takes to give up a conversation that ends or hangs its agent.
+const loadRetries = 2
 
 // A runningAgent is a chat's program, with its tools.
 type runningAgent struct {
@@ -38,7 +42,12 @@ func (c *chat) openAgent(ctx, turnCtx context.Context, stored string) error {
 	if err != nil {
 		return err
 	}
-	conversation, err := agent.StartACP(turnCtx, program, agent.ACPOptions{Load: stored, Tools: tools.command(c.Relay), Version: c.Server.Version})
+	opening := agent.ACPOptions{Load: stored, Tools: tools.command(c.Relay), Version: c.Server.Version}
+	conversation, err := agent.StartACP(turnCtx, program, opening)
+	if errors.Is(err, agent.ErrLoad) && c.failures >= loadRetries && turnCtx.Err() == nil {
+		opening.Load = ""
+		conversation, err = agent.StartACP(turnCtx, program, opening)
+	}
 	if err != nil {
 		tools.close()
 		return err

@@ -7,32 +7,44 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/inbound"
 	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/markdown"
 )
 
-// withoutRepeats joins the passages of an answer, except those that were said already.
+// withoutRepeats joins the passages of an answer, except those that show nothing or were said already.
 func withoutRepeats(passages, said []string) string {
-	isRepeat := func(text string) bool {
-		same := func(other string) bool { return slices.Equal(strings.Fields(text), strings.Fields(other)) }
-		return slices.ContainsFunc(said, same) || same(strings.Join(said, " "))
+	known := []string{"", wording(strings.Join(said, "\n\n"))}
+	for _, text := range said {
+		known = append(known, wording(text))
 	}
 	var kept []string
 	for _, passage := range passages {
-		if passage = strings.TrimSpace(passage); passage != "" && !isRepeat(passage) {
-			kept = append(kept, passage)
+		if !slices.Contains(known, wording(passage)) {
+			kept = append(kept, strings.TrimSpace(passage))
 		}
 	}
-	if answer := strings.Join(kept, "\n\n"); !isRepeat(answer) {
+	if answer := strings.Join(kept, "\n\n"); !slices.Contains(known, wording(answer)) {
 		return answer
 	}
 	return ""
 }
 
+// wording is equal for texts that differ only in style, spacing, or a closing "." or "!".
+func wording(text string) string {
+	isBlank := func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
+	words := strings.Join(strings.FieldsFunc(markdown.ParsePhone(text).Plain, isBlank), " ")
+	return cmp.Or(strings.TrimRight(words, ".!"), words)
+}
+
 // sendReply sends a turn's answer, at most once however often it is called.
 func (c *chat) sendReply(ctx context.Context, record turnRecord) (sent bool) {
-	sent = c.send(ctx, c.account.Sender, "reply:"+record.ID, record.Reply)
+	// The bridge's own mark would have the whole answer refused, and the agent is not there to word it anew.
+	text := strings.ReplaceAll(record.Reply, inbound.NoticeMark, "🔒")
+	sent = c.send(ctx, c.account.Sender, "reply:"+record.ID, text)
 	if !sent && ctx.Err() == nil {
 		c.logger.Warn("an answer could not be sent; `signal-mcpl doctor` may show why")
 		c.tell(ctx, record.ID, "The agent's answer could not be sent.")
@@ -42,6 +54,9 @@ func (c *chat) sendReply(ctx context.Context, record turnRecord) (sent bool) {
 
 // tell sends a line from the bridge itself, where the agent could have written too. A turn gets at most one.
 func (c *chat) tell(ctx context.Context, turn, text string) (sent bool) {
+	if c.Server.Tools.Core.Rules.Shared() {
+		text = outbound.AgentMark + " " + text // or it would read as the words of the account's person
+	}
 	return c.view.MayType(c.id) && c.send(ctx, c.system, "notice:"+cmp.Or(turn, rand.Text()), text)
 }
 

@@ -43,14 +43,14 @@ func runScript(t *testing.T, pace runner.Pace, script string, args ...string) (c
 }
 
 // run has a program answer Sender A, who is no owner, and Sender B, who is one, until the test ends.
-func run(t *testing.T, command app.AgentCommand) (context.Context, *signalsim.Daemon) {
+func run(t *testing.T, command app.AgentCommand, settings ...string) (context.Context, *signalsim.Daemon) {
 	daemon, err := signalsim.Start(signalsim.Options{})
 	require.NoError(t, err)
 	t.Cleanup(daemon.Close)
-	a, err := app.Open(app.Options{Log: io.Discard, Environ: []string{
+	a, err := app.Open(app.Options{Log: io.Discard, Environ: append([]string{
 		"SIGNAL_DAEMON_URL=" + daemon.URL(), "SIGNAL_STATE_DIR=" + t.TempDir(), "SIGNAL_DM_USERS=" + signalsim.SenderA.UUID + "," + signalsim.SenderB.UUID,
 		"SIGNAL_OWNER=" + signalsim.SenderB.UUID, "SIGNAL_DEBOUNCE_MS=20", "SIGNAL_WAKE_WORDS=robot",
-	}})
+	}, settings...)})
 	require.NoError(t, err)
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	ended := make(chan error)
@@ -126,4 +126,33 @@ func TestALongTurnKeepsOneProgressMessageWithinTheLimitOnEdits(t *testing.T) {
 	require.Len(t, edits, 10)
 	assert.True(t, strings.HasPrefix(edits[9].Text, "Worked for"), edits[9].Text)
 	assert.Len(t, daemon.Sent(signalsim.KindMessage), 2)
+}
+
+func TestAConversationThatEndsItsAgentIsGivenUp(t *testing.T) {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "corrupt"), nil, 0o600))
+	ctx, daemon := run(t, app.AgentCommand{Args: []string{self, agentsim.Flag, dir}, Pace: runner.Pace{Retry: time.Millisecond}})
+	daemon.Emit(signalsim.Text(signalsim.SenderA, "!crash"))
+	awaitText(ctx, t, daemon, "Write again")
+
+	daemon.Emit(signalsim.Text(signalsim.SenderA, "!count"))
+
+	awaitText(ctx, t, daemon, "could not load the earlier conversation")
+	awaitText(ctx, t, daemon, "count 1")
+}
+
+func TestAnAnswerWithTheBridgesMarkReachesAnOwnerWithoutIt(t *testing.T) {
+	ctx, daemon := runScript(t, runner.Pace{}, "echo 🔐 The door is locked")
+	daemon.Emit(signalsim.Text(signalsim.SenderB, "door?"))
+	assert.Equal(t, "🔒 The door is locked", awaitText(ctx, t, daemon, "The "))
+}
+
+func TestOnASharedAccountANoticeIsMarkedAsTheAgents(t *testing.T) {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	ctx, daemon := run(t, app.AgentCommand{Args: []string{self}}, "SIGNAL_SHARED_ACCOUNT=true")
+	daemon.Emit(signalsim.Text(signalsim.SenderA, "/new"))
+	assert.Equal(t, "🤖 This is a new conversation.", awaitText(ctx, t, daemon, "conversation"))
 }
