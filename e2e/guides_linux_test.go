@@ -174,7 +174,7 @@ func TestTheGuideToScripts(t *testing.T) {
 	answer(1, func(q signalsim.Sent) signalsim.Message { return Quoting(q, SenderA, "Don't "+yes) })
 	answer(1, func(q signalsim.Sent) signalsim.Message { return Reacting(q, SenderA, "👎") })
 	answer(0, func(q signalsim.Sent) signalsim.Message { return Quoting(q, SenderA, yes) })
-	answer(0, func(signalsim.Sent) signalsim.Message { return signalsim.Text(SenderA, yes) })
+	answer(0, func(signalsim.Sent) signalsim.Message { return signalsim.Text(SenderA, " "+yes+". ") })
 
 	r.enter(r.step("scripts", 4))
 	r.awaitExit(7)
