@@ -27,7 +27,9 @@ type Query struct {
 	// Before and After are exclusive. With After alone, the page starts there;
 	// otherwise it ends at Before.
 	Before, After channels.Timestamp
-	Limit         int
+	// ID, in their place, selects the messages with that id.
+	ID    channels.Timestamp
+	Limit int
 	// Budget, unless zero, may end the page before the limit.
 	Budget Budget
 }
@@ -54,7 +56,7 @@ func (s *Session) History(ctx context.Context, q Query) (Page, error) {
 	}
 	query := store.Query{
 		Chat: q.Chat, Authors: view.PeopleNamed(q.Sender), Words: strings.TrimSpace(q.Words),
-		Before: q.Before, After: q.After, Limit: q.Limit,
+		Before: q.Before, After: q.After, ID: q.ID, Limit: q.Limit,
 		Visible: view.MayRead,
 	}
 	stored, err := view.Log.History(query)

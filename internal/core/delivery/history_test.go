@@ -148,3 +148,19 @@ func TestLongTextIsReadInPieces(t *testing.T) {
 		assert.Equal(t, "Sender A: "+text+"\n[id "+ID(sent)+"]", strings.ReplaceAll(strings.Join(pieces, ""), "  ", ""))
 	})
 }
+
+func TestMessageIsReadByItsIDWhateverItsPhoneSays(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).StartPulling(nil)
+		now, year := time.Now().UnixMilli(), (365 * 24 * time.Hour).Milliseconds()
+		var messages []signalsim.Message
+		for _, timestamp := range []int64{now + year, now + 1, now - year, now - 1, now} {
+			messages = append(messages, signalsim.Message{From: SenderA, Text: "hello", Timestamp: timestamp})
+		}
+
+		for _, id := range IDs(b.Logged(messages...)...) {
+			assert.Equal(t, []string{id}, b.History(HistoryQuery{MessageID: id}).Messages.IDs())
+		}
+		assert.Empty(t, b.History(HistoryQuery{MessageID: ID(now + 2)}).Messages)
+	})
+}

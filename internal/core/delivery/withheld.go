@@ -10,7 +10,7 @@ import (
 // noteWithheld says, under each message of a group's page, how many that the agent
 // doesn't hear came just before it, and under the last of the chat how many came after.
 func (s *Session) noteWithheld(view access.View, q Query, page Page) {
-	if !q.Chat.IsGroup() || q.Words != "" || q.Sender != "" {
+	if !q.Chat.IsGroup() || q.Words != "" || q.Sender != "" || q.ID != 0 {
 		return
 	}
 	note := func(m *Message, when string, after, before int64) {

@@ -107,6 +107,8 @@ func costs(t *testing.T, size int) map[string]int {
 		{"a sender's page", page(Query{Authors: []channels.UUID{rare.Author}})},
 		{"the first page", page(Query{Chat: direct, Before: ordinary(size/2 + 5).Timestamp})},
 		{"after an id", page(Query{Chat: direct, After: 1})},
+		{"one message", page(Query{ID: recent(9).Timestamp})},
+		{"an unknown message", page(Query{ID: 9e8})},
 		{"after a time", page(Query{After: nowID() + day})},
 		{"a common word", page(Query{Words: "tea"})},
 		{"a rare word", page(Query{Words: "rare"})},

@@ -22,7 +22,9 @@ type Query struct {
 	// with that id or, if there is none, a time. With After alone, the page starts
 	// there; otherwise it ends at Before.
 	Before, After channels.Timestamp
-	Limit         int
+	// ID, in their place, selects the messages with that id.
+	ID    channels.Timestamp
+	Limit int
 	// Visible says whether the reader may see an entry, of which it must not
 	// use the content. It must not call the store.
 	Visible func(channels.Message) bool
@@ -54,6 +56,13 @@ var unbounded = bounds{beforeSeq: math.MaxInt64, beforeTime: math.MaxInt64}
 
 func (l *Log) boundsOf(t *tx, q Query) bounds {
 	b := unbounded
+	if q.ID != 0 {
+		b.beforeSeq = 0
+		if seqs := l.seqsWithID(t, q, q.ID); len(seqs) > 0 {
+			b.afterSeq, b.beforeSeq = slices.Min(seqs)-1, slices.Max(seqs)+1
+		}
+		return b
+	}
 	if seqs := l.seqsWithID(t, q, q.Before); len(seqs) > 0 {
 		b.beforeSeq = slices.Min(seqs)
 	} else if q.Before != 0 {
@@ -99,6 +108,9 @@ func (l *Log) selection(q Query, b bounds) (query string, args []any) {
 		// A message was not written after it arrived, whatever its phone says.
 		where("iif(timestamp > "+arrivalTime+" / 1000 + ?, "+arrivalTime+" / 1000, timestamp) BETWEEN ? + 1 AND ? - 1",
 			clockTolerance.Milliseconds(), b.afterTime, b.beforeTime)
+	}
+	if q.ID != 0 {
+		where("timestamp = ?", q.ID)
 	}
 	if q.Words != "" {
 		where("search MATCH ?", match(q))

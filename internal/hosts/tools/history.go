@@ -36,14 +36,12 @@ func (args readArgs) query() (delivery.Query, error) {
 	before, badBefore := ParseMoment(args.Before)
 	after, badAfter := ParseMoment(args.After)
 	limit, badLimit := pageLimit(args.Limit)
-	if id := channels.Timestamp(args.MessageID); id != 0 {
-		before, after = id+1, id-1
-	}
 	if args.Offset < 0 || (args.Offset > 0 && args.MessageID == 0) {
 		return delivery.Query{}, errors.New("offset is a place in one message's text, and needs messageId; page with before or after")
 	}
-	return delivery.Query{Chat: chat, Sender: args.Sender, Words: args.Query, Before: before, After: after, Limit: limit},
-		cmp.Or(badChat, badBefore, badAfter, badLimit)
+	return delivery.Query{
+		Chat: chat, Sender: args.Sender, Words: args.Query, Before: before, After: after, ID: channels.Timestamp(args.MessageID), Limit: limit,
+	}, cmp.Or(badChat, badBefore, badAfter, badLimit)
 }
 
 func (s *Set) readMessages(ctx context.Context, _ *request, args readArgs) (*result, error) {
