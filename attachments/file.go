@@ -30,6 +30,19 @@ type File struct {
 // A missing or malformed MIME type is taken from the bytes.
 // The daemon mistakes the URI of an empty file for a path, so don't send one.
 func (f File) DataURI() string {
+	// Written in place, since each copy of a large file takes megabytes.
+	header := f.DataURIHeader()
+	var uri strings.Builder
+	uri.Grow(len(header) + base64.StdEncoding.EncodedLen(len(f.Data)))
+	uri.WriteString(header)
+	encoder := base64.NewEncoder(base64.StdEncoding, &uri)
+	_, _ = encoder.Write(f.Data) // a Builder never fails
+	_ = encoder.Close()
+	return uri.String()
+}
+
+// DataURIHeader returns what comes before the base64 in [File.DataURI]. None of it needs escaping in JSON.
+func (f File) DataURIHeader() string {
 	// The daemon loses the name when there is a second parameter.
 	mediaType, _, _ := mime.ParseMediaType(f.MIME)
 	if !strings.Contains(mediaType, "/") {
@@ -39,15 +52,7 @@ func (f File) DataURI() string {
 	if f.Name != "" {
 		name = ";filename=" + strings.ReplaceAll(url.QueryEscape(f.Name), "+", "%20")
 	}
-	// Written in place, since each copy of a large file takes megabytes.
-	header := "data:" + mediaType + name + ";base64,"
-	var uri strings.Builder
-	uri.Grow(len(header) + base64.StdEncoding.EncodedLen(len(f.Data)))
-	uri.WriteString(header)
-	encoder := base64.NewEncoder(base64.StdEncoding, &uri)
-	_, _ = encoder.Write(f.Data) // a Builder never fails
-	_ = encoder.Close()
-	return uri.String()
+	return "data:" + mediaType + name + ";base64,"
 }
 
 // Sniff returns the MIME type of data, without parameters.

@@ -64,5 +64,7 @@ func (g *Agent) Unread(chat channels.ID) (int, error) { return g.core.Unread(cha
 // the agent can see. The index starts at 0. Only a file that is Shown is safe to
 // give to a model as an image.
 func (g *Agent) Attachment(ctx context.Context, chat channels.ID, id channels.Timestamp, index int) (file channels.Attachment, data []byte, err error) {
-	return g.core.Attachment(ctx, chat, id, index)
+	file, data, release, err := g.core.Attachment(ctx, chat, id, index)
+	release()
+	return file, data, err
 }

@@ -12,15 +12,16 @@ import (
 // Attachment returns the description and the bytes of a file of a message that
 // the agent can see. The index starts at 0. Only a file that is Shown is safe to
 // give to a model as an image. It fails, in words for a model, if there is no such
-// message or file, or the file can't be fetched.
+// message or file, or the file can't be fetched. Call release, even after an error, once it is handed over.
 func (s *Session) Attachment(
 	ctx context.Context, chat channels.ID, id channels.Timestamp, index int,
-) (file channels.Attachment, data []byte, err error) {
+) (file channels.Attachment, data []byte, release func(), err error) {
+	release = func() {}
 	err = s.withFile(chat, id, index, func(view access.View, _ channels.Message, found channels.Attachment) error {
-		file, data, err = s.service.enricher.LoadFile(ctx, view, chat, found)
+		file, data, release, err = s.service.enricher.LoadFile(ctx, view, chat, found)
 		return err
 	})
-	return file, data, err
+	return file, data, release, err
 }
 
 // AttachmentText is [Session.Attachment] for the words of a recording, a PDF or a

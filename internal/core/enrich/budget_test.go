@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"signal-mcpl/channels"
 )
 
 func TestBudgetLetsASmallShareByAndALargeOneWait(t *testing.T) {
@@ -33,4 +35,12 @@ func TestBudgetLetsASmallShareByAndALargeOneWait(t *testing.T) {
 		_, err = b.take(ctx, 2)
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
 	})
+}
+
+func TestLargeDocumentsAreHandledOneAtATimeAndLeaveRoomForAPicture(t *testing.T) {
+	document, picture := channels.Attachment{MIME: "application/zip"}, channels.Attachment{MIME: "image/png"}
+	for _, size := range []int64{7_000_000, 14_000_000, maxSourceBytes} {
+		assert.Greater(t, 2*costOf(document, size), int64(fileBudget))
+		assert.LessOrEqual(t, costOf(document, size)+costOf(picture, maxImageBytesPerMessage), int64(fileBudget))
+	}
 }

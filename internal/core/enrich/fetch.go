@@ -51,7 +51,7 @@ func (e *Enricher) fetch(ctx context.Context, view access.View, file channels.At
 		memory.release()
 		data, memory, err = e.download(ctx, view, file, limit)
 	}
-	memory.resize(int64(len(data)))
+	memory.resize(costOf(file, int64(len(data))))
 	switch {
 	case errors.Is(err, attachments.ErrTooLarge) || int64(len(data)) > limit:
 		err = overLimit(limit)
@@ -77,11 +77,21 @@ func (e *Enricher) fetchWhole(ctx context.Context, view access.View, file *chann
 	return data, memory, nil
 }
 
+// costOf is a file's share of the budget. A picture is scaled elsewhere, but any other file is
+// copied here, to be decoded or written to a host. One file always leaves room for small ones.
+func costOf(file channels.Attachment, size int64) int64 {
+	const copies, room = 4, 8 << 20
+	if file.IsImage() {
+		return size
+	}
+	return min(copies*size, fileBudget-room)
+}
+
 // reserve takes the memory for a file. The daemon cuts a file to its declared size.
 func (e *Enricher) reserve(ctx context.Context, file channels.Attachment, limit int64) (*share, error) {
 	ctx, cancel := context.WithTimeout(ctx, memoryTimeout)
 	defer cancel()
-	memory, err := e.fileBytes.take(ctx, cmp.Or(max(file.Size, 0), limit))
+	memory, err := e.fileBytes.take(ctx, costOf(file, cmp.Or(max(file.Size, 0), limit)))
 	if err != nil {
 		return nil, errBusy
 	}

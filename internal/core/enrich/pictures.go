@@ -56,11 +56,12 @@ func (e *Enricher) Images(ctx context.Context, view access.View, m *channels.Mes
 
 // LoadFile returns a file of a chat as an agent may have it, and describes it by its
 // bytes. An image is made fit for a model, or else the Remark says why not. Its
-// errors are fit to be shown to an agent.
-func (e *Enricher) LoadFile(ctx context.Context, view access.View, chat channels.ID, file channels.Attachment) (channels.Attachment, []byte, error) {
+// errors are fit to be shown to an agent. Call release, even after an error, once the file is handed over.
+func (e *Enricher) LoadFile(
+	ctx context.Context, view access.View, chat channels.ID, file channels.Attachment,
+) (_ channels.Attachment, data []byte, release func(), err error) {
 	data, memory, err := e.load(ctx, view, chat, &file, e.options.ImageBytes)
-	memory.release()
-	return file, data, err
+	return file, data, memory.release, err
 }
 
 func (e *Enricher) load(ctx context.Context, view access.View, chat channels.ID, file *channels.Attachment, imageBytes int) ([]byte, *share, error) {

@@ -81,10 +81,7 @@ func messageStep(body markdown.Text, files []attachments.File, quote *channels.Q
 		entry.Attachments = append(entry.Attachments, described)
 	}
 	return step{entry: entry, call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
-		out := signalcli.Outgoing{Body: body, Quote: quote}
-		for _, file := range files {
-			out.Files, out.VoiceNote = append(out.Files, file.DataURI()), file.VoiceNote
-		}
+		out := signalcli.Outgoing{Body: body, Quote: quote, Files: files, VoiceNote: len(files) == 1 && files[0].VoiceNote}
 		return daemon.Send(ctx, to, out)
 	}}
 }

@@ -6,7 +6,6 @@
 package signalcli
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -79,14 +78,15 @@ type request[P any] struct {
 
 // post makes a call, and returns the daemon's answer unread.
 func post[P any](ctx context.Context, c *Client, method string, params P) (io.ReadCloser, error) {
-	body, err := json.Marshal(request[P]{"2.0", 1, method, params})
+	body, length, err := requestBody(method, params)
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+"/api/v1/rpc", bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+"/api/v1/rpc", body)
 	if err != nil {
 		return nil, err
 	}
+	req.ContentLength = length
 	req.Header.Set("Content-Type", "application/json")
 	resp, err := c.http.Do(req)
 	if err != nil {

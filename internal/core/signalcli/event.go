@@ -1,6 +1,7 @@
 package signalcli
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -57,8 +58,10 @@ type Typing struct {
 
 // parseEvent translates the data of one stream event.
 func parseEvent(data []byte) (Event, error) {
+	// A decoded item takes far more than its JSON, and no envelope that Signal carries has so many.
+	const maxItems = 50_000
 	var p payload
-	if json.Unmarshal(data, &p) != nil || (p.Envelope == nil && p.Exception == nil) {
+	if bytes.Count(data, []byte("},{")) > maxItems || json.Unmarshal(data, &p) != nil || (p.Envelope == nil && p.Exception == nil) {
 		return Event{}, errMalformed
 	}
 	e := Event{Account: channels.Person{Number: p.Account}}

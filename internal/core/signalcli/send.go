@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
 	"signal-mcpl/markdown"
 )
@@ -104,9 +105,8 @@ const MaxInlineBytes = 2000
 
 // Outgoing is a message to send.
 type Outgoing struct {
-	Body markdown.Text
-	// Files are data URIs.
-	Files []string
+	Body  markdown.Text
+	Files []attachments.File
 	// VoiceNote marks the one file as spoken. A daemon before 0.14.2 ignores it.
 	VoiceNote bool
 	Quote     *channels.Quote
@@ -118,10 +118,10 @@ type Outgoing struct {
 func (c *Client) Send(ctx context.Context, to Target, m Outgoing) (Sent, error) {
 	params := struct {
 		targetParams
+		upload
 		Message        string             `json:"message"`
 		Styles         []string           `json:"textStyle,omitempty"`
 		Mentions       []string           `json:"mention,omitempty"`
-		Files          []string           `json:"attachment,omitempty"`
 		VoiceNote      bool               `json:"voiceNote,omitempty"`
 		Replaces       channels.Timestamp `json:"editTimestamp,omitempty"`
 		QuoteTimestamp channels.Timestamp `json:"quoteTimestamp,omitempty"`
@@ -129,7 +129,7 @@ func (c *Client) Send(ctx context.Context, to Target, m Outgoing) (Sent, error) 
 		QuoteMessage   string             `json:"quoteMessage,omitempty"`
 		QuoteStyles    []string           `json:"quoteTextStyle,omitempty"`
 		QuoteMentions  []string           `json:"quoteMention,omitempty"`
-	}{targetParams: c.to(to), Message: m.Body.Plain, Files: m.Files, VoiceNote: m.VoiceNote, Replaces: m.Replaces}
+	}{targetParams: c.to(to), Message: m.Body.Plain, upload: upload{m.Files}, VoiceNote: m.VoiceNote, Replaces: m.Replaces}
 	params.Styles, params.Mentions = rangeParams(m.Body)
 	if q := m.Quote; q != nil {
 		params.QuoteTimestamp, params.QuoteAuthor, params.QuoteMessage = q.Timestamp, q.Author, q.Body.Plain

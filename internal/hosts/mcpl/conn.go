@@ -221,6 +221,7 @@ func (c *Conn) Write(_ context.Context, message jsonrpc.Message) error {
 	if response, ok := message.(*jsonrpc.Response); ok {
 		defer c.count(-1)
 		defer c.openGate(func(id jsonrpc.ID) bool { return id == response.ID })
+		FreeCopies(len(response.Result))
 	}
 	frame, err := jsonrpc.EncodeMessage(message)
 	if err != nil {

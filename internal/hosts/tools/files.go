@@ -15,6 +15,7 @@ import (
 	"signal-mcpl/internal/core/enrich"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/signalcli"
+	"signal-mcpl/internal/hosts/mcpl"
 )
 
 func (s *Set) fileTools() []tool {
@@ -64,7 +65,12 @@ func (s *Set) getAttachment(ctx context.Context, _ *request, args attachmentArgs
 
 // wholeAttachment returns a file as the kind of content that suits its type.
 func (s *Set) wholeAttachment(ctx context.Context, chat channels.ID, id channels.Timestamp, args attachmentArgs) (*result, error) {
-	file, data, err := s.agent.Attachment(ctx, chat, id, args.Index)
+	file, data, release, err := s.agent.Attachment(ctx, chat, id, args.Index)
+	size := len(data)
+	context.AfterFunc(ctx, func() { // the SDK ends it once the result is written
+		mcpl.FreeCopies(size)
+		release()
+	})
 	if err != nil {
 		return nil, err
 	}
