@@ -40,7 +40,7 @@ func TestLaterEditsNeitherWakeACoalescingHostNorTakeItsWakeAway(t *testing.T) {
 		check := func(message int64, text string, wakes, replaces bool) {
 			got := b.Hear(GroupEdit(SenderA, message, text))
 			assert.Equal(t, wakes, wakesHost(got), text)
-			assert.Equal(t, replaces, got.Coalesce != nil, text)
+			assert.Equal(t, replaces, strings.HasSuffix(got.Coalesce.Key, ID(message)), text)
 		}
 		forgot := b.Written(signalsim.GroupText(SenderA, GroupOne, "what time is it"))
 		chatter := b.Written(signalsim.GroupText(SenderA, GroupOne, "nice wether"))

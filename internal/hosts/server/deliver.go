@@ -28,6 +28,7 @@ type channelHost struct {
 	labels      map[channels.ID]string // of the registered channels
 	registering map[channels.ID]*registration
 	closed      map[channels.ID]*closedChannel
+	apart       []string // keys of the messages whose edits went apart from them
 	// These are the ends of the policies under which the host refused a method.
 	incomingDenied, pushDenied <-chan struct{}
 }
@@ -86,6 +87,9 @@ func (h *channelHost) Deliver(ctx context.Context, deliveries []delivery.Message
 	}
 	if !answered { // a postponed chat is offered again without the others
 		return slices.Repeat([]delivery.Result{{Status: delivery.Postponed, RetryAfter: time.Millisecond}}, len(deliveries)), nil
+	}
+	if err := h.retractApart(ctx, deliveries); err != nil {
+		return nil, err
 	}
 	isRefused := func(d delivery.Message) bool { _, no := refused[d.Channel]; return no }
 	var results []mcpl.Result
@@ -155,6 +159,9 @@ func (h *channelHost) messages(deliveries []delivery.Message) []mcpl.Message {
 		messages[i] = message(d)
 		if coalesces {
 			messages[i].Coalesce = coalesce(d, messages[i].Content)
+		}
+		if d.Apart && messages[i].Coalesce != nil {
+			messages[i].Coalesce.Initial = h.noteApart(d)
 		}
 	}
 	return messages

@@ -154,3 +154,26 @@ func TestEveryRequestIsAnswered(t *testing.T) {
 		assert.NoError(t, b.Request(b.Ctx, "ping", nil, nil))
 	})
 }
+
+func TestDeletionTakesBackAnEditThatWentApart(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_WAKE_WORDS": "robot"}, Host: &hostsim.AgentFramework})
+		sent := b.Written(signalsim.GroupText(SenderA, GroupOne, "what time is it"))
+		for _, text := range []string{"robot, what time is it?", "robot, what day is it?", "robot, what year is it?"} {
+			b.Hear(GroupEdit(SenderA, sent, text))
+		}
+
+		b.Signal.Emit(signalsim.Message{From: SenderA, Group: GroupOne.ID, Delete: sent})
+
+		var got []hostsim.Coalesce
+		events := map[string]bool{}
+		for _, d := range b.AwaitCount(6) {
+			got, events[d.EventID] = append(got, *d.Coalesce), true
+		}
+		key, edits := got[0].Key, got[0].Key+":edits"
+		assert.Equal(t, []hostsim.Coalesce{
+			{Key: key, Initial: true}, {Key: key}, {Key: edits, Initial: true}, {Key: edits}, {Key: edits, Retract: true}, {Key: key, Retract: true},
+		}, got)
+		assert.Len(t, events, 6)
+	})
+}

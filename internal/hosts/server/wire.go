@@ -97,8 +97,11 @@ func coalesce(d delivery.Message, content []mcpl.Block) *mcpl.Coalesce {
 	if len(content) > 1 && size > maxCoalescedBytes {
 		return nil
 	}
-	if d.Apart || (d.Kind != channels.KindMessage && d.Kind != channels.KindEdit && d.Kind != channels.KindDelete) {
+	if d.Kind != channels.KindMessage && d.Kind != channels.KindEdit && d.Kind != channels.KindDelete {
 		return nil
+	}
+	if d.Apart {
+		return &mcpl.Coalesce{Key: d.Key() + apartSuffix}
 	}
 	return &mcpl.Coalesce{Key: d.Key(), Initial: d.Kind == channels.KindMessage, Retract: d.Kind == channels.KindDelete}
 }
