@@ -58,9 +58,13 @@ func LookalikeKey(name string) string {
 	return strings.Map(visibleOnly, strings.ReplaceAll(strings.ToLower(norm.NFKD.String(key)), "i", "l"))
 }
 
+// blanks are letters and symbols that show nothing, or only stretch a word: the tatweel of Arabic and of N'Ko,
+// a Braille cell without dots, the place of an object, two blank hieroglyphs and a note without a head.
+const blanks = "\u0640\u07fa\u2800\ufffc\U00013441\U00013442\U0001d159"
+
 func visibleOnly(r rune) rune {
-	const blankBraille = '\u2800'
-	if unicode.In(r, unicode.L, unicode.N, unicode.So) && r != blankBraille && !unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r) {
+	if unicode.In(r, unicode.L, unicode.N, unicode.So) && !strings.ContainsRune(blanks, r) &&
+		!unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r) {
 		return r
 	}
 	return -1

@@ -18,7 +18,7 @@ const agentName = "You"
 var noteOpenings = []string{
 	"attachment not bridged", "caption", "deleted", "edited", "file", "from this account", "guest", "id", "image attached",
 	"link preview", "missed", "missed call", "no text", "no transcript", "payment notice", "pin", "poll", "reaction", "reactions",
-	"reminder", "sent", "story", "timer", "withheld", "reply to",
+	"reminder", "sent", "story", "timer", "withheld", "reply to", "cut", "the host refused", "nextAfter", "nextBefore",
 	"safety number", "shared contact", "sticker", "the quoted message", "the rest of this", "transcript", "view once",
 }
 

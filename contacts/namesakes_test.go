@@ -23,6 +23,7 @@ func disguise(random *rand.Rand, name string) string {
 		func(s string) string { return strings.Repeat(":", 64) + s },
 		func(s string) string { return strings.Repeat("︓\u200b", 40) + s },
 		func(s string) string { return s + "\u2800\u3164." },
+		func(s string) string { return s + "\u0640\ufffc\U00013441\U0001d159" },
 		func(s string) string { return "【" + s + "】\u202e" },
 		strings.NewReplacer("a", "а", "e", "е", "o", "ο", "A", "Α").Replace,
 		strings.NewReplacer("l", "I", "m", "rn", "0", "O").Replace,
@@ -38,7 +39,7 @@ func disguise(random *rand.Rand, name string) string {
 func TestNoTwoSendersReadTheSameAndNoneAsTheBridge(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	names := []string{"Mila Amo", "", "You", "me", "someone", "a11ce000", strings.Repeat("long ", 20)}
-	groups := []string{"Choir", "reaction", "reply to Mila", "edited", "id 1"}
+	groups := []string{"Choir", "reaction", "reply to Mila", "edited", "id 1", "cut", "the host refused the images"}
 	for range 300 {
 		dir, base := contacts.NewDirectory(contacts.Policy{}, nil), names[random.IntN(len(names))]
 		title := groups[random.IntN(len(groups))]
