@@ -53,8 +53,9 @@ func TestReadingAQueueCostsNothingForWhatItPassesOver(t *testing.T) {
 			_, burstErr := l.Burst(tc.reading, busy)
 			_, missedErr := l.Missed(quiet)
 			_, lapseErr := l.NextLapse()
+			_, receiversErr := log.Receivers() // an empty wait says if there are none
 			next, err := l.Next(tc.reading, tc.chats, 0, 1)
-			require.NoError(t, errors.Join(err, chatsErr, burstErr, missedErr, lapseErr))
+			require.NoError(t, errors.Join(err, chatsErr, burstErr, missedErr, lapseErr, receiversErr))
 			require.Len(t, next, 1)
 			require.NoError(t, l.Announced(quiet, []int64{next[0].Seq}))
 			_, err = l.SettleAnnounced(quiet, true)

@@ -70,7 +70,7 @@ func (l *Log) Status() (Status, error) {
 	return read(l.db, func(t *tx) Status {
 		return Status{
 			Entries:   value[int](t, "SELECT entries FROM accounts WHERE id = ?", l.account),
-			Receivers: value[int](t, "SELECT count(*) FROM processes WHERE account = ? AND receiving", l.account),
+			Receivers: l.receivers(t),
 			Consumers: collect(t.rows(`SELECT name, last_seen,
 				(SELECT count(*) FROM queue WHERE consumer = consumers.id AND state NOT IN ('aside', 'unheard')),
 				(SELECT count(*) FROM queue WHERE consumer = consumers.id AND state = 'aside'),
@@ -89,6 +89,18 @@ func (l *Log) Status() (Status, error) {
 			Counts: l.counts(t),
 		}
 	})
+}
+
+// Receivers is that count of [Log.Status] alone, whose cost doesn't grow with the queues.
+func (l *Log) Receivers() (int, error) {
+	if _, err := l.db.RemoveDeadProcesses(); err != nil {
+		return 0, err
+	}
+	return read(l.db, l.receivers)
+}
+
+func (l *Log) receivers(t *tx) int {
+	return value[int](t, "SELECT count(*) FROM processes WHERE account = ? AND receiving", l.account)
 }
 
 func (l *Log) counts(t *tx) []Count {

@@ -16,6 +16,10 @@ const (
 	registerPage = 200
 	// registerWait is how long anything but a chat's own messages waits for the host's answer about it.
 	registerWait = 250 * time.Millisecond
+	// A pass over the chats reads them all, so the changes that follow one share the next,
+	// after restPerChat for each. A message registers its own chat, and doesn't wait.
+	restPerChat = 250 * time.Microsecond
+	maxRest     = 5 * time.Second
 )
 
 // A registration is a channels/register request. Its results are set once answered is closed.
@@ -139,8 +143,10 @@ func (h *channelHost) keepRegistered(ctx context.Context) {
 			h.change(ctx, renamed, nil)
 		}
 		h.change(ctx, nil, h.forgetGone())
+		rested := time.Now().Add(min(time.Duration(len(chats))*restPerChat, maxRest))
 		select {
 		case <-changed:
+			async.Sleep(ctx, time.Until(rested))
 		case <-policy.Replaced():
 		case <-ctx.Done():
 			return

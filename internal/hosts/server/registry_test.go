@@ -2,6 +2,8 @@ package server_test
 
 import (
 	"bytes"
+	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -51,4 +53,24 @@ func TestUnansweredRegistrationHoldsUpNoOtherChat(t *testing.T) {
 			assert.Equal(t, dropped, conn.dropped.Load(), "it isn't asked again and again")
 		})
 	}
+}
+
+func TestNewChatsShareAPassOverManyChannelsAndMessagesDoNotWaitForIt(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		w := NewWorld(t)
+		var entries []string
+		for i := range 2000 {
+			entries = append(entries, fmt.Sprintf(`"00000000-0000-4000-8000-%012d": "Person %[1]d"`, i+1))
+		}
+		b := w.Start(Setup{Env: Settings{"SIGNAL_CONTACTS_FILE": w.WriteFile("contacts.json", "{"+strings.Join(entries, ",")+"}")}})
+		b.Send(SenderA.UUID, "hello")
+		b.AwaitChannel(DM(SenderA))
+		passed := time.Now()
+
+		b.Hear(signalsim.Text(SenderB, "hello"))
+		assert.Less(t, time.Since(passed), 100*time.Millisecond)
+		b.Send(SenderC.UUID, "hello")
+		b.AwaitChannel(DM(SenderC))
+		assert.GreaterOrEqual(t, time.Since(passed), 400*time.Millisecond)
+	})
 }

@@ -100,7 +100,7 @@ func (s *Set) whyEmpty(lease delivery.Lease) string {
 	if lease.Rival {
 		return "Another session gets the Signal messages under this consumer name, until it ends. Leave them to it."
 	}
-	if report, err := s.Core.Report(); err == nil && report.Receivers == 0 {
+	if receivers, err := s.Core.Accounts.Log().Receivers(); err == nil && receivers == 0 {
 		return "Nothing arrived, and nothing can while the bridge has no stream from the daemon. Call again, and tell the operator if it lasts."
 	}
 	return "Nothing arrived. Call again to go on waiting."
