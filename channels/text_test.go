@@ -77,6 +77,8 @@ func FuzzText(f *testing.F) {
 				require.NotContains(t, text, "\n")
 				continue
 			}
+			// The only brackets in a note are those that the bridge adds to the quoted author's name.
+			text = strings.Replace(text, "\n[reply to "+reader.Name(channels.Direct(m.Author)), "\n[reply to ", 1)
 			require.Regexp(t, `^.+(\n  .*)*(\n\[[^\[\]\n]+\]){6}$`, text)
 		}
 	})
