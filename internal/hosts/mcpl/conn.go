@@ -37,6 +37,7 @@ type Conn struct {
 	toSDK    chan jsonrpc.Message
 	hungUp   chan struct{}
 	writing  sync.Mutex
+	large    *largeRequests
 
 	mu         sync.Mutex
 	peer       Peer
@@ -58,7 +59,7 @@ type gate struct {
 func NewConn(frames Frames, sets []FeatureSet) *Conn {
 	c := &Conn{
 		frames: frames, sets: sets, routes: map[string]route{}, watchers: map[string]func(json.RawMessage){},
-		toSDK: make(chan jsonrpc.Message), hungUp: make(chan struct{}),
+		toSDK: make(chan jsonrpc.Message), hungUp: make(chan struct{}), large: newLargeRequests(),
 		policy: Policy{sets: sets, replaced: make(chan struct{})},
 		calls:  map[jsonrpc.ID]chan *jsonrpc.Response{},
 	}
@@ -116,6 +117,7 @@ func (c *Conn) dispatch(frame []byte) {
 	case *jsonrpc.Request:
 		if message.IsCall() {
 			c.count(1)
+			c.large.admit(c.ctx, message.ID, size)
 		}
 		if !c.serve(message) {
 			c.forwardRequest(message)
@@ -220,6 +222,7 @@ func (c *Conn) Read(ctx context.Context) (jsonrpc.Message, error) {
 func (c *Conn) Write(_ context.Context, message jsonrpc.Message) error {
 	if response, ok := message.(*jsonrpc.Response); ok {
 		defer c.count(-1)
+		defer c.large.answered(response.ID)
 		defer c.openGate(func(id jsonrpc.ID) bool { return id == response.ID })
 		FreeCopies(len(response.Result))
 	}
