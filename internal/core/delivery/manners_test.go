@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -24,16 +25,24 @@ type wakingHost func() []string
 func onEveryHost(t *testing.T, env Settings, test func(t *testing.T, b *Bridge, wakes wakingHost), world ...func(*signalsim.Options)) {
 	t.Helper()
 	FakeClockRun(t, "push", func(t *testing.T) {
+		var mu sync.Mutex
 		var wakes []string
 		var last time.Time
 		b := NewWorld(t, world...).Allow(time.Hour).Start(Setup{Env: env, Host: &hostsim.Plugin, Script: func(d hostsim.Delivery) hostsim.Verdict {
+			mu.Lock()
+			defer mu.Unlock()
 			if !time.Now().Equal(last) {
 				wakes, last = append(wakes, ""), time.Now()
 			}
 			wakes[len(wakes)-1] += d.Text()
 			return hostsim.Accept()
 		}})
-		test(t, b, func() []string { synctest.Wait(); return wakes })
+		test(t, b, func() []string {
+			synctest.Wait()
+			mu.Lock()
+			defer mu.Unlock()
+			return slices.Clone(wakes)
+		})
 	})
 	FakeClockRun(t, "wait", func(t *testing.T) {
 		b := NewWorld(t, world...).Allow(time.Hour).StartPulling(env)

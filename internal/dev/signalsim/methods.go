@@ -51,6 +51,7 @@ func (c *call) block(limit time.Duration, ready func() bool) {
 	defer cancel()
 	c.mu.Unlock()
 	defer c.mu.Lock()
+	c.update(func() {}) // a test may be waiting for the call to get this far
 	_ = c.await(ctx, ready)
 }
 
