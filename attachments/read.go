@@ -47,29 +47,50 @@ func (d Dir) Read(id string, limit int64) ([]byte, error) {
 // so a caller learns nothing about the rest of the disk. An empty file is refused, and one
 // of more than limit bytes gives [ErrTooLarge].
 func ReadWithin(dirs []string, path string, limit int64) (File, error) {
-	if len(dirs) == 0 {
-		return File{}, errors.New("files can't be sent by path: the operator has allowed no folder")
+	file, size, err := openWithin(dirs, path, limit)
+	if err != nil {
+		return File{}, err
 	}
-	allowed := strings.Join(dirs, ", ")
-	if !filepath.IsAbs(path) {
-		return File{}, fmt.Errorf("%q is not an absolute path: give the full path of a file inside %s", path, allowed)
-	}
-	dir, name, ok := locate(dirs, path)
-	if !ok {
-		return File{}, fmt.Errorf("%q is not a file in an allowed folder: check the name, or copy the file into %s", path, allowed)
-	}
-	data, err := readInRoot(dir, name, limit)
+	data, err := readAndClose(file, size)
 	if err != nil {
 		return File{}, fmt.Errorf("can't send %q: %w", path, err)
-	}
-	if len(data) == 0 {
-		return File{}, fmt.Errorf("can't send %q: the file is empty", path)
 	}
 	return File{Name: filepath.Base(path), MIME: Sniff(data), Data: data}, nil
 }
 
+// SizeWithin returns how many bytes [ReadWithin] would read, or its error, without reading them.
+func SizeWithin(dirs []string, path string, limit int64) (int64, error) {
+	file, size, err := openWithin(dirs, path, limit)
+	if err != nil {
+		return 0, err
+	}
+	return size, file.Close()
+}
+
+func openWithin(dirs []string, path string, limit int64) (*os.File, int64, error) {
+	if len(dirs) == 0 {
+		return nil, 0, errors.New("files can't be sent by path: the operator has allowed no folder")
+	}
+	allowed := strings.Join(dirs, ", ")
+	if !filepath.IsAbs(path) {
+		return nil, 0, fmt.Errorf("%q is not an absolute path: give the full path of a file inside %s", path, allowed)
+	}
+	dir, name, ok := locate(dirs, path)
+	if !ok {
+		return nil, 0, fmt.Errorf("%q is not a file in an allowed folder: check the name, or copy the file into %s", path, allowed)
+	}
+	file, size, err := openInRoot(dir, name, limit)
+	if err == nil && size == 0 {
+		err = errors.Join(errors.New("the file is empty"), file.Close())
+	}
+	if err != nil {
+		return nil, 0, fmt.Errorf("can't send %q: %w", path, err)
+	}
+	return file, size, nil
+}
+
 // locate finds the folder that holds path, and its name there. The answer may be stale by
-// the time it is used; it is readInRoot that keeps the read inside the folder.
+// the time it is used; it is openInRoot that keeps the read inside the folder.
 func locate(dirs []string, path string) (dir, name string, ok bool) {
 	// Cleaned first, or "/elsewhere/x/../../allowed/file" would tell whether x exists.
 	target, err := filepath.EvalSymlinks(filepath.Clean(path))
@@ -94,29 +115,42 @@ func locate(dirs []string, path string) (dir, name string, ok bool) {
 }
 
 func readInRoot(dir, name string, limit int64) ([]byte, error) {
-	root, err := os.OpenRoot(dir)
+	file, size, err := openInRoot(dir, name, limit)
 	if err != nil {
 		return nil, err
+	}
+	return readAndClose(file, size)
+}
+
+// openInRoot opens a regular file, and returns its size.
+func openInRoot(dir, name string, limit int64) (*os.File, int64, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, 0, err
 	}
 	defer root.Close()
 
 	// Without O_NONBLOCK, opening a FIFO waits for a writer.
 	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	defer file.Close()
-
 	info, err := file.Stat()
 	switch {
 	case err != nil:
-		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, errors.New("not a regular file")
+		err = errors.New("not a regular file")
 	case info.Size() > limit:
-		return nil, fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, info.Size(), limit)
+		err = fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, info.Size(), limit)
+	default:
+		return file, info.Size(), nil
 	}
-	data := make([]byte, info.Size())
+	return nil, 0, errors.Join(err, file.Close())
+}
+
+func readAndClose(file *os.File, size int64) ([]byte, error) {
+	defer file.Close()
+	data := make([]byte, size)
 	if _, err := io.ReadFull(file, data); err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"signal-mcpl/internal/core/schedule"
 	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/internal/core/store"
+	"signal-mcpl/internal/hosts/mcpl"
 	"signal-mcpl/internal/hosts/server"
 	"signal-mcpl/internal/hosts/tools"
 	"signal-mcpl/internal/operator/config"
@@ -49,6 +50,7 @@ type App struct {
 	version   string
 	consent   *consent.Service
 	scheduler *schedule.Scheduler
+	frames    *mcpl.FrameMemory
 	closeLog  func() error
 }
 
@@ -81,6 +83,7 @@ func Open(process Options) (*App, error) {
 	c.Supervise(supervisor)
 	live := func() bool { return c.Inbound.Stream().Live }
 	return &App{
+		frames:    mcpl.NewFrameMemory(),
 		version:   process.Version,
 		Config:    settings,
 		Logger:    logger,
@@ -146,7 +149,7 @@ func (a *App) announce() {
 
 func (a *App) serverOptions() server.Options {
 	return server.Options{
-		Version: a.version, Consumer: a.Config.ConsumerFor, Logger: a.Logger,
+		Version: a.version, Consumer: a.Config.ConsumerFor, Logger: a.Logger, Memory: a.frames,
 		Tools: tools.Options{
 			Core: a.Core, Consent: a.consent, Scheduler: a.scheduler, Health: a.Monitor,
 			SendDirs: a.Config.SendDirs, Only: a.Config.Tools, Zone: a.Config.Zone(),

@@ -3,6 +3,8 @@ package consent
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,7 +27,9 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 	p.Action = asShown(p.Action)
 	content := p.Action
 	content.Phone = false // the same call is the same whichever process renders it
-	wanted := card{Agent: p.Agent, To: p.To, Summary: summary(p), Digest: digest(content)}
+	sum := sha256.New()
+	content.Digest(sum)
+	wanted := card{Agent: p.Agent, To: p.To, Summary: summary(p), Digest: hex.EncodeToString(sum.Sum(nil))}
 	type review struct {
 		card                     cardRecord
 		approved, added, unshown bool

@@ -194,8 +194,8 @@ func (s *Service) wait(ctx context.Context, changed <-chan struct{}) bool {
 }
 
 // digest is the same for the same call made again.
-func digest[T any](call T) string {
+func digest(call []string) string {
 	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode(call) // calls are plain structs, which always encode
+	_ = json.NewEncoder(hash).Encode(call) // strings always encode
 	return hex.EncodeToString(hash.Sum(nil))
 }

@@ -71,6 +71,6 @@ func TestUnansweredRequestsAndHangingCallsHoldUpNoOtherChat(t *testing.T) {
 		b.AwaitReceipt(b.Signal.Emit(signalsim.Text(SenderA, "quick")))
 		assert.Less(t, time.Since(began), time.Second)
 		b.Send(SenderA.UUID, "the answer")
-		assert.Less(t, time.Since(began), 4*time.Second)
+		assert.Less(t, time.Since(began), 2*time.Second)
 	})
 }

@@ -26,7 +26,7 @@ type copyOf struct {
 // lasts until m is erased or the enricher is closed. Errors are fit to be shown to an agent.
 func (e *Enricher) CopyFile(ctx context.Context, view access.View, m channels.Message, file channels.Attachment) (channels.Attachment, string, error) {
 	data, memory, err := e.fetchWhole(ctx, view, &file)
-	defer memory.release()
+	defer memory.Release()
 	if err != nil {
 		return file, "", err
 	}

@@ -12,6 +12,7 @@ import (
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/logging"
 )
 
@@ -43,8 +44,8 @@ type Enricher struct {
 	logger  *logging.Logger
 
 	// fileBytes and decodedBytes count memory; the other two count programs.
-	fileBytes, decodedBytes budget
-	transcripts, documents  budget
+	fileBytes, decodedBytes async.Budget
+	transcripts, documents  async.Budget
 	folder                  workFolder
 
 	// lifetime is the context of work that outlives the call that started it.
@@ -62,8 +63,8 @@ func New(options Options, logger *logging.Logger) *Enricher {
 	lifetime, stop := context.WithCancel(context.Background())
 	return &Enricher{
 		options: options, logger: logger, lifetime: lifetime, stop: stop,
-		fileBytes: budget{total: fileBudget}, decodedBytes: budget{total: attachments.MaxDecodedBytes + 2*scalingBytes},
-		transcripts: budget{total: programsAtOnce}, documents: budget{total: programsAtOnce},
+		fileBytes: async.Budget{Total: fileBudget}, decodedBytes: async.Budget{Total: attachments.MaxDecodedBytes + 2*scalingBytes},
+		transcripts: async.Budget{Total: programsAtOnce}, documents: async.Budget{Total: programsAtOnce},
 		folder:   workFolder{parent: options.WorkDir},
 		textJobs: map[string]*textJob{}, copies: map[string]copyOf{},
 	}
@@ -109,7 +110,7 @@ func (e *Enricher) CompleteForHistory(ctx context.Context, view access.View, m *
 func (e *Enricher) completeText(ctx context.Context, view access.View, m *channels.Message) {
 	file := *m.LongText
 	whole, memory, err := e.fetch(ctx, view, file, maxLongTextBytes)
-	defer memory.release()
+	defer memory.Release()
 	if err != nil || int64(len(whole)) < max(file.Size, int64(len(m.Body.Plain))) {
 		m.Body = m.Body.Clamp()
 		return

@@ -14,6 +14,7 @@ import (
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/signalcli"
 )
 
@@ -39,7 +40,7 @@ func overLimit(limit int64) error { return fmt.Errorf("the file is over the limi
 
 // fetch reads a received file from the daemon's folder or, failing that, from the
 // daemon. The share is the memory that it takes, and is to be released even after an error.
-func (e *Enricher) fetch(ctx context.Context, view access.View, file channels.Attachment, limit int64) ([]byte, *share, error) {
+func (e *Enricher) fetch(ctx context.Context, view access.View, file channels.Attachment, limit int64) ([]byte, *async.Share, error) {
 	if file.Sticker {
 		limit = maxStickerBytes
 	}
@@ -48,10 +49,10 @@ func (e *Enricher) fetch(ctx context.Context, view access.View, file channels.At
 	}
 	data, memory, err := e.readLocal(ctx, file, limit)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		memory.release()
+		memory.Release()
 		data, memory, err = e.download(ctx, view, file, limit)
 	}
-	memory.resize(costOf(file, int64(len(data))))
+	memory.Resize(costOf(file, int64(len(data))))
 	switch {
 	case errors.Is(err, attachments.ErrTooLarge) || int64(len(data)) > limit:
 		err = overLimit(limit)
@@ -65,7 +66,7 @@ func (e *Enricher) fetch(ctx context.Context, view access.View, file channels.At
 }
 
 // fetchWhole is fetch for a file that is useless in part. It describes the file by its bytes.
-func (e *Enricher) fetchWhole(ctx context.Context, view access.View, file *channels.Attachment) ([]byte, *share, error) {
+func (e *Enricher) fetchWhole(ctx context.Context, view access.View, file *channels.Attachment) ([]byte, *async.Share, error) {
 	data, memory, err := e.fetch(ctx, view, *file, maxSourceBytes)
 	if err != nil {
 		return nil, memory, err
@@ -88,17 +89,17 @@ func costOf(file channels.Attachment, size int64) int64 {
 }
 
 // reserve takes the memory for a file. The daemon cuts a file to its declared size.
-func (e *Enricher) reserve(ctx context.Context, file channels.Attachment, limit int64) (*share, error) {
+func (e *Enricher) reserve(ctx context.Context, file channels.Attachment, limit int64) (*async.Share, error) {
 	ctx, cancel := context.WithTimeout(ctx, memoryTimeout)
 	defer cancel()
-	memory, err := e.fileBytes.take(ctx, costOf(file, cmp.Or(max(file.Size, 0), limit)))
+	memory, err := e.fileBytes.Take(ctx, costOf(file, cmp.Or(max(file.Size, 0), limit)))
 	if err != nil {
 		return nil, errBusy
 	}
 	return memory, nil
 }
 
-func (e *Enricher) readLocal(ctx context.Context, file channels.Attachment, limit int64) ([]byte, *share, error) {
+func (e *Enricher) readLocal(ctx context.Context, file channels.Attachment, limit int64) ([]byte, *async.Share, error) {
 	if file.Sticker {
 		return nil, nil, fs.ErrNotExist
 	}
@@ -111,7 +112,7 @@ func (e *Enricher) readLocal(ctx context.Context, file channels.Attachment, limi
 }
 
 // download takes memory only once the daemon answers, so that a wait for it costs other chats nothing.
-func (e *Enricher) download(ctx context.Context, view access.View, file channels.Attachment, limit int64) ([]byte, *share, error) {
+func (e *Enricher) download(ctx context.Context, view access.View, file channels.Attachment, limit int64) ([]byte, *async.Share, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	timeout := time.AfterFunc(fetchTimeout, cancel)

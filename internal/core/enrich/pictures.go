@@ -9,6 +9,7 @@ import (
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/internal/core/store"
 )
@@ -28,7 +29,7 @@ var errDied = errors.New("the bridge died while working on it, and won't try aga
 // became of each file. It looks into all of them, since any may be an image or
 // a voice note under another name. The pictures count against the budget for files until release is called.
 func (e *Enricher) Images(ctx context.Context, view access.View, m *channels.Message) (images []attachments.File, release func()) {
-	var held []*share
+	var held []*async.Share
 	room := maxImageBytesPerMessage
 	files := m.Files()
 	for i, file := range files {
@@ -45,11 +46,11 @@ func (e *Enricher) Images(ctx context.Context, view access.View, m *channels.Mes
 			images, held = append(images, attachments.File{MIME: file.MIME, Data: data}), append(held, memory)
 			continue
 		}
-		memory.release()
+		memory.Release()
 	}
 	return images, func() {
 		for _, memory := range held {
-			memory.release()
+			memory.Release()
 		}
 	}
 }
@@ -61,10 +62,10 @@ func (e *Enricher) LoadFile(
 	ctx context.Context, view access.View, chat channels.ID, file channels.Attachment,
 ) (_ channels.Attachment, data []byte, release func(), err error) {
 	data, memory, err := e.load(ctx, view, chat, &file, e.options.ImageBytes)
-	return file, data, memory.release, err
+	return file, data, memory.Release, err
 }
 
-func (e *Enricher) load(ctx context.Context, view access.View, chat channels.ID, file *channels.Attachment, imageBytes int) ([]byte, *share, error) {
+func (e *Enricher) load(ctx context.Context, view access.View, chat channels.ID, file *channels.Attachment, imageBytes int) ([]byte, *async.Share, error) {
 	limit := int64(signalcli.MaxFileBytes)
 	if file.IsImage() {
 		limit = maxSourceBytes
@@ -79,7 +80,7 @@ func (e *Enricher) load(ctx context.Context, view access.View, chat channels.ID,
 		if err == nil {
 			file.MIME, file.Size = image.MIME, int64(len(image.Data))
 			file.Shown, file.Remark = true, changeRemark(image)
-			memory.resize(file.Size)
+			memory.Resize(file.Size)
 			return image.Data, memory, nil
 		}
 		file.Remark = err.Error()
@@ -105,11 +106,11 @@ func (e *Enricher) picture(
 			return image, err
 		}
 	}
-	memory, err := e.decodedBytes.take(ctx, cost+min(scalingBytes, 8*cost+scalingBytes/4))
+	memory, err := e.decodedBytes.Take(ctx, cost+min(scalingBytes, 8*cost+scalingBytes/4))
 	if err != nil {
 		return image, err
 	}
-	defer memory.release()
+	defer memory.Release()
 
 	// A container that runs out of memory may lose all of its processes.
 	if cost > riskyBytes {

@@ -94,7 +94,7 @@ func (e *Enricher) ReadText(
 // words returns the words of a file; of a PDF, no more than limit bytes.
 func (e *Enricher) words(ctx context.Context, view access.View, file *channels.Attachment, encoding string, limit int) ([]byte, error) {
 	data, memory, err := e.fetchWhole(ctx, view, file)
-	defer memory.release()
+	defer memory.Release()
 	switch {
 	case err != nil:
 		return nil, err
@@ -117,7 +117,7 @@ func (e *Enricher) words(ctx context.Context, view access.View, file *channels.A
 		return nil, err
 	}
 	defer remove()
-	memory.release()
+	memory.Release()
 	if isRecording(file.MIME) {
 		return e.transcribe(ctx, path, file.Size)
 	}
@@ -125,11 +125,11 @@ func (e *Enricher) words(ctx context.Context, view access.View, file *channels.A
 }
 
 func (e *Enricher) readPDF(ctx context.Context, path string, limit int) ([]byte, error) {
-	turn, err := e.documents.take(ctx, 1)
+	turn, err := e.documents.Take(ctx, 1)
 	if err != nil {
 		return nil, err
 	}
-	defer turn.release()
+	defer turn.Release()
 	converter := PDFConverter.with("-enc", "UTF-8", path, "-")
 	converter.maxOutput = limit
 	text, err := converter.run(ctx)

@@ -48,11 +48,11 @@ func (t Transcriber) prepare(name string, data []byte) (string, []byte) {
 }
 
 func (e *Enricher) transcribe(ctx context.Context, path string, size int64) ([]byte, error) {
-	turn, err := e.transcripts.take(ctx, 1)
+	turn, err := e.transcripts.Take(ctx, 1)
 	if err != nil {
 		return nil, err
 	}
-	defer turn.release()
+	defer turn.Release()
 
 	var text []byte
 	t, timeout := e.options.Transcriber, min(transcribeTime+time.Duration(size)*transcribeByteTime, maxTranscribeTime)

@@ -16,7 +16,7 @@ type Verb string
 
 // The verbs, with the fields of [Action] that each uses.
 const (
-	Send   Verb = "send"   // Text, Files, and Target to reply to
+	Send   Verb = "send"   // Text, Files, Sources, and Target to reply to
 	React  Verb = "react"  // Target, TargetAuthor, Emoji, Remove
 	Edit   Verb = "edit"   // Target, Text
 	Delete Verb = "delete" // Target
@@ -46,6 +46,8 @@ type Action struct {
 	// Text is Markdown, where it is a message.
 	Text  string             `json:"text,omitempty"`
 	Files []attachments.File `json:"files,omitempty"`
+	// Sources are further files, after those.
+	Sources []Source `json:"-"`
 	// Phone renders Text as [markdown.ParsePhone] does, instead of [markdown.Parse].
 	Phone bool `json:"phone,omitempty"`
 	// Target is the id of the message acted on.

@@ -15,8 +15,8 @@ import (
 const (
 	// callTimeout is a little under the minute after which hosts give up.
 	callTimeout = 50 * time.Second
-	// The daemon gets one send at a time, but none waits for its turn longer than this.
-	slowCall = 3 * time.Second
+	// The daemon gets one lookup and one send at a time, but no chat waits for another's longer than this.
+	slowCall = time.Second
 	// A rate limit up to maxPauseWait is waited out; a longer one is reported.
 	maxPauseWait   = 10 * time.Second
 	maxRateRetries = 2

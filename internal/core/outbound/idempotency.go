@@ -56,7 +56,7 @@ func (a Action) fingerprints() (key, content string) {
 	hash.Write([]byte(a.Key))
 	key = hex.EncodeToString(hash.Sum(nil))
 	a.Key, a.SharedKey, a.Due, a.Phone = "", false, time.Time{}, false
-	a.Text = channels.Indent(a.Text)    // an approved text has lost what its card couldn't show
-	_ = json.NewEncoder(hash).Encode(a) // an Action always encodes
+	a.Text = channels.Indent(a.Text) // an approved text has lost what its card couldn't show
+	a.Digest(hash)
 	return key, hex.EncodeToString(hash.Sum(nil))
 }

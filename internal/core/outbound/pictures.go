@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 
 	"signal-mcpl/attachments"
@@ -15,11 +14,8 @@ import (
 
 // prepare makes an agent's action into what is checked, shown on a card and sent.
 func (op *sendOp) prepare() error {
-	if op.Role() != Assistant || !op.service.options.Phone {
-		return nil
-	}
-	op.action.Phone = true
-	if op.action.Verb != Send && op.action.Verb != Edit {
+	op.action.Phone = op.action.Phone || op.rendersForPhone()
+	if !op.sendsPictures() {
 		return nil
 	}
 	had := len(op.action.Files)
@@ -30,11 +26,19 @@ func (op *sendOp) prepare() error {
 	return err
 }
 
+func (op *sendOp) rendersForPhone() bool { return op.Role() == Assistant && op.service.options.Phone }
+
+func (op *sendOp) sendsPictures() bool {
+	return op.rendersForPhone() && (op.action.Verb == Send || op.action.Verb == Edit)
+}
+
 // attachPictures moves the text's images to the files, as far as they are data: URIs or
 // pictures in an allowed folder. Any other stays a link, so a URL is never fetched.
 func (op *sendOp) attachPictures() (err error) {
 	a, total := &op.action, 0
-	a.Files = slices.Clip(a.Files)
+	for _, file := range a.Files {
+		total += len(file.Data)
+	}
 	a.Text = markdown.CutImages(a.Text, func(target string) bool {
 		if err != nil || len(a.Files) > maxFiles || total > MaxSendBytes {
 			return true // the action is refused anyway
@@ -68,14 +72,22 @@ func isWebAddress(target string) bool {
 	return err == nil && link.Host != "" && link.Scheme != "file"
 }
 
-// readPicture also takes a path as Markdown writes it: escaped, or as a file: URL.
+// linkedPath reads a path as Markdown writes it: escaped, or as a file: URL. It is empty for any other link.
+func linkedPath(target string) string {
+	link, err := url.Parse(target)
+	if err != nil || link.Host != "" || (link.Scheme != "" && link.Scheme != "file") {
+		return ""
+	}
+	return link.Path
+}
+
 func readPicture(dirs []string, target string) (attachments.File, error) {
 	file, err := attachments.ReadSource(dirs, target, signalcli.MaxFileBytes)
 	if attachments.IsDataURI(target) {
 		return file, err
 	}
-	if link, notURL := url.Parse(target); err != nil && notURL == nil && link.Host == "" && (link.Scheme == "" || link.Scheme == "file") {
-		file, err = attachments.ReadWithin(dirs, link.Path, signalcli.MaxFileBytes)
+	if path := linkedPath(target); err != nil && path != "" {
+		file, err = attachments.ReadWithin(dirs, path, signalcli.MaxFileBytes)
 	}
 	if err == nil && !strings.HasPrefix(attachments.Sniff(file.Data), "image/") {
 		err = fmt.Errorf("%q is not a picture", target)

@@ -8,7 +8,7 @@ import (
 	"signal-mcpl/internal/core/async"
 )
 
-// queues keep sends in order. Each waits in the addressing queue until its chat
+// queues keep sends in order. Each waits in the queue of arrival until its chat
 // is known, then in that chat's queue, and for each call in the daemon's.
 type queues struct {
 	mu      sync.Mutex
@@ -16,6 +16,7 @@ type queues struct {
 }
 
 const (
+	arrivalQueue    = "arrival"
 	addressingQueue = "addressing"
 	daemonQueue     = "daemon"
 )
@@ -70,7 +71,7 @@ type placeKey struct{}
 // [Sender.Do] under the returned context. A server calls it as each request
 // arrives, before it serves them concurrently, and calls release when done.
 func (s *Sender) Reserve(ctx context.Context) (reserved context.Context, release func()) {
-	p := s.service.queues.join(addressingQueue)
+	p := s.service.queues.join(arrivalQueue)
 	return context.WithValue(ctx, placeKey{}, p), p.leave
 }
 
@@ -79,5 +80,5 @@ func (q *queues) enter(ctx context.Context) *place {
 	if p, ok := ctx.Value(placeKey{}).(*place); ok {
 		return p
 	}
-	return q.join(addressingQueue)
+	return q.join(arrivalQueue)
 }

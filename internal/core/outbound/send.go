@@ -1,13 +1,14 @@
 package outbound
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/store"
 )
 
@@ -15,18 +16,13 @@ import (
 // is a channel id, a UUID, a number, or "u:" and a username. Every failure is an
 // [Outcome], and only one that is [Failed] is safe to try again.
 func (s *Sender) Do(ctx context.Context, recipient string, action Action) Outcome {
-	addressing := s.service.queues.enter(ctx)
-	defer addressing.leave()
-	if err := addressing.wait(ctx); err != nil {
+	op := &sendOp{Sender: s, action: action}
+	defer op.dropFiles()
+	turn, err := op.joinChat(ctx, recipient)
+	if err != nil {
 		return Refusal(err)
 	}
-	op := &sendOp{Sender: s, view: s.currentView(), action: action}
-	if err := op.address(ctx, recipient); err != nil {
-		return Refusal(err)
-	}
-	turn := s.service.queues.join(string(op.to.key()))
 	defer turn.leave()
-	addressing.leave()
 	if err := turn.wait(ctx); err != nil {
 		return Refusal(err)
 	}
@@ -62,13 +58,47 @@ type sendOp struct {
 	recorded bool
 	// unreadPictures says why some of the text's images are no files.
 	unreadPictures []error
+	// memory is the share of diskBytes, which is what the action reads from disk.
+	memory    *async.Share
+	diskBytes int64
+}
+
+// joinChat addresses the action in order of arrival, and returns its place in its chat's queue.
+// While one is slow to address, the others wait only for those that spell their recipient alike.
+func (op *sendOp) joinChat(ctx context.Context, recipient string) (*place, error) {
+	queues := &op.service.queues
+	arrival := queues.enter(ctx)
+	defer arrival.leave()
+	if err := arrival.wait(ctx); err != nil {
+		return nil, err
+	}
+	given, _ := parseRecipient(recipient) // address reports the error
+	addressing, alike := queues.join(addressingQueue), queues.join(addressingQueue+" "+given.address)
+	defer addressing.leave()
+	defer alike.leave()
+	if async.IsClosed(addressing.first) {
+		defer time.AfterFunc(slowCall, arrival.leave).Stop()
+	} else {
+		arrival.leave()
+	}
+	if err := alike.wait(ctx); err != nil {
+		return nil, err
+	}
+	if err := op.address(ctx, recipient); err != nil {
+		return nil, err
+	}
+	return queues.join(string(op.to.key())), nil
 }
 
 // address validates the action, and finds out whom it concerns.
 func (op *sendOp) address(ctx context.Context, recipient string) (err error) {
-	if err := cmp.Or(op.prepare(), op.action.check()); err != nil {
+	if err := op.readFiles(ctx); err != nil {
 		return err
 	}
+	if err := op.action.check(); err != nil {
+		return err
+	}
+	op.view = op.currentView()
 	switch {
 	case op.action.Verb == CreateGroup || op.action.Verb == JoinGroup:
 		op.to = destination{address: string(access.NewGroup)}

@@ -49,6 +49,8 @@ func (w *World) startApp(env Settings, stderr *SyncBuffer, command string) *runn
 	return r
 }
 
+func (r *runningApp) ReadFrame() ([]byte, error) { return r.Frames.ReadFrame(func() {}) }
+
 func (r *runningApp) CloseInput() error { return r.conn.CloseWrite() }
 
 func (r *runningApp) PID() int { return os.Getpid() }

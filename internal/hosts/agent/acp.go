@@ -143,7 +143,7 @@ func (a *acpAgent) awaitReplay(ctx context.Context) {
 func (a *acpAgent) read(toSDK io.WriteCloser) {
 	defer toSDK.Close()
 	for lines := mcpl.Lines(a.stdout, nil); ; {
-		line, err := lines.ReadFrame()
+		line, err := lines.ReadFrame(func() {})
 		if err != nil {
 			return
 		}

@@ -37,7 +37,8 @@ type Conn struct {
 	toSDK    chan jsonrpc.Message
 	hungUp   chan struct{}
 	writing  sync.Mutex
-	large    *largeRequests
+	memory   *FrameMemory
+	claims   claims
 
 	mu         sync.Mutex
 	peer       Peer
@@ -56,14 +57,16 @@ type gate struct {
 }
 
 // NewConn returns a connection that offers the given feature sets.
-func NewConn(frames Frames, sets []FeatureSet) *Conn {
+func NewConn(frames Frames, sets []FeatureSet, memory *FrameMemory) *Conn {
 	c := &Conn{
 		frames: frames, sets: sets, routes: map[string]route{}, watchers: map[string]func(json.RawMessage){},
-		toSDK: make(chan jsonrpc.Message), hungUp: make(chan struct{}), large: newLargeRequests(),
+		toSDK: make(chan jsonrpc.Message), hungUp: make(chan struct{}),
+		memory: memory, claims: claims{byCall: map[jsonrpc.ID]*Claim{}},
 		policy: Policy{sets: sets, replaced: make(chan struct{})},
 		calls:  map[jsonrpc.ID]chan *jsonrpc.Response{},
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
+	context.AfterFunc(c.ctx, c.claims.end)
 	return c
 }
 
@@ -79,50 +82,64 @@ func (c *Conn) HungUp() <-chan struct{} { return c.hungUp }
 func (c *Conn) readLoop() {
 	defer close(c.hungUp)
 	for c.ctx.Err() == nil {
-		frame, err := c.frames.ReadFrame()
+		claim := c.memory.Claim()
+		frame, err := c.frames.ReadFrame(func() { claim.AwaitTurn(c.ctx) })
+		claim.Hold(c.ctx, len(frame))
 		switch {
 		case errors.Is(err, ErrFrameTooLong):
 			c.replyInvalid(nil, jsonrpc.CodeInvalidRequest, err.Error())
 		case err != nil:
 			return
 		default:
-			c.dispatch(frame)
+			c.dispatch(frame, claim)
 		}
 	}
 }
 
-func (c *Conn) dispatch(frame []byte) {
+// dispatch releases the claim once the frame has been dealt with.
+func (c *Conn) dispatch(frame []byte, claim *Claim) {
+	switch message := c.decode(frame).(type) {
+	case *jsonrpc.Request:
+		done := claim.Release
+		if message.IsCall() {
+			c.count(1)
+			c.claims.add(message.ID, claim)
+			done = func() {}
+		}
+		if !c.serve(message, done) {
+			c.forwardRequest(message)
+			done()
+		}
+	case *jsonrpc.Response:
+		claim.Release()
+		if !c.answered(message) {
+			c.forward(message)
+		}
+	default:
+		claim.Release()
+	}
+}
+
+// decode returns nil for a frame that is no message, which it answers.
+func (c *Conn) decode(frame []byte) jsonrpc.Message {
 	// The SDK's decoder would read the first of two messages on a line, and drop the other.
 	if !json.Valid(frame) {
 		c.replyInvalid(nil, jsonrpc.CodeParseError, "the message is not valid JSON")
-		return
+		return nil
 	}
 	if err := CheckValues(frame); err != nil {
 		c.replyInvalid(frame, jsonrpc.CodeInvalidParams, err.Error())
-		return
+		return nil
 	}
 	size := len(frame)
 	FreeCopies(size)
 	message, err := jsonrpc.DecodeMessage(frame)
 	if err != nil {
 		c.replyInvalid(frame, jsonrpc.CodeInvalidRequest, `expected one JSON-RPC 2.0 object with "jsonrpc", and a "method" or an "id"`)
-		return
+		return nil
 	}
 	FreeCopies(size)
-	switch message := message.(type) {
-	case *jsonrpc.Response:
-		if !c.answered(message) {
-			c.forward(message)
-		}
-	case *jsonrpc.Request:
-		if message.IsCall() {
-			c.count(1)
-			c.large.admit(c.ctx, message.ID, size)
-		}
-		if !c.serve(message) {
-			c.forwardRequest(message)
-		}
-	}
+	return message
 }
 
 // replyInvalid answers a frame that is no request, under its id if it has one.
@@ -222,7 +239,7 @@ func (c *Conn) Read(ctx context.Context) (jsonrpc.Message, error) {
 func (c *Conn) Write(_ context.Context, message jsonrpc.Message) error {
 	if response, ok := message.(*jsonrpc.Response); ok {
 		defer c.count(-1)
-		defer c.large.answered(response.ID)
+		c.claims.release(response.ID) // first, since a host that doesn't read would keep it from the others
 		defer c.openGate(func(id jsonrpc.ID) bool { return id == response.ID })
 		FreeCopies(len(response.Result))
 	}

@@ -16,7 +16,8 @@ var ErrFrameTooLong = errors.New("the message is over 32 MiB and was skipped")
 // Frames carries one JSON-RPC message at a time. Neither method is called
 // concurrently with itself.
 type Frames interface {
-	ReadFrame() ([]byte, error)
+	// ReadFrame calls onLarge, which may wait, before it reads on in a large frame.
+	ReadFrame(onLarge func()) ([]byte, error)
 	WriteFrame([]byte) error
 	Close() error
 }
@@ -32,7 +33,7 @@ type lines struct {
 	out io.Writer
 }
 
-func (l *lines) ReadFrame() ([]byte, error) {
+func (l *lines) ReadFrame(onLarge func()) ([]byte, error) {
 	// The pieces are joined once. Growing one slice would leave five times its size as garbage.
 	var pieces [][]byte
 	for size := 0; ; {
@@ -41,6 +42,9 @@ func (l *lines) ReadFrame() ([]byte, error) {
 			pieces = nil
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {
+			if size >= sharedFrom {
+				onLarge()
+			}
 			pieces = append(pieces, bytes.Clone(piece))
 			continue
 		}

@@ -45,11 +45,16 @@ func (h *rawHost) Write(frame []byte) (int, error) {
 // dial returns a host that has yet to shake hands. It has room for so many unread frames.
 func dial(t *testing.T, room int) *rawHost {
 	t.Helper()
+	return dialSharing(t, room, mcpl.NewFrameMemory())
+}
+
+func dialSharing(t *testing.T, room int, memory *mcpl.FrameMemory) *rawHost {
+	t.Helper()
 	lines, input := io.Pipe()
 	h := &rawHost{t: t, input: input, received: make(chan []byte, room)}
 	h.conn = mcpl.NewConn(mcpl.Lines(lines, h), []mcpl.FeatureSet{
 		{Name: "chat.all", Uses: []mcpl.Capability{mcpl.Tools, mcpl.PushEvents, mcpl.Incoming, mcpl.Publish}},
-	})
+	}, memory)
 	mcpl.Handle(h.conn, "channels/publish", mcpl.Publish, func(_ context.Context, params mcpl.PublishParams) mcpl.Work[mcpl.PublishResult] {
 		return mcpl.Done(mcpl.PublishResult{Delivered: true, ThreadID: params.ThreadID}, nil)
 	})

@@ -1,40 +1,113 @@
 package mcpl
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"golang.org/x/sync/semaphore"
 )
 
-// largeRequests keeps a connection's large, unanswered requests to one frame's
-// worth in all, since each stays in memory several times over until it is answered.
-type largeRequests struct {
-	room *semaphore.Weighted
+// sharedFrom is the size from which a frame counts. It is over the longest text that can be sent.
+const sharedFrom = 512 << 10
 
-	mu    sync.Mutex
-	sizes map[jsonrpc.ID]int64
+// FrameMemory bounds the large frames of all hosts, since each stays in memory several times over
+// until it is answered. One is read at a time, and the unanswered ones share [MaxFrameBytes].
+type FrameMemory struct{ reading, unanswered *semaphore.Weighted }
+
+// NewFrameMemory returns the bound for one process.
+func NewFrameMemory() *FrameMemory {
+	return &FrameMemory{semaphore.NewWeighted(1), semaphore.NewWeighted(MaxFrameBytes)}
 }
 
-func newLargeRequests() *largeRequests {
-	return &largeRequests{room: semaphore.NewWeighted(MaxFrameBytes), sizes: map[jsonrpc.ID]int64{}}
+// A Claim is one frame's part of a [FrameMemory]. It is not safe for concurrent use.
+type Claim struct {
+	memory  *FrameMemory
+	reading bool
+	held    int64
 }
 
-// admit waits until a request fits, or ctx ends.
-func (l *largeRequests) admit(ctx context.Context, id jsonrpc.ID, frameBytes int) {
+// Claim returns an empty claim. Release it when the frame has been answered.
+func (m *FrameMemory) Claim() *Claim { return &Claim{memory: m} }
+
+// AwaitTurn waits until a large frame may be read on, or ctx ends.
+func (c *Claim) AwaitTurn(ctx context.Context) {
+	c.reading = c.reading || c.memory.reading.Acquire(ctx, 1) == nil
+}
+
+// Hold waits until a frame that has been read fits, or ctx ends, and then passes the turn on.
+func (c *Claim) Hold(ctx context.Context, frameBytes int) {
 	size := int64(min(frameBytes, MaxFrameBytes)) // a line's end comes on top of the limit
-	if size < largeFrame || l.room.Acquire(ctx, size) != nil {
+	if size >= sharedFrom && c.memory.unanswered.Acquire(ctx, size) == nil {
+		c.held = size
+	}
+	c.endTurn()
+}
+
+// Release may be called more than once.
+func (c *Claim) Release() {
+	c.endTurn()
+	if c.held > 0 {
+		FreeCopies(int(c.held))
+		c.memory.unanswered.Release(c.held)
+		c.held = 0
+	}
+}
+
+func (c *Claim) endTurn() {
+	if c.reading {
+		c.reading = false
+		c.memory.reading.Release(1)
+	}
+}
+
+// ReadWhole reads a frame that has a reader to itself, as [Frames] does. It leaves the rest of one that is too long.
+func ReadWhole(frame io.Reader, onLarge func()) ([]byte, error) {
+	frame = io.LimitReader(frame, MaxFrameBytes+1)
+	data, err := io.ReadAll(io.LimitReader(frame, sharedFrom))
+	if err == nil && len(data) == sharedFrom {
+		onLarge()
+		data, err = io.ReadAll(io.MultiReader(bytes.NewReader(data), frame))
+	}
+	if len(data) > MaxFrameBytes {
+		return nil, ErrFrameTooLong
+	}
+	return data, err
+}
+
+// claims are those of one connection's unanswered calls.
+type claims struct {
+	mu     sync.Mutex
+	byCall map[jsonrpc.ID]*Claim // nil once the connection has ended
+}
+
+func (c *claims) add(call jsonrpc.ID, claim *Claim) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byCall == nil || c.byCall[call] != nil { // a careless host uses an id twice
+		claim.Release()
 		return
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.sizes[id] += size
+	c.byCall[call] = claim
 }
 
-func (l *largeRequests) answered(id jsonrpc.ID) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.room.Release(l.sizes[id])
-	delete(l.sizes, id)
+func (c *claims) release(call jsonrpc.ID) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if claim := c.byCall[call]; claim != nil {
+		claim.Release()
+		delete(c.byCall, call)
+	}
+}
+
+// end releases what will never be answered, which other connections may be waiting for.
+func (c *claims) end() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, claim := range c.byCall {
+		claim.Release()
+	}
+	c.byCall = nil
 }

@@ -77,16 +77,20 @@ func decodeParams[P any](raw json.RawMessage) (params P, err error) {
 	return params, nil
 }
 
-// serve reports whether the request was MCPL's.
-func (c *Conn) serve(request *jsonrpc.Request) bool {
+// serve reports whether the request was MCPL's. If so, it calls done once the request has been served.
+func (c *Conn) serve(request *jsonrpc.Request, done func()) bool {
 	if watcher := c.watchers[request.Method]; watcher != nil && !request.IsCall() {
-		c.spawn(func() { watcher(request.Params) })
+		c.spawn(func() {
+			defer done()
+			watcher(request.Params)
+		})
 		return true
 	}
 	if !c.Peer().SpeaksMCPL() {
 		return false
 	}
 	if request.Method == "featureSets/update" {
+		defer done()
 		c.update(request)
 		return true
 	}
@@ -96,6 +100,7 @@ func (c *Conn) serve(request *jsonrpc.Request) bool {
 	}
 	work := route(request.Params)
 	c.spawn(func() {
+		defer done()
 		result, err := work()
 		c.respond(request, result, err)
 	})

@@ -55,7 +55,9 @@ func (e *Endpoint) Wait() { e.ending.Wait() }
 
 // Serve answers a request. The options count only if it begins a session.
 func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, options Options) {
-	if !admitBody(w, r) {
+	claim := options.Memory.Claim()
+	defer claim.Release()
+	if !admitBody(w, r, claim) {
 		return
 	}
 	if r.Header.Get("Mcp-Protocol-Version") >= firstSessionless {
@@ -77,11 +79,9 @@ func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, options Options
 }
 
 // admitBody refuses a body past the limits before the SDK decodes it, and reports whether it may go on.
-func admitBody(w http.ResponseWriter, r *http.Request) bool {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mcpl.MaxFrameBytes))
-	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
-		err = mcpl.ErrFrameTooLong
-	} else if err != nil {
+func admitBody(w http.ResponseWriter, r *http.Request, claim *mcpl.Claim) bool {
+	body, err := mcpl.ReadWhole(r.Body, func() { claim.AwaitTurn(r.Context()) })
+	if err != nil && !errors.Is(err, mcpl.ErrFrameTooLong) {
 		http.Error(w, "the body could not be read", http.StatusBadRequest)
 		return false
 	}
@@ -89,6 +89,7 @@ func admitBody(w http.ResponseWriter, r *http.Request) bool {
 		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
 		return false
 	}
+	claim.Hold(r.Context(), len(body))
 	r.Body = io.NopCloser(&net.Buffers{body}) // which lets go of what has been read
 	return true
 }

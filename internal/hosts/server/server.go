@@ -32,6 +32,8 @@ type Options struct {
 	Agent  core.AgentOptions
 	Tools  tools.Options
 	Logger *slog.Logger
+	// Memory is shared by all the hosts of a process.
+	Memory *mcpl.FrameMemory
 	// ClaudeChannel wakes a host that speaks no MCPL as Claude Code expects.
 	ClaudeChannel bool
 	// ToolsOnly is for a host that gets its messages some other way. It has no consumer.
@@ -45,7 +47,7 @@ type Options struct {
 func Serve(ctx context.Context, frames mcpl.Frames, options Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s := newStream(ctx, mcpl.NewConn(frames, featureSets()), options)
+	s := newStream(ctx, mcpl.NewConn(frames, featureSets(), options.Memory), options)
 	defer s.close()
 	host := newChannelHost(s)
 	sdk, err := s.server.Connect(context.WithoutCancel(ctx), s.conn, nil)

@@ -142,19 +142,26 @@ func splitsCharacter(text []byte, at int) bool {
 	return at > 0 && at < len(text) && (!utf8.RuneStart(text[at]) || (text[at-1] == '\r' && text[at] == '\n'))
 }
 
-// readFiles reads the attachments of a send.
-func (s *Set) readFiles(sources []string) ([]attachments.File, error) {
-	var files []attachments.File
-	total := 0
-	for i, source := range sources {
-		file, err := attachments.ReadSource(s.SendDirs, source, signalcli.MaxFileBytes)
+// checkSources decodes a send's attachments. A path is only checked, since the send reads it when there is room.
+func (s *Set) checkSources(given []string) (sources []outbound.Source, err error) {
+	var total int64
+	for i, text := range given {
+		var source outbound.Source
+		var size int64
+		if attachments.IsDataURI(text) {
+			source.File, err = attachments.ReadSource(nil, text, signalcli.MaxFileBytes)
+			size = int64(len(source.File.Data))
+		} else {
+			source.Path = text
+			size, err = attachments.SizeWithin(s.SendDirs, text, signalcli.MaxFileBytes)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("attachment %d: %w", i+1, err)
 		}
-		if total += len(file.Data); total > outbound.MaxSendBytes {
+		if total += size; total > outbound.MaxSendBytes {
 			return nil, errors.New("the files are over 64 MiB together; send them in several messages")
 		}
-		files = append(files, file)
+		sources = append(sources, source)
 	}
-	return files, nil
+	return sources, nil
 }

@@ -79,7 +79,7 @@ func (s *Set) send(ctx context.Context, _ *request, args sendArgs) (*result, err
 	if (args.Recipient == "") == (len(args.Recipients) == 0) {
 		return nil, errors.New("nothing was sent: give either a recipient, such as a channel id, or recipients")
 	}
-	files, err := s.readFiles(args.Attachments)
+	sources, err := s.checkSources(args.Attachments)
 	if err != nil {
 		return nil, fmt.Errorf("nothing was sent: %w", err)
 	}
@@ -90,7 +90,7 @@ func (s *Set) send(ctx context.Context, _ *request, args sendArgs) (*result, err
 	clear(args.Attachments) // the files have been read from them
 	mcpl.FreeCopies(encoded)
 	action := outbound.Action{
-		Verb: outbound.Send, Text: args.Message.Text, Files: append(args.Message.Files, files...),
+		Verb: outbound.Send, Text: args.Message.Text, Files: args.Message.Files, Sources: sources,
 		Target: channels.Timestamp(args.ReplyTo), Key: args.Key,
 	}
 	if len(args.Recipients) > 0 {

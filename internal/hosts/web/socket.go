@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"sync"
@@ -93,13 +94,13 @@ func (s *sockets) join(ctx context.Context, consumer string, ws *websocket.Conn)
 // socketFrames carries a frame in each message.
 type socketFrames struct{ ws *websocket.Conn }
 
-func (s socketFrames) ReadFrame() ([]byte, error) {
+func (s socketFrames) ReadFrame(onLarge func()) ([]byte, error) {
 	_, message, err := s.ws.Reader(context.Background())
 	if err != nil {
 		return nil, err
 	}
-	frame, err := io.ReadAll(io.LimitReader(message, mcpl.MaxFrameBytes+1))
-	if err != nil || len(frame) <= mcpl.MaxFrameBytes {
+	frame, err := mcpl.ReadWhole(message, onLarge)
+	if !errors.Is(err, mcpl.ErrFrameTooLong) {
 		return frame, err
 	}
 	if _, err := io.Copy(io.Discard, message); err != nil {

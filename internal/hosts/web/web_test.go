@@ -19,6 +19,7 @@ import (
 	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/dev/hostsim"
 	"signal-mcpl/internal/dev/signalsim"
+	"signal-mcpl/internal/hosts/mcpl"
 	"signal-mcpl/internal/hosts/server"
 	"signal-mcpl/internal/hosts/tools"
 )
@@ -46,6 +47,7 @@ func start(t *testing.T) fixture {
 	b, err := core.Open(core.Options{DaemonURL: daemon.URL(), StateDir: t.TempDir()})
 	require.NoError(t, err)
 	site, err := New(Options{Token: token, Server: server.Options{
+		Memory:   mcpl.NewFrameMemory(),
 		Consumer: func(client string) string { return client }, Tools: tools.Options{Core: b}, Logger: slog.New(slog.DiscardHandler),
 	}})
 	require.NoError(t, err)

@@ -1,0 +1,33 @@
+package outbound
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"hash"
+	"slices"
+)
+
+// Digest adds the action's JSON, and a line end, to a hash. Digests are stored, so these bytes
+// must never change. The files are streamed, since encoding them at once takes several times their size.
+func (a Action) Digest(sum hash.Hash) {
+	files := a.Files
+	a.Files = slices.Clone(files)
+	for i := range a.Files {
+		a.Files[i].Data = a.Files[i].Data[:0]
+	}
+	rest, _ := json.Marshal(a) // an Action always encodes
+	for _, file := range files {
+		if file.Data == nil {
+			continue
+		}
+		const field = `"data":"` // within a string, its quotes would be escaped
+		at := bytes.Index(rest, []byte(field)) + len(field)
+		sum.Write(rest[:at])
+		rest = rest[at:]
+		encoder := base64.NewEncoder(base64.StdEncoding, sum)
+		_, _ = encoder.Write(file.Data) // a hash never fails
+		_ = encoder.Close()
+	}
+	sum.Write(append(rest, '\n'))
+}

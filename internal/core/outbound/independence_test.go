@@ -1,0 +1,71 @@
+package outbound_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/signalsim"
+)
+
+func TestHangingLookupsHoldUpOnlyTheirOwnRecipient(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		const strangers = 12
+		b := NewWorld(t).Start(Setup{})
+		defer b.Signal.Inject(signalsim.Fault{Method: "getUserStatus", Hold: true, Times: strangers}).Release()
+		for i := range strangers {
+			b.BeginTool("signal_send", Letter{Recipient: fmt.Sprintf("u:nobody.%02d", i), Message: "hangs"})
+		}
+		began := time.Now()
+
+		b.Send(SenderA.UUID, "quick")
+
+		assert.Less(t, time.Since(began), 2*time.Second)
+	})
+}
+
+func TestSendDoesNotOvertakeASlowLookupOfItsRecipient(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{})
+		slow := b.Signal.Inject(signalsim.Fault{Method: "getUserStatus", Hold: true})
+		defer time.AfterFunc(3*time.Second, slow.Release).Stop()
+
+		b.BeginTool("signal_send", Letter{Recipient: "u:" + SenderC.Username, Message: "first"})
+		b.BeginTool("signal_send", Letter{Recipient: SenderA.UUID, Message: "elsewhere"})
+		b.Send(strings.ToUpper("u:"+SenderC.Username), "second")
+
+		assert.Equal(t, []string{"elsewhere", "first", "second"}, b.SentTexts())
+	})
+}
+
+func TestSendThatWaitsForMemoryKeepsItsOrderAndHoldsUpNoOtherChat(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		w := NewWorld(t)
+		large, small := w.WriteFile("large.txt", strings.Repeat("x", 13_000_000)), w.WriteFile("small.txt", "x")
+		b := w.Start(Setup{Env: Settings{"SIGNAL_SEND_DIRS": filepath.Dir(large)}})
+		hanging := b.Signal.Inject(signalsim.Fault{Method: "send", Hold: true, Code: -1})
+		b.BeginTool("signal_send", Letter{Recipient: SenderC.UUID, Attachments: slices.Repeat([]string{large}, 5)})
+		require.NoError(t, hanging.Wait(b.Ctx))
+
+		waiting := []hostsim.ToolCall{
+			b.BeginTool("signal_send", Letter{Recipient: SenderB.UUID, Message: "large", Attachments: []string{large}}),
+			b.BeginTool("signal_send", Letter{Recipient: SenderB.UUID, Message: "behind"}),
+		}
+		b.Post(Letter{Recipient: SenderA.UUID, Message: "small", Attachments: []string{small}})
+		assert.Equal(t, []string{"small"}, b.SentTexts())
+
+		hanging.Release()
+		for _, call := range waiting {
+			b.ReportOf(call)
+		}
+		assert.Equal(t, []string{"small", "large", "behind"}, b.SentTexts())
+	})
+}
