@@ -11,6 +11,8 @@ const (
 	maxWakeUps = 2 // a second
 	// maxRelay is in milliseconds.
 	maxRelay = 20
+	// A bridge isn't idle until it has indexed its last message, five seconds later.
+	restsUntilIndexed = 10
 )
 
 // idleWakeUps keeps a bridge idle during some other work, and returns how often a second it woke.
@@ -25,7 +27,7 @@ func idleWakeUps(ctx context.Context, options Options, work func() error) (rate 
 		if err := s.deliver(ctx, 1, 1); err != nil {
 			return err
 		}
-		time.Sleep(options.Load.Rest)
+		time.Sleep(restsUntilIndexed * options.Load.Rest)
 		began := time.Now()
 		before, err := p.sumThreads(wakeUps)
 		if err != nil {
