@@ -39,7 +39,11 @@ func buildAndRun(m *testing.M) error {
 	defer os.RemoveAll(dir)
 
 	args := slices.Concat([]string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", dir}, buildFlags, []string{"../cmd/signal-mcpl"})
-	if output, err := exec.Command("go", args...).CombinedOutput(); err != nil {
+	build := exec.Command("go", args...)
+	if !slices.Contains(buildFlags, "-race") {
+		build.Env = append(os.Environ(), "CGO_ENABLED=0") // as a release is; the race detector needs cgo
+	}
+	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the binary: %w\n%s", err, output)
 	}
 	if Binary, err = exec.LookPath(filepath.Join(dir, "signal-mcpl")); err != nil {

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// sharedFrom is the size from which a frame counts. It is over the longest text that can be sent.
-const sharedFrom = 512 << 10
+// sharedFrom is the size from which a frame counts.
+const sharedFrom = 64 << 10
 
 // FrameMemory bounds the large frames of all hosts, since each stays in memory several times over
 // until it is answered. One is read at a time, and the unanswered ones share [MaxFrameBytes].
@@ -24,9 +24,10 @@ func NewFrameMemory() *FrameMemory {
 
 // A Claim is one frame's part of a [FrameMemory]. It is not safe for concurrent use.
 type Claim struct {
-	memory  *FrameMemory
-	reading bool
-	held    int64
+	memory     *FrameMemory
+	reading    bool
+	held       int64
+	frameBytes int
 }
 
 // Claim returns an empty claim. Release it when the frame has been answered.
@@ -39,9 +40,10 @@ func (c *Claim) AwaitTurn(ctx context.Context) {
 
 // Hold waits until a frame that has been read fits, or ctx ends, and then passes the turn on.
 func (c *Claim) Hold(ctx context.Context, frameBytes int) {
-	size := int64(min(frameBytes, MaxFrameBytes)) // a line's end comes on top of the limit
-	if size >= sharedFrom && c.memory.unanswered.Acquire(ctx, size) == nil {
-		c.held = size
+	// A smaller frame counts double, since FreeCopies leaves its copies to the collector.
+	size := int64(min(max(frameBytes, min(2*frameBytes, 2*largeFrame)), MaxFrameBytes))
+	if frameBytes >= sharedFrom && c.memory.unanswered.Acquire(ctx, size) == nil {
+		c.held, c.frameBytes = size, frameBytes
 	}
 	c.endTurn()
 }
@@ -50,7 +52,7 @@ func (c *Claim) Hold(ctx context.Context, frameBytes int) {
 func (c *Claim) Release() {
 	c.endTurn()
 	if c.held > 0 {
-		FreeCopies(int(c.held))
+		FreeCopies(c.frameBytes)
 		c.memory.unanswered.Release(c.held)
 		c.held = 0
 	}
@@ -70,6 +72,7 @@ func ReadWhole(frame io.Reader, onLarge func()) ([]byte, error) {
 	if err == nil && len(data) == sharedFrom {
 		onLarge()
 		data, err = io.ReadAll(io.MultiReader(bytes.NewReader(data), frame))
+		FreeCopies(len(data))
 	}
 	if len(data) > MaxFrameBytes {
 		return nil, ErrFrameTooLong

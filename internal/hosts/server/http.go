@@ -57,7 +57,7 @@ func (e *Endpoint) Wait() { e.ending.Wait() }
 func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, options Options) {
 	claim := options.Memory.Claim()
 	defer claim.Release()
-	if !admitBody(w, r, claim) {
+	if r = admitBody(w, r, claim); r == nil {
 		return
 	}
 	if r.Header.Get("Mcp-Protocol-Version") >= firstSessionless {
@@ -78,20 +78,22 @@ func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, options Options
 	}
 }
 
-// admitBody refuses a body past the limits before the SDK decodes it, and reports whether it may go on.
-func admitBody(w http.ResponseWriter, r *http.Request, claim *mcpl.Claim) bool {
+// admitBody refuses a body past the limits before the SDK decodes it. It returns the request to go on with, or nil.
+func admitBody(w http.ResponseWriter, r *http.Request, claim *mcpl.Claim) *http.Request {
 	body, err := mcpl.ReadWhole(r.Body, func() { claim.AwaitTurn(r.Context()) })
 	if err != nil && !errors.Is(err, mcpl.ErrFrameTooLong) {
 		http.Error(w, "the body could not be read", http.StatusBadRequest)
-		return false
+		return nil
 	}
 	if err = cmp.Or(err, mcpl.CheckValues(body)); err != nil {
 		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
-		return false
+		return nil
 	}
 	claim.Hold(r.Context(), len(body))
+	ctx, body := cutLargeArguments(r.Context(), body)
+	r = r.WithContext(ctx)
 	r.Body = io.NopCloser(&net.Buffers{body}) // which lets go of what has been read
-	return true
+	return r
 }
 
 // session finds a session or, given no id, begins one.

@@ -166,7 +166,9 @@ func (s *session) callTool(ctx context.Context, call *mcp.CallToolRequest, proce
 		ctx, release = s.agent.Reserve(ctx)
 		defer release()
 	}
-	if caller := s.transport.begin(call.ID); s.tools().Blocks(name) {
+	caller := s.transport.begin(call.ID)
+	call.Params.Arguments = restoreArguments(caller, call.Params.Arguments)
+	if s.tools().Blocks(name) {
 		var cancel func()
 		ctx, cancel = context.WithCancel(ctx)
 		defer cancel()

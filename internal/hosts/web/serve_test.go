@@ -1,13 +1,17 @@
 package web_test
 
 import (
+	"bytes"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 func TestPortAloneMeansLoopback(t *testing.T) {
@@ -107,5 +111,18 @@ func TestBadHTTPRequestLeavesNothingBehind(t *testing.T) {
 		}
 		assert.Contains(t, s.Do(s.Request(s.Ctx, http.MethodPost, "/mcp", FixedToken, WaitRequest)).Body, `"error"`)
 		assert.Contains(t, s.Get("/metrics", FixedToken).Body, "\nsignal_mcpl_consumers 0\n")
+	})
+}
+
+func TestLargeArgumentsArriveWholeOverHTTP(t *testing.T) {
+	OverHTTP(t, func(t *testing.T, w *World, revision string) {
+		client := w.Serve(nil).Client("/mcp", FixedToken, revision)
+		data := bytes.Repeat([]byte("0123456789"), 20_000)
+
+		client.Use("signal_send", fmt.Sprintf(`{"recipient":%q,"message":"a file","attachments":[%q]}`, SenderA.UUID, DataURI("text/plain", data)))
+
+		sent := w.Signal.Sent(signalsim.KindMessage)
+		require.Len(t, sent, 1)
+		assert.Equal(t, []signalsim.Attachment{{ContentType: "text/plain", Data: data}}, sent[0].Files)
 	})
 }

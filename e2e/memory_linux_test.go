@@ -1,0 +1,99 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/signalsim"
+)
+
+const (
+	largeFileBytes = 13_000_000
+	sendsAtOnce    = 3
+)
+
+// cappedSite runs serve with 256 MiB of data, and returns the path of a large picture that it may send.
+func cappedSite(t *testing.T) (site *Site, picture string) {
+	if slices.Contains(buildFlags, "-race") {
+		t.Skip("the race detector needs more memory than the cap")
+	}
+	w := NewWorld(t).Allow(5 * time.Minute)
+	picture = w.WriteFile("large.png", string(PNGFile(t, 8, 8))+strings.Repeat("x", largeFileBytes))
+	site = w.Serve(Settings{"SIGNAL_SEND_DIRS": filepath.Dir(picture)})
+	limit := unix.Rlimit{Cur: 256 << 20, Max: 256 << 20}
+	require.NoError(t, unix.Prlimit(site.Process.(*hostsim.Process).PID(), unix.RLIMIT_DATA, &limit, nil))
+	return site, picture
+}
+
+func filesSent(w *World) (count int) {
+	for _, sent := range w.Signal.Sent(signalsim.KindMessage) {
+		count += len(sent.Files)
+	}
+	return count
+}
+
+func TestLargeSendsByPathWorkAtOnceUnderAMemoryCap(t *testing.T) {
+	site, picture := cappedSite(t)
+	b := site.Socket("token=" + FixedToken)
+
+	var calls []hostsim.ToolCall
+	for i := range sendsAtOnce {
+		letter := Letter{Recipient: []string{SenderA.UUID, SenderB.UUID}[i%2], Key: fmt.Sprint("key ", i)}
+		if i%2 == 0 {
+			letter.Attachments = slices.Repeat([]string{picture}, 5)
+		} else {
+			letter.Message = strings.Repeat("![](<"+picture+">) ", 5)
+		}
+		calls = append(calls, b.BeginTool("signal_send", letter))
+	}
+
+	for _, call := range calls {
+		assert.Equal(t, "sent", b.ReportOf(call).Status)
+	}
+	assert.Equal(t, 5*sendsAtOnce, filesSent(b.World))
+}
+
+func TestLargeSendsOfSeveralHostsWorkAtOnceUnderAMemoryCap(t *testing.T) {
+	site, _ := cappedSite(t)
+	letter := Letter{Recipient: SenderA.UUID, Attachments: []string{DataURI("application/zip", make([]byte, largeFileBytes))}}
+	arguments, err := json.Marshal(letter)
+	require.NoError(t, err)
+	var sends []func()
+	for i := range sendsAtOnce {
+		client, b := site.Client("/mcp", FixedToken, WithSessions), site.Socket(fmt.Sprint("token=", FixedToken, "&consumer=host", i))
+		sends = append(sends,
+			func() { assert.Contains(t, client.Use("signal_send", string(arguments)), `"status":"sent"`) },
+			func() { assert.Equal(t, "sent", b.Post(letter).Status) })
+	}
+
+	var hosts sync.WaitGroup
+	for _, send := range sends {
+		hosts.Go(send)
+	}
+	hosts.Wait()
+
+	assert.Equal(t, len(sends), filesSent(site.World))
+}
+
+func TestTheLargestCallOverHTTPWorksUnderAMemoryCap(t *testing.T) {
+	site, _ := cappedSite(t)
+	file := DataURI("application/zip", make([]byte, 12_500_000))
+	arguments, err := json.Marshal(Letter{Recipient: SenderA.UUID, Attachments: []string{file, file}})
+	require.NoError(t, err)
+
+	site.Client("/mcp", FixedToken, WithoutSessions).Use("signal_send", string(arguments))
+
+	assert.Equal(t, 2, filesSent(site.World))
+}
