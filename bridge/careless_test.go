@@ -116,3 +116,24 @@ func TestCloseEndsCallsThoughTheHostIgnoresItsContext(t *testing.T) {
 	require.ErrorContains(t, agent.Announce(ctx, nil), "closed")
 	assert.NoError(t, ctx.Err())
 }
+
+// A hesitantHost calls a function before it says that it doesn't coalesce.
+type hesitantHost struct {
+	funcHost
+	hesitate func()
+}
+
+func (h hesitantHost) Coalesces() bool { h.hesitate(); return false }
+
+func TestPushEndsThoughTheHostNeverSaysWhetherItCoalesces(t *testing.T) {
+	ctx, agent := withMessage(t)
+	pushing, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	_ = agent.Push(pushing, hesitantHost{
+		funcHost: func([]bridge.Delivery) []bridge.Verdict { return nil },
+		hesitate: func() { cancel(); <-ctx.Done() },
+	})
+
+	assert.NoError(t, ctx.Err())
+}

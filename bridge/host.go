@@ -27,6 +27,11 @@ func (h hostAdapter) Deliver(ctx context.Context, messages []delivery.Message) (
 	return convertAll(verdicts, Verdict.internal), nil
 }
 
+func (h hostAdapter) Coalesces(ctx context.Context) bool {
+	var coalesces bool
+	return untilDone(ctx, func() error { coalesces = h.Host.Coalesces(); return nil }) == nil && coalesces
+}
+
 // WantsTyping leaves the indicator to [Agent.Typing].
 func (hostAdapter) WantsTyping() bool { return false }
 

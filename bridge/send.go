@@ -136,8 +136,9 @@ func (g *Agent) Locate(ctx context.Context, recipient string) (Recipient, error)
 }
 
 // Reserve takes a place in the queue of sends, without blocking, for the first
-// [Agent.Do] under the returned context. A server calls it as each request
-// arrives, before it serves them concurrently, and calls release when done.
+// [Agent.Do] under the returned context. A server calls it as each request to send
+// arrives, before it serves them concurrently. Every later send waits until that Do
+// begins or release is called, so call one of them at once, and release in any case.
 func (g *Agent) Reserve(ctx context.Context) (reserved context.Context, release func()) {
 	return g.core.Reserve(ctx)
 }

@@ -70,17 +70,25 @@ func TestLargeSendsOfSeveralHostsWorkAtOnceUnderAMemoryCap(t *testing.T) {
 	letter := Letter{Recipient: SenderA.UUID, Attachments: []string{DataURI("application/zip", make([]byte, largeFileBytes))}}
 	arguments, err := json.Marshal(letter)
 	require.NoError(t, err)
-	var sends []func()
+	call := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"signal_send","arguments":%s}}`, arguments)
+	var sends []func() (answer string)
 	for i := range sendsAtOnce {
-		client, b := site.Client("/mcp", FixedToken, WithSessions), site.Socket(fmt.Sprint("token=", FixedToken, "&consumer=host", i))
-		sends = append(sends,
-			func() { assert.Contains(t, client.Use("signal_send", string(arguments)), `"status":"sent"`) },
-			func() { assert.Equal(t, "sent", b.Post(letter).Status) })
+		session, b := site.RawSession(FixedToken), site.Socket(fmt.Sprint("token=", FixedToken, "&consumer=host", i))
+		sends = append(sends, func() string { return session.Send(call).Body }, func() string {
+			result, err := b.CallTool(b.Ctx, "signal_send", letter)
+			return fmt.Sprint(result.Content.Text(), err)
+		})
 	}
 
 	var hosts sync.WaitGroup
 	for _, send := range sends {
-		hosts.Go(send)
+		hosts.Go(func() {
+			answer := send()
+			for strings.Contains(answer, "nothing was done") { // a slow machine may find no room in time
+				answer = send()
+			}
+			assert.Contains(t, answer, "messageId")
+		})
 	}
 	hosts.Wait()
 

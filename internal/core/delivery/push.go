@@ -28,7 +28,7 @@ type Host interface {
 	// [Session.Push], and leaves them queued. Calls overlap only for different chats.
 	Deliver(ctx context.Context, messages []Message) ([]Result, error)
 	// Coalesces reports whether an edit may replace an unread message there.
-	Coalesces() bool
+	Coalesces(ctx context.Context) bool
 	// KeepsApart reports whether a host that coalesces obeys [Message.Apart].
 	KeepsApart() bool
 	// WantsTyping reports whether the host can answer, and shows no typing by itself.
@@ -75,7 +75,7 @@ func (p pusher) ready(ctx context.Context) error { return p.host.Ready(ctx) }
 func (p pusher) deliver(ctx context.Context, b *batch, entries []store.Queued) error {
 	var messages []Message
 	imageBytes := 0
-	options := renderOptions{images: true, coalescing: p.host.Coalesces(), keepsApart: p.host.KeepsApart()}
+	options := renderOptions{images: true, coalescing: p.host.Coalesces(ctx), keepsApart: p.host.KeepsApart()}
 	for _, q := range b.heard(ctx, entries) {
 		// A batch with files has one chat, so what it leaves out is first in that chat's next.
 		if imageBytes >= maxRequestImages && len(q.Files()) > 0 {

@@ -47,7 +47,7 @@ type Action struct {
 	Text  string             `json:"text,omitempty"`
 	Files []attachments.File `json:"files,omitempty"`
 	// Sources are further files, after those.
-	Sources []Source `json:"-"`
+	Sources *Sources `json:"-"`
 	// Phone renders Text as [markdown.ParsePhone] does, instead of [markdown.Parse].
 	Phone bool `json:"phone,omitempty"`
 	// Target is the id of the message acted on.

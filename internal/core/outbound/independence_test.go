@@ -1,6 +1,7 @@
 package outbound_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -56,7 +57,7 @@ func TestSendThatWaitsForMemoryKeepsItsOrderAndHoldsUpNoOtherChat(t *testing.T) 
 		require.NoError(t, hanging.Wait(b.Ctx))
 
 		waiting := []hostsim.ToolCall{
-			b.BeginTool("signal_send", Letter{Recipient: SenderB.UUID, Message: "large", Attachments: []string{large}}),
+			b.BeginTool("signal_send", Letter{Recipient: SenderB.Number, Message: "large", Attachments: []string{large}}),
 			b.BeginTool("signal_send", Letter{Recipient: SenderB.UUID, Message: "behind"}),
 		}
 		b.Post(Letter{Recipient: SenderA.UUID, Message: "small", Attachments: []string{small}})
@@ -67,5 +68,23 @@ func TestSendThatWaitsForMemoryKeepsItsOrderAndHoldsUpNoOtherChat(t *testing.T) 
 			b.ReportOf(call)
 		}
 		assert.Equal(t, []string{"small", "large", "behind"}, b.SentTexts())
+	})
+}
+
+func TestEveryRecipientGetsTheFileAsItWasFirstRead(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		w := NewWorld(t)
+		path := w.WriteFile("report.txt", "first")
+		b := w.Start(Setup{Env: Settings{"SIGNAL_SEND_DIRS": filepath.Dir(path)}})
+		slow := b.Signal.Inject(signalsim.Fault{Method: "send", Hold: true})
+		call := b.BeginTool("signal_send", json.RawMessage(fmt.Sprintf(
+			`{"recipients":[%q,%q],"attachments":[%q],"idempotencyKey":"report"}`, SenderA.UUID, SenderB.UUID, path)))
+		require.NoError(t, slow.Wait(b.Ctx))
+
+		w.WriteFile("report.txt", "rewritten")
+		slow.Release()
+
+		ResultOf[json.RawMessage](b, call)
+		assert.Equal(t, []string{"first", "first"}, Each(sentFiles(w), func(file signalsim.Attachment) string { return string(file.Data) }))
 	})
 }

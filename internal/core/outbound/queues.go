@@ -68,8 +68,9 @@ func (p *place) leave() {
 type placeKey struct{}
 
 // Reserve takes a place in the queue of sends, without blocking, for the first
-// [Sender.Do] under the returned context. A server calls it as each request
-// arrives, before it serves them concurrently, and calls release when done.
+// [Sender.Do] under the returned context. A server calls it as each request to send
+// arrives, before it serves them concurrently. Every later send waits until that Do
+// begins or release is called, so call one of them at once, and release in any case.
 func (s *Sender) Reserve(ctx context.Context) (reserved context.Context, release func()) {
 	p := s.service.queues.join(arrivalQueue)
 	return context.WithValue(ctx, placeKey{}, p), p.leave

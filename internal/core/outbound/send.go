@@ -58,9 +58,9 @@ type sendOp struct {
 	recorded bool
 	// unreadPictures says why some of the text's images are no files.
 	unreadPictures []error
-	// memory is the share of diskBytes, which is what the action reads from disk.
-	memory    *async.Share
+	// diskBytes is what the action has to read from disk.
 	diskBytes int64
+	memory    diskShare
 }
 
 // joinChat addresses the action in order of arrival, and returns its place in its chat's queue.
@@ -84,6 +84,7 @@ func (op *sendOp) joinChat(ctx context.Context, recipient string) (*place, error
 	if err := alike.wait(ctx); err != nil {
 		return nil, err
 	}
+	op.view = op.currentView()
 	if err := op.address(ctx, recipient); err != nil {
 		return nil, err
 	}
@@ -92,13 +93,12 @@ func (op *sendOp) joinChat(ctx context.Context, recipient string) (*place, error
 
 // address validates the action, and finds out whom it concerns.
 func (op *sendOp) address(ctx context.Context, recipient string) (err error) {
-	if err := op.readFiles(ctx); err != nil {
-		return err
+	// What is on disk is read in the chat's turn, so that a send takes no memory while it waits.
+	if op.diskBytes = op.bytesOnDisk(); op.diskBytes == 0 {
+		if err := op.readFiles(ctx); err != nil {
+			return err
+		}
 	}
-	if err := op.action.check(); err != nil {
-		return err
-	}
-	op.view = op.currentView()
 	switch {
 	case op.action.Verb == CreateGroup || op.action.Verb == JoinGroup:
 		op.to = destination{address: string(access.NewGroup)}
@@ -127,6 +127,11 @@ func (op *sendOp) address(ctx context.Context, recipient string) (err error) {
 // run returns an error only if nothing was sent. It starts over if another
 // process takes the key first.
 func (op *sendOp) run(ctx context.Context) (Outcome, error) {
+	if op.diskBytes > 0 {
+		if err := op.readFiles(ctx); err != nil {
+			return Outcome{}, err
+		}
+	}
 	record := op.record()
 	for {
 		if outcome, found, err := op.earlierOutcome(ctx, record); found || err != nil {

@@ -3,11 +3,13 @@ package outbound
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
 
 	"signal-mcpl/attachments"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/markdown"
 )
@@ -19,32 +21,80 @@ const (
 	collectFrom = 4 << 20
 )
 
-// A Source is a file to send, or the path of one, which is read once there is room for it.
+var errNoRoom = errors.New("other sends' files take all the memory for files; try again when they are done")
+
+// A Source is a file to send, or the path of one.
 type Source struct {
 	File attachments.File
 	Path string
 }
 
-// readFiles adds the action's sources and Markdown images to its files. Call dropFiles whatever it returns.
-func (op *sendOp) readFiles(ctx context.Context) (err error) {
-	if size := op.bytesOnDisk(); size > 0 {
-		if op.memory, err = op.service.diskFiles.Take(ctx, min(size, MaxSendBytes)); err != nil {
-			return err
-		}
-		op.diskBytes = size
+// Sources are the files of one or more sends in a row. The first reads the paths, once it
+// has its turn and there is room, so all send the same bytes. Close them after the last.
+type Sources struct {
+	List   []Source
+	memory diskShare
+}
+
+// Close gives the files' memory back.
+func (s *Sources) Close() {
+	s.List = nil
+	s.memory.release()
+}
+
+// A diskShare is the part of the budget that some files from disk take.
+type diskShare struct {
+	share *async.Share
+	bytes int64
+}
+
+func (d diskShare) release() {
+	if d.bytes >= collectFrom {
+		runtime.GC()
 	}
-	a := &op.action
-	a.Files = slices.Clip(a.Files)
-	for i, source := range a.Sources {
+	d.share.Release()
+}
+
+// readFiles adds the action's sources and Markdown images to its files, and checks the whole.
+func (op *sendOp) readFiles(ctx context.Context) error {
+	if op.diskBytes > 0 {
+		// The limit also ends a wait for a send to several that has this chat next.
+		waiting, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		share, err := op.service.diskFiles.Take(waiting, min(op.diskBytes, MaxSendBytes))
+		if err != nil {
+			return cmp.Or(ctx.Err(), errNoRoom)
+		}
+		op.memory = diskShare{share, op.diskBytes}
+	}
+	op.action.Files = slices.Clip(op.action.Files)
+	if err := op.attachSources(); err != nil {
+		return err
+	}
+	if err := op.prepare(); err != nil {
+		return err
+	}
+	return op.action.check()
+}
+
+func (op *sendOp) attachSources() error {
+	sources := op.action.Sources
+	if op.action.Sources = nil; sources == nil {
+		return nil
+	}
+	for i, source := range sources.List {
 		if source.Path != "" {
-			if source.File, err = attachments.ReadWithin(op.service.options.SendDirs, source.Path, signalcli.MaxFileBytes); err != nil {
+			file, err := attachments.ReadWithin(op.service.options.SendDirs, source.Path, signalcli.MaxFileBytes)
+			if err != nil {
 				return fmt.Errorf("attachment %d: %w", i+1, err)
 			}
+			if sources.List[i] = (Source{File: file}); sources.memory.share == nil {
+				sources.memory, op.memory = op.memory, diskShare{}
+			}
 		}
-		a.Files = append(a.Files, source.File)
+		op.action.Files = append(op.action.Files, sources.List[i].File)
 	}
-	a.Sources = nil
-	return op.prepare()
+	return nil
 }
 
 // bytesOnDisk returns how much readFiles will read. A path that can't be read takes nothing.
@@ -53,9 +103,11 @@ func (op *sendOp) bytesOnDisk() (total int64) {
 		size, _ := attachments.SizeWithin(op.service.options.SendDirs, path, signalcli.MaxFileBytes)
 		return size
 	}
-	for _, source := range op.action.Sources {
-		if source.Path != "" {
-			total += sizeOf(source.Path)
+	if sources := op.action.Sources; sources != nil {
+		for _, source := range sources.List {
+			if source.Path != "" {
+				total += sizeOf(source.Path)
+			}
 		}
 	}
 	if op.sendsPictures() {
@@ -71,8 +123,5 @@ func (op *sendOp) bytesOnDisk() (total int64) {
 
 func (op *sendOp) dropFiles() {
 	op.action.Files = nil
-	if op.diskBytes >= collectFrom {
-		runtime.GC()
-	}
-	op.memory.Release()
+	op.memory.release()
 }

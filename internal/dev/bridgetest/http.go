@@ -56,6 +56,14 @@ func (s *Site) Do(request *http.Request) HTTPReply {
 	return reply
 }
 
+// Abandon makes a request that is going to be cancelled.
+func (s *Site) Abandon(request *http.Request) {
+	if response, err := s.httpClient.Do(request); err == nil {
+		_, _ = io.Copy(io.Discard, response.Body) // until it is cancelled
+		_ = response.Body.Close()
+	}
+}
+
 func (s *Site) Get(path, token string) HTTPReply {
 	s.T.Helper()
 	return s.Do(s.Request(s.Ctx, http.MethodGet, path, token, ""))

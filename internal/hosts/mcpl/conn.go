@@ -81,42 +81,54 @@ func (c *Conn) HungUp() <-chan struct{} { return c.hungUp }
 
 func (c *Conn) readLoop() {
 	defer close(c.hungUp)
-	for c.ctx.Err() == nil {
-		claim := c.memory.Claim()
-		frame, err := c.frames.ReadFrame(func() { claim.AwaitTurn(c.ctx) })
-		claim.Hold(c.ctx, len(frame))
-		switch {
-		case errors.Is(err, ErrFrameTooLong):
-			c.replyInvalid(nil, jsonrpc.CodeInvalidRequest, err.Error())
-		case err != nil:
-			return
-		default:
-			c.dispatch(frame, claim)
-		}
+	for c.ctx.Err() == nil && c.readOne() {
+		continue
 	}
 }
 
-// dispatch releases the claim once the frame has been dealt with.
-func (c *Conn) dispatch(frame []byte, claim *Claim) {
+// readOne reports whether there may be another frame.
+func (c *Conn) readOne() bool {
+	turn := c.memory.Turn()
+	defer turn.End()
+	frame, err := c.frames.ReadFrame(func() { turn.Wait(c.ctx) })
+	if errors.Is(err, ErrFrameTooLong) {
+		c.replyInvalid(nil, jsonrpc.CodeInvalidRequest, err.Error())
+		return true
+	} else if err != nil {
+		return false
+	}
+	size := len(frame)
 	switch message := c.decode(frame).(type) {
 	case *jsonrpc.Request:
-		done := claim.Release
-		if message.IsCall() {
-			c.count(1)
-			c.claims.add(message.ID, claim)
-			done = func() {}
-		}
-		if !c.serve(message, done) {
-			c.forwardRequest(message)
-			done()
-		}
+		c.dispatch(message, size)
 	case *jsonrpc.Response:
-		claim.Release()
 		if !c.answered(message) {
 			c.forward(message)
 		}
-	default:
+	}
+	return true
+}
+
+func (c *Conn) dispatch(request *jsonrpc.Request, frameBytes int) {
+	claim, err := c.memory.Claim(c.ctx, frameBytes)
+	if request.IsCall() { // a notification goes on without room, since nobody could be told
+		if err != nil {
+			c.refuse(request.ID, err)
+			return
+		}
+		c.count(1)
+		c.claims.add(request.ID, claim)
+		claim = nil
+	}
+	if !c.serve(request, claim.Release) {
+		c.forwardRequest(request)
 		claim.Release()
+	}
+}
+
+func (c *Conn) refuse(call jsonrpc.ID, why error) {
+	if frame, err := jsonrpc.EncodeMessage(&jsonrpc.Response{ID: call, Error: Errorf(codeBusy, "%v", why)}); err == nil {
+		_ = c.write(frame) // a broken connection ends the read loop by itself
 	}
 }
 

@@ -42,7 +42,7 @@ func (l *lines) ReadFrame(onLarge func()) ([]byte, error) {
 			pieces = nil
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {
-			if size >= sharedFrom {
+			if size >= smallFrame {
 				onLarge()
 			}
 			pieces = append(pieces, bytes.Clone(piece))

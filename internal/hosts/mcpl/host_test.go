@@ -97,8 +97,8 @@ func (h *rawHost) say(lines ...string) {
 	})
 }
 
-// awaitAnswer reads frames, which must be JSON, up to the one with the id.
-func (h *rawHost) awaitAnswer(id string) {
+// awaitAnswer reads frames, which must be JSON, and returns the one with the id.
+func (h *rawHost) awaitAnswer(id string) string {
 	h.t.Helper()
 	for giveUp := time.After(10 * time.Second); ; {
 		select {
@@ -106,7 +106,7 @@ func (h *rawHost) awaitAnswer(id string) {
 			var frame struct{ ID json.RawMessage }
 			require.NoError(h.t, json.Unmarshal(line, &frame), "%q", line)
 			if string(frame.ID) == `"`+id+`"` {
-				return
+				return string(line)
 			}
 		case <-giveUp:
 			require.FailNow(h.t, "no answer to "+id)

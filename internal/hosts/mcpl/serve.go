@@ -11,6 +11,7 @@ import (
 
 // MCPL's error codes.
 const (
+	codeBusy           = -32000
 	CodeSetDisabled    = -32001
 	CodeDenied         = -32002
 	CodeUnknownSet     = -32003

@@ -52,7 +52,7 @@ const (
 )
 
 // Coalesces implements [delivery.Host].
-func (h *channelHost) Coalesces() bool { return h.conn.Peer().Coalescing.Incoming }
+func (h *channelHost) Coalesces(context.Context) bool { return h.conn.Peer().Coalescing.Incoming }
 
 // KeepsApart implements [delivery.Host].
 func (h *channelHost) KeepsApart() bool { return true }
@@ -153,7 +153,7 @@ func chatsOf(deliveries []delivery.Message) []channels.Chat {
 }
 
 func (h *channelHost) messages(deliveries []delivery.Message) []mcpl.Message {
-	coalesces := h.Coalesces()
+	coalesces := h.conn.Peer().Coalescing.Incoming
 	messages := make([]mcpl.Message, len(deliveries))
 	for i, d := range deliveries {
 		messages[i] = message(d)

@@ -1,11 +1,7 @@
 package server
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io"
-	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -55,11 +51,10 @@ func (e *Endpoint) Wait() { e.ending.Wait() }
 
 // Serve answers a request. The options count only if it begins a session.
 func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, options Options) {
-	claim := options.Memory.Claim()
-	defer claim.Release()
-	if r = admitBody(w, r, claim); r == nil {
+	if r = admitBody(w, r, options.Memory); r == nil {
 		return
 	}
+	defer claimOf(r.Context()).Release()
 	if r.Header.Get("Mcp-Protocol-Version") >= firstSessionless {
 		options.Agent.Detached = true
 		s := newHTTPSession(e.lifetime, options)
@@ -76,24 +71,6 @@ func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, options Options
 	default:
 		http.Error(w, "too many sessions", http.StatusServiceUnavailable)
 	}
-}
-
-// admitBody refuses a body past the limits before the SDK decodes it. It returns the request to go on with, or nil.
-func admitBody(w http.ResponseWriter, r *http.Request, claim *mcpl.Claim) *http.Request {
-	body, err := mcpl.ReadWhole(r.Body, func() { claim.AwaitTurn(r.Context()) })
-	if err != nil && !errors.Is(err, mcpl.ErrFrameTooLong) {
-		http.Error(w, "the body could not be read", http.StatusBadRequest)
-		return nil
-	}
-	if err = cmp.Or(err, mcpl.CheckValues(body)); err != nil {
-		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
-		return nil
-	}
-	claim.Hold(r.Context(), len(body))
-	ctx, body := cutLargeArguments(r.Context(), body)
-	r = r.WithContext(ctx)
-	r.Body = io.NopCloser(&net.Buffers{body}) // which lets go of what has been read
-	return r
 }
 
 // session finds a session or, given no id, begins one.

@@ -167,6 +167,7 @@ func (s *session) callTool(ctx context.Context, call *mcp.CallToolRequest, proce
 		defer release()
 	}
 	caller := s.transport.begin(call.ID)
+	defer claimOf(caller).Keep().Release() // a send outlives a caller that gives up
 	call.Params.Arguments = restoreArguments(caller, call.Params.Arguments)
 	if s.tools().Blocks(name) {
 		var cancel func()

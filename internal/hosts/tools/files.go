@@ -143,7 +143,8 @@ func splitsCharacter(text []byte, at int) bool {
 }
 
 // checkSources decodes a send's attachments. A path is only checked, since the send reads it when there is room.
-func (s *Set) checkSources(given []string) (sources []outbound.Source, err error) {
+func (s *Set) checkSources(given []string) (_ *outbound.Sources, err error) {
+	sources := &outbound.Sources{}
 	var total int64
 	for i, text := range given {
 		var source outbound.Source
@@ -161,7 +162,7 @@ func (s *Set) checkSources(given []string) (sources []outbound.Source, err error
 		if total += size; total > outbound.MaxSendBytes {
 			return nil, errors.New("the files are over 64 MiB together; send them in several messages")
 		}
-		sources = append(sources, source)
+		sources.List = append(sources.List, source)
 	}
 	return sources, nil
 }

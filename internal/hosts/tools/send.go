@@ -83,6 +83,7 @@ func (s *Set) send(ctx context.Context, _ *request, args sendArgs) (*result, err
 	if err != nil {
 		return nil, fmt.Errorf("nothing was sent: %w", err)
 	}
+	defer sources.Close()
 	encoded := 0
 	for _, source := range args.Attachments {
 		encoded += len(source)

@@ -2,10 +2,12 @@ package web_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -124,5 +126,25 @@ func TestLargeArgumentsArriveWholeOverHTTP(t *testing.T) {
 		sent := w.Signal.Sent(signalsim.KindMessage)
 		require.Len(t, sent, 1)
 		assert.Equal(t, []signalsim.Attachment{{ContentType: "text/plain", Data: data}}, sent[0].Files)
+	})
+}
+
+func TestSendsWhoseCallersGaveUpKeepTheirMemory(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		w := NewWorld(t)
+		session := w.Serve(nil).RawSession(FixedToken)
+		defer w.Signal.Inject(signalsim.Fault{Method: "send", Hold: true}).Release()
+		send := func(id, size int) string {
+			return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"signal_send",`+
+				`"arguments":{"recipient":%q,"message":"hello"}}}%s`, id, SenderA.UUID, strings.Repeat(" ", size))
+		}
+		impatient, giveUp := context.WithCancel(w.Ctx)
+		defer giveUp()
+		go session.Abandon(session.Within(impatient, http.MethodPost, send(1, 21<<20)))
+		synctest.Wait()
+		giveUp()
+		synctest.Wait()
+
+		assert.Equal(t, http.StatusServiceUnavailable, session.Send(send(2, 21<<20)).Status)
 	})
 }

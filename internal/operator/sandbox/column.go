@@ -33,7 +33,7 @@ func (c *column) run(ctx context.Context) {
 func (*column) Ready(ctx context.Context) error { return ctx.Err() }
 
 // Coalesces implements [delivery.Host]. Connectome does, and `run` doesn't.
-func (c *column) Coalesces() bool { return c.previews }
+func (c *column) Coalesces(context.Context) bool { return c.previews }
 
 // KeepsApart implements [delivery.Host], as an MCPL host does.
 func (*column) KeepsApart() bool { return true }

@@ -2,12 +2,55 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"net/http"
 	"slices"
 	"sync/atomic"
+
+	"signal-mcpl/internal/hosts/mcpl"
 )
+
+type claimKey struct{}
+
+// claimOf returns the memory of an HTTP request's body, or nil.
+func claimOf(request context.Context) *mcpl.Claim {
+	claim, _ := request.Value(claimKey{}).(*mcpl.Claim)
+	return claim
+}
+
+// admitBody refuses a body past the limits before the SDK decodes it. It returns
+// nil, or the request to go on with, whose claim is to be released.
+func admitBody(w http.ResponseWriter, r *http.Request, memory *mcpl.FrameMemory) *http.Request {
+	turn := memory.Turn()
+	defer turn.End()
+	body, err := mcpl.ReadWhole(r.Body, func() { turn.Wait(r.Context()) })
+	if err != nil && !errors.Is(err, mcpl.ErrFrameTooLong) {
+		http.Error(w, "the body could not be read", http.StatusBadRequest)
+		return nil
+	}
+	if err = cmp.Or(err, mcpl.CheckValues(body)); err != nil {
+		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
+		return nil
+	}
+	if len(body) == 0 {
+		return r
+	}
+	claim, err := memory.Claim(r.Context(), len(body))
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return nil
+	}
+	ctx, body := cutLargeArguments(context.WithValue(r.Context(), claimKey{}, claim), body)
+	r = r.WithContext(ctx)
+	r.Body = io.NopCloser(&net.Buffers{body}) // which lets go of what has been read
+	return r
+}
 
 // largeArguments is the size from which a tool call's arguments go round the SDK's HTTP
 // handler, which would copy them up to nine times.
