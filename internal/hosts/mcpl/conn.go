@@ -186,6 +186,7 @@ func (c *Conn) forwardRequest(request *jsonrpc.Request) {
 	c.forward(request)
 	select {
 	case <-g.open:
+		request.Params = nil // the SDK has decoded them, and would keep this copy until it answers
 	case <-c.ctx.Done():
 	}
 }
