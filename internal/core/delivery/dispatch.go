@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"signal-mcpl/channels"
@@ -18,6 +19,8 @@ const (
 	maxBatch = 256
 	// slowDelivery is how long other chats wait for a slow one, to keep the order of arrival.
 	slowDelivery = 250 * time.Millisecond
+	// maxUnanswered bounds the memory that a stalled host takes, in messages. A request counts as requestWeight more.
+	maxUnanswered, requestWeight = 4096, 8
 	// answerGrace lets a host's last answer be recorded on shutdown.
 	answerGrace = 200 * time.Millisecond
 )
@@ -86,7 +89,9 @@ type dispatcher struct {
 	// postponed counts how often in a row the host has postponed a chat.
 	postponed map[channels.ID]int
 	running   int
-	finished  chan *batch
+	// unanswered is the weight of the requests that the host has.
+	unanswered atomic.Int64
+	finished   chan *batch
 	// busySince is since when there has always been a batch to start, and
 	// overtaking is set if one has been slow in that time.
 	busySince  time.Time
@@ -145,6 +150,9 @@ func (d *dispatcher) step(ctx, batchCtx context.Context) error {
 
 // next returns the oldest entries that may go now, and when a chat that is held may go on.
 func (d *dispatcher) next() (entries []store.Queued, due time.Time, err error) {
+	if d.unanswered.Load() >= maxUnanswered {
+		return nil, due, nil // until a batch ends
+	}
 	d.view.Sync() // another process may just have stored a mode
 	for chat, h := range d.held {
 		if (h.over != nil && h.over()) || (!h.until.IsZero() && time.Until(h.until) <= 0) {
