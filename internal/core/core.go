@@ -87,7 +87,7 @@ func Open(options Options) (*Core, error) {
 	}
 	storage := store.Options{
 		Dir: options.StateDir, Notifier: options.Notifier,
-		OnOthersChange: func() { c.Accounts.Current().Sync() },
+		OnOthersChange: func() { c.Accounts.Sync() },
 		OnWatchError:   func(err error) { c.Logger.LogIfError("watching other processes", err) },
 	}
 	if !options.Brief {
@@ -151,7 +151,9 @@ func (c *Core) Supervise(s Supervisor) {
 
 // Run receives from the daemon and does the background work, until ctx ends.
 func (c *Core) Run(ctx context.Context) {
-	async.RunAll(ctx, c.Inbound.Run, c.reportLoops, c.RunBackground, func(ctx context.Context) { c.Enricher.Run(ctx, c.Rules) })
+	async.RunAll(ctx, c.Inbound.Run, c.reportLoops, c.RunBackground, func(ctx context.Context) {
+		c.Enricher.Run(ctx, c.Accounts.Log(), c.Rules)
+	})
 }
 
 // RunBackground does all that [Core.Run] does but receive. It suits a short-lived

@@ -2,6 +2,7 @@ package account
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
@@ -24,6 +25,7 @@ type Account struct {
 	namesAsked async.Throttle
 
 	loaded   sync.Once
+	inUse    atomic.Bool
 	syncing  sync.Mutex
 	revision int64
 

@@ -119,8 +119,18 @@ func (m *Manager) Daemon() *signalcli.Client { return m.daemon.Load() }
 // Current returns the account, with its directory loaded.
 func (m *Manager) Current() *Account {
 	a := m.current.Load()
-	a.loaded.Do(a.Sync)
+	a.loaded.Do(func() {
+		a.inUse.Store(true)
+		a.Sync()
+	})
 	return a
+}
+
+// Sync brings the directory up to date, unless nobody has needed it yet.
+func (m *Manager) Sync() {
+	if a := m.current.Load(); a.inUse.Load() {
+		a.Sync()
+	}
 }
 
 // Log returns the current account's log. Unlike [Manager.Current], it doesn't

@@ -18,7 +18,9 @@ type batch struct {
 	postponements map[channels.ID]int
 	// stopped chats have a message to offer again, which later ones must not overtake.
 	stopped map[channels.ID]hold
-	err     error
+	// weight is its part of maxUnanswered.
+	weight int
+	err    error
 }
 
 // heard returns the entries that are for the agent, and passes over the others.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"signal-mcpl/channels"
@@ -89,8 +88,8 @@ type dispatcher struct {
 	// postponed counts how often in a row the host has postponed a chat.
 	postponed map[channels.ID]int
 	running   int
-	// unanswered is the weight of the requests that the host has.
-	unanswered atomic.Int64
+	// unanswered is the weight of the running batches.
+	unanswered int
 	finished   chan *batch
 	// busySince is since when there has always been a batch to start, and
 	// overtaking is set if one has been slow in that time.
@@ -136,8 +135,7 @@ func (d *dispatcher) step(ctx, batchCtx context.Context) error {
 	}
 	select {
 	case b := <-d.finished:
-		d.finish(b)
-		return b.err
+		return d.finishAll(b)
 	case <-at(due):
 		d.overtaking = len(entries) > 0
 	case <-changed:
@@ -150,7 +148,7 @@ func (d *dispatcher) step(ctx, batchCtx context.Context) error {
 
 // next returns the oldest entries that may go now, and when a chat that is held may go on.
 func (d *dispatcher) next() (entries []store.Queued, due time.Time, err error) {
-	if d.unanswered.Load() >= maxUnanswered {
+	if d.unanswered >= maxUnanswered {
 		return nil, due, nil // until a batch ends
 	}
 	d.view.Sync() // another process may just have stored a mode
@@ -181,7 +179,7 @@ func (d *dispatcher) isHeld(chat channels.ID) bool {
 func (d *dispatcher) startBatches(ctx context.Context, entries []store.Queued) time.Time {
 	now := time.Now()
 	d.busySince = earlier(d.busySince, now)
-	for len(entries) > 0 {
+	for len(entries) > 0 && d.unanswered < maxUnanswered {
 		together, alone := d.nextBatch(entries)
 		d.start(ctx, together)
 		// Slow chats share one allowance, so that many delay the others no more than one does.
@@ -228,6 +226,11 @@ func (d *dispatcher) start(ctx context.Context, entries []store.Queued) {
 	for _, q := range entries {
 		d.held[q.Channel], b.postponements[q.Channel] = hold{}, d.postponed[q.Channel]
 	}
+	// A slow file has a time limit and a budget of its own, so any number of chats may have one.
+	if !d.service.enricher.MayBeSlow(d.view, entries[0].Message) {
+		b.weight = requestWeight + len(entries)
+	}
+	d.unanswered += b.weight
 	d.running++
 	go func() {
 		b.err = d.target.deliver(ctx, b, entries)
@@ -235,7 +238,20 @@ func (d *dispatcher) start(ctx context.Context, entries []store.Queued) {
 	}()
 }
 
+// finishAll also takes the batches that have ended meanwhile, since each step reads every queued chat.
+func (d *dispatcher) finishAll(b *batch) error {
+	for d.finish(b); b.err == nil; d.finish(b) {
+		select {
+		case b = <-d.finished:
+		default:
+			return nil
+		}
+	}
+	return b.err
+}
+
 func (d *dispatcher) finish(b *batch) {
+	d.unanswered -= b.weight
 	d.running--
 	for chat, count := range b.postponements {
 		delete(d.held, chat)

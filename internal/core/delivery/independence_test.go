@@ -3,6 +3,7 @@ package delivery_test
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -72,5 +73,32 @@ func TestUnansweredRequestsAndHangingCallsHoldUpNoOtherChat(t *testing.T) {
 		assert.Less(t, time.Since(began), time.Second)
 		b.Send(SenderA.UUID, "the answer")
 		assert.Less(t, time.Since(began), 2*time.Second)
+	})
+}
+
+func TestAStalledHostIsOfferedOnlySoMuch(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		const perChat = 128
+		people := manyPeople(40)
+		var resumed atomic.Bool
+		b := NewWorld(t, WithPeople(people...)).Start(Setup{Script: func(hostsim.Delivery) hostsim.Verdict {
+			if resumed.Load() {
+				return hostsim.Accept()
+			}
+			return hostsim.Hold()
+		}})
+		var last int64
+		for _, person := range people {
+			for range perChat {
+				last = b.Signal.Emit(signalsim.Text(person, "waits"))
+			}
+		}
+		time.Sleep(10 * time.Second)
+		assert.Less(t, len(b.Offered()), 4096+256)
+
+		resumed.Store(true)
+		b.Release(hostsim.Accept())
+
+		b.AwaitReceipt(last)
 	})
 }

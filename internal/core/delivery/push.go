@@ -102,9 +102,6 @@ func (p pusher) offer(ctx context.Context, b *batch, messages []Message) error {
 	if p.host.WantsTyping() {
 		b.service.typing.start(b.Session, messages, "")
 	}
-	weight := int64(requestWeight + len(messages))
-	b.unanswered.Add(weight)
-	defer b.unanswered.Add(-weight)
 	for len(messages) > 0 {
 		results, err := p.host.Deliver(ctx, messages)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"signal-mcpl/contacts"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/store"
 )
 
 // settleTime lets a burst of commits share one look, out of delivery's way.
@@ -15,20 +16,19 @@ const settleTime = 300 * time.Millisecond
 
 // Run gets the words out of files as they arrive, so that search finds them before any host
 // has asked. It also removes the copies of erased messages' files. It returns when ctx ends.
-func (e *Enricher) Run(ctx context.Context, rules *access.Rules) {
-	seen, err := rules.View(access.Scope{}).Log.LastSeq()
+func (e *Enricher) Run(ctx context.Context, log *store.Log, rules *access.Rules) {
+	// No view is taken yet: the first reads every chat, and the host's handshake would wait for that.
+	changed := log.Changed()
+	seen, err := log.LastSeq()
 	if e.logger.LogIfError("looking for new files", err) {
 		seen = time.Now().UnixMicro()
 	}
 	e.folder.removeAbandoned()
-	for {
+	for async.Wait(ctx, changed) && async.Sleep(ctx, settleTime) {
 		view := rules.View(access.Scope{})
-		changed := view.Log.Changed()
+		changed = view.Log.Changed()
 		seen = e.startNewTexts(view, seen)
 		e.removeErasedCopies(view.Log)
-		if !async.Wait(ctx, changed) || !async.Sleep(ctx, settleTime) {
-			return
-		}
 	}
 }
 
