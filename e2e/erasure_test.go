@@ -55,6 +55,7 @@ func TestErasureFindsTextThatHasMovedBetweenPages(t *testing.T) {
 		last = b.Signal.Emit(change)
 	}
 	b.AwaitCommit(last)
+	b.AwaitErased(SecretWord) // a slow machine can't finish it within the time for a shutdown
 	b.Stop()
 
 	assert.Empty(t, regexp.MustCompile(SecretWord+`\d+`).FindAllString(b.StateBytes(), 10))
