@@ -140,8 +140,19 @@ func (p *browser) centre(selector string) [2]float64 {
 	return at
 }
 
-// click points at an element and clicks it. Rows are redrawn as marks arrive, so it goes by position.
-func (p *browser) click(selector string) { p.T.Helper(); p.clickAt(p.centre(selector)) }
+// click points at an element and clicks it. Rows are redrawn as marks arrive, so it goes by position,
+// once the element has stopped moving.
+func (p *browser) click(selector string) {
+	p.T.Helper()
+	p.centre(selector)
+	p.script("window.resting = null")
+	p.await(fmt.Sprintf(`(e => {
+		const place = JSON.stringify(e?.getBoundingClientRect());
+		if (!window.resting || resting.place !== place) window.resting = {place, since: performance.now()};
+		return performance.now() - resting.since > 150;
+	})(document.querySelector(%q))`, selector))
+	p.clickAt(p.centre(selector))
+}
 
 func (p *browser) clickAt(at [2]float64) {
 	p.T.Helper()
