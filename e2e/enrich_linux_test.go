@@ -19,9 +19,7 @@ import (
 )
 
 func TestLargePhotosAndAlbumsArriveUnderAMemoryCap(t *testing.T) {
-	if slices.Contains(buildFlags, "-race") {
-		t.Skip("the race detector needs more memory than the cap")
-	}
+	skipCapUnderRace(t)
 	file := bytes.NewBuffer(nil)
 	require.NoError(t, jpeg.Encode(file, image.NewYCbCr(image.Rect(0, 0, 8160, 6144), image.YCbCrSubsampleRatio420), nil))
 	photo := append(file.Bytes(), make([]byte, 20<<20)...) // as heavy as a real one

@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -24,17 +23,21 @@ const (
 	sendsAtOnce    = 3
 )
 
-// cappedSite runs serve with 256 MiB of data, and returns the path of a large picture that it may send.
-func cappedSite(t *testing.T) (site *Site, picture string) {
+func skipCapUnderRace(t *testing.T) {
+	t.Helper()
 	if slices.Contains(buildFlags, "-race") {
 		t.Skip("the race detector needs more memory than the cap")
 	}
+}
+
+// cappedSite runs serve with 256 MiB of data. It may send the files of [World.WriteFile].
+func cappedSite(t *testing.T) *Site {
+	skipCapUnderRace(t)
 	w := NewWorld(t).Allow(5 * time.Minute)
-	picture = w.WriteFile("large.png", string(PNGFile(t, 8, 8))+strings.Repeat("x", largeFileBytes))
-	site = w.Serve(Settings{"SIGNAL_SEND_DIRS": filepath.Dir(picture)})
+	site := w.Serve(Settings{"SIGNAL_SEND_DIRS": w.Home})
 	limit := unix.Rlimit{Cur: 256 << 20, Max: 256 << 20}
-	require.NoError(t, unix.Prlimit(site.Process.(*hostsim.Process).PID(), unix.RLIMIT_DATA, &limit, nil))
-	return site, picture
+	require.NoError(t, unix.Prlimit(site.Process.PID(), unix.RLIMIT_DATA, &limit, nil))
+	return site
 }
 
 func filesSent(w *World) (count int) {
@@ -45,7 +48,8 @@ func filesSent(w *World) (count int) {
 }
 
 func TestLargeSendsByPathWorkAtOnceUnderAMemoryCap(t *testing.T) {
-	site, picture := cappedSite(t)
+	site := cappedSite(t)
+	picture := site.WriteFile("large.png", string(PNGFile(t, 8, 8))+strings.Repeat("x", largeFileBytes))
 	b := site.Socket("token=" + FixedToken)
 
 	var calls []hostsim.ToolCall
@@ -66,7 +70,7 @@ func TestLargeSendsByPathWorkAtOnceUnderAMemoryCap(t *testing.T) {
 }
 
 func TestLargeSendsOfSeveralHostsWorkAtOnceUnderAMemoryCap(t *testing.T) {
-	site, _ := cappedSite(t)
+	site := cappedSite(t)
 	letter := Letter{Recipient: SenderA.UUID, Attachments: []string{DataURI("application/zip", make([]byte, largeFileBytes))}}
 	arguments, err := json.Marshal(letter)
 	require.NoError(t, err)
@@ -96,7 +100,7 @@ func TestLargeSendsOfSeveralHostsWorkAtOnceUnderAMemoryCap(t *testing.T) {
 }
 
 func TestTheLargestCallOverHTTPWorksUnderAMemoryCap(t *testing.T) {
-	site, _ := cappedSite(t)
+	site := cappedSite(t)
 	file := DataURI("application/zip", make([]byte, 12_500_000))
 	arguments, err := json.Marshal(Letter{Recipient: SenderA.UUID, Attachments: []string{file, file}})
 	require.NoError(t, err)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,9 +26,7 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 	p.Action = asShown(p.Action)
 	content := p.Action
 	content.Phone = false // the same call is the same whichever process renders it
-	sum := sha256.New()
-	content.Digest(sum)
-	wanted := card{Agent: p.Agent, To: p.To, Summary: summary(p), Digest: hex.EncodeToString(sum.Sum(nil))}
+	wanted := card{Agent: p.Agent, To: p.To, Summary: summary(p), Digest: content.Digest(sha256.New())}
 	type review struct {
 		card                     cardRecord
 		approved, added, unshown bool

@@ -240,14 +240,17 @@ func (d *dispatcher) start(ctx context.Context, entries []store.Queued) {
 
 // finishAll also takes the batches that have ended meanwhile, since each step reads every queued chat.
 func (d *dispatcher) finishAll(b *batch) error {
-	for d.finish(b); b.err == nil; d.finish(b) {
+	for {
+		d.finish(b)
+		if b.err != nil {
+			return b.err
+		}
 		select {
 		case b = <-d.finished:
 		default:
 			return nil
 		}
 	}
-	return b.err
 }
 
 func (d *dispatcher) finish(b *batch) {

@@ -3,14 +3,15 @@ package outbound
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"hash"
 	"slices"
 )
 
-// Digest adds the action's JSON, and a line end, to a hash. Digests are stored, so these bytes
-// must never change. The files are streamed, since encoding them at once takes several times their size.
-func (a Action) Digest(sum hash.Hash) {
+// Digest adds the action's JSON, and a line end, to a hash, and returns the sum in hex. Digests are stored, so
+// these bytes must never change. The files are streamed, since encoding them at once takes several times their size.
+func (a Action) Digest(sum hash.Hash) string {
 	files := a.Files
 	a.Files = slices.Clone(files)
 	for i := range a.Files {
@@ -30,4 +31,5 @@ func (a Action) Digest(sum hash.Hash) {
 		_ = encoder.Close()
 	}
 	sum.Write(append(rest, '\n'))
+	return hex.EncodeToString(sum.Sum(nil))
 }

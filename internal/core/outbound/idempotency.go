@@ -57,6 +57,5 @@ func (a Action) fingerprints() (key, content string) {
 	key = hex.EncodeToString(hash.Sum(nil))
 	a.Key, a.SharedKey, a.Due, a.Phone = "", false, time.Time{}, false
 	a.Text = channels.Indent(a.Text) // an approved text has lost what its card couldn't show
-	a.Digest(hash)
-	return key, hex.EncodeToString(hash.Sum(nil))
+	return key, a.Digest(hash)
 }

@@ -79,16 +79,18 @@ func (op *sendOp) readFiles(ctx context.Context) error {
 
 func (op *sendOp) attachSources() error {
 	sources := op.action.Sources
-	if op.action.Sources = nil; sources == nil {
+	if sources == nil {
 		return nil
 	}
+	op.action.Sources = nil
 	for i, source := range sources.List {
 		if source.Path != "" {
 			file, err := attachments.ReadWithin(op.service.options.SendDirs, source.Path, signalcli.MaxFileBytes)
 			if err != nil {
 				return fmt.Errorf("attachment %d: %w", i+1, err)
 			}
-			if sources.List[i] = (Source{File: file}); sources.memory.share == nil {
+			sources.List[i] = Source{File: file}
+			if sources.memory.share == nil { // the files outlive this send, so their share does too
 				sources.memory, op.memory = op.memory, diskShare{}
 			}
 		}
