@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"signal-mcpl/internal/core/async"
@@ -129,7 +128,7 @@ func (r *Receiver) subscribe(ctx context.Context, events chan<- streamEvent, las
 		return 0, err
 	}
 	after = cmp.Or(*lastRead, after) // intake may not have committed it yet
-	var skipped atomic.Int64
+	skipped := 0
 	countGap := r.showsGaps(ctx, after)
 	err = r.accounts.Daemon().Subscribe(ctx, signalcli.Subscriber{
 		After: after,
@@ -142,14 +141,14 @@ func (r *Receiver) subscribe(ctx context.Context, events chan<- streamEvent, las
 		Event: func(e signalcli.Event) {
 			event := streamEvent{Event: e}
 			if count++; count == 1 && countGap {
-				event.missed = max(e.ID.Since(after)-int(skipped.Load()), 0)
+				event.missed = max(e.ID.Since(after)-skipped, 0)
 			}
 			if *lastRead = e.ID; number == "" || r.isForAccount(ctx, e) {
 				events <- event
 			}
 		},
 		Skipped: func(why error) {
-			skipped.Add(1)
+			skipped++
 			events <- streamEvent{skipped: why}
 		},
 	})

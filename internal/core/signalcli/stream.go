@@ -3,15 +3,13 @@ package signalcli
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
-
-	"github.com/r3labs/sse/v2"
-	"gopkg.in/cenkalti/backoff.v1"
 )
 
 // maxEventBytes is the largest event that is read.
@@ -33,8 +31,7 @@ type Subscriber struct {
 	After     EventID
 	Connected func()
 	Event     func(Event)
-	// Skipped is told of an event that is oversized or malformed. It may be
-	// called concurrently with Event.
+	// Skipped is told of an event that is oversized or malformed.
 	Skipped func(error)
 }
 
@@ -46,91 +43,94 @@ func (c *Client) Subscribe(ctx context.Context, s Subscriber) error {
 	if c.account != "" {
 		address += "?account=" + url.QueryEscape(c.account)
 	}
-	client := sse.NewClient(address, sse.ClientMaxBufferSize(maxEventBytes+2*framingBytes))
-	// The library's own retries end after 15 minutes and ignore the context.
-	client.ReconnectStrategy = &backoff.StopBackOff{}
-	if s.After != "" {
-		client.Headers["Last-Event-ID"] = string(s.After)
+	req, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodGet, address, nil)
+	if err != nil {
+		return withoutURL(err)
 	}
-	client.Connection = httpClient(func(_ context.Context, network, address string) (net.Conn, error) {
+	req.Header.Set("Accept", "text/event-stream")
+	if s.After != "" {
+		req.Header.Set("Last-Event-ID", string(s.After))
+	}
+	resp, err := httpClient(func(_ context.Context, network, address string) (net.Conn, error) {
 		conn, err := c.dial(ctx, network, address)
 		if err != nil {
 			return nil, err
 		}
 		return watch(ctx, conn), nil
-	})
-	client.ResponseValidator = func(_ *sse.Client, resp *http.Response) error {
-		if resp.StatusCode != http.StatusOK {
-			resp.Body.Close()
-			return StatusError(resp.StatusCode)
-		}
-		resp.Body = &eventFilter{Closer: resp.Body, lines: bufio.NewReaderSize(resp.Body, 32<<10), skipped: s.Skipped}
-		s.Connected()
-		return nil
+	}).Do(req)
+	if err != nil {
+		return cmp.Or(ctx.Err(), withoutURL(err))
 	}
-	err := client.SubscribeRawWithContext(context.WithoutCancel(ctx), func(raw *sse.Event) {
-		if string(raw.Event) != "receive" {
-			return
-		}
-		if len(raw.Data) > maxEventBytes {
-			s.Skipped(errOversized)
-		} else if event, err := parseEvent(raw.Data); err != nil {
-			s.Skipped(err)
-		} else {
-			event.ID = parseEventID(raw.ID)
-			s.Event(event)
-		}
-	})
-	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case err == nil:
-		return errEnded
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return StatusError(resp.StatusCode)
 	}
-	return withoutURL(err)
+	s.Connected()
+	if err = s.readEvents(resp.Body); errors.Is(err, io.EOF) {
+		err = errEnded
+	}
+	return cmp.Or(ctx.Err(), err)
 }
 
-// An eventFilter hands the SSE library one event at a time. It drops the two
-// things that would fill the library's buffer and break the stream: keep-alives,
-// which no blank line ends, and oversized events.
-type eventFilter struct {
-	io.Closer
-	lines   *bufio.Reader
-	skipped func(error)
-	event   bytes.Buffer
-	err     error
-}
-
-func (f *eventFilter) Read(p []byte) (int, error) {
-	for f.event.Len() == 0 && f.err == nil {
-		f.err = f.readEvent()
-	}
-	if f.event.Len() == 0 {
-		return 0, f.err
-	}
-	return f.event.Read(p)
-}
-
-func (f *eventFilter) readEvent() error {
-	var oversized, comment bool
-	for lineStart := true; ; {
-		piece, err := f.lines.ReadSlice('\n')
-		if lineStart {
-			comment = bytes.HasPrefix(piece, []byte(":"))
+// readEvents passes on server-sent events until the stream ends. Libraries for
+// those end it at an oversized event, and count keep-alives towards the size.
+func (s Subscriber) readEvents(stream io.Reader) error {
+	lines := bufio.NewReaderSize(stream, 32<<10)
+	var id EventID
+	for {
+		text, err := s.readEvent(lines)
+		var name, data []byte
+		for line := range bytes.Lines(text) {
+			field, value, _ := bytes.Cut(bytes.TrimRight(line, "\r\n"), []byte(":"))
+			switch value = bytes.TrimPrefix(value, []byte(" ")); string(field) {
+			case "event":
+				name = value
+			case "id":
+				id = parseEventID(value)
+			case "data":
+				data = append(append(data, value...), '\n')
+			}
 		}
-		if !oversized && f.event.Len()+len(piece) > maxEventBytes+framingBytes {
-			oversized, f.event = true, bytes.Buffer{}
-			f.skipped(errOversized)
+		if string(name) == "receive" {
+			s.receive(id, bytes.TrimSuffix(data, []byte("\n")))
 		}
-		if !comment && !oversized {
-			f.event.Write(piece)
-		}
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		if err != nil {
 			return err
 		}
-		if lineStart && len(bytes.TrimRight(piece, "\r\n")) == 0 {
-			return nil
+	}
+}
+
+// readEvent returns the lines up to a blank one, without keep-alives. It returns none of an oversized event.
+func (s Subscriber) readEvent(lines *bufio.Reader) (text []byte, err error) {
+	var oversized, comment bool
+	for lineStart := true; ; lineStart = err == nil {
+		var piece []byte
+		if piece, err = lines.ReadSlice('\n'); lineStart {
+			comment = bytes.HasPrefix(piece, []byte(":"))
 		}
-		lineStart = err == nil
+		if !oversized && len(text)+len(piece) > maxEventBytes+framingBytes {
+			oversized, text = true, nil
+			s.Skipped(errOversized)
+		}
+		if !comment && !oversized {
+			text = append(text, piece...)
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return text, err
+		}
+		if lineStart && len(bytes.TrimRight(piece, "\r\n")) == 0 {
+			return text, nil
+		}
+	}
+}
+
+func (s Subscriber) receive(id EventID, data []byte) {
+	if len(data) > maxEventBytes {
+		s.Skipped(errOversized)
+	} else if event, err := parseEvent(data); err != nil {
+		s.Skipped(err)
+	} else {
+		event.ID = id
+		s.Event(event)
 	}
 }
