@@ -222,7 +222,12 @@ func (b *Bridge) AwaitLog(text string) {
 // Call calls a tool that must succeed.
 func (b *Bridge) Call(tool string, arguments any) hostsim.ToolResult {
 	b.T.Helper()
-	result, err := b.CallTool(b.Ctx, tool, arguments)
+	return b.successOf(b.BeginTool(tool, arguments))
+}
+
+func (b *Bridge) successOf(call hostsim.ToolCall) hostsim.ToolResult {
+	b.T.Helper()
+	result, err := call.Result(b.Ctx)
 	require.NoError(b.T, err)
 	require.False(b.T, result.IsError, result.Text())
 	return result
@@ -231,11 +236,7 @@ func (b *Bridge) Call(tool string, arguments any) hostsim.ToolResult {
 // CallFailing calls a tool that must fail, and returns what the model is told.
 func (b *Bridge) CallFailing(tool string, arguments any) string {
 	b.T.Helper()
-	result, err := b.CallTool(b.Ctx, tool, arguments)
-	require.NoError(b.T, err)
-	require.True(b.T, result.IsError, result.Text())
-	require.NotEmpty(b.T, result.Text())
-	return result.Text()
+	return b.FailureOf(b.BeginTool(tool, arguments))
 }
 
 func (b *Bridge) MustPublish(channelID, text string) hostsim.Published {

@@ -29,11 +29,7 @@ func (b *Bridge) ClosedGroup() string {
 }
 
 // Summons is a message in Group One that mentions the account.
-func Summons(text string) signalsim.Message {
-	m := signalsim.GroupText(SenderA, GroupOne, "\uFFFC "+text)
-	m.Mentions = []signalsim.Mention{{Person: Account, Length: 1}}
-	return m
-}
+func Summons(text string) signalsim.Message { return Picking(SenderA, Account, " "+text) }
 
 const FrameLimit = 32 << 20
 

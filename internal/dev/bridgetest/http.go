@@ -169,15 +169,9 @@ func (c *SdkClient) Use(tool, arguments string) string {
 // Take calls signal_wait, and returns the lease and the ids of its messages.
 func (c *SdkClient) Take(arguments string) (lease string, messageIDs []string) {
 	c.T.Helper()
-	var result struct {
-		Lease    string
-		Messages []struct{ MessageID string }
-	}
+	var result Pulled
 	require.NoError(c.T, json.Unmarshal([]byte(c.Use("signal_wait", arguments)), &result))
-	for _, message := range result.Messages {
-		messageIDs = append(messageIDs, message.MessageID)
-	}
-	return result.Lease, messageIDs
+	return result.Lease, result.Messages.IDs()
 }
 
 // Block starts a signal_wait, and returns once the server is holding it. The

@@ -39,9 +39,7 @@ func ManyFromA(n int, text string) []signalsim.Message {
 // ResultOf waits for a tool that must succeed, with a result that hosts will show.
 func ResultOf[T any](b *Bridge, call hostsim.ToolCall) (decoded T) {
 	b.T.Helper()
-	result, err := call.Result(b.Ctx)
-	require.NoError(b.T, err)
-	require.False(b.T, result.IsError, result.Text())
+	result := b.successOf(call)
 	require.Less(b.T, utf8.RuneCountInString(result.Text()), ResultLimit)
 	require.NoError(b.T, result.Decode(&decoded))
 	return decoded

@@ -43,8 +43,7 @@ func (w *World) LeaveQueued(env Settings, event signalsim.Event, end func(*Bridg
 func (b *Bridge) HistoryIDs(channelID string) []string {
 	b.T.Helper()
 	b.AwaitChannel(channelID)
-	opened, err := b.OpenChannel(b.Ctx, channelID, hostsim.History{Limit: 50})
-	require.NoError(b.T, err)
+	opened := b.Backscroll(channelID, hostsim.History{Limit: 50})
 	return Each(opened.History, func(m hostsim.Message) string { return m.MessageID })
 }
 
@@ -67,9 +66,7 @@ func (b *Bridge) TimesOffered(timestamp int64) int {
 // StoredTexts returns a chat's messages as they now read in the log.
 func (b *Bridge) StoredTexts(channelID string) []string {
 	b.T.Helper()
-	opened, err := b.OpenChannel(b.Ctx, channelID, hostsim.History{Limit: 100})
-	require.NoError(b.T, err)
-	return Each(opened.History, hostsim.Message.Text)
+	return Each(b.Backscroll(channelID, hostsim.History{Limit: 100}).History, hostsim.Message.Text)
 }
 
 // Written has a message arrive, and returns its timestamp once the host has it.

@@ -168,10 +168,7 @@ func (b *Bridge) Post(l Letter) SendReport {
 // ReportOf waits for a sending tool that must succeed.
 func (b *Bridge) ReportOf(call hostsim.ToolCall) (report SendReport) {
 	b.T.Helper()
-	result, err := call.Result(b.Ctx)
-	require.NoError(b.T, err)
-	require.False(b.T, result.IsError, result.Text())
-	require.NoError(b.T, result.Decode(&report))
+	require.NoError(b.T, b.successOf(call).Decode(&report))
 	return report
 }
 
@@ -181,6 +178,7 @@ func (b *Bridge) FailureOf(call hostsim.ToolCall) string {
 	result, err := call.Result(b.Ctx)
 	require.NoError(b.T, err)
 	require.True(b.T, result.IsError, result.Text())
+	require.NotEmpty(b.T, result.Text())
 	return result.Text()
 }
 
