@@ -30,10 +30,10 @@ func runAccess(ctx context.Context, args []string) error {
 		}
 	}
 	return withLog(func(a *app.App) error {
-		if len(args) == 0 {
-			return printModes(operatorView(ctx, a).Modes(ctx), *asJSON)
-		}
 		view := operatorView(ctx, a)
+		if len(args) == 0 {
+			return printModes(view.Modes(ctx), *asJSON)
+		}
 		chat, byName, err := findChat(ctx, view, args[0])
 		if err != nil {
 			return err
@@ -118,6 +118,6 @@ func printModes(modes []access.ChatMode, asJSON bool) error {
 		// The name is last, so that it can neither pass for another column nor shift one.
 		rows = append(rows, []string{string(m.Chat), string(m.Mode), source, muted, cmp.Or(m.Number, "-"), cmp.Or(m.Name, "-")})
 	}
-	printTable(os.Stdout, "ID\tMODE\tFROM\tMUTED\tNUMBER\tNAME", rows)
+	printTable("ID\tMODE\tFROM\tMUTED\tNUMBER\tNAME", rows)
 	return nil
 }

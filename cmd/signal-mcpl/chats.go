@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"os"
 	"time"
 
 	"signal-mcpl/internal/app"
@@ -39,7 +38,7 @@ func runChats(ctx context.Context, args []string) error {
 				string(entry.ID), string(entry.Kind), admitted, cmp.Or(entry.Number, "-"), cmp.Or(entry.Name, "-"),
 			})
 		}
-		printTable(os.Stdout, "ID\tKIND\tADMITTED\tNUMBER\tNAME", rows)
+		printTable("ID\tKIND\tADMITTED\tNUMBER\tNAME", rows)
 		return nil
 	})
 }

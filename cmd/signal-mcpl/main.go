@@ -74,6 +74,7 @@ func usageError(format string, args ...any) error {
 
 func main() {
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	// An agent has no terminal, so it would outlive the closing of this one.
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		endings = append(endings, syscall.SIGHUP)
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"text/tabwriter"
@@ -19,8 +18,8 @@ func printJSON[T any](value T) error {
 }
 
 // printTable aligns rows under a heading whose columns are separated by tabs.
-func printTable(w io.Writer, heading string, rows [][]string) {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+func printTable(heading string, rows [][]string) {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, heading)
 	for _, row := range rows {
 		fmt.Fprintln(table, strings.Join(row, "\t"))
@@ -28,13 +27,13 @@ func printTable(w io.Writer, heading string, rows [][]string) {
 	_ = table.Flush() // there is nowhere to report it
 }
 
-func printSection(w io.Writer, title, heading string, rows [][]string) {
+func printSection(title, heading string, rows [][]string) {
 	if len(rows) == 0 {
-		fmt.Fprintf(w, "\n%s: none\n", title)
+		fmt.Printf("\n%s: none\n", title)
 		return
 	}
-	fmt.Fprintf(w, "\n%s:\n", title)
-	printTable(w, heading, rows)
+	fmt.Printf("\n%s:\n", title)
+	printTable(heading, rows)
 }
 
 // printMessages prints a JSON object per line, or each text under its time and chat.

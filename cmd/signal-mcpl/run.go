@@ -6,8 +6,6 @@ import (
 	"flag"
 	"net"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/hosts/runner"
@@ -27,8 +25,6 @@ func runAgent(ctx context.Context, args []string) error {
 	case len(program) == 0:
 		return usageError("name the agent, as in: signal-mcpl run -- claude-agent-acp")
 	}
-	ctx, stop := untilHangUp(ctx)
-	defer stop()
 	a, err := openApp(false)
 	if err != nil {
 		return err
@@ -44,12 +40,4 @@ func runAgent(ctx context.Context, args []string) error {
 
 func execFlag(flags *flag.FlagSet) *bool {
 	return flags.Bool("exec", false, "start the program for each turn: the text is its input, and its output the reply")
-}
-
-// untilHangUp also ends ctx when the terminal is closed. The agent has none, so it would outlive that.
-func untilHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
-	if signal.Ignored(syscall.SIGHUP) {
-		return context.WithCancel(ctx)
-	}
-	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }

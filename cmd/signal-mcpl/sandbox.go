@@ -55,8 +55,6 @@ func sandboxWithAgent(ctx context.Context, options sandbox.Options, command app.
 	if _, err := exec.LookPath(command.Args[0]); err != nil {
 		return fmt.Errorf("the agent can't be started: %w", err)
 	}
-	ctx, stop := untilHangUp(ctx)
-	defer stop()
 	options.Agent = filepath.Base(command.Args[0])
 	if options.Dir, err = os.MkdirTemp("", "sandbox-"); err != nil {
 		return err

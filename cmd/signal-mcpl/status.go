@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 	"time"
@@ -32,7 +31,7 @@ func runStatus(ctx context.Context, args []string) error {
 		if *asJSON {
 			return printJSON(status)
 		}
-		printReport(os.Stdout, status)
+		printReport(status)
 		return nil
 	})
 	if store.IsDiskFault(err) {
@@ -54,7 +53,7 @@ func printProblemsAlone(ctx context.Context, diskErr error, asJSON bool) error {
 	if asJSON {
 		return printJSON(map[string][]health.Problem{"problems": problems})
 	}
-	printProblems(os.Stdout, problems)
+	printProblems(problems)
 	return nil
 }
 
@@ -63,14 +62,14 @@ type statusReport struct {
 	Problems []health.Problem `json:"problems"`
 }
 
-func printProblems(w io.Writer, problems []health.Problem) {
+func printProblems(problems []health.Problem) {
 	if len(problems) == 0 {
-		fmt.Fprint(w, "\nProblems: none\n")
+		fmt.Print("\nProblems: none\n")
 		return
 	}
-	fmt.Fprint(w, "\nProblems:\n")
+	fmt.Print("\nProblems:\n")
 	for _, p := range problems {
-		fmt.Fprintf(w, "%s (%s): %s\n  Fix: %s\n", p.Code, effect(p), channels.Indent(p.Cause), channels.Indent(p.Fix))
+		fmt.Printf("%s (%s): %s\n  Fix: %s\n", p.Code, effect(p), channels.Indent(p.Cause), channels.Indent(p.Fix))
 	}
 }
 
@@ -90,10 +89,10 @@ func effect(p health.Problem) string {
 	return extent + "deaf and mute"
 }
 
-func printReport(w io.Writer, r statusReport) {
-	fmt.Fprintf(w, "Account:    %s\nStored:     %d entries\nReceiving:  %d process(es)\n",
+func printReport(r statusReport) {
+	fmt.Printf("Account:    %s\nStored:     %d entries\nReceiving:  %d process(es)\n",
 		cmp.Or(r.Account.Number, "not known yet"), r.Entries, r.Receivers)
-	printProblems(w, r.Problems)
+	printProblems(r.Problems)
 	var consumers, aside, counts [][]string
 	for _, c := range r.Consumers {
 		state := "last seen " + c.LastSeen.Format(time.RFC3339)
@@ -108,7 +107,7 @@ func printReport(w io.Writer, r statusReport) {
 	for _, c := range r.Counts {
 		counts = append(counts, []string{string(c.Kind), c.Reason, strconv.Itoa(c.Count), c.Last.Format(time.RFC3339)})
 	}
-	printSection(w, "Queue", "CONSUMER\tWAITING\tSET ASIDE\tSTATE", consumers)
-	printSection(w, "Set aside (`signal-mcpl retry` queues them again)", "CONSUMER\tCHANNEL\tMESSAGE\tATTEMPTS\tREASON", aside)
-	printSection(w, "Not stored", "KIND\tREASON\tCOUNT\tLAST", counts)
+	printSection("Queue", "CONSUMER\tWAITING\tSET ASIDE\tSTATE", consumers)
+	printSection("Set aside (`signal-mcpl retry` queues them again)", "CONSUMER\tCHANNEL\tMESSAGE\tATTEMPTS\tREASON", aside)
+	printSection("Not stored", "KIND\tREASON\tCOUNT\tLAST", counts)
 }

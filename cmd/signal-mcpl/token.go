@@ -72,10 +72,7 @@ func createToken(db *store.DB, name string, scope access.Scope, asJSON bool) err
 	case err != nil:
 		return err
 	case asJSON:
-		return printJSON(struct {
-			Name  string `json:"name"`
-			Token string `json:"token"`
-		}{name, secret})
+		return printJSON(map[string]string{"name": name, "token": secret})
 	}
 	fmt.Fprintln(os.Stderr, "Only its hash is stored, so keep this token now:")
 	fmt.Println(secret)
@@ -98,7 +95,7 @@ func listTokens(db *store.DB, asJSON bool) error {
 		}
 		rows = append(rows, []string{t.Name, access, cmp.Or(joinPatterns(t.Channels), "all"), t.Created.Format(time.RFC3339)})
 	}
-	printTable(os.Stdout, "NAME\tACCESS\tCHANNELS\tCREATED", rows)
+	printTable("NAME\tACCESS\tCHANNELS\tCREATED", rows)
 	return nil
 }
 
