@@ -120,9 +120,7 @@ func pageOf(p delivery.Page) Page { return Page{convertAll(p.Messages, deliveryO
 
 func conversationOf(c delivery.Conversation) Conversation { return Conversation{c.Chat, c.Latest} }
 
-func groupOf(g access.Group) Group {
-	return Group{g.ID, g.Name, g.Invited, g.Members, g.PendingMembers}
-}
+func groupOf(g access.Group) Group { return Group(g) }
 
 func rosterEntryOf(e access.RosterEntry) RosterEntry {
 	return RosterEntry{e.ID, RosterKind(e.Kind), e.Admitted, e.Name, e.Number}

@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -190,12 +191,7 @@ func (a Attachment) IsImage() bool { return strings.HasPrefix(a.MIME, "image/") 
 
 // Label is the file's name, or else its id, or "attachment".
 func (a Attachment) Label() string {
-	for _, name := range []string{a.Name, a.ID} {
-		if label := OneLine(name, maxFileName); label != "" {
-			return label
-		}
-	}
-	return "attachment"
+	return cmp.Or(OneLine(a.Name, maxFileName), OneLine(a.ID, maxFileName), "attachment")
 }
 
 // A Link is a link preview.

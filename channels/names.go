@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -35,10 +36,7 @@ func DisplayName(id ID, name string, namesake bool) string {
 // ShownName is [DisplayName] before anything is added to tell namesakes apart.
 func ShownName(id ID, name string) string {
 	if id.IsGroup() {
-		if name = OneLine(name, maxName); name == "" {
-			return "unnamed"
-		}
-		return name
+		return cmp.Or(OneLine(name, maxName), "unnamed")
 	}
 	// A colon would end the name early, and the rest would read as a message.
 	if name = OneLine(strings.Join(strings.FieldsFunc(name, isColon), " "), maxName); NameKey(name) == "" {

@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -161,10 +162,7 @@ func (r Reader) quoted(q Quote) string {
 func attachmentNote(file Attachment) string {
 	note := "image attached: " + file.Label()
 	if !file.Shown {
-		mime := OneLine(file.MIME, maxName)
-		if mime == "" {
-			mime = "unknown"
-		}
+		mime := cmp.Or(OneLine(file.MIME, maxName), "unknown")
 		hasWords := file.Text != nil && file.Text.Words != ""
 		note = fmt.Sprintf("%s: %s (%s, %db)", either(hasWords, "file attached", "attachment not bridged"), file.Label(), mime, file.Size)
 	}
@@ -175,10 +173,7 @@ func attachmentNote(file Attachment) string {
 }
 
 func pollNote(poll Poll) string {
-	kind := "poll"
-	if poll.Multiple {
-		kind = "poll, several choices allowed"
-	}
+	kind := either(poll.Multiple, "poll, several choices allowed", "poll")
 	options := make([]string, len(poll.Options))
 	for i, option := range poll.Options {
 		options[i] = strconv.Itoa(i+1) + ". " + option
@@ -204,10 +199,7 @@ func (r Reader) eventText(m Message) string {
 	}
 	switch m.Kind {
 	case KindReaction:
-		thing := "message"
-		if m.Story != nil {
-			thing = "story"
-		}
+		thing := either(m.Story != nil, "story", "message")
 		verb := either(m.Removed, "removed their reaction", "reacted")
 		return fmt.Sprintf("[reaction] %s %s %s on %s", who, verb, OneLine(m.Emoji, 16), target(thing))
 	case KindDelete:

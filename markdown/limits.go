@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -86,16 +87,8 @@ func pieceLength(s string) int {
 		if markers > maxMarkers/2 && s[i-1] == ' ' {
 			word = i
 		}
-		if markers++; markers <= maxMarkers {
-			continue
-		}
-		switch {
-		case line > 0:
-			return line
-		case word > 0:
-			return word
-		default:
-			return i
+		if markers++; markers > maxMarkers {
+			return cmp.Or(line, word, i)
 		}
 	}
 	return len(s)

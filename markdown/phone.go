@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -78,12 +79,7 @@ func (r *phoneRenderer) isReplaced(offset int) bool {
 
 // withoutOverlaps keeps the outer of two edits, such as that of a fence in a quote.
 func withoutOverlaps(edits []edit) []edit {
-	slices.SortStableFunc(edits, func(a, b edit) int {
-		if a.start == b.start {
-			return b.end - a.end
-		}
-		return a.start - b.start
-	})
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, b.end-a.end) })
 	free := 0
 	return slices.DeleteFunc(edits, func(e edit) bool {
 		if e.start < free || e.start == e.end {

@@ -92,10 +92,7 @@ func (punctuationEscapeParser) Trigger() []byte { return []byte{'\\'} }
 func (p punctuationEscapeParser) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.Node {
 	line, segment := reader.PeekLine()
 	before := p.source[:segment.Start]
-	switch previous := lastRune(before); {
-	case len(line) < 2 || previous == '\\' || line[1] == '\\' || endsInPath(before) && !endsInEscape(before):
-		return nil
-	case !util.IsPunct(line[1]):
+	if len(line) < 2 || !util.IsPunct(line[1]) || line[1] == '\\' || lastRune(before) == '\\' || endsInPath(before) && !endsInEscape(before) {
 		return nil
 	}
 	return replacing(reader, 2, string(line[1]))

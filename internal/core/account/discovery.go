@@ -33,16 +33,15 @@ type discovery struct {
 	ended     async.Signal
 }
 
-// request returns a channel that is closed once a lookup that starts after now
-// has ended, and whether that lookup may start at once.
-func (d *discovery) request() (done <-chan struct{}, immediate bool) {
+// request asks for a lookup that starts after now.
+func (d *discovery) request() Lookup {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.next == nil {
 		d.next = make(chan struct{})
 		d.requested.Notify()
 	}
-	return d.next, d.delay() <= 0
+	return Lookup{d.next, d.delay() <= 0}
 }
 
 // delay returns the time until the next lookup may start. The caller holds the lock.
@@ -94,10 +93,7 @@ type Lookup struct {
 }
 
 // RequestDiscovery asks for the [Account.WantedNumbers] to be looked up on Signal. It never blocks.
-func (m *Manager) RequestDiscovery() Lookup {
-	done, immediate := m.discovery.request()
-	return Lookup{done, immediate}
-}
+func (m *Manager) RequestDiscovery() Lookup { return m.discovery.request() }
 
 // LookupEnded returns a channel that is closed after the next [Lookup] is done.
 func (m *Manager) LookupEnded() <-chan struct{} { return m.discovery.ended.Next() }

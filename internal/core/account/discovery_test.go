@@ -19,7 +19,7 @@ func TestFirstLookupsAreImmediateAndTheRestRationed(t *testing.T) {
 			return true
 		})
 		lookUp := func() {
-			done, _ := d.request()
+			done := d.request().Done
 			<-done
 		}
 

@@ -37,9 +37,11 @@ func checkCardSize(p outbound.Proposal) error {
 
 func size(lines []string) int { return len(strings.Join(lines, "\n")) }
 
+// visible drops control and direction characters, and evens out the line breaks.
+func visible(s string) string { return strings.ReplaceAll(channels.Indent(s), "\n  ", "\n") }
+
 // asShown drops the characters that a card can't show, so that they aren't sent either.
 func asShown(a outbound.Action) outbound.Action {
-	visible := func(s string) string { return strings.ReplaceAll(channels.Indent(s), "\n  ", "\n") }
 	a.Text = visible(a.Text)
 	options := a.Options
 	a.Options = nil
@@ -126,8 +128,7 @@ func (s *Service) Check(chat channels.ID, action outbound.Action) error {
 	for _, file := range action.Files {
 		texts = append(texts, file.Name)
 	}
-	text := strings.Join(texts, "\n")
-	for line := range strings.Lines(strings.ReplaceAll(channels.Indent(text), "\n  ", "\n")) {
+	for line := range strings.Lines(visible(strings.Join(texts, "\n"))) {
 		if strings.Contains(line, inbound.NoticeMark) || strings.HasPrefix(channels.NameKey(line), channels.NameKey(cardTitle)) {
 			return errors.New("that would read as one of the bridge's approval cards; word it differently, without " + inbound.NoticeMark)
 		}

@@ -29,16 +29,17 @@ func (f Facts) mayName(viewer Viewer, person channels.Person) bool {
 	return viewer.operator || (viewer.agent && access.MayName(f.Policy, viewer.scope, person))
 }
 
-func (f Facts) isUntrusted(listed channels.Person) bool {
+// isAmong reports whether a listed person is one of the people, by their number or by the UUID that the log has for it.
+func (f Facts) isAmong(people []channels.Person, listed channels.Person) bool {
 	listed.UUID = cmp.Or(listed.UUID, f.Log.UUIDs[listed.Number])
-	return slices.ContainsFunc(f.Untrusted, listed.Is)
+	return slices.ContainsFunc(people, listed.Is)
 }
 
 func (f Facts) safetyNumberProblems(viewer Viewer) (problems []Problem) {
 	othersHeard := access.HearsUnlisted(f.Policy) ||
-		slices.ContainsFunc(f.Policy.Users, func(user channels.Person) bool { return !f.isUntrusted(user) })
+		slices.ContainsFunc(f.Policy.Users, func(user channels.Person) bool { return !f.isAmong(f.Untrusted, user) })
 	for _, person := range f.People {
-		if f.isUntrusted(person) {
+		if f.isAmong(f.Untrusted, person) {
 			p := f.changedSafetyNumber(viewer, person, "a listed person")
 			p.Deaf, p.Mute, p.Partial = true, true, othersHeard
 			problems = append(problems, p)
@@ -65,10 +66,7 @@ func (f Facts) changedSafetyNumber(viewer Viewer, person channels.Person, unname
 }
 
 func (f Facts) blockedProblems(viewer Viewer) (problems []Problem) {
-	isHeard := func(user channels.Person) bool {
-		user.UUID = cmp.Or(user.UUID, f.Log.UUIDs[user.Number])
-		return !slices.ContainsFunc(f.Blocked, user.Is)
-	}
+	isHeard := func(user channels.Person) bool { return !f.isAmong(f.Blocked, user) }
 	othersHeard := len(f.Policy.Users) == 0 || len(f.Policy.OpenGroups) > 0 || slices.ContainsFunc(f.Policy.Users, isHeard)
 	for _, person := range f.People {
 		if isHeard(person) {

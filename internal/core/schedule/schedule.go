@@ -18,7 +18,6 @@ import (
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/account"
-	"signal-mcpl/internal/core/logging"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
 )
@@ -56,13 +55,12 @@ type Scheduler struct {
 	rules    *access.Rules
 	live     func() bool
 	zone     *time.Location
-	logger   *logging.Logger
 }
 
 // New returns a scheduler. It fires only while live reports a stream from the daemon,
 // which shows that the daemon is up and the account is known. The zone is for requests that name none.
-func New(accounts *account.Manager, out *outbound.Service, rules *access.Rules, live func() bool, zone *time.Location, logger *logging.Logger) *Scheduler {
-	return &Scheduler{accounts, out, rules, live, zone, logger}
+func New(accounts *account.Manager, out *outbound.Service, rules *access.Rules, live func() bool, zone *time.Location) *Scheduler {
+	return &Scheduler{accounts, out, rules, live, zone}
 }
 
 func (s *Scheduler) log() *store.Log { return s.accounts.Log() }

@@ -111,7 +111,8 @@ func (a *acpAgent) open(ctx context.Context, options ACPOptions) error {
 			acp.LoadSessionRequest{SessionId: a.session, Cwd: dir, McpServers: servers})
 		switch {
 		case err == nil:
-			a.awaitReplay(ctx)
+			// An agent may answer before it has replayed all, and nothing would tell the rest from the answer to the next prompt.
+			a.replayed.AwaitQuiet(ctx, replayGap, startTimeout)
 			return nil
 		case wantsLogin(err):
 			return err
@@ -122,20 +123,6 @@ func (a *acpAgent) open(ctx context.Context, options ACPOptions) error {
 		acp.NewSessionRequest{Cwd: dir, McpServers: servers})
 	a.session = created.SessionId
 	return err
-}
-
-// awaitReplay waits for an agent that answers the request to load before it has
-// replayed all. Nothing would tell the rest from the answer to the next prompt.
-func (a *acpAgent) awaitReplay(ctx context.Context) {
-	for {
-		select {
-		case <-a.replayed.Next():
-		case <-time.After(replayGap):
-			return
-		case <-ctx.Done():
-			return
-		}
-	}
 }
 
 // read takes the updates itself, and leaves the rest to the SDK. The SDK hangs

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/procgroup"
 )
 
@@ -56,12 +57,10 @@ func (p Program) start() (*process, error) {
 		_ = stdin.Close() // both fail only if they are closed already
 		defer stdout.Close()
 		for _, end := range []func(*os.Process){procgroup.Terminate, procgroup.Kill} {
-			select {
-			case <-running.exited:
+			if async.IsClosed(running.exited) {
 				return
-			default:
-				end(cmd.Process)
 			}
+			end(cmd.Process)
 			select {
 			case <-running.exited:
 			case <-time.After(exitGrace):

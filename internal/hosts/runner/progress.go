@@ -14,18 +14,16 @@ import (
 // maxEdits is how often Signal's apps let a message be edited.
 const maxEdits = 10
 
-// A progress counts a turn's tool calls. Their names and inputs are not for everybody in a chat.
-type progress struct{ steps atomic.Int64 }
-
 // showProgress keeps one message up to date until working ends. The pauses grow, so that the edits last.
-func (c *chat) showProgress(ctx, working context.Context, p *progress) {
+// It only counts the tool calls, whose names and inputs are not for everybody in a chat.
+func (c *chat) showProgress(ctx, working context.Context, toolCalls *atomic.Int64) {
 	started, pause := time.Now(), c.Pace.Progress
 	if !async.Sleep(working, pause) || !c.view.MayType(c.id) {
 		return
 	}
 	show := func(verb outbound.Verb, id channels.Timestamp, state string) outbound.Outcome {
 		text := fmt.Sprintf("%s %s", state, time.Since(started).Round(time.Second))
-		if steps := p.steps.Load(); steps > 0 {
+		if steps := toolCalls.Load(); steps > 0 {
 			text += fmt.Sprintf(", %d step(s)", steps)
 		}
 		return c.account.Do(ctx, string(c.id), outbound.Action{Verb: verb, Target: id, Text: text})

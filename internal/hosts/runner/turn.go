@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/hosts/agent"
@@ -72,14 +73,14 @@ func (c *chat) prompt(ctx, turnCtx context.Context, p agent.Prompt, entries []in
 
 	var beside sync.WaitGroup
 	working, stop := context.WithCancel(ctx)
-	taken, progress := make(chan struct{}), new(progress)
-	beside.Go(func() { c.showProgress(ctx, working, progress) })
+	taken, toolCalls := make(chan struct{}), new(atomic.Int64)
+	beside.Go(func() { c.showProgress(ctx, working, toolCalls) })
 	beside.Go(func() {
 		if async.Wait(working, taken) {
 			c.inbox.Accept(working, entries...)
 		}
 	})
-	p.Taken, p.Step, p.Permit = sync.OnceFunc(func() { close(taken) }), func() { progress.steps.Add(1) }, c.permit
+	p.Taken, p.Step, p.Permit = sync.OnceFunc(func() { close(taken) }), func() { toolCalls.Add(1) }, c.permit
 	passages, err := c.agent.Answer(turnCtx, p)
 	said := c.endPrompt()
 	stop()

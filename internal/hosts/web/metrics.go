@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 
 	"signal-mcpl/internal/core/store"
@@ -43,17 +42,13 @@ func (s *Server) metrics(w http.ResponseWriter, _ *http.Request, t *activeToken)
 		{"daemon_exceptions_total", "counter", "Envelopes that the daemon could not read.", unstored[store.Exception]},
 		{"skipped_events_total", "counter", "Events that were malformed or too large.", unstored[store.Skipped]},
 	} {
-		m.write(w)
+		fmt.Fprintf(w, "# HELP %[1]s %[2]s\n# TYPE %[1]s %[3]s\n%[1]s %[4]d\n", "signal_mcpl_"+m.name, m.help, m.kind, m.value)
 	}
 }
 
 type metric struct {
 	name, kind, help string
 	value            int
-}
-
-func (m metric) write(w io.Writer) {
-	fmt.Fprintf(w, "# HELP %[1]s %[2]s\n# TYPE %[1]s %[3]s\n%[1]s %[4]d\n", "signal_mcpl_"+m.name, m.help, m.kind, m.value)
 }
 
 func oneIf(condition bool) int {

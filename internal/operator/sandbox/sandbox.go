@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 
@@ -76,7 +75,7 @@ func startDaemon(options signalsim.Options) (*signalsim.Daemon, error) {
 	return daemon, err
 }
 
-func loopback(port uint16) string { return "127.0.0.1:" + strconv.Itoa(int(port)) }
+func loopback(port uint16) string { return fmt.Sprint("127.0.0.1:", port) }
 
 // URL returns the page's address.
 func (s *Sandbox) URL() string { return "http://" + s.listener.Addr().String() }

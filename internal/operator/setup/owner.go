@@ -22,22 +22,16 @@ func says(e signalcli.Event, text string) bool {
 	return channels.NameKey(e.Message.Body.Plain) == channels.NameKey(text)
 }
 
-func newCode() (string, error) {
-	n, err := rand.Int(rand.Reader, big.NewInt(1e9))
-	if err != nil {
-		return "", err
-	}
+func newCode() string {
+	n, _ := rand.Int(rand.Reader, big.NewInt(1e9)) // that reader never fails
 	digits := fmt.Sprintf("%09d", n)
-	return digits[:3] + " " + digits[3:6] + " " + digits[6:], nil
+	return digits[:3] + " " + digits[3:6] + " " + digits[6:]
 }
 
 // pair makes whoever sends a code the owner, and writes the file. On a shared
 // account that can only be the account itself, and otherwise only somebody else.
 func (w *wizard) pair(ctx context.Context, in *inbox, shared bool) error {
-	code, err := newCode()
-	if err != nil {
-		return err
-	}
+	code := newCode()
 	where := "from your own phone to " + channels.OneLine(cmp.Or(in.accounts.Current().Dir.Self().Number, "the account"), 20)
 	if shared {
 		where = "in Note to Self"
