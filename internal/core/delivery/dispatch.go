@@ -159,6 +159,11 @@ func (d *dispatcher) next() (entries []store.Queued, due time.Time, err error) {
 			due = earlier(due, h.until)
 		}
 	}
+	if len(d.held) == 0 && !d.service.debouncer.enabled() {
+		if head, blocked, err := d.queue.Head(maxBatch); !blocked {
+			return head, due, err
+		}
+	}
 	chats, err := d.queue.QueuedChats(store.ToPush)
 	if err != nil {
 		return nil, due, err

@@ -16,6 +16,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -168,6 +169,7 @@ func write[T any](db *DB, changes func(*tx) T) (T, error) {
 		return result, err
 	}
 	db.announce(others)
+	runtime.Gosched() // those who were woken go on here, where the processor's caches have the database
 	if err := db.sync(changed); err != nil {
 		var none T
 		return none, err

@@ -12,8 +12,12 @@ const maxNumbersWrittenTo = 50
 // and the id of the latest send to any of them.
 func (l *Log) NumbersWrittenTo() (numbers []string, latestSend int64, err error) {
 	numbers, err = read(l.db, func(t *tx) (numbers []string) {
-		for r := range t.rows(`SELECT channel, max(id) FROM sends WHERE account = ? AND channel GLOB '+*' AND status != 'failed'
-			GROUP BY channel ORDER BY 2 DESC LIMIT ?`, l.account, maxNumbersWrittenTo) {
+		const toNumbers = " FROM sends WHERE account = ? AND channel GLOB '+*' AND status != 'failed'"
+		// Intake asks for each message, and even a sort of no rows takes a while.
+		if !value[bool](t, "SELECT true"+toNumbers, l.account) {
+			return nil
+		}
+		for r := range t.rows("SELECT channel, max(id)"+toNumbers+" GROUP BY channel ORDER BY 2 DESC LIMIT ?", l.account, maxNumbersWrittenTo) {
 			var number string
 			var send int64
 			r.scan(&number, &send)

@@ -1,6 +1,10 @@
 package store
 
-import "signal-mcpl/channels"
+import (
+	"iter"
+
+	"signal-mcpl/channels"
+)
 
 // Queued is an entry that a consumer has yet to accept.
 type Queued struct {
@@ -65,25 +69,45 @@ func (l *Listener) Next(reading Reading, chats []channels.ID, after int64, limit
 		return nil, nil
 	}
 	return read(l.db, func(t *tx) []Queued {
-		var next []Queued
-		size := 0
-		for r := range t.rows(`SELECT `+entryColumns+`, attempts, refusal FROM queue CROSS JOIN entries USING (seq)
+		next, _ := l.scanQueued(t, limit, t.rows(selectQueued+`true FROM queue CROSS JOIN entries USING (seq)
 			WHERE consumer = ?1 AND queue.seq IN (
 				SELECT seq FROM queue INDEXED BY queue_by_chat WHERE `+readable+`
 				AND channel IN (SELECT value FROM json_each(?5)) AND seq > ?6 ORDER BY seq LIMIT ?7)
-			ORDER BY queue.seq`, append(l.readableArgs(t, reading), list(chats), after, limit)...) {
-			var q Queued
-			var attempts int64
-			q.Entry, _ = t.scanEntry(r, &attempts, &q.Refusal)
-			q.Attempts = int(attempts)
-			l.complete(t, &q.Entry)
-			next = append(next, q)
-			if size += len(q.Body.Plain); size > maxBatchBytes || q.Attempts > 0 {
-				break
-			}
-		}
+			ORDER BY queue.seq`, append(l.readableArgs(t, reading), list(chats), after, limit)...))
 		return next
 	})
+}
+
+// Head is a quicker [Listener.Next] for [ToPush] and all chats. It can't pass over
+// entries, so it reports blocked if it stopped at one that is not to be pushed.
+func (l *Listener) Head(limit int) (head []Queued, blocked bool, err error) {
+	head, err = read(l.db, func(t *tx) (head []Queued) {
+		head, blocked = l.scanQueued(t, limit, t.rows(selectQueued+`state = 'waiting' OR state = 'ambient'
+			FROM queue CROSS JOIN entries USING (seq) WHERE consumer = ? ORDER BY queue.seq`, l.consumer))
+		return head
+	})
+	return head, blocked, err
+}
+
+// selectQueued lacks its last column, which says whether the entry may be read.
+const selectQueued = "SELECT " + entryColumns + ", attempts, refusal, "
+
+func (l *Listener) scanQueued(t *tx, limit int, rows iter.Seq[row]) (queued []Queued, blocked bool) {
+	size := 0
+	for r := range rows {
+		var q Queued
+		var attempts, mayRead int64
+		if q.Entry, _ = t.scanEntry(r, &attempts, &q.Refusal, &mayRead); mayRead == 0 {
+			return queued, true
+		}
+		q.Attempts = int(attempts)
+		l.complete(t, &q.Entry)
+		queued = append(queued, q)
+		if size += len(q.Body.Plain); size > maxBatchBytes || q.Attempts > 0 || len(queued) == limit {
+			break
+		}
+	}
+	return queued, false
 }
 
 // Results record what a host did with some entries, given by their Seq.
