@@ -73,7 +73,7 @@ type pusher struct{ host Host }
 func (p pusher) ready(ctx context.Context) error { return p.host.Ready(ctx) }
 
 func (p pusher) deliver(ctx context.Context, b *batch, entries []store.Queued) error {
-	var messages []Message
+	messages := make([]Message, 0, len(entries))
 	imageBytes := 0
 	options := renderOptions{images: true, coalescing: p.host.Coalesces(ctx), keepsApart: p.host.KeepsApart()}
 	for _, q := range b.heard(ctx, entries) {
