@@ -2,14 +2,15 @@
 //
 // On the way in, [Dir.Read] takes a received file from the daemon's folder, [Sniff] tells
 // what it is, and [FitImage] makes a picture that a model API accepts. On the way out,
-// [ReadWithin] reads a file from the folders that an operator has allowed, and
-// [File.DataURI] packs it for the daemon.
+// [ReadWithin] or [OpenWithin] takes a file from the folders that an operator has allowed,
+// and [File.DataURI] packs it for the daemon.
 //
 // Every id, path, name and byte is taken to come from a stranger.
 package attachments
 
 import (
 	"encoding/base64"
+	"io"
 	"mime"
 	"net/url"
 	"strings"
@@ -24,21 +25,33 @@ type File struct {
 	Data []byte `json:"data"`
 	// VoiceNote has a phone show audio as spoken, rather than as a file.
 	VoiceNote bool `json:"voiceNote,omitempty"`
+	// open stands in for Data in a file of [OpenWithin].
+	open *openFile
 }
 
 // DataURI returns the file in the form that signal-cli takes as an attachment.
 // A missing or malformed MIME type is taken from the bytes.
 // The daemon mistakes the URI of an empty file for a path, so don't send one.
+// A file that fails with [ErrChanged] gives "".
 func (f File) DataURI() string {
 	// Written in place, since each copy of a large file takes megabytes.
 	header := f.DataURIHeader()
 	var uri strings.Builder
-	uri.Grow(len(header) + base64.StdEncoding.EncodedLen(len(f.Data)))
+	uri.Grow(len(header) + base64.StdEncoding.EncodedLen(int(f.Size())))
 	uri.WriteString(header)
-	encoder := base64.NewEncoder(base64.StdEncoding, &uri)
-	_, _ = encoder.Write(f.Data) // a Builder never fails
-	_ = encoder.Close()
+	if f.WriteBase64(&uri) != nil {
+		return ""
+	}
 	return uri.String()
+}
+
+// WriteBase64 is [File.WriteTo] in base64.
+func (f File) WriteBase64(w io.Writer) error {
+	encoder := base64.NewEncoder(base64.StdEncoding, w)
+	if _, err := f.WriteTo(encoder); err != nil {
+		return err
+	}
+	return encoder.Close()
 }
 
 // DataURIHeader returns what comes before the base64 in [File.DataURI]. None of it needs escaping in JSON.
@@ -46,7 +59,7 @@ func (f File) DataURIHeader() string {
 	// The daemon loses the name when there is a second parameter.
 	mediaType, _, _ := mime.ParseMediaType(f.MIME)
 	if !strings.Contains(mediaType, "/") {
-		mediaType = Sniff(f.Data)
+		mediaType = f.Sniff()
 	}
 	name := ""
 	if f.Name != "" {

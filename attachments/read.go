@@ -58,15 +58,6 @@ func ReadWithin(dirs []string, path string, limit int64) (File, error) {
 	return File{Name: filepath.Base(path), MIME: Sniff(data), Data: data}, nil
 }
 
-// SizeWithin returns how many bytes [ReadWithin] would read, or its error, without reading them.
-func SizeWithin(dirs []string, path string, limit int64) (int64, error) {
-	file, size, err := openWithin(dirs, path, limit)
-	if err != nil {
-		return 0, err
-	}
-	return size, file.Close()
-}
-
 func openWithin(dirs []string, path string, limit int64) (*os.File, int64, error) {
 	if len(dirs) == 0 {
 		return nil, 0, errors.New("files can't be sent by path: the operator has allowed no folder")

@@ -123,19 +123,3 @@ func TestReadWithinWhileAFolderIsSwapped(t *testing.T) {
 		require.NotEqual(t, "secret", string(file.Data))
 	}
 }
-
-func TestSizeWithinAgreesWithReadWithin(t *testing.T) {
-	dir := t.TempDir()
-	for name, content := range map[string]string{"fits": "1234", "large": "12345", "empty": ""} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
-	}
-	for _, name := range []string{"fits", "large", "empty", "missing", ".", ".."} {
-		path := filepath.Join(dir, name)
-		file, want := attachments.ReadWithin([]string{dir}, path, 4)
-
-		size, err := attachments.SizeWithin([]string{dir}, path, 4)
-
-		assert.Equal(t, want, err, name)
-		assert.Len(t, file.Data, int(size), name)
-	}
-}

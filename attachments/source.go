@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// ReadSource returns the file of a data: URI, or else does as [ReadWithin]. The
+// OpenSource returns the file of a data: URI, or else does as [OpenWithin]. The
 // error matches [ErrTooLarge] for a file of more than limit bytes.
-func ReadSource(dirs []string, source string, limit int64) (File, error) {
+func OpenSource(dirs []string, source string, limit int64) (File, error) {
 	if !IsDataURI(source) {
-		return ReadWithin(dirs, source, limit)
+		return OpenWithin(dirs, source, limit)
 	}
 	header, payload, ok := strings.Cut(source[len("data:"):], ";base64,")
 	// Some encoders break their lines, which takes a few percent.

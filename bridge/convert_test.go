@@ -44,7 +44,6 @@ func TestConvertersLoseNoReleasedField(t *testing.T) {
 func TestActionsAndOutcomesComeBackWhole(t *testing.T) {
 	var action outbound.Action
 	fill(reflect.ValueOf(&action).Elem())
-	action.Sources = nil // they have become files before a supervisor is asked
 	assert.Equal(t, action, actionOf(action).internal())
 	var outcome outbound.Outcome
 	fill(reflect.ValueOf(&outcome).Elem())

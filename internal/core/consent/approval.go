@@ -26,12 +26,16 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 	p.Action = asShown(p.Action)
 	content := p.Action
 	content.Phone = false // the same call is the same whichever process renders it
-	wanted := card{Agent: p.Agent, To: p.To, Summary: summary(p), Digest: content.Digest(sha256.New())}
+	digest, err := content.Digest(sha256.New())
+	if err != nil {
+		return outbound.Refusal(err), true
+	}
+	wanted := card{Agent: p.Agent, To: p.To, Summary: summary(p), Digest: digest}
 	type review struct {
 		card                     cardRecord
 		approved, added, unshown bool
 	}
-	tooLarge := checkCardSize(p)
+	unfit := checkCardSize(p)
 	found, err := store.Write(s.log(), func(tx store.RecordTx) review {
 		// The card comes first, or a repeat after "always" would send again.
 		if r := findCard(tx, wanted.repeats); r.Key != "" {
@@ -40,11 +44,16 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 		if !slices.ContainsFunc(p.Untrusted, func(to outbound.Recipient) bool { return !isStanding(tx, to.Address) }) {
 			return review{approved: true}
 		}
-		if tooLarge != nil || len(actions.Channels(tx)) >= maxOpenCards {
+		if unfit != nil || len(actions.Channels(tx)) >= maxOpenCards {
+			return review{}
+		}
+		// Within the transaction, only one card's files are in memory at a time.
+		var stored outbound.Action
+		if stored, unfit = p.Action.Load(); unfit != nil {
 			return review{}
 		}
 		r := s.addCard(tx, wanted)
-		actions.Put(tx, store.Record[outbound.Action]{Key: r.Key, Channel: r.Channel, Value: p.Action})
+		actions.Put(tx, store.Record[outbound.Action]{Key: r.Key, Channel: r.Channel, Value: stored})
 		return review{card: r, added: true, unshown: true}
 	})
 	switch r := found.card; {
@@ -52,7 +61,7 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 	case found.approved:
 		return outbound.Outcome{}, false
 	case r.Key == "":
-		err = cmp.Or(tooLarge, fmt.Errorf("%d approval cards are open already; wait for the owner", maxOpenCards))
+		err = cmp.Or(unfit, fmt.Errorf("%d approval cards are open already; wait for the owner", maxOpenCards))
 	case found.unshown:
 		p.Agent = r.Value.Agent // the text has to be that of the first attempt
 		err = s.show(ctx, r, cardText(r, details(p)), p.Action.Files)

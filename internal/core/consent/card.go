@@ -132,7 +132,7 @@ func (s *Service) show(ctx context.Context, r cardRecord, text string, files []a
 	var problem string
 	action := outbound.Action{Verb: outbound.Send, Text: text, Key: "card:" + r.Value.ID, SharedKey: true}
 	for _, file := range files {
-		file.MIME = attachments.Sniff(file.Data) // a document that is called a picture would show as a broken one
+		file.MIME = file.Sniff() // a document that is called a picture would show as a broken one
 		action.Files = append(action.Files, file)
 	}
 	for i, owner := range s.options.Owners {

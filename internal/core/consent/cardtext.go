@@ -25,9 +25,9 @@ var errTooLong = errors.New("it needs an owner's approval, " +
 	"and a card shows at most 60,000 bytes of text and 31 files of 16 MiB together; send less at once")
 
 func checkCardSize(p outbound.Proposal) error {
-	fileBytes := 0
+	var fileBytes int64
 	for _, file := range p.Action.Files {
-		fileBytes += len(file.Data)
+		fileBytes += file.Size()
 	}
 	if size(details(p)) > maxCardBytes || len(p.Action.Files) > maxCardFiles || fileBytes > maxCardFileBytes {
 		return errTooLong
@@ -83,7 +83,7 @@ func details(p outbound.Proposal) []string {
 		add(true, "Member: "+member.Label)
 	}
 	for _, file := range a.Files {
-		add(true, fmt.Sprintf("File, attached here or just above: %s (%d bytes)", channels.Attachment{Name: file.Name}.Label(), len(file.Data)))
+		add(true, fmt.Sprintf("File, attached here or just above: %s (%d bytes)", channels.Attachment{Name: file.Name}.Label(), file.Size()))
 	}
 	add(a.Text != "", "Text:"+quoteBlock(a.Text))
 	add(len(a.Options) > 0, "Options:"+quoteBlock(strings.Join(a.Options, "\n")))

@@ -16,7 +16,7 @@ type Verb string
 
 // The verbs, with the fields of [Action] that each uses.
 const (
-	Send   Verb = "send"   // Text, Files, Sources, and Target to reply to
+	Send   Verb = "send"   // Text, Files, and Target to reply to
 	React  Verb = "react"  // Target, TargetAuthor, Emoji, Remove
 	Edit   Verb = "edit"   // Target, Text
 	Delete Verb = "delete" // Target
@@ -46,8 +46,6 @@ type Action struct {
 	// Text is Markdown, where it is a message.
 	Text  string             `json:"text,omitempty"`
 	Files []attachments.File `json:"files,omitempty"`
-	// Sources are further files, after those.
-	Sources *Sources `json:"-"`
 	// Phone renders Text as [markdown.ParsePhone] does, instead of [markdown.Parse].
 	Phone bool `json:"phone,omitempty"`
 	// Target is the id of the message acted on.
@@ -69,6 +67,15 @@ type Action struct {
 	Due time.Time `json:"due,omitzero"`
 }
 
+// Load returns the action with its files in memory, as its JSON form needs them.
+func (a Action) Load() (_ Action, err error) {
+	a.Files = slices.Clone(a.Files)
+	for i := 0; i < len(a.Files) && err == nil; i++ {
+		a.Files[i], err = a.Files[i].Load()
+	}
+	return a, err
+}
+
 // MaxSendBytes is the most that the files of one send may hold together.
 const MaxSendBytes = 64 << 20
 
@@ -78,20 +85,28 @@ const (
 	maxKeyBytes  = 256
 )
 
-// check refuses an invalid action, before any work is done.
-func (a Action) check() error {
-	total := 0
-	for _, file := range a.Files {
-		total += len(file.Data)
-		if len(file.Data) == 0 || len(file.Data) > signalcli.MaxFileBytes {
+// CheckFiles refuses files that one send can't take.
+func CheckFiles(files []attachments.File) error {
+	var total int64
+	for _, file := range files {
+		total += file.Size()
+		if file.Size() == 0 || file.Size() > signalcli.MaxFileBytes {
 			return fmt.Errorf("a file must have from 1 to %d bytes", signalcli.MaxFileBytes)
 		}
 	}
-	switch {
+	if len(files) > maxFiles || total > MaxSendBytes {
+		return fmt.Errorf("one send takes at most %d files and 64 MiB; send them in several messages", maxFiles)
+	}
+	return nil
+}
+
+// check refuses an invalid action, before any work is done.
+func (a Action) check() error {
+	switch err := CheckFiles(a.Files); {
+	case err != nil:
+		return err
 	case len(a.Text) > maxTextBytes:
 		return errors.New("the text is over 256 KiB; shorten it, or send it as a file")
-	case len(a.Files) > maxFiles || total > MaxSendBytes:
-		return fmt.Errorf("one send takes at most %d files and 64 MiB", maxFiles)
 	case len(a.Key) > maxKeyBytes:
 		return fmt.Errorf("the idempotencyKey is over %d bytes", maxKeyBytes)
 	case a.Target == 0 && slices.Contains([]Verb{React, Edit, Delete, Vote, ClosePoll}, a.Verb):

@@ -110,6 +110,8 @@ func classifyAttempt(sent signalcli.Sent, err error, recipients int) attempt {
 	case errors.Is(err, signalcli.ErrUnreachable):
 		const problem = "the signal-cli daemon is unreachable; try again later, and tell the operator if it lasts"
 		return attempt{status: Failed, temporary: true, problem: problem}
+	case errors.Is(err, signalcli.ErrCutShort):
+		return attempt{status: Failed, temporary: true, problem: err.Error() + "; try again later"}
 	case errors.Is(err, signalcli.ErrUpload):
 		return attempt{status: Failed, problem: err.Error() + "; try again later"}
 	case signalcli.SurelyNotSent(err):

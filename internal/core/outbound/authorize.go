@@ -9,6 +9,7 @@ import (
 // or whether it would need an owner's approval. It sends nothing.
 func (s *Sender) Vet(ctx context.Context, recipient string, action Action) (needsApproval bool, err error) {
 	op := &sendOp{Sender: s, view: s.currentView(), action: action}
+	defer op.closePictures()
 	if err := op.address(ctx, recipient); err != nil {
 		return false, err
 	}

@@ -2,7 +2,6 @@ package outbound
 
 import (
 	"bytes"
-	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"hash"
@@ -11,25 +10,27 @@ import (
 
 // Digest adds the action's JSON, and a line end, to a hash, and returns the sum in hex. Digests are stored, so
 // these bytes must never change. The files are streamed, since encoding them at once takes several times their size.
-func (a Action) Digest(sum hash.Hash) string {
+func (a Action) Digest(sum hash.Hash) (string, error) {
 	files := a.Files
 	a.Files = slices.Clone(files)
-	for i := range a.Files {
-		a.Files[i].Data = a.Files[i].Data[:0]
+	for i, file := range files {
+		if file.Size() > 0 {
+			a.Files[i].Data = []byte{}
+		}
 	}
 	rest, _ := json.Marshal(a) // an Action always encodes
-	for _, file := range files {
-		if file.Data == nil {
+	for i, file := range files {
+		if a.Files[i].Data == nil {
 			continue
 		}
 		const field = `"data":"` // within a string, its quotes would be escaped
 		at := bytes.Index(rest, []byte(field)) + len(field)
 		sum.Write(rest[:at])
 		rest = rest[at:]
-		encoder := base64.NewEncoder(base64.StdEncoding, sum)
-		_, _ = encoder.Write(file.Data) // a hash never fails
-		_ = encoder.Close()
+		if err := file.WriteBase64(sum); err != nil {
+			return "", err
+		}
 	}
 	sum.Write(append(rest, '\n'))
-	return hex.EncodeToString(sum.Sum(nil))
+	return hex.EncodeToString(sum.Sum(nil)), nil
 }

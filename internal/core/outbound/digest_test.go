@@ -2,7 +2,10 @@ package outbound_test
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,17 +17,27 @@ import (
 
 func TestDigestIsThatOfTheActionsJSON(t *testing.T) {
 	const lookalike = `<"data":"">`
+	dir := t.TempDir()
+	path := filepath.Join(dir, "a.txt")
+	require.NoError(t, os.WriteFile(path, []byte("on the disk"), 0o600))
+	opened, err := attachments.OpenWithin([]string{dir}, path, 100)
+	require.NoError(t, err)
+	defer opened.Close()
 	for _, files := range [][]attachments.File{
 		nil,
+		{opened, {Data: []byte("a")}, opened},
 		{{Name: lookalike, Data: []byte("a")}},
 		{{Data: []byte("ab")}, {}, {Data: []byte{}}, {MIME: `\`, Data: make([]byte, 5000), VoiceNote: true}},
 	} {
 		action := outbound.Action{Verb: outbound.Send, Text: lookalike, Files: files, Key: lookalike}
-		want, got := sha256.New(), sha256.New()
-		require.NoError(t, json.NewEncoder(want).Encode(action))
+		loaded, err := action.Load()
+		require.NoError(t, err)
+		want := sha256.New()
+		require.NoError(t, json.NewEncoder(want).Encode(loaded))
 
-		action.Digest(got)
+		got, err := action.Digest(sha256.New())
 
-		assert.Equal(t, want.Sum(nil), got.Sum(nil))
+		require.NoError(t, err)
+		assert.Equal(t, hex.EncodeToString(want.Sum(nil)), got)
 	}
 }

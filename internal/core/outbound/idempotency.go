@@ -51,11 +51,12 @@ func awaitHolder(ctx context.Context, changed <-chan struct{}) bool {
 
 // fingerprints returns the hashes of an action's key and of its content. The
 // second is salted with the key, which isn't stored, so it doesn't give a short text away.
-func (a Action) fingerprints() (key, content string) {
+func (a Action) fingerprints() (key, content string, err error) {
 	hash := sha256.New()
 	hash.Write([]byte(a.Key))
 	key = hex.EncodeToString(hash.Sum(nil))
 	a.Key, a.SharedKey, a.Due, a.Phone = "", false, time.Time{}, false
 	a.Text = channels.Indent(a.Text) // an approved text has lost what its card couldn't show
-	return key, a.Digest(hash)
+	content, err = a.Digest(hash)
+	return key, content, err
 }

@@ -1,6 +1,8 @@
 package outbound_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -122,6 +124,36 @@ func TestBadFilesNeverReachTheDaemon(t *testing.T) {
 
 		assert.Empty(t, w.Signal.Calls("send"))
 	})
+}
+
+func TestNoRecipientGetsAFileThatHasChanged(t *testing.T) {
+	for name, arguments := range map[string]string{
+		"one message":      `"attachments":[%[2]q]`,
+		"several messages": `"attachments":[%[1]q,%[2]q]`,
+		"with a key":       `"attachments":[%[2]q],"idempotencyKey":"report"`,
+	} {
+		FakeClockRun(t, name, func(t *testing.T) {
+			w := NewWorld(t)
+			files := fmt.Sprintf(arguments, w.WriteFile("cover.txt", "cover"), w.WriteFile("report.txt", "first"))
+			b := w.Start(Setup{Env: Settings{"SIGNAL_SEND_DIRS": w.Home}})
+			slow := b.Signal.Inject(signalsim.Fault{Method: "send", Hold: true, Skip: strings.Count(files, ".txt") - 1})
+			call := b.BeginTool("signal_send", json.RawMessage(fmt.Sprintf(`{"recipients":[%q,%q],%s}`, SenderA.UUID, SenderB.UUID, files)))
+			require.NoError(t, slow.Wait(b.Ctx))
+
+			w.WriteFile("report.txt", "other")
+			slow.Release()
+
+			results := ResultOf[struct {
+				Results []struct{ Status, Reason string }
+			}](b, call).Results
+			require.Len(t, results, 2)
+			assert.Equal(t, "sent", results[0].Status)
+			assert.Equal(t, "failed", results[1].Status)
+			assert.Contains(t, results[1].Reason, "Nothing was sent: a file was changed")
+			assert.Equal(t, "first", string(b.LastSent(signalsim.KindMessage).Files[0].Data))
+			assert.Empty(t, b.WrittenTo(SenderB))
+		})
+	}
 }
 
 func TestManyFilesGoInAlbums(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 func TestOnlyADefiniteRefusalCountsAsNotSent(t *testing.T) {
 	for err, want := range map[error]Status{
 		signalcli.ErrUnreachable: Failed,
+		fmt.Errorf("%w: %w", signalcli.ErrCutShort, context.DeadlineExceeded):    Failed,
 		fmt.Errorf("%w: %w", signalcli.ErrUnreachable, context.DeadlineExceeded): Failed,
 		signalcli.StatusError(http.StatusMisdirectedRequest):                     Failed,
 		&signalcli.RPCError{Code: -1}:                                            Failed,

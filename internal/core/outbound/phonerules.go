@@ -136,7 +136,7 @@ func fitsAlbum(mediaType string) bool {
 func sendableType(file attachments.File) string {
 	mediaType, _, _ := mime.ParseMediaType(file.MIME)
 	if !strings.Contains(mediaType, "/") || slices.Contains(reservedTypes, mediaType) {
-		return attachments.Sniff(file.Data)
+		return file.Sniff()
 	}
 	return mediaType
 }

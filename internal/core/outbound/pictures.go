@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"signal-mcpl/attachments"
@@ -14,39 +15,31 @@ import (
 
 // prepare makes an agent's action into what is checked, shown on a card and sent.
 func (op *sendOp) prepare() error {
-	op.action.Phone = op.action.Phone || op.rendersForPhone()
-	if !op.sendsPictures() {
+	forPhone := op.Role() == Assistant && op.service.options.Phone
+	op.action.Phone = op.action.Phone || forPhone
+	if !forPhone || (op.action.Verb != Send && op.action.Verb != Edit) {
 		return nil
 	}
-	had := len(op.action.Files)
 	err := op.attachPictures()
-	if op.action.Verb == Edit && (err != nil || len(op.action.Files) > had) {
+	if op.action.Verb == Edit && (err != nil || len(op.pictures) > 0) {
 		return errors.New("an edit changes only text, and can't add a Markdown image; send the picture as a new message")
 	}
 	return err
 }
 
-func (op *sendOp) rendersForPhone() bool { return op.Role() == Assistant && op.service.options.Phone }
-
-func (op *sendOp) sendsPictures() bool {
-	return op.rendersForPhone() && (op.action.Verb == Send || op.action.Verb == Edit)
-}
-
 // attachPictures moves the text's images to the files, as far as they are data: URIs or
 // pictures in an allowed folder. Any other stays a link, so a URL is never fetched.
 func (op *sendOp) attachPictures() (err error) {
-	a, total := &op.action, 0
-	for _, file := range a.Files {
-		total += len(file.Data)
-	}
+	a := &op.action
+	a.Files = slices.Clip(a.Files)
 	a.Text = markdown.CutImages(a.Text, func(target string) bool {
-		if err != nil || len(a.Files) > maxFiles || total > MaxSendBytes {
+		if err != nil || CheckFiles(a.Files) != nil {
 			return true // the action is refused anyway
 		}
-		file, readErr := readPicture(op.service.options.SendDirs, target)
+		file, readErr := openPicture(op.service.options.SendDirs, target)
 		switch {
 		case readErr == nil:
-			a.Files, total = append(a.Files, file), total+len(file.Data)
+			a.Files, op.pictures = append(a.Files, file), append(op.pictures, file)
 		case attachments.IsDataURI(target) || errors.Is(readErr, attachments.ErrTooLarge):
 			err = fmt.Errorf("a Markdown image: %w", readErr)
 		case !isWebAddress(target):
@@ -55,6 +48,12 @@ func (op *sendOp) attachPictures() (err error) {
 		return readErr == nil
 	})
 	return err
+}
+
+func (op *sendOp) closePictures() {
+	for _, file := range op.pictures {
+		file.Close()
+	}
 }
 
 // withUnreadPictures tells of images that went as text. Refusing them would lose a reply
@@ -81,15 +80,16 @@ func linkedPath(target string) string {
 	return link.Path
 }
 
-func readPicture(dirs []string, target string) (attachments.File, error) {
-	file, err := attachments.ReadSource(dirs, target, signalcli.MaxFileBytes)
+func openPicture(dirs []string, target string) (attachments.File, error) {
+	file, err := attachments.OpenSource(dirs, target, signalcli.MaxFileBytes)
 	if attachments.IsDataURI(target) {
 		return file, err
 	}
 	if path := linkedPath(target); err != nil && path != "" {
-		file, err = attachments.ReadWithin(dirs, path, signalcli.MaxFileBytes)
+		file, err = attachments.OpenWithin(dirs, path, signalcli.MaxFileBytes)
 	}
-	if err == nil && !strings.HasPrefix(attachments.Sniff(file.Data), "image/") {
+	if err == nil && !strings.HasPrefix(file.Sniff(), "image/") {
+		file.Close()
 		err = fmt.Errorf("%q is not a picture", target)
 	}
 	return file, err

@@ -77,7 +77,7 @@ func (op *sendOp) planSend(ctx context.Context) ([]step, error) {
 func messageStep(body markdown.Text, files []attachments.File, quote *channels.Quote, timer int) step {
 	entry := channels.Message{Kind: channels.KindMessage, ExpiresIn: timer, Content: channels.Content{Body: body, Quote: quote}}
 	for _, file := range files {
-		described := channels.Attachment{Name: file.Name, MIME: file.MIME, Size: int64(len(file.Data))}
+		described := channels.Attachment{Name: file.Name, MIME: file.MIME, Size: file.Size()}
 		entry.Attachments = append(entry.Attachments, described)
 	}
 	return step{entry: entry, call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
+	"signal-mcpl/attachments"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/store"
@@ -17,7 +19,7 @@ import (
 // [Outcome], and only one that is [Failed] is safe to try again.
 func (s *Sender) Do(ctx context.Context, recipient string, action Action) Outcome {
 	op := &sendOp{Sender: s, action: action}
-	defer op.dropFiles()
+	defer op.closePictures()
 	turn, err := op.joinChat(ctx, recipient)
 	if err != nil {
 		return Refusal(err)
@@ -56,11 +58,10 @@ type sendOp struct {
 	parts      []store.Part // that have gone out
 	// recorded is set once the sent log has the action.
 	recorded bool
+	// pictures are the files that were made of the text's images.
+	pictures []attachments.File
 	// unreadPictures says why some of the text's images are no files.
 	unreadPictures []error
-	// diskBytes is what the action has to read from disk.
-	diskBytes int64
-	memory    diskShare
 }
 
 // joinChat addresses the action in order of arrival, and returns its place in its chat's queue.
@@ -93,11 +94,11 @@ func (op *sendOp) joinChat(ctx context.Context, recipient string) (*place, error
 
 // address validates the action, and finds out whom it concerns.
 func (op *sendOp) address(ctx context.Context, recipient string) (err error) {
-	// What is on disk is read in the chat's turn, so that a send takes no memory while it waits.
-	if op.diskBytes = op.bytesOnDisk(); op.diskBytes == 0 {
-		if err := op.readFiles(ctx); err != nil {
-			return err
-		}
+	if err := op.prepare(); err != nil {
+		return err
+	}
+	if err := op.action.check(); err != nil {
+		return err
 	}
 	switch {
 	case op.action.Verb == CreateGroup || op.action.Verb == JoinGroup:
@@ -127,12 +128,10 @@ func (op *sendOp) address(ctx context.Context, recipient string) (err error) {
 // run returns an error only if nothing was sent. It starts over if another
 // process takes the key first.
 func (op *sendOp) run(ctx context.Context) (Outcome, error) {
-	if op.diskBytes > 0 {
-		if err := op.readFiles(ctx); err != nil {
-			return Outcome{}, err
-		}
+	record, err := op.record()
+	if err != nil {
+		return Outcome{}, err
 	}
-	record := op.record()
 	for {
 		if outcome, found, err := op.earlierOutcome(ctx, record); found || err != nil {
 			return outcome, err
@@ -143,6 +142,9 @@ func (op *sendOp) run(ctx context.Context) (Outcome, error) {
 		}
 		steps, err := op.plan(ctx)
 		if err != nil {
+			return Outcome{}, err
+		}
+		if err := op.checkUnchanged(steps); err != nil {
 			return Outcome{}, err
 		}
 		if len(untrusted) > 0 {
@@ -168,6 +170,18 @@ func (op *sendOp) run(ctx context.Context) (Outcome, error) {
 	}
 }
 
+// checkUnchanged keeps a send of several messages from stopping halfway at a file that changed while it waited.
+func (op *sendOp) checkUnchanged(steps []step) error {
+	if len(steps) > 1 {
+		for _, file := range op.action.Files {
+			if _, err := file.WriteTo(io.Discard); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (op *sendOp) finish(record store.Send, outcome Outcome) Outcome {
 	var err error
 	record.Channel, record.Status = op.to.key(), string(outcome.Status)
@@ -179,15 +193,15 @@ func (op *sendOp) finish(record store.Send, outcome Outcome) Outcome {
 }
 
 // record describes the send for the log.
-func (op *sendOp) record() store.Send {
-	record := store.Send{
+func (op *sendOp) record() (record store.Send, err error) {
+	record = store.Send{
 		Channel: op.to.key(), Address: op.to.address, Verb: string(op.action.Verb), Agent: op.options.Name, Due: op.action.Due,
 	}
 	if op.options.Role == System {
 		record.Verb = noticeVerb
 	}
 	if op.action.Key != "" {
-		record.Key, record.Digest = op.action.fingerprints()
+		record.Key, record.Digest, err = op.action.fingerprints()
 	}
-	return record
+	return record, err
 }

@@ -11,7 +11,6 @@ import (
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/account"
-	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/logging"
 	"signal-mcpl/internal/core/signalcli"
 )
@@ -24,7 +23,7 @@ type Options struct {
 	SendPerMinute int
 	// Phone renders the Markdown of assistants for a phone, and sends its images as pictures.
 	Phone bool
-	// SendDirs are the folders that such an image, or a [Source], may be in.
+	// SendDirs are the folders that such an image may be in.
 	SendDirs []string
 }
 
@@ -41,15 +40,14 @@ type Service struct {
 	sending context.Context
 	stop    context.CancelFunc
 
-	diskFiles async.Budget
-	queues    queues
-	typing    typingRequests
+	queues queues
+	typing typingRequests
 }
 
 // NewService returns a service. Run [Service.ShowTyping] beside it, and stop it when done.
 func NewService(accounts *account.Manager, rules *access.Rules, options Options, logger *logging.Logger) *Service {
 	options.SplitBytes = cmp.Or(options.SplitBytes, signalcli.MaxInlineBytes)
-	s := &Service{options: options, accounts: accounts, rules: rules, logger: logger, diskFiles: async.Budget{Total: diskFileBudget}}
+	s := &Service{options: options, accounts: accounts, rules: rules, logger: logger}
 	s.sending, s.stop = context.WithCancel(context.Background())
 	return s
 }

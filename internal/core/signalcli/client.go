@@ -6,6 +6,7 @@
 package signalcli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"net/http"
 	"time"
 
+	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
 )
 
@@ -78,16 +80,22 @@ type request[P any] struct {
 
 // post makes a call, and returns the daemon's answer unread.
 func post[P any](ctx context.Context, c *Client, method string, params P) (io.ReadCloser, error) {
-	body, length, err := requestBody(method, params)
+	call, err := json.Marshal(request[P]{"2.0", 1, method, params})
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+"/api/v1/rpc", body)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+"/api/v1/rpc", bytes.NewReader(call))
 	if err != nil {
 		return nil, err
 	}
-	req.ContentLength = length
 	req.Header.Set("Content-Type", "application/json")
+	if u, ok := any(params).(interface{ uploaded() []attachments.File }); ok && len(u.uploaded()) > 0 {
+		return c.doWithFiles(req, call, u.uploaded())
+	}
+	return c.do(req)
+}
+
+func (c *Client) do(req *http.Request) (io.ReadCloser, error) {
 	resp, err := c.http.Do(req)
 	if err != nil {
 		return nil, withoutURL(err)

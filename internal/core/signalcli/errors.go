@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
 )
 
@@ -99,7 +100,8 @@ func SurelyNotSent(err error) bool {
 			return true
 		}
 	}
-	return errors.Is(err, ErrUnreachable) || errors.Is(err, ErrUpload)
+	return errors.Is(err, ErrUnreachable) || errors.Is(err, ErrUpload) ||
+		errors.Is(err, ErrCutShort) || errors.Is(err, attachments.ErrChanged)
 }
 
 // IsRateLimit reports whether Signal refused a call for coming too often.

@@ -1,14 +1,19 @@
 package signalcli
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/base64"
-	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
-	"strings"
+	"net/http"
 
 	"signal-mcpl/attachments"
 )
+
+// ErrCutShort means that the daemon never got the end of a request, so nothing was sent.
+var ErrCutShort = errors.New("the files could not be handed to the daemon")
 
 // An upload is the part of a call's params that has files. They are encoded while the
 // request is written, since building it whole would take five times their size.
@@ -16,40 +21,49 @@ type upload struct{ files []attachments.File }
 
 func (u upload) uploaded() []attachments.File { return u.files }
 
-// requestBody returns the JSON of a call, and its length.
-func requestBody[P any](method string, params P) (io.Reader, int64, error) {
-	call, err := json.Marshal(request[P]{"2.0", 1, method, params})
-	u, uploads := any(params).(interface{ uploaded() []attachments.File })
-	if err != nil || !uploads || len(u.uploaded()) == 0 {
-		return bytes.NewReader(call), int64(len(call)), err
-	}
+// doWithFiles is [Client.do] with files added to call, the request's JSON. The JSON ends
+// only after the last file has been found unchanged, and the daemon does nothing until then.
+func (c *Client) doWithFiles(req *http.Request, call []byte, files []attachments.File) (io.ReadCloser, error) {
 	// The params come last, and the files go at their end.
 	before := string(bytes.TrimSuffix(call, []byte("}}"))) + `,"attachment":["`
 	const end = `"]}}`
-	var parts []io.Reader
-	length := len(end)
-	for _, file := range u.uploaded() {
-		before += file.DataURIHeader()
-		parts = append(parts, strings.NewReader(before), &base64Reader{rest: file.Data})
-		length += len(before) + base64.StdEncoding.EncodedLen(len(file.Data))
-		before = `","`
+	heads, length := make([]string, len(files)), len(end)
+	for i, file := range files {
+		heads[i], before = before+file.DataURIHeader(), `","`
+		length += len(heads[i]) + base64.StdEncoding.EncodedLen(int(file.Size()))
 	}
-	return io.MultiReader(append(parts, strings.NewReader(end))...), int64(length), nil
+	body, pipe := io.Pipe()
+	written := make(chan error, 1)
+	go func() {
+		err := writeFiles(pipe, heads, files, end)
+		pipe.CloseWithError(err)
+		written <- err
+	}()
+	req.Body, req.GetBody, req.ContentLength = body, nil, int64(length)
+
+	answer, err := c.do(req)
+	if err == nil {
+		return answer, nil
+	}
+	_ = body.Close() // from here on the transport can take no more
+	switch cause := <-written; {
+	case errors.Is(cause, attachments.ErrChanged):
+		return nil, cause
+	case cause == nil || SurelyNotSent(err):
+		return nil, err
+	}
+	return nil, fmt.Errorf("%w (%w)", ErrCutShort, err)
 }
 
-// A base64Reader encodes bytes as they are read.
-type base64Reader struct {
-	rest    []byte
-	encoded bytes.Buffer
-}
-
-func (r *base64Reader) Read(p []byte) (int, error) {
-	if r.encoded.Len() == 0 {
-		const piece = 3 << 13 // a multiple of three needs no padding
-		n := min(piece, len(r.rest))
-		r.encoded.Grow(base64.StdEncoding.EncodedLen(n))
-		r.encoded.Write(base64.StdEncoding.AppendEncode(r.encoded.AvailableBuffer(), r.rest[:n]))
-		r.rest = r.rest[n:]
+// writeFiles writes each file after its head, and then the end.
+func writeFiles(w io.Writer, heads []string, files []attachments.File, end string) error {
+	buffer := bufio.NewWriterSize(w, 32<<10) // which repeats an error until Flush
+	for i, file := range files {
+		_, _ = buffer.WriteString(heads[i])
+		if err := file.WriteBase64(buffer); err != nil {
+			return err
+		}
 	}
-	return r.encoded.Read(p)
+	_, _ = buffer.WriteString(end)
+	return buffer.Flush()
 }

@@ -142,27 +142,17 @@ func splitsCharacter(text []byte, at int) bool {
 	return at > 0 && at < len(text) && (!utf8.RuneStart(text[at]) || (text[at-1] == '\r' && text[at] == '\n'))
 }
 
-// checkSources decodes a send's attachments. A path is only checked, since the send reads it when there is room.
-func (s *Set) checkSources(given []string) (_ *outbound.Sources, err error) {
-	sources := &outbound.Sources{}
-	var total int64
-	for i, text := range given {
-		var source outbound.Source
-		var size int64
-		if attachments.IsDataURI(text) {
-			source.File, err = attachments.ReadSource(nil, text, signalcli.MaxFileBytes)
-			size = int64(len(source.File.Data))
-		} else {
-			source.Path = text
-			size, err = attachments.SizeWithin(s.SendDirs, text, signalcli.MaxFileBytes)
-		}
+// openFiles decodes a send's attachments, or opens them. Close the files even after an error.
+func (s *Set) openFiles(sources []string) (files []attachments.File, err error) {
+	for i, source := range sources {
+		file, err := attachments.OpenSource(s.SendDirs, source, signalcli.MaxFileBytes)
 		if err != nil {
-			return nil, fmt.Errorf("attachment %d: %w", i+1, err)
+			return files, fmt.Errorf("attachment %d: %w", i+1, err)
 		}
-		if total += size; total > outbound.MaxSendBytes {
-			return nil, errors.New("the files are over 64 MiB together; send them in several messages")
+		files = append(files, file)
+		if err := outbound.CheckFiles(files); err != nil {
+			return files, err
 		}
-		sources.List = append(sources.List, source)
 	}
-	return sources, nil
+	return files, nil
 }

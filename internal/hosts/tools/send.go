@@ -79,11 +79,13 @@ func (s *Set) send(ctx context.Context, _ *request, args sendArgs) (*result, err
 	if (args.Recipient == "") == (len(args.Recipients) == 0) {
 		return nil, errors.New("nothing was sent: give either a recipient, such as a channel id, or recipients")
 	}
-	sources, err := s.checkSources(args.Attachments)
+	files, err := s.openFiles(args.Attachments)
+	for _, file := range files {
+		defer file.Close()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("nothing was sent: %w", err)
 	}
-	defer sources.Close()
 	encoded := 0
 	for _, source := range args.Attachments {
 		encoded += len(source)
@@ -91,7 +93,7 @@ func (s *Set) send(ctx context.Context, _ *request, args sendArgs) (*result, err
 	clear(args.Attachments) // the files have been read from them
 	mcpl.FreeCopies(encoded)
 	action := outbound.Action{
-		Verb: outbound.Send, Text: args.Message.Text, Files: args.Message.Files, Sources: sources,
+		Verb: outbound.Send, Text: args.Message.Text, Files: slices.Concat(args.Message.Files, files),
 		Target: channels.Timestamp(args.ReplyTo), Key: args.Key,
 	}
 	if len(args.Recipients) > 0 {
