@@ -2,6 +2,7 @@ package enrich
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -17,6 +18,9 @@ const (
 	// rivalPatience ends the wait for a process that is suspended.
 	rivalPatience = 15 * time.Minute
 )
+
+// A temporaryError is no fault of the file and may pass, so its note is shown but not stored.
+type temporaryError struct{ error }
 
 // A textJob gets the words out of one message's files.
 type textJob struct {
@@ -82,11 +86,16 @@ func (e *Enricher) deriveOnce(ctx context.Context, view access.View, m channels.
 		if !e.needsText(file) {
 			continue
 		}
-		text := channels.FileText{Spoken: isRecording(file.MIME), Problem: errDied.Error()}
+		var words []byte
+		err := errDied
 		if state != store.JobAbandoned {
-			text = e.examine(ctx, view, file)
+			words, err = e.words(ctx, view, &file, "", excerptBytes)
 		}
-		texts[i], m.Attachments[i].Text = text, &text
+		text := shownText(file, words, err)
+		m.Attachments[i].Text = &text
+		if _, temporary := errors.AsType[temporaryError](err); !temporary {
+			texts[i] = text
+		}
 	}
 	if ctx.Err() != nil {
 		return nil // the next process starts afresh

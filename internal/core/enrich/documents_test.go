@@ -3,6 +3,7 @@ package enrich_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -37,6 +38,27 @@ func TestPDFBeginsInTheMessageAndIsReadOnInPages(t *testing.T) {
 
 		assert.Contains(t, b.Hear(fileOf("application/pdf", "scan.pdf", pdfFile(""))).Text(), "[no text of scan.pdf: the PDF has only pictures")
 		assert.Contains(t, b.Hear(fileOf("application/pdf", "cut.pdf", []byte("%PDF-1.7\n"))).Text(), "may be damaged")
+	})
+}
+
+func TestNoteOfAFailureThatMayPassIsNotStored(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		NeedPrograms(t, "pdftotext")
+		b := NewWorld(t).Start(Setup{})
+		letter := fileOf("application/pdf", "a.pdf", pdfFile("Bring a coat."))
+		b.Hear(letter)
+		// With its folder gone, no copy can be written, as on a full disk.
+		folders, err := filepath.Glob(filepath.Join(b.StateDir, "signal-mcpl-files-*[^k]"))
+		require.NoError(t, err)
+		require.Len(t, folders, 1)
+		require.NoError(t, os.RemoveAll(folders[0]))
+
+		got := b.Hear(letter)
+
+		assert.Contains(t, got.Text(), "[no text of a.pdf: no copy of it can be written to the disk")
+		assert.NotContains(t, b.StoredTexts(DM(SenderA))[1], "no text of")
+		require.NoError(t, os.Mkdir(folders[0], 0o700))
+		assert.Contains(t, b.Call("signal_get_attachment", asText(got, "")).Text(), "Bring a coat.")
 	})
 }
 

@@ -32,8 +32,8 @@ var (
 	errNoFile     = errors.New("the file is missing")
 	errIncomplete = errors.New("the daemon's download is incomplete")
 	errOddName    = errors.New("the daemon can't hand over a file with such a name; the operator must set SIGNAL_ATTACH_DIR to its folder")
-	errNoAnswer   = errors.New("the daemon did not hand it over; signal_get_attachment tries again")
-	errBusy       = errors.New("too many files are being handled; signal_get_attachment tries again")
+	errNoAnswer   = temporaryError{errors.New("the daemon did not hand it over; signal_get_attachment tries again")}
+	errBusy       = temporaryError{errors.New("too many files are being handled; signal_get_attachment tries again")}
 )
 
 func overLimit(limit int64) error { return fmt.Errorf("the file is over the limit of %d bytes", limit) }

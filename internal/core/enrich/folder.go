@@ -38,7 +38,7 @@ func (f *workFolder) write(name string, data []byte) (path string, remove func()
 		}
 		remove()
 	}
-	return "", nil, fmt.Errorf("no copy of it can be written to the disk: %w", withoutPath(err))
+	return "", nil, temporaryError{fmt.Errorf("no copy of it can be written to the disk: %w", withoutPath(err))}
 }
 
 func (f *workFolder) makeSubfolder() (string, error) {

@@ -78,9 +78,9 @@ func (p program) run(ctx context.Context) ([]byte, error) {
 	case ctx.Err() != nil && err != nil:
 		return nil, ctx.Err()
 	case p.remedy != "" && (errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist)):
-		return nil, fmt.Errorf("%s is not installed; %s", p.name, p.remedy)
+		return nil, temporaryError{fmt.Errorf("%s is not installed; %s", p.name, p.remedy)}
 	case err != nil:
-		return nil, fmt.Errorf("%s can't be started: %w", p.name, withoutPath(err))
+		return nil, temporaryError{fmt.Errorf("%s can't be started: %w", p.name, withoutPath(err))}
 	}
 	if p.maxMemory > 0 {
 		limitMemory(cmd.Process.Pid, p.maxMemory)

@@ -48,11 +48,10 @@ func IsText(mediaType string, data []byte) bool {
 	return isTextType(mediaType) || strings.HasSuffix(mediaType, "+xml") || strings.HasPrefix(attachments.Sniff(data), "text/")
 }
 
-// examine makes what a message shows of a file's words.
-func (e *Enricher) examine(ctx context.Context, view access.View, file channels.Attachment) channels.FileText {
-	words, err := e.words(ctx, view, &file, "", excerptBytes)
+// shownText makes what a message shows of a file's words, or of the failure to get them.
+func shownText(file channels.Attachment, words []byte, err error) channels.FileText {
 	switch {
-	case errors.Is(err, errNoWords), err != nil && isUntyped(file.MIME) && !errors.Is(err, errNotUTF8):
+	case errors.Is(err, errNoWords), err != nil && isUntyped(file.MIME) && !errors.Is(err, errNotUTF8) && !errors.Is(err, errDied):
 		return channels.FileText{}
 	case err != nil:
 		return channels.FileText{Spoken: isRecording(file.MIME), Problem: err.Error()}

@@ -110,7 +110,7 @@ func (t Transcriber) upload(ctx context.Context, path string, timeout time.Durat
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, fmt.Errorf("the transcription server took over %.0f seconds", timeout.Seconds())
 	case err != nil:
-		return nil, errors.New("the transcription server can't be reached")
+		return nil, temporaryError{errors.New("the transcription server can't be reached")}
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
