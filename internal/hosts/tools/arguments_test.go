@@ -112,6 +112,7 @@ func TestErrorsAreShortAndSayWhatToSend(t *testing.T) {
 			{"send", `{"recipient":["a","%s"]}`, "one value"},
 			{"send", `{"recipient":"+12025550101","attachments":[{"data":"%s"}]}`, "a list of strings"},
 			{"send", `{"recipient":"+12025550101","attachments":"/%s"}`, "attachment 1"},
+			{"send", `{"recipient":"+12025550101","attachments":["data:;base64,%s",""]}`, "attachment 2"},
 		} {
 			text := b.CallFailing("signal_"+tc.tool, raw(tc.arguments, long))
 			assert.Contains(t, text, tc.advice, tc.arguments)

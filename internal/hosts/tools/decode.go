@@ -231,7 +231,8 @@ func (a argument) setList(items []jsonValue) error {
 	for _, item := range items {
 		text, ok := item.text()
 		switch {
-		case string(item) == "null" || (!a.isProse() && item.isFiller()):
+		// Beside other attachments, an empty one is a path that got lost, and the send has to refuse it.
+		case string(item) == "null" || (!a.isProse() && item.isFiller() && (a.name != "attachments" || len(items) == 1)):
 		case !ok:
 			return fmt.Errorf(`%s must be a list of strings, such as ["a", "b"]`, a.name)
 		default:
