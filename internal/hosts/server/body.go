@@ -61,14 +61,22 @@ type cutKey struct{}
 // cutArguments wait in a request's context while the SDK handles the placeholder.
 type cutArguments struct {
 	placeholder []byte
-	arguments   atomic.Pointer[jsonSlice]
+	arguments   atomic.Pointer[json.RawMessage]
 }
 
-// A jsonSlice is a value within the text that it was decoded from, and no copy.
-type jsonSlice []byte
+// A jsonSpan is where a value stands in the text that is being decoded, which saves copying it.
+type jsonSpan struct {
+	text       []byte
+	start, end int
+}
 
-func (s *jsonSlice) UnmarshalJSON(value []byte) error {
-	*s = value
+func (s *jsonSpan) UnmarshalJSON(value []byte) error {
+	if s.end > 0 {
+		return nil // a repeated member stays in the text, or each repeat would cost a search
+	}
+	if at := bytes.Index(s.text, value); at >= 0 {
+		s.start, s.end = at, at+len(value)
+	}
 	return nil
 }
 
@@ -77,27 +85,28 @@ func cutLargeArguments(ctx context.Context, body []byte) (context.Context, []byt
 	var call struct {
 		Method string `json:"method"`
 		Params struct {
-			Arguments jsonSlice `json:"arguments"`
+			Arguments jsonSpan `json:"arguments"`
 		} `json:"params"`
 	}
+	span := &call.Params.Arguments
+	span.text = body
 	if len(body) < largeArguments || json.Unmarshal(body, &call) != nil || call.Method != "tools/call" {
 		return ctx, body
 	}
-	arguments := call.Params.Arguments
+	arguments := json.RawMessage(body[span.start:span.end])
 	if len(arguments) < largeArguments {
 		return ctx, body
 	}
 	cut := &cutArguments{placeholder: []byte(`{"` + rand.Text() + `":0}`)}
 	cut.arguments.Store(&arguments)
-	before, after, _ := bytes.Cut(body, arguments)
-	return context.WithValue(ctx, cutKey{}, cut), slices.Concat(before, cut.placeholder, after)
+	return context.WithValue(ctx, cutKey{}, cut), slices.Concat(body[:span.start], cut.placeholder, body[span.end:])
 }
 
 // restoreArguments returns what a placeholder stands for, once, and any other arguments as they are.
 func restoreArguments(caller context.Context, arguments json.RawMessage) json.RawMessage {
 	if cut, ok := caller.Value(cutKey{}).(*cutArguments); ok && bytes.Equal(arguments, cut.placeholder) {
 		if whole := cut.arguments.Swap(nil); whole != nil {
-			return json.RawMessage(*whole)
+			return *whole
 		}
 	}
 	return arguments
