@@ -43,9 +43,9 @@ func TestTheLargestSendsWorkAtOnceUnderAMemoryCap(t *testing.T) {
 		Recipient: SenderB.UUID, Key: "by path", Attachments: []string{path, path, path}, Message: strings.Repeat("![](<"+path+">) ", 2),
 	})
 	require.NoError(t, held.Wait(w.Ctx))
-	status := w.ReadFile(fmt.Sprintf("/proc/%d/status", site.Process.PID()))
+	_, resident, _ := strings.Cut(w.ReadFile(fmt.Sprintf("/proc/%d/status", site.Process.PID())), "RssAnon:")
 	var heldKiB int
-	_, err := fmt.Sscanf(status[strings.Index(status, "RssAnon:"):], "RssAnon: %d", &heldKiB)
+	_, err := fmt.Sscan(resident, &heldKiB)
 	require.NoError(t, err)
 	assert.Less(t, heldKiB<<10, 2*pathBytes, "the files stay on the disk")
 

@@ -3,6 +3,7 @@ package outbound
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -68,7 +69,11 @@ type Action struct {
 }
 
 // Load returns the action with its files in memory, as its JSON form needs them.
+// Storing that leaves several copies of each, so those of earlier actions are collected first.
 func (a Action) Load() (_ Action, err error) {
+	if len(a.Files) > 0 {
+		runtime.GC()
+	}
 	a.Files = slices.Clone(a.Files)
 	for i := 0; i < len(a.Files) && err == nil; i++ {
 		a.Files[i], err = a.Files[i].Load()
