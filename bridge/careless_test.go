@@ -11,6 +11,7 @@ import (
 
 	"signal-mcpl/bridge"
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -68,6 +69,7 @@ func TestAnswerFromInsideAnnounceSettlesTheMessage(t *testing.T) {
 }
 
 func TestHostThatTakesNothingGetsPauses(t *testing.T) {
+	short.Skip(t)
 	for name, tc := range map[string]struct {
 		verdicts []bridge.Verdict
 		offers   int
@@ -97,6 +99,7 @@ func TestHostThatTakesNothingGetsPauses(t *testing.T) {
 }
 
 func TestCloseEndsCallsThoughTheHostIgnoresItsContext(t *testing.T) {
+	short.Skip(t)
 	ctx, agent := withMessage(t)
 	offered, ended := make(chan struct{}), make(chan error, 2)
 	stuck := funcHost(func([]bridge.Delivery) []bridge.Verdict { close(offered); <-ctx.Done(); return nil })
@@ -126,6 +129,7 @@ type hesitantHost struct {
 func (h hesitantHost) Coalesces() bool { h.hesitate(); return false }
 
 func TestPushEndsThoughTheHostNeverSaysWhetherItCoalesces(t *testing.T) {
+	short.Skip(t)
 	ctx, agent := withMessage(t)
 	pushing, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/goleak"
 
 	"signal-mcpl/bridge"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -37,6 +38,7 @@ func (h *stalledHost) Deliver(ctx context.Context, messages []bridge.Delivery) (
 }
 
 func TestCloseEndsEveryGoroutineThoughHostAndDaemonAreStalled(t *testing.T) {
+	short.Skip(t)
 	ctx, stop := context.WithTimeout(t.Context(), 30*time.Second)
 	defer stop()
 	daemon, err := signalsim.Start(signalsim.Options{})

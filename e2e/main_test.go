@@ -7,18 +7,24 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"runtime"
+	"strconv"
 	"testing"
 
 	"signal-mcpl/internal/dev/agentsim"
 	. "signal-mcpl/internal/dev/bridgetest"
 )
 
-var buildFlags []string
+// race is set when the tests run under the race detector, and so does the binary.
+var race bool
 
 func TestMain(m *testing.M) {
 	agentsim.Main()
 	flag.StringVar(&Binary, "binary", "", "test this binary instead of building one")
+	if !race {
+		// Many of these tests wait for a real timer, and would leave the cores idle.
+		_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0))) // the command line overrides it
+	}
 	if err := buildAndRun(m); err != nil {
 		log.Fatal(err)
 	}
@@ -38,11 +44,13 @@ func buildAndRun(m *testing.M) error {
 	}
 	defer os.RemoveAll(dir)
 
-	args := slices.Concat([]string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", dir}, buildFlags, []string{"../cmd/signal-mcpl"})
-	build := exec.Command("go", args...)
-	if !slices.Contains(buildFlags, "-race") {
-		build.Env = append(os.Environ(), "CGO_ENABLED=0") // as a release is; the race detector needs cgo
+	// A release has no cgo and no paths. Building like one also shares its compiled packages.
+	mode, cgo := "-trimpath", "CGO_ENABLED=0"
+	if race {
+		mode, cgo = "-race", "CGO_ENABLED=1"
 	}
+	build := exec.Command("go", "build", mode, "-buildvcs=false", "-ldflags=-s -w", "-o", dir, "../cmd/signal-mcpl")
+	build.Env = append(os.Environ(), cgo)
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the binary: %w\n%s", err, output)
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -21,7 +20,7 @@ import (
 
 func skipCapUnderRace(t *testing.T) {
 	t.Helper()
-	if slices.Contains(buildFlags, "-race") {
+	if race {
 		t.Skip("the race detector needs more memory than the cap")
 	}
 }

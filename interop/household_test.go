@@ -29,7 +29,10 @@ func TestADayInAHousehold(t *testing.T) {
 		babysitter, plumber, neighbour := w.addPerson("Babysitter"), w.addPerson("Plumber"), w.addPerson("Neighbour")
 		household := askingOwner(parent)
 		household["SIGNAL_STRANGERS"], household["SIGNAL_REPLY_HOURS"] = "ask", "24"
-		household["SIGNAL_WAKE_WORDS"], household["SIGNAL_DEBOUNCE_MS"] = "assistant", "2000"
+		household["SIGNAL_WAKE_WORDS"], household["SIGNAL_DEBOUNCE_MS"] = "assistant", "500"
+		if _, isReal := w.network.(*realNetwork); isReal {
+			household["SIGNAL_DEBOUNCE_MS"] = "2000" // a real phone takes longer between bubbles
+		}
 		bridge := w.command(household, "--stdio")
 		agent := w.connect(bridge)
 

@@ -36,6 +36,7 @@ func TestAModeUnderAHiddenNumberFindsItsOwner(t *testing.T) {
 		operator.SetMode(SenderC.Number, contacts.ModeOn)
 
 		b.Hear(signalsim.Text(SenderC, "hello"))
+		b.Tick() // the host opens the channel, which it can't once the mode is gone
 		assert.Equal(t, contacts.Override{Mode: contacts.ModeOn}, operator.View().Dir.Overrides()[channels.ID(DM(SenderC))])
 		operator.SetMode(DM(SenderC), contacts.ModeDefault)
 		assert.Empty(t, operator.View().Dir.Overrides())

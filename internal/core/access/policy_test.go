@@ -6,9 +6,11 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 )
 
 func TestRunawayLoopIsStoppedAtSixtyAMinute(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		for range 60 {

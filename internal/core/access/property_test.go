@@ -16,6 +16,7 @@ import (
 	"signal-mcpl/internal/core/store"
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -245,6 +246,7 @@ func (tr *trial) send() {
 }
 
 func TestNobodyIsHeardOrWrittenToWhomNoRuleAdmits(t *testing.T) {
+	short.Skip(t)
 	for seed := range uint64(16) {
 		FakeClockRun(t, fmt.Sprint("seed ", seed), func(t *testing.T) {
 			tr := startTrial(t, seed)

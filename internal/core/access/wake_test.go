@@ -10,6 +10,7 @@ import (
 	"signal-mcpl/internal/core/access"
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -58,6 +59,7 @@ func TestLaterEditsNeitherWakeACoalescingHostNorTakeItsWakeAway(t *testing.T) {
 }
 
 func TestTwoBotsCannotTalkForEver(t *testing.T) {
+	short.Skip(t)
 	talk := func(b *Bridge, with signalsim.Person, chat string, m signalsim.Message) (rounds int) {
 		for ; rounds < access.MaxRounds+5 && wakes(b, m); rounds++ {
 			b.Send(chat, "and you, "+with.Name)

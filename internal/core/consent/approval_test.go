@@ -10,6 +10,7 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -43,6 +44,7 @@ func TestApprovalSendsWhatTheCardShowedOnce(t *testing.T) {
 }
 
 func TestWaysToDecide(t *testing.T) {
+	short.Skip(t)
 	typed := func(format string) func(ApprovalCard) signalsim.Message {
 		return func(c ApprovalCard) signalsim.Message {
 			return signalsim.Text(SenderA, fmt.Sprintf(format, strings.ToLower(c.Code)))
@@ -82,6 +84,7 @@ func TestWaysToDecide(t *testing.T) {
 }
 
 func TestUnclearDecisionsDecideNothingAndAreExplained(t *testing.T) {
+	short.Skip(t)
 	for format, reply := range map[string]string{
 		"approve CODE but politely": "approved as it stands",
 		"approve A1A1A":             "No open card has that code",

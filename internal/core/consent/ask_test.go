@@ -10,6 +10,7 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -208,6 +209,7 @@ func TestTimeoutIsNoDecisionAndTheSameCallGoesOnWaiting(t *testing.T) {
 }
 
 func TestLateAnswerWakesTheAgent(t *testing.T) {
+	short.Skip(t)
 	for name, tc := range map[string]struct {
 		recipient, emoji, text string
 		tags                   []string

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -50,6 +51,7 @@ func startEchoing(t *testing.T, env Settings) *Bridge {
 }
 
 func TestAccountIsItsOwnOwnerInNoteToSelf(t *testing.T) {
+	short.Skip(t)
 	for name, env := range map[string]Settings{
 		"heard":           InNoteToSelf,
 		"not heard":       {"SIGNAL_OWNER": Account.Number},

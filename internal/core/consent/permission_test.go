@@ -9,6 +9,7 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -59,6 +60,7 @@ func TestExpiredPromptStaysWithTheTerminal(t *testing.T) {
 }
 
 func TestPromptsAnsweredAtTheTerminalCrowdNothingOut(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewStdioWorld(t).StartClaude()
 		var codes []string

@@ -10,6 +10,7 @@ import (
 
 	"signal-mcpl/channels"
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -103,6 +104,7 @@ func TestFloodOfStrangersIsBounded(t *testing.T) {
 }
 
 func TestWhoeverGotAnApprovedSendIsAGuestForAWhile(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t).Allow(2 * time.Hour)
 		b := w.Start(household(Settings{"SIGNAL_REPLY_HOURS": "1"}))

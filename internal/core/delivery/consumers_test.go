@@ -9,10 +9,12 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 func TestProgressIsKeptUnderTheConsumersName(t *testing.T) {
+	short.Skip(t)
 	named := Settings{"SIGNAL_CONSUMER": "main"}
 	for name, tc := range map[string]struct {
 		before  Settings

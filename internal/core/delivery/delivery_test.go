@@ -8,6 +8,7 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -79,6 +80,7 @@ func TestMessagesWaitForAStoppedHostWhileAnotherReads(t *testing.T) {
 }
 
 func TestRefusalsAreRetriedOrSetAsideByTheirKind(t *testing.T) {
+	short.Skip(t)
 	for name, tc := range map[string]struct {
 		verdict hostsim.Verdict
 		offers  int

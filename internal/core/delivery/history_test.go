@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -89,6 +90,7 @@ func TestHistoryIsFiltered(t *testing.T) {
 }
 
 func TestHistoryPagesMissAndRepeatNothing(t *testing.T) {
+	short.Skip(t)
 	sameMillisecond := func(n int, text string) (messages []signalsim.Message) {
 		for i := range n {
 			messages = append(messages, signalsim.Message{

@@ -14,6 +14,7 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 )
 
 func manyPeople(n int) (people []signalsim.Person) {
@@ -26,6 +27,7 @@ func manyPeople(n int) (people []signalsim.Person) {
 }
 
 func TestSlowChatsHoldUpNoOther(t *testing.T) {
+	short.Skip(t)
 	people := manyPeople(20)
 	onEveryHost(t, nil, func(t *testing.T, b *Bridge, wakes wakingHost) {
 		slow := b.Signal.Inject(signalsim.Fault{Method: "getAttachment", Hold: true, Times: signalsim.Always})
@@ -77,6 +79,7 @@ func TestUnansweredRequestsAndHangingCallsHoldUpNoOtherChat(t *testing.T) {
 }
 
 func TestAStalledHostIsOfferedOnlySoMuch(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		const perChat = 128
 		people := manyPeople(40)

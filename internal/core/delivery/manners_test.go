@@ -15,6 +15,7 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -96,6 +97,7 @@ func TestBubblesWakeTheAgentOnce(t *testing.T) {
 }
 
 func TestOneChatsBubblesHoldNoOtherBackAndWaitOnlySoLong(t *testing.T) {
+	short.Skip(t)
 	onEveryHost(t, debounced, func(t *testing.T, b *Bridge, wakes wakingHost) {
 		b.Signal.Emit(signalsim.Text(SenderB, "alone"))
 		for range 16 {
@@ -112,6 +114,7 @@ func TestOneChatsBubblesHoldNoOtherBackAndWaitOnlySoLong(t *testing.T) {
 }
 
 func TestSendersTypingExtendsTheWait(t *testing.T) {
+	short.Skip(t)
 	typing := signalsim.Typing{From: SenderA, Group: GroupOne.ID}
 	cases := []struct {
 		name string
@@ -167,6 +170,7 @@ func typingStops(b *Bridge) []bool {
 }
 
 func TestTypingShowsUntilTheAnswerOrTheLimit(t *testing.T) {
+	short.Skip(t)
 	onEveryHost(t, nil, func(t *testing.T, b *Bridge, _ wakingHost) {
 		b.Signal.Emit(signalsim.GroupText(SenderA, GroupOne, "ambient"))
 		require.Empty(t, typingStops(b))

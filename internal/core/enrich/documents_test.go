@@ -11,10 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 func TestPDFBeginsInTheMessageAndIsReadOnInPages(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		NeedPrograms(t, "pdftotext")
 		b := NewWorld(t).Start(Setup{})

@@ -16,6 +16,7 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -108,6 +109,7 @@ func TestImageThatAModelWouldRejectNeverReachesItAsOne(t *testing.T) {
 }
 
 func TestSlowPhotoFromAnotherContainerArrivesAndHoldsUpOnlyItsChat(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t, FilesElsewhere).Start(Setup{})
 		download := b.Signal.Inject(signalsim.Fault{Method: "getAttachment", Hold: true})
@@ -142,6 +144,7 @@ func TestPhotoThatTheDaemonFailedToHandOverCanBeFetchedLater(t *testing.T) {
 }
 
 func TestHeavyAlbumIsScaledToArriveWhole(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		album := photoOf(heavyJPEG(t, 3_600_000))

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -83,6 +84,7 @@ func TestPictureOnWhichAProcessDiedIsNotDecodedAgain(t *testing.T) {
 }
 
 func TestDeliveredPicturesLeaveTheBudget(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		photo := photoOf(heavyJPEG(t, 3_700_000))

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -31,6 +32,7 @@ func speech(t *testing.T, name string) []byte {
 func voiceNote(words string) signalsim.Message { return fileOf("audio/aac", "note.aac", []byte(words)) }
 
 func TestRealSpeechFromEitherPhoneIsTranscribed(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		android, apple := speech(t, "note.aac"), speech(t, "note.m4a")
 		w := NewWorld(t)
@@ -43,6 +45,7 @@ func TestRealSpeechFromEitherPhoneIsTranscribed(t *testing.T) {
 }
 
 func TestServerGetsAndroidsAACAsAnM4AWithTheSameSound(t *testing.T) {
+	short.Skip(t)
 	android, uploads := speech(t, "note.aac"), make(chan []byte, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		file, header, err := r.FormFile("file")

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -32,6 +33,7 @@ func TestListedNumberIsHeardFromItsFirstMessage(t *testing.T) {
 }
 
 func TestBurstOfStrangersCausesFewLookupsAndHoldsUpNobody(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t, WithPeople(Newcomer))
 		b := w.Start(Setup{Env: Settings{"SIGNAL_DM_USERS": Newcomer.Number + "," + SenderA.Number}})

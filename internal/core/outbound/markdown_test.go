@@ -7,10 +7,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 func TestMarkdownAtTheLimitIsAnsweredWhateverItsNesting(t *testing.T) {
+	short.Skip(t)
 	for name, unit := range map[string]string{"quotes": "> ", "lists": "- ", "styles": "*a **b ", "links": "[a]("} {
 		FakeClockRun(t, name, func(t *testing.T) {
 			b := NewWorld(t).Start(Setup{})

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -62,6 +63,7 @@ func TestOldMessageIsChangedOnlyInNoteToSelf(t *testing.T) {
 }
 
 func TestEditsEndAtAHundred(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_SEND_PER_MINUTE": "0"}})
 		own := b.Send(SenderA.UUID, "first")

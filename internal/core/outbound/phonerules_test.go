@@ -12,6 +12,7 @@ import (
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/signalcli"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/markdown"
 )
 
@@ -45,6 +46,7 @@ func TestFileCannotPassForTheMessagesText(t *testing.T) {
 }
 
 func TestSplitMessageKeepsEverythingWithinThePhonesLimits(t *testing.T) {
+	short.Skip(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	words := []string{"**b** ", "`c` ", "||é|| ", "plain ", "a longer stretch 🎻\n\n"}
 	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -31,6 +32,7 @@ func TestStylesAndMentionsCarryOverASplit(t *testing.T) {
 }
 
 func TestSizeDecidesHowTextIsSent(t *testing.T) {
+	short.Skip(t)
 	for size, parts := range map[int][]int{
 		2000:      {2000},
 		2001:      {2000, 1},

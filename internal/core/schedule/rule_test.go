@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"signal-mcpl/internal/dev/short"
 )
 
 func moment(t *testing.T, s string) time.Time {
@@ -73,6 +75,7 @@ func watchClock(zone *time.Location, from, to time.Time, hourly bool, matches fu
 }
 
 func TestRandomRulesFireAsSomebodyWatchingTheClockWould(t *testing.T) {
+	short.Skip(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	list := func(numbers []int) string {
 		return strings.Join(strings.Fields(strings.Trim(fmt.Sprint(numbers), "[]")), ",")

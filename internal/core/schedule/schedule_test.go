@@ -12,6 +12,7 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -20,6 +21,7 @@ func dailyAt(to signalsim.Person, message string, at time.Time) ScheduleRequest 
 }
 
 func TestOneOffIsSentAtItsTimeAndForgotten(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		made := b.Schedule(OnceIn(time.Second, SenderA, "**Tea** is ready"))
@@ -129,6 +131,7 @@ func TestOfMissedRepeatsOnlyTheLatestIsSentWithinAnHour(t *testing.T) {
 }
 
 func TestTwoProcessesFireEachScheduleOnce(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
 		one, other := w.Start(Setup{}), w.Start(Setup{Host: &hostsim.PlainMCP})
@@ -162,6 +165,7 @@ func TestFiringOutlastsADaemonThatIsDown(t *testing.T) {
 }
 
 func TestFiringIsRetriedOnlyIfItsFailureMayPass(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		b.Signal.FailRecipient(SenderA, RateLimit(1, 3))

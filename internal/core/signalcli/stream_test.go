@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/dev/short"
 )
 
 const keepAlive = 15 * time.Second
@@ -96,6 +97,7 @@ func event(data string) string { return "event:receive\ndata:" + data + "\n\n" }
 func message(timestamp int) string { return event(messageData(timestamp, 0)) }
 
 func TestQuietStreamStaysUpForAMonth(t *testing.T) {
+	short.Skip(t)
 	synctest.Test(t, func(t *testing.T) {
 		s := dialled(t)
 		time.Sleep(keepAlive) // the daemon's headers may come with its first keep-alive
@@ -154,6 +156,7 @@ func TestSubscribeSaysWhyTheStreamEnded(t *testing.T) {
 }
 
 func TestEventsPassUpToTheLimit(t *testing.T) {
+	short.Skip(t)
 	for excess, passes := range map[int]bool{0: true, 1: false, framingBytes: false, maxEventBytes: false} {
 		t.Run(fmt.Sprint(excess, " bytes over"), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

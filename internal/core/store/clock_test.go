@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/dev/short"
 )
 
 const (
@@ -20,6 +21,7 @@ const (
 func nowID() channels.Timestamp { return channels.Timestamp(time.Now().UnixMilli()) }
 
 func TestPagesFollowArrivalWhateverThePhonesSay(t *testing.T) {
+	short.Skip(t)
 	for seed := range uint64(10) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		log := openLog(t, "")

@@ -13,6 +13,7 @@ import (
 	"modernc.org/sqlite"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/dev/short"
 )
 
 var largeLog = flag.Int("large-log", 1_000_000, "how many messages the larger log of BenchmarkEdit has")
@@ -162,7 +163,7 @@ func costs(t *testing.T, size int) map[string]int {
 }
 
 func TestNoJobCostsMoreInALogTenTimesTheSize(t *testing.T) {
-	skipIfShort(t)
+	short.Skip(t)
 	usual, tenfold := costs(t, 400), costs(t, 4000)
 	for job, pages := range usual {
 		// Trees get a level deeper, and the search index has more segments.

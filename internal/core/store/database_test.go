@@ -6,11 +6,13 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 // A large database isn't checked whole at the start.
 func TestDamageFoundLaterIsNamedAndDeliveryGoesOn(t *testing.T) {
+	short.Skip(t)
 	for _, table := range []string{"accounts", "chats", "consumers", "entries", "queue"} {
 		FakeClockRun(t, table, func(t *testing.T) {
 			w := NewWorld(t)

@@ -9,6 +9,7 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -55,6 +56,7 @@ func TestEditErasesTheTextThatItReplaces(t *testing.T) {
 }
 
 func TestDisappearingMessageLeavesEveryFile(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 
@@ -67,6 +69,7 @@ func TestDisappearingMessageLeavesEveryFile(t *testing.T) {
 }
 
 func TestAgentsOwnMessageDisappearsToo(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		b.Signal.Emit(signalsim.Message{From: SenderB, TimerUpdate: true, ExpiresIn: 2})
@@ -80,6 +83,7 @@ func TestAgentsOwnMessageDisappearsToo(t *testing.T) {
 }
 
 func TestTimerStartsWhenAMessageIsDeliveredOrRead(t *testing.T) {
+	short.Skip(t)
 	for name, see := range map[string]func(*Bridge){
 		"delivered": func(b *Bridge) { b.Release(hostsim.Accept()) },
 		"read":      func(b *Bridge) { b.HistoryIDs(DM(SenderB)) },
@@ -101,6 +105,7 @@ func TestTimerStartsWhenAMessageIsDeliveredOrRead(t *testing.T) {
 }
 
 func TestErasedMessageIsNotStoredAgainByASlowerProcess(t *testing.T) {
+	short.Skip(t)
 	message := signalsim.Message{From: SenderB, Text: SecretWord, Timestamp: 1790000010000}
 	expiring := message
 	expiring.ExpiresIn = 1
@@ -128,6 +133,7 @@ func TestErasedMessageIsNotStoredAgainByASlowerProcess(t *testing.T) {
 }
 
 func TestHistoryLimitPrunesOnlyTheOldestDelivered(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_HISTORY_MAX": "3"}, Script: hostsim.InTurn(hostsim.Hold())})
 		b.Signal.Emit(signalsim.Text(SenderB, "undelivered"))
@@ -146,6 +152,7 @@ func TestHistoryLimitPrunesOnlyTheOldestDelivered(t *testing.T) {
 }
 
 func TestHistoryLimitSparesAMessageWhoseEditIsWaiting(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
 		b := w.Start(Setup{})
@@ -164,6 +171,7 @@ func TestHistoryLimitSparesAMessageWhoseEditIsWaiting(t *testing.T) {
 }
 
 func TestQuoteThatCameBeforeItsMessageIsErasedWithIt(t *testing.T) {
+	short.Skip(t)
 	for name, fate := range map[string]func(*Bridge, signalsim.Message){
 		"expiry": func(b *Bridge, original signalsim.Message) {
 			original.ExpiresIn = 1

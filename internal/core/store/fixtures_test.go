@@ -12,13 +12,6 @@ var direct = channels.Direct(author)
 
 const group channels.ID = "signal:group:Z3JvdXA="
 
-func skipIfShort(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("it fills a large log")
-	}
-}
-
 func openLog(t testing.TB, dir string) *Log {
 	t.Helper()
 	db, err := Open(Options{Dir: dir, OnFault: func(error) {}})

@@ -10,10 +10,11 @@ import (
 	"modernc.org/sqlite"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/dev/short"
 )
 
 func TestReadingAQueueCostsNothingForWhatItPassesOver(t *testing.T) {
-	skipIfShort(t)
+	short.Skip(t)
 	const busy, quiet = channels.ID("signal:dm:busy"), channels.ID("signal:dm:quiet")
 	settle := func(results func([]int64) Results) func(*Listener, []int64) error {
 		return func(l *Listener, seqs []int64) error { _, err := l.Settle(results(seqs)); return err }

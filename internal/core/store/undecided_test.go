@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/dev/short"
 )
 
 func openTestLog(t *testing.T) *Log {
@@ -50,6 +51,7 @@ func TestSenderWhoFloodsKeepsOnlyTheirFirstMessages(t *testing.T) {
 }
 
 func TestSendersWhoFloodTogetherEvictNobodyWhoWroteLess(t *testing.T) {
+	short.Skip(t)
 	log := openTestLog(t)
 	require.NoError(t, log.Append(unidentifiedFrom(author, 3, 100)))
 

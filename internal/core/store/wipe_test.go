@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/markdown"
 )
 
@@ -34,6 +35,7 @@ func finish(t testing.TB, job func() (more bool, err error)) {
 
 // Words that differ only at the end are what FTS5 would keep whole, to tell its pages apart.
 func TestSearchIndexKeepsNothingOfAnErasedWord(t *testing.T) {
+	short.Skip(t)
 	db, err := Open(Options{Dir: t.TempDir()})
 	require.NoError(t, err)
 	log, err := db.Account(Daemon{Name: "daemon"})
@@ -112,6 +114,7 @@ func requireSound(t *testing.T, db *DB) {
 }
 
 func TestErasedTextLeavesTheFilesWithoutAPassOverThem(t *testing.T) {
+	short.Skip(t)
 	for seed := range uint64(4) {
 		log := openLog(t, t.TempDir())
 		scatter(t, log, seed, func() {

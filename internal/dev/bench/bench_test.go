@@ -10,15 +10,15 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"signal-mcpl/internal/dev/short"
 )
 
 var smallLoad = Load{Rounds: 1, Starts: 1, Lone: 3, Searches: 1, Chats: 3, History: 10, Burst: 20, ManyChats: 10, Stalled: 200, Stored: 300,
 	Rest: 50 * time.Millisecond}
 
 func TestRunMeasuresEveryRow(t *testing.T) {
-	if testing.Short() {
-		t.Skip("builds the binary")
-	}
+	short.Skip(t)
 	bridge, err := Build(t.Context(), t.TempDir())
 	require.NoError(t, err)
 	var out strings.Builder
@@ -38,6 +38,7 @@ func TestRunMeasuresEveryRow(t *testing.T) {
 }
 
 func TestRunSaysWhyACommandFailed(t *testing.T) {
+	short.Skip(t)
 	command := []string{"sh", "-c", "read request; echo no such account >&2"}
 	err := Run(t.Context(), Options{Bridge: command, Dir: t.TempDir(), Load: smallLoad}, io.Discard)
 	assert.EqualError(t, err, "the bridge: initialize: the command exited; its stderr:\nno such account")

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"signal-mcpl/internal/dev/short"
 )
 
 var testFunction = regexp.MustCompile(`(?m)^func (Test\w+)\(`)
@@ -18,9 +20,7 @@ var testFunction = regexp.MustCompile(`(?m)^func (Test\w+)\(`)
 // the bridge. A topic is a file's name without "_test.go".
 func RepeatOverWebSocket(t *testing.T, topics ...string) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("repeats other tests")
-	}
+	short.Skip(t)
 	var tests []string
 	for _, topic := range topics {
 		source, err := os.ReadFile(topic + "_test.go")

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -23,9 +24,7 @@ const root = "../../.."
 var record = flag.String("record", "", "add what this released `binary` offers to the lists")
 
 func TestTheReleasedListsOnlyGrow(t *testing.T) {
-	if testing.Short() {
-		t.Skip("builds the binary")
-	}
+	short.Skip(t)
 	binary := *record
 	if binary == "" {
 		binary = build(t)

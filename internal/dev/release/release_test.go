@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"signal-mcpl/internal/dev/release"
+	"signal-mcpl/internal/dev/short"
 )
 
 const repository = "../../.."
@@ -50,9 +51,7 @@ func requireDemo(t *testing.T, dir string) string {
 }
 
 func TestUnpackedArchiveRunsTheDemo(t *testing.T) {
-	if testing.Short() {
-		t.Skip("builds the binary")
-	}
+	short.Skip(t)
 	t.Parallel()
 	out, unpacked := t.TempDir(), t.TempDir()
 	folder := fmt.Sprintf("signal-mcpl_1.2.3-rc.1_%s_%s", runtime.GOOS, runtime.GOARCH)
@@ -82,9 +81,7 @@ func TestUnpackedArchiveRunsTheDemo(t *testing.T) {
 }
 
 func TestInstallFromACloneRunsTheDemo(t *testing.T) {
-	if testing.Short() {
-		t.Skip("builds the binary")
-	}
+	short.Skip(t)
 	t.Parallel()
 	if _, err := os.Stat(filepath.Join(repository, ".git")); err != nil {
 		t.Skip("this is no git checkout, so there is nothing to clone")
@@ -92,7 +89,8 @@ func TestInstallFromACloneRunsTheDemo(t *testing.T) {
 	clone, bin := t.TempDir(), t.TempDir()
 	run(t, repository, nil, "git", "clone", "--quiet", ".", clone)
 
-	run(t, clone, append(os.Environ(), "GOBIN="+bin), "go", "install", "./cmd/signal-mcpl")
+	// With a release's flags, nothing has to be compiled again for the new folder.
+	run(t, clone, append(os.Environ(), "GOBIN="+bin, "CGO_ENABLED=0"), "go", "install", "-trimpath", "./cmd/signal-mcpl")
 
 	require.NoError(t, os.RemoveAll(clone))
 	requireDemo(t, bin)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"signal-mcpl/internal/dev/short"
 )
 
 func TestHTTPStatuses(t *testing.T) {
@@ -36,6 +38,7 @@ func TestHTTPStatuses(t *testing.T) {
 }
 
 func TestRequestShapes(t *testing.T) {
+	short.Skip(t)
 	d := start(t, Options{})
 	for body, want := range map[string]string{
 		`{`:  `"code":-32700`,

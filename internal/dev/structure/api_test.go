@@ -6,10 +6,13 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"signal-mcpl/internal/dev/short"
 )
 
 // Code outside the module can't name an internal type, so it could not use such a declaration.
 func TestThePublicPackagesExposeNoInternalType(t *testing.T) {
+	short.Skip(t)
 	s := load(t)
 	for _, folder := range []string{"attachments", "bridge", "channels", "contacts", "markdown"} {
 		public, err := s.importer.Import(module + folder)

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"signal-mcpl/internal/dev/short"
 )
 
 func TestAPackageImportsOnlyTheLayersAboveIt(t *testing.T) {
@@ -47,6 +49,7 @@ func TestTheSimulatorsImportNothingOfTheModule(t *testing.T) {
 
 // The directory judges by the settings alone. Package access adds scopes and approvals.
 func TestOnlyAccessAsksTheDirectoryForAVerdict(t *testing.T) {
+	short.Skip(t)
 	verdicts := []string{"Admits", "Hears", "Owner", "Trusts"}
 	s, asked := load(t), map[string]bool{}
 	for folder, p := range s.packages {

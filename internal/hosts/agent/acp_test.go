@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"signal-mcpl/internal/dev/agentsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/hosts/agent"
 )
 
@@ -62,6 +63,7 @@ func TestTwoMessagesOfAnAgentDoNotRunTogether(t *testing.T) {
 }
 
 func TestARequestForPermissionHasTheInputWheneverTheAgentGivesIt(t *testing.T) {
+	short.Skip(t)
 	const input = `{"folder":"drafts"}`
 	for when, want := range map[string]string{"before": input, "after": input, "never": ""} {
 		t.Run(when, func(t *testing.T) {
@@ -74,6 +76,7 @@ func TestARequestForPermissionHasTheInputWheneverTheAgentGivesIt(t *testing.T) {
 }
 
 func TestHistoryThatIsReplayedLateIsNoPartOfAnAnswer(t *testing.T) {
+	short.Skip(t)
 	self, err := os.Executable()
 	require.NoError(t, err)
 	dir := t.TempDir()

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/hosts/agent"
 )
 
@@ -21,6 +22,7 @@ func shell(t *testing.T, script string, timeout time.Duration) agent.Program {
 }
 
 func TestAScriptsTimeAndOutputAreBounded(t *testing.T) {
+	short.Skip(t)
 	prompt := agent.Prompt{Taken: func() {}}
 	_, err := agent.NewScript(shell(t, "trap '' TERM; sleep 600", 50*time.Millisecond)).Answer(t.Context(), prompt)
 	require.ErrorIs(t, err, agent.ErrTimeout)
@@ -33,9 +35,7 @@ func TestAScriptsTimeAndOutputAreBounded(t *testing.T) {
 }
 
 func TestAnAgentThatHangsIsEnded(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it waits out real timeouts")
-	}
+	short.Skip(t)
 	_, err := agent.StartACP(t.Context(), shell(t, "sleep 600", 50*time.Millisecond), agent.ACPOptions{})
 	require.ErrorIs(t, err, agent.ErrTimeout)
 

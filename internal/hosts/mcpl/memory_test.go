@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/hosts/mcpl"
 )
 
@@ -43,6 +44,7 @@ func slowCall(id string, size int) string {
 }
 
 func TestALargeRequestWaitsForRoomAndASmallOneDoesNot(t *testing.T) {
+	short.Skip(t)
 	for kind, first := range map[string]string{
 		"call":         slowCall("first", twoThirds),
 		"notification": `{"jsonrpc":"2.0","method":"slow"}` + strings.Repeat(" ", twoThirds),
@@ -67,6 +69,7 @@ func TestALargeRequestWaitsForRoomAndASmallOneDoesNot(t *testing.T) {
 }
 
 func TestAConnectionThatEndsLeavesItsRoomToTheOthers(t *testing.T) {
+	short.Skip(t)
 	synctest.Test(t, func(t *testing.T) {
 		s := newSlowServer()
 		defer close(s.finish)
@@ -83,6 +86,7 @@ func TestAConnectionThatEndsLeavesItsRoomToTheOthers(t *testing.T) {
 }
 
 func TestRequestsPastTheRoomAreRefusedAfterOneShortWait(t *testing.T) {
+	short.Skip(t)
 	for size, fitting := range map[int]int{twoThirds: 1, 1 << 20: 19, 60_000: 231, 0: 1358} {
 		synctest.Test(t, func(t *testing.T) {
 			s := newSlowServer()
@@ -103,6 +107,7 @@ func TestRequestsPastTheRoomAreRefusedAfterOneShortWait(t *testing.T) {
 }
 
 func TestAHostThatStopsInMidFrameHoldsUpOthersOnlyBriefly(t *testing.T) {
+	short.Skip(t)
 	for _, hangsUp := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
 			s := newSlowServer()

@@ -17,6 +17,7 @@ import (
 
 	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/dev/agentsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 	"signal-mcpl/internal/hosts/runner"
 )
@@ -79,6 +80,7 @@ func TestAnAmbientFileStartsNoTurnAndIsContextForTheNext(t *testing.T) {
 }
 
 func TestOnlyAnOwnersToolsReachAnotherChat(t *testing.T) {
+	short.Skip(t)
 	self, err := os.Executable()
 	require.NoError(t, err)
 	ctx, daemon := run(t, app.AgentCommand{Args: []string{self, agentsim.Flag, t.TempDir()}, Stderr: os.Stderr})
@@ -115,6 +117,7 @@ func TestStopEndsAScript(t *testing.T) {
 }
 
 func TestALongTurnKeepsOneProgressMessageWithinTheLimitOnEdits(t *testing.T) {
+	short.Skip(t)
 	release := filepath.Join(t.TempDir(), "release")
 	ctx, daemon := runScript(t, runner.Pace{Progress: time.Millisecond}, `until [ -e "$0" ]; do sleep 0.05; done; echo answer`, release)
 	daemon.Emit(signalsim.Text(signalsim.SenderA, "work"))
@@ -129,6 +132,7 @@ func TestALongTurnKeepsOneProgressMessageWithinTheLimitOnEdits(t *testing.T) {
 }
 
 func TestAConversationThatEndsItsAgentIsGivenUp(t *testing.T) {
+	short.Skip(t)
 	self, err := os.Executable()
 	require.NoError(t, err)
 	dir := t.TempDir()

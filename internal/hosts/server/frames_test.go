@@ -9,6 +9,7 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -55,6 +56,7 @@ func TestBadFrameGetsAnErrorAndTheConnectionGoesOn(t *testing.T) {
 }
 
 func TestFrameOverTheLimitIsSkipped(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 

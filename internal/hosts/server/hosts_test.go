@@ -8,6 +8,7 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -62,6 +63,7 @@ func TestReceiptNamesWhatAGrantLeavesOut(t *testing.T) {
 }
 
 func TestMessagesWaitForAGrant(t *testing.T) {
+	short.Skip(t)
 	for name, first := range map[string]*hostsim.Grant{
 		"no grant yet":         nil,
 		"an empty grant":       {},

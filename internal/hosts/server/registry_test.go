@@ -14,6 +14,7 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 )
 
 // A deafConn drops the requests of a method that name a chat.
@@ -56,6 +57,7 @@ func TestUnansweredRegistrationHoldsUpNoOtherChat(t *testing.T) {
 }
 
 func TestNewChatsShareAPassOverManyChannelsAndMessagesDoNotWaitForIt(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
 		var entries []string

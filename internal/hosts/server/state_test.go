@@ -8,10 +8,12 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 func TestStateFolderIsFoundAndPrivate(t *testing.T) {
+	short.Skip(t)
 	for name, tc := range map[string]struct {
 		variables []string // Each names a folder of its own name in the home folder.
 		want      string

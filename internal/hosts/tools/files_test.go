@@ -14,6 +14,7 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -87,6 +88,7 @@ func TestLongTextFileComesInPagesThatLoseNothing(t *testing.T) {
 }
 
 func TestFileThatCannotBeHadSaysWhy(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		// A sender can claim any size.

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -70,6 +71,7 @@ func TestListsFallBackOnTheLogWithoutTheDaemon(t *testing.T) {
 }
 
 func TestLongListsArePaged(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		const people, groups = 300, 5
 		w := NewWorld(t, func(o *signalsim.Options) { o.People, o.Groups = []signalsim.Person{}, []signalsim.Group{} })

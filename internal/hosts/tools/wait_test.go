@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -38,6 +39,7 @@ func TestWaitReportsProgressUntilItsTimeIsUp(t *testing.T) {
 }
 
 func TestWaitLeavesQueuedWhatItsFiltersLeaveOut(t *testing.T) {
+	short.Skip(t)
 	for name, tc := range map[string]struct {
 		request PullRequest
 		picks   []bool
@@ -79,6 +81,7 @@ func TestFilteredWaitSleepsThroughOtherMessages(t *testing.T) {
 }
 
 func TestBacklogComesInOrderInResultsThatFit(t *testing.T) {
+	short.Skip(t)
 	for name, messages := range map[string][]signalsim.Message{
 		"many": ManyFromA(500, "word"),
 		"long": ManyFromA(10, strings.Repeat("\"\t", 30000)),

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -80,6 +81,7 @@ func TestHostAndOriginAreChecked(t *testing.T) {
 }
 
 func TestBodiesAndHeadersAreLimited(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		s := NewWorld(t).Serve(nil)
 		session := s.RawSession(FixedToken)
@@ -117,6 +119,7 @@ func TestBadHTTPRequestLeavesNothingBehind(t *testing.T) {
 }
 
 func TestLargeArgumentsArriveWholeOverHTTP(t *testing.T) {
+	short.Skip(t)
 	OverHTTP(t, func(t *testing.T, w *World, revision string) {
 		client := w.Serve(nil).Client("/mcp", FixedToken, revision)
 		data := bytes.Repeat([]byte("0123456789"), 20_000)
@@ -130,6 +133,7 @@ func TestLargeArgumentsArriveWholeOverHTTP(t *testing.T) {
 }
 
 func TestSendsWhoseCallersGaveUpKeepTheirMemory(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
 		session := w.Serve(nil).RawSession(FixedToken)

@@ -18,6 +18,7 @@ import (
 
 	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 	"signal-mcpl/internal/hosts/mcpl"
 	"signal-mcpl/internal/hosts/server"
@@ -88,6 +89,7 @@ func (f fixture) dial() hostsim.Conn {
 }
 
 func TestReadTimeoutEndsASlowBodyAndNoWaitOrStream(t *testing.T) {
+	short.Skip(t)
 	f := start(t)
 	host := hostsim.New(f.dial(), hostsim.Options{Profile: hostsim.AgentFramework})
 	defer host.Close()
@@ -123,6 +125,7 @@ func TestReadTimeoutEndsASlowBodyAndNoWaitOrStream(t *testing.T) {
 }
 
 func TestHostThatAnswersNoPingIsDropped(t *testing.T) {
+	short.Skip(t)
 	f := start(t)
 	conn := f.dial() // it answers pings only while it is read
 

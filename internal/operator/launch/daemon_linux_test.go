@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/operator/config"
 )
 
@@ -88,6 +89,7 @@ func TestOnlyAPlainAddressOnLoopbackIsServed(t *testing.T) {
 }
 
 func TestADaemonThatEndsIsReportedAndStartedAgain(t *testing.T) {
+	short.Skip(t)
 	notes := install(t, `echo started >> "$NOTES"; exit 3`)
 
 	d, err := ensure(t, unanswered(t))

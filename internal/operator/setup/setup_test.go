@@ -18,6 +18,7 @@ import (
 
 	"signal-mcpl/internal/core/signalcli"
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 	"signal-mcpl/internal/operator/config"
 	"signal-mcpl/internal/operator/doctor"
@@ -130,6 +131,7 @@ func TestOnMyOwnNumberOnlyNoteToSelfCounts(t *testing.T) {
 }
 
 func TestACodeExpiresAndTheNextIsAnother(t *testing.T) {
+	short.Skip(t)
 	x := newTerminal(t, signalsim.Options{})
 	x.options.Whose, x.options.Wait = "assistant", time.Second
 	require.ErrorContains(t, x.run(""), "expired")
@@ -161,6 +163,7 @@ func TestOnlyTheOwnersReplyEndsSetup(t *testing.T) {
 }
 
 func TestAFileIsKeptUnlessAskedAndThenKeepsItsOtherLines(t *testing.T) {
+	short.Skip(t)
 	x := newTerminal(t, signalsim.Options{})
 	content := "\ufeff# mine\r\nAPI_KEY=k\r\n SIGNAL_OWNER = " + SenderA.Number + "\r\nSIGNAL_DM_USERS=" + SenderA.Number + "\r\nSIGNAL_SEND_POLICY=ask"
 	x.WriteFile("env", content)
@@ -193,6 +196,7 @@ func TestOneOfSeveralAccountsIsChosen(t *testing.T) {
 }
 
 func TestOnlyWhatIsInstalledIsOffered(t *testing.T) {
+	short.Skip(t)
 	for typed, want := range map[string]string{
 		"Gemini": "signal-mcpl run -- gemini --acp", "codex": "[mcp_servers.signal]", "": "signal-mcpl run -- <agent>",
 	} {

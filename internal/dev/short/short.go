@@ -1,0 +1,12 @@
+// Package short keeps slow tests out of `go test -short`.
+package short
+
+import "testing"
+
+// Skip skips a test under -short. It is for one that takes more than about a fifth of a second.
+func Skip(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}
