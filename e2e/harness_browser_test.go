@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"sync"
 	"testing"
 	"time"
 
@@ -49,10 +48,7 @@ func findChromium(t *testing.T) string {
 }
 
 // A chromium is a running browser. It and its tabs are slow to start, so tests take turns in one tab.
-type chromium struct {
-	tab  context.Context
-	turn *sync.Mutex
-}
+type chromium struct{ tab context.Context }
 
 func startChromium(t *testing.T) chromium {
 	t.Helper()
@@ -63,16 +59,14 @@ func startChromium(t *testing.T) chromium {
 	ctx, cancel := chromedp.NewContext(allocator)
 	t.Cleanup(cancel)
 	require.NoError(t, chromedp.Do(ctx))
-	return chromium{ctx, new(sync.Mutex)}
+	return chromium{ctx}
 }
 
 // open starts a sandbox and shows its page. It fails the test if the page logs anything,
 // as it does for an exception or a breach of its policy.
 func (c chromium) open(t *testing.T, width, height int64, agent ...string) *browser {
 	t.Helper()
-	w := NewWorld(t)
-	c.turn.Lock()
-	t.Cleanup(c.turn.Unlock)
+	w := NewSerialWorld(t)
 	var cancel context.CancelFunc
 	w.Ctx, cancel = context.WithTimeout(c.tab, browserPatience)
 	t.Cleanup(cancel)

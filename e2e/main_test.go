@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 	flag.StringVar(&Binary, "binary", "", "test this binary instead of building one")
 	if !race {
 		// Many of these tests wait for a real timer, and would leave the cores idle.
-		_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0))) // the command line overrides it
+		_ = flag.Set("test.parallel", strconv.Itoa(3*runtime.GOMAXPROCS(0))) // the command line overrides it
 	}
 	if err := buildAndRun(m); err != nil {
 		log.Fatal(err)

@@ -39,6 +39,7 @@ func score(t *testing.T) string {
 }
 
 func TestPage(t *testing.T) {
+	t.Parallel()
 	c := startChromium(t)
 	for name, test := range map[string]func(*testing.T){
 		"plays a conversation with a host":    c.playsAConversationWithAHost,

@@ -68,7 +68,12 @@ func NewWorld(t *testing.T, adjustments ...func(*signalsim.Options)) *World {
 	if _, parallel := onFakeClock.Load(t); !parallel {
 		t.Parallel()
 	}
+	return NewSerialWorld(t, adjustments...)
+}
 
+// NewSerialWorld is [NewWorld] for a test that can't run beside its siblings.
+func NewSerialWorld(t *testing.T, adjustments ...func(*signalsim.Options)) *World {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	t.Cleanup(cancel)
 	w := &World{
@@ -162,11 +167,11 @@ func (w *World) OnlySent(kind signalsim.Kind) signalsim.Sent {
 // Eventually polls for what nothing announces, such as a change to a file.
 func (w *World) Eventually(what string, done func() bool) {
 	w.T.Helper()
-	for !done() {
+	for pause := 5 * time.Millisecond; !done(); pause = min(pause+time.Millisecond, 50*time.Millisecond) {
 		select {
 		case <-w.Ctx.Done():
 			require.FailNow(w.T, "gave up waiting for "+what)
-		case <-time.After(5 * time.Millisecond):
+		case <-time.After(pause):
 		}
 	}
 }

@@ -36,6 +36,7 @@ func TestAScriptsTimeAndOutputAreBounded(t *testing.T) {
 
 func TestAnAgentThatHangsIsEnded(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	_, err := agent.StartACP(t.Context(), shell(t, "sleep 600", 50*time.Millisecond), agent.ACPOptions{})
 	require.ErrorIs(t, err, agent.ErrTimeout)
 

@@ -6,12 +6,10 @@ package tools
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"signal-mcpl/internal/core"
@@ -154,22 +152,17 @@ type (
 // ids in place of names, and an error from it reaches the model as the result.
 func define[A any](t spec, handler func(context.Context, *request, A) (*result, error)) tool {
 	return tool{t, func(s *Set, server *mcp.Server) {
-		schema, err := jsonschema.For[A](&jsonschema.ForOptions{TypeSchemas: argumentSchemas()})
-		if err != nil {
-			panic(err) // A is wrong, on every run
-		}
 		classes := []string{"comms"}
 		if t.files {
 			classes = append(classes, "files")
 		}
-		schema.AdditionalProperties = nil // a host that validates would refuse what decode takes
 		// Left out, the hints say that a tool reaches the outside world, and may destroy unless it only reads.
 		hints := &mcp.ToolAnnotations{Title: t.title, ReadOnlyHint: t.effect == reads}
 		if t.effect != reads {
 			hints.DestructiveHint = new(t.effect == changes)
 		}
 		server.AddTool(&mcp.Tool{
-			Name: t.name, Description: t.description, InputSchema: schema, Meta: mcp.Meta{"mcpl/class": classes}, Annotations: hints,
+			Name: t.name, Description: t.description, InputSchema: schemaFor[A](), Meta: mcp.Meta{"mcpl/class": classes}, Annotations: hints,
 		}, func(ctx context.Context, call *request) (*result, error) {
 			var args A
 			names := &resolver{view: s.agent.View(), sending: t.effect >= plans}
@@ -184,15 +177,4 @@ func define[A any](t spec, handler func(context.Context, *request, A) (*result, 
 			return answer, nil
 		})
 	}}
-}
-
-// argumentSchemas give each argument one type, since some model APIs refuse a choice.
-func argumentSchemas() map[reflect.Type]*jsonschema.Schema {
-	return map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[messageID](): {Type: "string"},
-		reflect.TypeFor[Content]():   {Type: "string"},
-		reflect.TypeFor[[]string]():  {Type: "array", Items: &jsonschema.Schema{Type: "string"}},
-		reflect.TypeFor[timeout]():   {Type: "number"},
-		reflect.TypeFor[*bool]():     {Type: "boolean"},
-	}
 }
