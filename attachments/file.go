@@ -25,7 +25,7 @@ type File struct {
 	Data []byte `json:"data"`
 	// VoiceNote has a phone show audio as spoken, rather than as a file.
 	VoiceNote bool `json:"voiceNote,omitempty"`
-	// open stands in for Data in a file of [OpenWithin].
+	// open stands in for Data in a file of [OpenWithin] or [File.WithContent].
 	open *openFile
 }
 

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"hash/maphash"
 	"io"
-	"os"
+	"io/fs"
 	"path/filepath"
 )
 
-// ErrChanged is for a file of [OpenWithin] that no longer gives the bytes that it had when it was opened.
+// ErrChanged is for a file of [OpenWithin] or [File.WithContent] that no longer gives the bytes that it had when it was opened.
 var ErrChanged = errors.New("a file was changed, or became unreadable, while it waited to be sent")
 
 // sniffBytes is more than [Sniff] looks at.
@@ -18,7 +18,7 @@ const sniffBytes = 8 << 10
 
 // An openFile is content that stays on the disk.
 type openFile struct {
-	handle  *os.File
+	content io.ReaderAt
 	size    int64
 	sniffed string
 	seed    maphash.Seed
@@ -32,16 +32,41 @@ func OpenWithin(dirs []string, path string, limit int64) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	open := &openFile{handle: handle, size: size, seed: maphash.MakeSeed()}
-	head := make([]byte, min(size, sniffBytes))
-	if _, err = handle.ReadAt(head, 0); err == nil {
-		_, open.sum, err = open.copyTo(io.Discard)
-	}
+	file, err := File{Name: filepath.Base(path)}.WithContent(handle, size)
 	if err != nil {
 		return File{}, errors.Join(fmt.Errorf("can't send %q: %w", path, err), handle.Close())
 	}
+	file.MIME = file.Sniff()
+	return file, nil
+}
+
+// WithContent returns the file with the first size bytes of content in place of Data. It reads
+// them once now, and again for each use, which fails with [ErrChanged] unless they are the same.
+func (f File) WithContent(content io.ReaderAt, size int64) (File, error) {
+	open := &openFile{content: content, size: max(size, 0), seed: maphash.MakeSeed()}
+	head := make([]byte, min(open.size, sniffBytes))
+	err := open.read(head, 0)
+	if err == nil {
+		_, open.sum, err = open.copyTo(io.Discard)
+	}
+	if err != nil {
+		return File{}, err
+	}
 	open.sniffed = Sniff(head)
-	return File{Name: filepath.Base(path), MIME: open.sniffed, open: open}, nil
+	f.Data, f.open = nil, open
+	return f, nil
+}
+
+func (o *openFile) read(piece []byte, offset int64) error {
+	n, err := o.content.ReadAt(piece, offset)
+	if n == len(piece) {
+		return nil
+	}
+	// The error may be stored, so it must not have a path.
+	if _, hasPath := errors.AsType[*fs.PathError](err); hasPath || errors.Is(err, io.EOF) {
+		return ErrChanged
+	}
+	return fmt.Errorf("%w (%w)", ErrChanged, err)
 }
 
 // copyTo also returns a checksum. It ignores what has been appended, so a growing log can be sent.
@@ -50,8 +75,8 @@ func (o *openFile) copyTo(w io.Writer) (written int64, sum uint64, err error) {
 	hash.SetSeed(o.seed)
 	for piece := make([]byte, min(o.size, 32<<10)); written < o.size; written += int64(len(piece)) {
 		piece = piece[:min(int64(len(piece)), o.size-written)]
-		if _, err := o.handle.ReadAt(piece, written); err != nil {
-			return written, 0, ErrChanged // the cause has the path, and this may be stored
+		if err := o.read(piece, written); err != nil {
+			return written, 0, err
 		}
 		if n, err := io.MultiWriter(&hash, w).Write(piece); err != nil {
 			return written + int64(n), 0, err
@@ -88,22 +113,12 @@ func (f File) WriteTo(w io.Writer) (int64, error) {
 	return written, err
 }
 
-// Load returns the file with its content in Data, which its JSON form needs.
-func (f File) Load() (File, error) {
-	if f.open == nil {
-		return f, nil
-	}
-	data := bytes.NewBuffer(make([]byte, 0, f.open.size))
-	if _, err := f.WriteTo(data); err != nil {
-		return File{}, err
-	}
-	f.Data, f.open = data.Bytes(), nil
-	return f, nil
-}
-
-// Close closes a file of [OpenWithin], and does nothing to any other.
+// Close closes a file of [OpenWithin], or content that is an [io.Closer]. It does nothing to any other.
 func (f File) Close() {
-	if f.open != nil {
-		_ = f.open.handle.Close() // it was only read
+	if f.open == nil {
+		return
+	}
+	if closer, ok := f.open.content.(io.Closer); ok {
+		_ = closer.Close() // it was only read
 	}
 }

@@ -39,11 +39,8 @@ func TestOpenedFileGivesItsFirstBytesOrFails(t *testing.T) {
 			require.NoError(t, tc.change(path))
 
 			assert.Equal(t, tc.want, file.WriteBase64(io.Discard))
-			loaded, err := file.Load()
-			require.Equal(t, tc.want, err)
-			if err == nil {
-				assert.Equal(t, attachments.File{Name: "a.txt", MIME: "text/plain", Data: []byte(first)}, loaded)
-				assert.Equal(t, loaded.DataURI(), file.DataURI())
+			if tc.want == nil {
+				assert.Equal(t, attachments.File{Name: "a.txt", MIME: "text/plain", Data: []byte(first)}.DataURI(), file.DataURI())
 			}
 		})
 	}

@@ -47,13 +47,12 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 		if unfit != nil || len(actions.Channels(tx)) >= maxOpenCards {
 			return review{}
 		}
-		// Within the transaction, only one card's files are in memory at a time.
-		var stored outbound.Action
-		if stored, unfit = p.Action.Load(); unfit != nil {
+		r := s.addCard(tx, wanted)
+		if unfit = putAction(tx, r, p.Action); unfit != nil {
+			cards.Delete(tx, r.Key)
+			eraseAction(tx, r.Key)
 			return review{}
 		}
-		r := s.addCard(tx, wanted)
-		actions.Put(tx, store.Record[outbound.Action]{Key: r.Key, Channel: r.Channel, Value: stored})
 		return review{card: r, added: true, unshown: true}
 	})
 	switch r := found.card; {
@@ -110,34 +109,43 @@ func (s *Service) Await(ctx context.Context, outcome outbound.Outcome) outbound.
 // A task is a card that needs attention, with its action.
 type task struct {
 	cardRecord
-	action outbound.Action
+	action storedAction
 }
 
 // sweepCards carries out what is approved, and closes and drops the other cards in their time.
+// It takes one at a time, since an action of an earlier version has its files in its record.
 func (s *Service) sweepCards(ctx context.Context) error {
-	tasks, err := store.Write(s.log(), func(tx store.RecordTx) (tasks []task) {
-		for _, r := range cards.Due(tx) {
-			action, pending := actions.Get(tx, r.Key)
-			switch {
-			case r.Value.State == cardClosed:
-				cards.Delete(tx, r.Key)
-			case !pending:
-				closeCard(tx, r, outbound.Refusal(errExpired))
-			default:
-				if r.Value.State == cardOpen {
-					r.Value.State, r.Value.Outcome = cardRefused, outbound.Refusal(errExpired)
-				}
-				r.Due = tx.Now().Add(retryInterval)
-				cards.Put(tx, r)
-				tasks = append(tasks, task{r, action.Value})
-			}
+	due, err := store.Read(s.log(), cards.Due)
+	for i := 0; i < len(due) && ctx.Err() == nil; i++ {
+		t, problem := store.Write(s.log(), func(tx store.RecordTx) task { return claimCard(tx, due[i].Key) })
+		if t.Key != "" {
+			problem = s.execute(ctx, t)
 		}
-		return tasks
-	})
-	for _, t := range tasks {
-		err = errors.Join(err, s.execute(ctx, t))
+		err = cmp.Or(err, problem)
 	}
 	return err
+}
+
+// claimCard returns a task without a key if the card is no longer due, or has no action.
+func claimCard(tx store.RecordTx, code string) task {
+	r, found := cards.Get(tx, code)
+	if !found || r.Due.After(tx.Now()) {
+		return task{}
+	}
+	switch action, pending := actions.Get(tx, code); {
+	case r.Value.State == cardClosed:
+		cards.Delete(tx, code)
+	case !pending:
+		closeCard(tx, r, outbound.Refusal(errExpired))
+	default:
+		if r.Value.State == cardOpen {
+			r.Value.State, r.Value.Outcome = cardRefused, outbound.Refusal(errExpired)
+		}
+		r.Due = tx.Now().Add(retryInterval)
+		cards.Put(tx, r)
+		return task{r, action.Value}
+	}
+	return task{}
 }
 
 func (s *Service) execute(ctx context.Context, t task) error {
@@ -145,7 +153,11 @@ func (s *Service) execute(ctx context.Context, t task) error {
 	outcome := c.Outcome
 	if c.State == cardApproved {
 		t.action.Key = cmp.Or(t.action.Key, "approved:"+c.ID)
-		outcome = s.send(ctx, agent, c.To.Address, t.action)
+		if action, err := s.openAction(t.Key, t.action); err != nil {
+			outcome = outbound.Refusal(err) // if the disk is the cause, closing fails too, and the card stays approved
+		} else {
+			outcome = s.send(ctx, agent, c.To.Address, action)
+		}
 		outcome.Repeat = false
 		if ctx.Err() != nil || (outcome.Temporary && time.Since(c.Expires) < outcomeTTL) {
 			return nil //nolint:nilerr // the card stays approved, for the next sweep
@@ -164,7 +176,7 @@ func (s *Service) execute(ctx context.Context, t task) error {
 	case !closed:
 		return err
 	case c.State == cardRefused:
-		return agent.RecordRefusal(c.To, t.action, outcome)
+		return agent.RecordRefusal(c.To, t.action.Action, outcome)
 	}
 	s.notifyOwner(c.DecidedIn, outcomeText(t.Key, outcome))
 	return nil

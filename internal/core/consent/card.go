@@ -20,11 +20,10 @@ const (
 	outcomeTTL = 5 * time.Minute
 )
 
-// A card's key is its code, which no agent ever learns. Its action is kept apart, since files make it large.
+// A card's key is its code, which no agent ever learns.
 const (
-	cards    store.Records[card]            = "card"
-	actions  store.Records[outbound.Action] = "card-action"
-	standing store.Records[string]          = "standing" // the label of a chat that is approved for good
+	cards    store.Records[card]   = "card"
+	standing store.Records[string] = "standing" // the label of a chat that is approved for good
 )
 
 type cardRecord = store.Record[card]
@@ -117,7 +116,7 @@ func (s *Service) addCard(tx store.RecordTx, c card) cardRecord {
 // closeCard keeps the outcome for a while, and nothing of the content.
 func closeCard(tx store.RecordTx, r cardRecord, outcome outbound.Outcome) {
 	r.Value.State, r.Value.Outcome, r.Due = cardClosed, outcome, tx.Now().Add(outcomeTTL)
-	actions.Delete(tx, r.Key)
+	eraseAction(tx, r.Key)
 	unsentCards.Delete(tx, r.Key)
 	if r.Value.isStrangers() {
 		for _, message := range held.In(tx, r.Channel) {
@@ -181,7 +180,7 @@ func recordShown(tx store.RecordTx, last cardRecord, outcome outbound.Outcome, d
 	}
 	if done && len(r.Value.Shown) == 0 {
 		cards.Delete(tx, r.Key)
-		actions.Delete(tx, r.Key)
+		eraseAction(tx, r.Key)
 	} else {
 		cards.Put(tx, r)
 	}

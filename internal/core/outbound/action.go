@@ -3,7 +3,6 @@ package outbound
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
@@ -66,19 +65,6 @@ type Action struct {
 	SharedKey bool `json:"sharedKey,omitempty"`
 	// Due is when a scheduled action was meant to happen.
 	Due time.Time `json:"due,omitzero"`
-}
-
-// Load returns the action with its files in memory, as its JSON form needs them.
-// Storing that leaves several copies of each, so those of earlier actions are collected first.
-func (a Action) Load() (_ Action, err error) {
-	if len(a.Files) > 0 {
-		runtime.GC()
-	}
-	a.Files = slices.Clone(a.Files)
-	for i := 0; i < len(a.Files) && err == nil; i++ {
-		a.Files[i], err = a.Files[i].Load()
-	}
-	return a, err
 }
 
 // MaxSendBytes is the most that the files of one send may hold together.

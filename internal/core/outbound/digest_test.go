@@ -30,8 +30,14 @@ func TestDigestIsThatOfTheActionsJSON(t *testing.T) {
 		{{Data: []byte("ab")}, {}, {Data: []byte{}}, {MIME: `\`, Data: make([]byte, 5000), VoiceNote: true}},
 	} {
 		action := outbound.Action{Verb: outbound.Send, Text: lookalike, Files: files, Key: lookalike}
-		loaded, err := action.Load()
-		require.NoError(t, err)
+		loaded := action
+		loaded.Files = nil
+		for _, file := range files {
+			if file.Name == opened.Name {
+				file.Data = []byte("on the disk")
+			}
+			loaded.Files = append(loaded.Files, file)
+		}
 		want := sha256.New()
 		require.NoError(t, json.NewEncoder(want).Encode(loaded))
 

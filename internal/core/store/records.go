@@ -7,7 +7,8 @@ import (
 )
 
 // A RecordTx is a transaction on the records that other packages keep in a log:
-// questions, approvals and schedules. They are few, and read whole.
+// questions, approvals and schedules. Each is read whole, so where many
+// may be large, list them with [Records.Heads] and get one at a time.
 type RecordTx struct {
 	log *Log
 	t   *tx
@@ -61,7 +62,11 @@ type Record[T any] struct {
 }
 
 func (b Records[T]) where(rt RecordTx, condition string, args ...any) []Record[T] {
-	query := "SELECT key, channel, due, value FROM records WHERE account = ? AND book = ? AND " + condition + " ORDER BY rowid"
+	return b.selectWhere(rt, "value", condition, args...)
+}
+
+func (b Records[T]) selectWhere(rt RecordTx, valueColumn, condition string, args ...any) []Record[T] {
+	query := "SELECT key, channel, due, " + valueColumn + " FROM records WHERE account = ? AND book = ? AND " + condition + " ORDER BY rowid"
 	return collect(rt.t.rows(query, append([]any{rt.log.account, b}, args...)...), func(r row) (record Record[T]) {
 		var due int64
 		var value []byte
@@ -76,6 +81,9 @@ func (b Records[T]) where(rt RecordTx, condition string, args ...any) []Record[T
 
 // All returns the records, oldest first.
 func (b Records[T]) All(rt RecordTx) []Record[T] { return b.where(rt, "true") }
+
+// Heads is [Records.All] without the values.
+func (b Records[T]) Heads(rt RecordTx) []Record[T] { return b.selectWhere(rt, "NULL", "true") }
 
 // In returns a chat's records, oldest first.
 func (b Records[T]) In(rt RecordTx, chat channels.ID) []Record[T] {
@@ -114,6 +122,13 @@ func (b Records[T]) Put(rt RecordTx, r Record[T]) {
 // Delete erases a record, if it is there.
 func (b Records[T]) Delete(rt RecordTx, key string) {
 	if rt.t.exec("DELETE FROM records WHERE account = ? AND book = ? AND key = ?", rt.log.account, b, key) > 0 {
+		rt.t.erased = true
+	}
+}
+
+// Clear erases all the records.
+func (b Records[T]) Clear(rt RecordTx) {
+	if rt.t.exec("DELETE FROM records WHERE account = ? AND book = ?", rt.log.account, b) > 0 {
 		rt.t.erased = true
 	}
 }

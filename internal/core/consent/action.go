@@ -1,0 +1,110 @@
+package consent
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"signal-mcpl/attachments"
+	"signal-mcpl/internal/core/outbound"
+	"signal-mcpl/internal/core/store"
+)
+
+// actions has, by their cards' codes, those that have yet to be carried out or refused.
+const actions store.Records[storedAction] = "card-action"
+
+// pieceBytes is how much of a file one record holds. Stored pieces are found by it, so it must never change.
+const pieceBytes = 32 << 10
+
+// A storedAction has its files' content in pieces, so that none is ever whole in memory.
+type storedAction struct {
+	outbound.Action
+	// Sizes are those of the files. Earlier versions stored none, and left the content in Files.
+	Sizes []int64 `json:"sizes,omitempty"`
+}
+
+// piecesOf returns the content of a card's files.
+func piecesOf(code string) store.Records[[]byte] { return store.Records[[]byte]("card-file:" + code) }
+
+func pieceKey(file int, offset int64) string { return fmt.Sprint(file, "/", offset/pieceBytes) }
+
+// putAction stores a card's action. If a file has changed it fails, and leaves pieces to erase.
+func putAction(tx store.RecordTx, r cardRecord, action outbound.Action) error {
+	stored := storedAction{Action: action}
+	stored.Files = nil
+	for i, file := range action.Files {
+		w := pieceWriter{tx: tx, card: r, file: i}
+		if _, err := file.WriteTo(&w); err != nil {
+			return err
+		}
+		w.flush()
+		stored.Sizes = append(stored.Sizes, file.Size())
+		stored.Files = append(stored.Files, attachments.File{Name: file.Name, MIME: file.MIME, VoiceNote: file.VoiceNote})
+	}
+	actions.Put(tx, store.Record[storedAction]{Key: r.Key, Channel: r.Channel, Value: stored})
+	return nil
+}
+
+func eraseAction(tx store.RecordTx, code string) {
+	actions.Delete(tx, code)
+	piecesOf(code).Clear(tx)
+}
+
+// openAction returns a card's action, with files that are read from their pieces. Using them takes transactions.
+func (s *Service) openAction(code string, stored storedAction) (_ outbound.Action, err error) {
+	stored.Files = slices.Clone(stored.Files)
+	for i := 0; i < len(stored.Sizes) && err == nil; i++ {
+		stored.Files[i], err = stored.Files[i].WithContent(pieceReader{s.log, code, i}, stored.Sizes[i])
+	}
+	return stored.Action, err
+}
+
+// A pieceWriter stores one file. Its errors are those of the transaction.
+type pieceWriter struct {
+	tx      store.RecordTx
+	card    cardRecord
+	file    int
+	stored  int64
+	pending []byte
+}
+
+func (w *pieceWriter) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0; {
+		if len(w.pending) == pieceBytes {
+			w.flush()
+		}
+		n := min(len(rest), pieceBytes-len(w.pending))
+		w.pending, rest = append(w.pending, rest[:n]...), rest[n:]
+	}
+	return len(p), nil
+}
+
+func (w *pieceWriter) flush() {
+	piecesOf(w.card.Key).Put(w.tx, store.Record[[]byte]{Key: pieceKey(w.file, w.stored), Channel: w.card.Channel, Value: w.pending})
+	w.stored, w.pending = w.stored+int64(len(w.pending)), w.pending[:0]
+}
+
+// A pieceReader reads one file, with a transaction for each piece.
+type pieceReader struct {
+	log  func() *store.Log
+	code string
+	file int
+}
+
+func (r pieceReader) ReadAt(p []byte, offset int64) (n int, err error) {
+	for n < len(p) {
+		at := offset + int64(n)
+		piece, err := store.Read(r.log(), func(tx store.RecordTx) []byte {
+			record, _ := piecesOf(r.code).Get(tx, pieceKey(r.file, at))
+			return record.Value
+		})
+		if err != nil {
+			return n, err
+		}
+		if int(at%pieceBytes) >= len(piece) {
+			return n, io.EOF
+		}
+		n += copy(p[n:], piece[at%pieceBytes:])
+	}
+	return n, nil
+}
