@@ -33,9 +33,9 @@ func (s *Scheduler) nextDue(tx store.RecordTx) (next time.Time) {
 	if soonest := plans.NextDue(tx); soonest.IsZero() || soonest.After(tx.Now()) {
 		return soonest
 	}
-	for _, r := range slices.DeleteFunc(plans.All(tx), s.isForAnother) {
-		if next.IsZero() || r.Due.Before(next) {
-			next = r.Due
+	for _, head := range slices.SortedFunc(slices.Values(plans.Heads(tx)), func(a, b record) int { return a.Due.Compare(b.Due) }) {
+		if r, _ := plans.Get(tx, head.Key); !s.isForAnother(r) {
+			return r.Due
 		}
 	}
 	return next
@@ -48,31 +48,28 @@ func (s *Scheduler) isForAnother(r record) bool {
 
 // fireDue takes one at a time, so that none is sent long after it was cancelled.
 func (s *Scheduler) fireDue(ctx context.Context) error {
-	for ctx.Err() == nil {
-		r, err := store.Write(s.log(), s.claim)
-		if err != nil || r.Key == "" {
-			return err
-		}
-		if err := s.fire(ctx, r); err != nil {
-			return err
+	due, err := s.outlines(func(head record) bool { return !head.Due.After(time.Now()) })
+	for i := 0; i < len(due) && err == nil && ctx.Err() == nil; i++ {
+		var r record
+		if r, err = store.Write(s.log(), func(tx store.RecordTx) record { return s.claim(tx, due[i].Key) }); r.Key != "" {
+			err = s.fire(ctx, r)
 		}
 	}
-	return nil
+	return err
 }
 
-// claim takes the schedule that has been due the longest.
-func (s *Scheduler) claim(tx store.RecordTx) (oldest record) {
-	for _, r := range slices.DeleteFunc(plans.Due(tx), s.isForAnother) {
-		if oldest.Key == "" || r.Value.Next.Before(oldest.Value.Next) {
-			oldest = r
-		}
+// claim returns a record without a key unless the schedule is still due, and this process's to fire.
+func (s *Scheduler) claim(tx store.RecordTx, id string) record {
+	r, found := plans.Get(tx, id)
+	if !found || r.Due.After(tx.Now()) || s.isForAnother(r) {
+		return record{}
 	}
 	// A reminder fires in one transaction. Unclaimed, it is not overtaken by a later one in another process.
-	if oldest.Key != "" && !oldest.Value.Wake {
-		oldest.Due = tx.Now().Add(claimTime)
-		plans.Put(tx, oldest)
+	if !r.Value.Wake {
+		r.Due = tx.Now().Add(claimTime)
+		plans.Put(tx, r)
 	}
-	return oldest
+	return r
 }
 
 // latest returns the firing to send now, which is zero if all are past the grace time.

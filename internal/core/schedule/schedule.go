@@ -25,6 +25,8 @@ import (
 const (
 	maxSchedules    = 500
 	maxMessageBytes = 256 << 10
+	// outlineChars of a message are more than a list shows.
+	outlineChars = 1000
 	// pastTolerance lets "now" be a time.
 	pastTolerance = 5 * time.Second
 )
@@ -191,10 +193,35 @@ func (p plan) after(t time.Time) time.Time {
 	return time.Time{}
 }
 
-// List returns the schedules that an agent may know of, the soonest first.
+// outlines returns the schedules whose heads are wanted, the soonest first, with only the start of
+// their messages. It reads one at a time, since together they may have over 100 MiB.
+func (s *Scheduler) outlines(wanted func(head record) bool) (outlines []record, err error) {
+	heads, err := store.Read(s.log(), plans.Heads)
+	for _, head := range heads {
+		if !wanted(head) {
+			continue
+		}
+		r, err := s.get(head.Key)
+		if err != nil {
+			return nil, err
+		}
+		if r.Key != "" {
+			r.Value.Message = fmt.Sprintf("%.*s", outlineChars, r.Value.Message)
+			outlines = append(outlines, r)
+		}
+	}
+	slices.SortStableFunc(outlines, func(a, b record) int { return a.Value.Next.Compare(b.Value.Next) })
+	return outlines, err
+}
+
+// get returns a record without a key if there is none.
+func (s *Scheduler) get(id string) (record, error) {
+	return store.Read(s.log(), func(tx store.RecordTx) record { r, _ := plans.Get(tx, id); return r })
+}
+
+// List returns the schedules that an agent may know of, the soonest first, with only the start of their messages.
 func (s *Scheduler) List(agent *outbound.Sender) ([]Schedule, error) {
-	all, err := store.Read(s.log(), plans.All)
-	slices.SortStableFunc(all, func(a, b record) int { return a.Value.Next.Compare(b.Value.Next) })
+	all, err := s.outlines(func(record) bool { return true })
 	var schedules []Schedule
 	for _, r := range all {
 		if agent.MayKnowOf(r.Channel, r.Value.Agent) {
@@ -207,7 +234,7 @@ func (s *Scheduler) List(agent *outbound.Sender) ([]Schedule, error) {
 // Cancel ends one of the schedules that [Scheduler.List] returns, and fails for any other id.
 func (s *Scheduler) Cancel(agent *outbound.Sender, id string) error {
 	id = strings.ToLower(strings.TrimSpace(id))
-	r, err := store.Read(s.log(), func(tx store.RecordTx) record { r, _ := plans.Get(tx, id); return r })
+	r, err := s.get(id)
 	if err != nil || r.Key == "" || !agent.MayKnowOf(r.Channel, r.Value.Agent) {
 		return cmp.Or(err, errors.New("there is no such schedule; it may have fired, and signal_list_schedules lists the rest"))
 	}
