@@ -47,10 +47,11 @@ func runSend(ctx context.Context, args []string) error {
 	}
 	return withApp(func(a *app.App) error {
 		for _, path := range paths {
-			file, err := attachments.ReadWithin(a.Config.SendDirs, path, signalcli.MaxFileBytes)
+			file, err := attachments.OpenWithin(a.Config.SendDirs, path, signalcli.MaxFileBytes)
 			if err != nil {
 				return fmt.Errorf("--attach takes files from SIGNAL_SEND_DIRS: %w", err)
 			}
+			defer file.Close()
 			action.Files = append(action.Files, file)
 		}
 		return withScriptAgent(a, func(agent *core.Agent) error { return printOutcome(agent.Do(ctx, args[0], action), *asJSON) })
