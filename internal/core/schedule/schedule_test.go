@@ -40,6 +40,19 @@ func TestOneOffIsSentAtItsTimeAndForgotten(t *testing.T) {
 	})
 }
 
+func TestLongMessageIsSentWholeThoughListsCutIt(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{})
+		message := strings.Repeat("long ", 300) + "end"
+		b.Schedule(OnceIn(time.Second, SenderA, message))
+		assert.Equal(t, message[:500]+"…", b.Schedules()[0].Message)
+
+		b.AwaitFired()
+
+		assert.Equal(t, []string{message}, b.WrittenTo(SenderA))
+	})
+}
+
 func TestBadSchedulesNameTheCause(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})

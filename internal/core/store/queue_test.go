@@ -55,8 +55,9 @@ func TestReadingAQueueCostsNothingForWhatItPassesOver(t *testing.T) {
 			_, missedErr := l.Missed(quiet)
 			_, lapseErr := l.NextLapse()
 			_, receiversErr := log.Receivers() // an empty wait says if there are none
+			_, _, headErr := l.Head(1)
 			next, err := l.Next(tc.reading, tc.chats, 0, 1)
-			require.NoError(t, errors.Join(err, chatsErr, burstErr, missedErr, lapseErr, receiversErr))
+			require.NoError(t, errors.Join(err, headErr, chatsErr, burstErr, missedErr, lapseErr, receiversErr))
 			require.Len(t, next, 1)
 			require.NoError(t, l.Announced(quiet, []int64{next[0].Seq}))
 			_, err = l.SettleAnnounced(quiet, true)
@@ -67,6 +68,35 @@ func TestReadingAQueueCostsNothingForWhatItPassesOver(t *testing.T) {
 		t.Logf("%s: %d pages, then %d", name, small, large)
 		assert.Less(t, large, small*7/4, "%s: only the trees may be deeper", name)
 	}
+}
+
+func TestHeadIsWhatNextWouldPushUnlessItIsBlocked(t *testing.T) {
+	chats := []channels.ID{"signal:dm:a", "signal:dm:b"}
+	log := openTestLog(t)
+	l, err := log.Listen("test", "settings", time.Now())
+	require.NoError(t, err)
+	var batch Batch
+	for i := range 4 {
+		batch.Messages = append(batch.Messages, channels.Message{Kind: channels.KindMessage, Channel: chats[i%2], Author: "author", Timestamp: channels.Timestamp(1 + i)})
+	}
+	require.NoError(t, log.Append(batch))
+	all, err := l.Next(ToPush, chats, 0, 10)
+	require.NoError(t, err)
+	require.Len(t, all, 4)
+	requireHead := func(limit int, want []Queued, wantBlocked bool) {
+		t.Helper()
+		head, blocked, err := l.Head(limit)
+		require.NoError(t, err)
+		require.Equal(t, want, head)
+		require.Equal(t, wantBlocked, blocked)
+	}
+
+	requireHead(10, all, false)
+	requireHead(3, all[:3], false)
+	_, err = l.Settle(Results{Accepted: []int64{all[0].Seq}, Unheard: []int64{all[2].Seq}})
+	require.NoError(t, err)
+	requireHead(1, all[1:2], false)
+	requireHead(10, all[1:2], true)
 }
 
 func pagesFetched(t *testing.T, db *DB) (pages int) {

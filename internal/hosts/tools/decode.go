@@ -77,6 +77,7 @@ func findArgument(all []argument, given string) (argument, bool) {
 // megabytes, and which nothing changes.
 type jsonValue []byte
 
+// UnmarshalJSON keeps data, so use it with [json.Unmarshal] only: a Decoder reuses its buffer.
 func (v *jsonValue) UnmarshalJSON(data []byte) error {
 	*v = data
 	return nil
