@@ -64,7 +64,11 @@ func (a *announcer) deliver(ctx context.Context, b *batch, entries []store.Queue
 			ambient = append(ambient, q.Seq)
 			continue
 		}
-		addressed[q.Channel] = append(addressed[q.Channel], a.service.renderComplete(ctx, b.view, q.Entry, renderOptions{}))
+		m := a.service.renderComplete(ctx, b.view, q.Entry, renderOptions{})
+		if !b.reserve(m) {
+			break
+		}
+		addressed[q.Channel] = append(addressed[q.Channel], m)
 		if a.service.debouncer.enabled() {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"signal-mcpl/channels"
@@ -18,8 +19,6 @@ const (
 	maxBatch = 256
 	// slowDelivery is how long other chats wait for a slow one, to keep the order of arrival.
 	slowDelivery = 250 * time.Millisecond
-	// maxUnanswered bounds the memory that a stalled host takes, in messages. A request counts as requestWeight more.
-	maxUnanswered, requestWeight = 4096, 8
 	// answerGrace lets a host's last answer be recorded on shutdown.
 	answerGrace = 200 * time.Millisecond
 )
@@ -89,7 +88,7 @@ type dispatcher struct {
 	postponed map[channels.ID]int
 	running   int
 	// unanswered is the weight of the running batches.
-	unanswered int
+	unanswered atomic.Int64
 	finished   chan *batch
 	// busySince is since when there has always been a batch to start, and
 	// overtaking is set if one has been slow in that time.
@@ -148,7 +147,7 @@ func (d *dispatcher) step(ctx, batchCtx context.Context) error {
 
 // next returns the oldest entries that may go now, and when a chat that is held may go on.
 func (d *dispatcher) next() (entries []store.Queued, due time.Time, err error) {
-	if d.unanswered >= maxUnanswered {
+	if d.isFull() {
 		return nil, due, nil // until a batch ends
 	}
 	d.view.Sync() // another process may just have stored a mode
@@ -175,6 +174,8 @@ func (d *dispatcher) next() (entries []store.Queued, due time.Time, err error) {
 	return entries, earlier(due, quiet), err
 }
 
+func (d *dispatcher) isFull() bool { return d.unanswered.Load() >= maxUnanswered }
+
 func (d *dispatcher) isHeld(chat channels.ID) bool {
 	_, held := d.held[chat]
 	return held
@@ -184,7 +185,7 @@ func (d *dispatcher) isHeld(chat channels.ID) bool {
 func (d *dispatcher) startBatches(ctx context.Context, entries []store.Queued) time.Time {
 	now := time.Now()
 	d.busySince = earlier(d.busySince, now)
-	for len(entries) > 0 && d.unanswered < maxUnanswered {
+	for len(entries) > 0 && !d.isFull() {
 		together, alone := d.nextBatch(entries)
 		d.start(ctx, together)
 		// Slow chats share one allowance, so that many delay the others no more than one does.
@@ -231,11 +232,6 @@ func (d *dispatcher) start(ctx context.Context, entries []store.Queued) {
 	for _, q := range entries {
 		d.held[q.Channel], b.postponements[q.Channel] = hold{}, d.postponed[q.Channel]
 	}
-	// A slow file has a time limit and a budget of its own, so any number of chats may have one.
-	if !d.service.enricher.MayBeSlow(d.view, entries[0].Message) {
-		b.weight = requestWeight + len(entries)
-	}
-	d.unanswered += b.weight
 	d.running++
 	go func() {
 		b.err = d.target.deliver(ctx, b, entries)
@@ -259,7 +255,7 @@ func (d *dispatcher) finishAll(b *batch) error {
 }
 
 func (d *dispatcher) finish(b *batch) {
-	d.unanswered -= b.weight
+	d.unanswered.Add(-b.weight)
 	d.running--
 	for chat, count := range b.postponements {
 		delete(d.held, chat)

@@ -80,28 +80,37 @@ func TestUnansweredRequestsAndHangingCallsHoldUpNoOtherChat(t *testing.T) {
 
 func TestAStalledHostIsOfferedOnlySoMuch(t *testing.T) {
 	short.Skip(t)
-	FakeClock(t, func(t *testing.T) {
-		const perChat = 128
-		people := manyPeople(40)
-		var resumed atomic.Bool
-		b := NewWorld(t, WithPeople(people...)).Start(Setup{Script: func(hostsim.Delivery) hostsim.Verdict {
-			if resumed.Load() {
-				return hostsim.Accept()
+	long := strings.Repeat("a", 60_000)
+	for name, tc := range map[string]struct {
+		text                 string
+		chats, perChat, most int
+		world                []func(*signalsim.Options)
+	}{
+		"short texts":            {"waits", 40, 128, 4096, nil},
+		"long texts":             {long, 290, 1, 280, nil},
+		"texts that are fetched": {long, 200, 1, 180, []func(*signalsim.Options){BeforeInlining}},
+	} {
+		FakeClockRun(t, name, func(t *testing.T) {
+			people := manyPeople(tc.chats)
+			var resumed atomic.Bool
+			b := NewWorld(t, append(tc.world, WithPeople(people...))...).Allow(time.Hour).Start(Setup{Script: func(hostsim.Delivery) hostsim.Verdict {
+				if resumed.Load() {
+					return hostsim.Accept()
+				}
+				return hostsim.Hold()
+			}})
+			for _, person := range people {
+				for range tc.perChat {
+					b.Signal.Emit(signalsim.Text(person, tc.text))
+				}
 			}
-			return hostsim.Hold()
-		}})
-		var last int64
-		for _, person := range people {
-			for range perChat {
-				last = b.Signal.Emit(signalsim.Text(person, "waits"))
-			}
-		}
-		time.Sleep(10 * time.Second)
-		assert.Less(t, len(b.Offered()), 4096+256)
+			time.Sleep(4 * time.Second)
+			assert.LessOrEqual(t, len(b.Offered()), tc.most)
 
-		resumed.Store(true)
-		b.Release(hostsim.Accept())
+			resumed.Store(true)
+			b.Release(hostsim.Accept())
 
-		b.AwaitReceipt(last)
-	})
+			b.Eventually("every message", func() bool { return b.AcceptedCount() == tc.chats*tc.perChat })
+		})
+	}
 }

@@ -81,10 +81,12 @@ func (p pusher) deliver(ctx context.Context, b *batch, entries []store.Queued) e
 		if imageBytes >= maxRequestImages && len(q.Files()) > 0 {
 			break
 		}
-		b.service.complete(ctx, b.view, &q.Message)
-		m := b.service.renderComplete(ctx, b.view, q.Entry, options)
+		m := b.service.render(ctx, b.view, q.Entry, options)
 		if m.releaseImages != nil {
 			defer m.releaseImages()
+		}
+		if !b.reserve(m) {
+			break
 		}
 		m.attempts, m.LastRefusal = q.Attempts, q.Refusal
 		for _, image := range m.Images {
