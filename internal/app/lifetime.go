@@ -14,19 +14,20 @@ const (
 	exitTime = 700 * time.Millisecond
 )
 
-// runUntil receives while serve runs, then closes the app. Once ctx ends or serve
-// calls leave, it returns within exitTime whatever is stuck, such as a write to
-// a host that has stopped reading.
-func (a *App) runUntil(ctx context.Context, serve func(ctx context.Context, leave func()) error) error {
+// runUntil receives, and runs the jobs in beside, for as long as serve runs. Then it
+// closes the app. Once ctx ends it returns within exitTime whatever is stuck, such as
+// a write to a host that has stopped reading.
+func (a *App) runUntil(ctx context.Context, serve func(context.Context) error, beside ...func(context.Context)) error {
+	a.announce()
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
 	done := make(chan error, 1)
 	go func() {
 		var workers sync.WaitGroup
-		for _, run := range []func(context.Context){a.Core.Run, a.consent.Run, a.scheduler.Run} {
+		for _, run := range append(beside, a.Core.Run, a.consent.Run, a.scheduler.Run) {
 			workers.Go(func() { run(ctx) })
 		}
-		err := serve(ctx, leave)
+		err := serve(ctx)
 		leave()
 		workers.Wait()
 		done <- errors.Join(err, a.Close())

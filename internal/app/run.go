@@ -12,7 +12,6 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
-	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/hosts/agent"
 	"signal-mcpl/internal/hosts/runner"
 	"signal-mcpl/internal/operator/config"
@@ -52,7 +51,7 @@ func (a *App) RunAgent(ctx context.Context, command AgentCommand, listen ListenF
 		a.Logger.Warn("people who are not owners can wake the agent; the bridge's tools keep them to their own chat, " +
 			"but the agent's own shell and files are open to them as far as the agent allows (docs/security.md)")
 	}
-	return a.serve(ctx, listen, func(ctx context.Context) { async.RunAll(ctx, r.Run, whileReady) })
+	return a.serve(ctx, listen, r.Run, whileReady)
 }
 
 func (a *App) newRunner(command AgentCommand) (*runner.Runner, error) {

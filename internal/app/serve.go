@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"sync"
 
 	"signal-mcpl/internal/hosts/mcpl"
 	"signal-mcpl/internal/hosts/server"
@@ -14,13 +13,12 @@ import (
 
 // ServeHost receives, and serves one host, until the host hangs up or ctx ends. It closes the app.
 func (a *App) ServeHost(ctx context.Context, host mcpl.Frames) error {
-	a.announce()
-	return a.runUntil(ctx, func(ctx context.Context, leave func()) error {
-		options := a.serverOptions()
-		options.OnHangUp, options.ClaudeChannel = leave, a.Config.ClaudeChannel
-		options.Tools.Local = true
-		return server.Serve(ctx, host, options)
-	})
+	ctx, leave := context.WithCancel(ctx)
+	defer leave()
+	options := a.serverOptions()
+	options.OnHangUp, options.ClaudeChannel = leave, a.Config.ClaudeChannel
+	options.Tools.Local = true
+	return a.runUntil(ctx, func(ctx context.Context) error { return server.Serve(ctx, host, options) })
 }
 
 // A ListenFunc is [net.Listen], or one like it whose listeners have TCP addresses.
@@ -36,20 +34,12 @@ func (a *App) Serve(ctx context.Context, listen ListenFunc, whileReady func(cont
 	return a.serve(ctx, listen, whileReady)
 }
 
-func (a *App) serve(ctx context.Context, listen ListenFunc, whileReady func(context.Context)) error {
+func (a *App) serve(ctx context.Context, listen ListenFunc, beside ...func(context.Context)) error {
 	serve, err := a.listen(listen)
 	if err != nil {
 		return errors.Join(err, a.Close())
 	}
-	a.announce()
-	return a.runUntil(ctx, func(ctx context.Context, leave func()) error {
-		var reporter sync.WaitGroup
-		reporter.Go(func() { whileReady(ctx) })
-		err := serve(ctx)
-		leave()
-		reporter.Wait()
-		return err
-	})
+	return a.runUntil(ctx, serve, beside...)
 }
 
 // listen does what can fail before the stream is opened, since a reader that leaves costs messages.
