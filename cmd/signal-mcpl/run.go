@@ -29,7 +29,7 @@ func runAgent(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	command := app.AgentCommand{Args: program, Exec: *script, Environ: os.Environ(), Stderr: os.Stderr}
+	command := runner.Command{Args: program, Exec: *script, Environ: os.Environ(), Stderr: os.Stderr}
 	if err := app.CheckAgent(a.Config, program[0]); err != nil { // before a daemon is started for it
 		return errors.Join(err, a.Close())
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"signal-mcpl/internal/app"
+	"signal-mcpl/internal/hosts/runner"
 	"signal-mcpl/internal/operator/sandbox"
 )
 
@@ -37,7 +38,7 @@ func runSandbox(ctx context.Context, args []string) error {
 	}
 	options := sandbox.Options{PagePort: uint16(*pagePort), DaemonPort: uint16(*daemonPort), Executable: executable}
 	if len(program) > 0 {
-		return sandboxWithAgent(ctx, options, app.AgentCommand{Args: program, Exec: *script, Environ: os.Environ(), Stderr: os.Stderr})
+		return sandboxWithAgent(ctx, options, runner.Command{Args: program, Exec: *script, Environ: os.Environ(), Stderr: os.Stderr})
 	}
 	return sandboxForHost(ctx, options)
 }
@@ -51,7 +52,7 @@ func openSandbox(options sandbox.Options) (*sandbox.Sandbox, error) {
 }
 
 // sandboxWithAgent keeps the bridge's state only while the page's chats last.
-func sandboxWithAgent(ctx context.Context, options sandbox.Options, command app.AgentCommand) (err error) {
+func sandboxWithAgent(ctx context.Context, options sandbox.Options, command runner.Command) (err error) {
 	if _, err := exec.LookPath(command.Args[0]); err != nil {
 		return fmt.Errorf("the agent can't be started: %w", err)
 	}

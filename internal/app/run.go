@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -12,22 +11,9 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
-	"signal-mcpl/internal/hosts/agent"
 	"signal-mcpl/internal/hosts/runner"
 	"signal-mcpl/internal/operator/config"
 )
-
-// An AgentCommand is the program that [App.RunAgent] has answer.
-type AgentCommand struct {
-	Args []string
-	// Exec starts it for each turn, instead of speaking ACP to it.
-	Exec bool
-	// Environ is its environment, from which the bridge's settings are taken out.
-	Environ []string
-	Stderr  io.Writer
-	// Pace is zero, except in tests.
-	Pace runner.Pace
-}
 
 // CheckAgent returns why an agent can't be run with some settings.
 func CheckAgent(settings config.Config, program string) error {
@@ -42,7 +28,7 @@ func CheckAgent(settings config.Config, program string) error {
 
 // RunAgent is [App.Serve] with an agent that answers the chats. It fails at once as [CheckAgent] does.
 // The agent's tools start this executable with the arguments "run --tools".
-func (a *App) RunAgent(ctx context.Context, command AgentCommand, listen ListenFunc, whileReady func(context.Context)) error {
+func (a *App) RunAgent(ctx context.Context, command runner.Command, listen ListenFunc, whileReady func(context.Context)) error {
 	r, err := a.newRunner(command)
 	if err != nil {
 		return errors.Join(err, a.Close())
@@ -54,7 +40,7 @@ func (a *App) RunAgent(ctx context.Context, command AgentCommand, listen ListenF
 	return a.serve(ctx, listen, r.Run, whileReady)
 }
 
-func (a *App) newRunner(command AgentCommand) (*runner.Runner, error) {
+func (a *App) newRunner(command runner.Command) (*runner.Runner, error) {
 	if err := CheckAgent(a.Config, command.Args[0]); err != nil {
 		return nil, err
 	}
@@ -63,8 +49,7 @@ func (a *App) newRunner(command AgentCommand) (*runner.Runner, error) {
 		return nil, err
 	}
 	return runner.New(runner.Options{
-		Program: agent.Program{Args: command.Args, Environ: command.Environ, Stderr: command.Stderr}, Script: command.Exec,
-		Consumer: a.Config.ConsumerFor("run"), Debounce: a.Config.Debounce(1500 * time.Millisecond), Pace: command.Pace,
+		Command: command, Consumer: a.Config.ConsumerFor("run"), Debounce: a.Config.Debounce(1500 * time.Millisecond),
 		Server: a.serverOptions(), Relay: []string{executable, "run", "--tools"},
 	})
 }

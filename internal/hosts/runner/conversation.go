@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
@@ -12,8 +13,12 @@ import (
 	"signal-mcpl/internal/hosts/agent"
 )
 
-// loadRetries is how many failures it takes to give up a conversation that ends or hangs its agent.
-const loadRetries = 2
+const (
+	// loadRetries is how many failures it takes to give up a conversation that ends or hangs its agent.
+	loadRetries = 2
+	// agentTimeout is how long a script may run, or an agent stay silent.
+	agentTimeout = 15 * time.Minute
+)
 
 // A runningAgent is a chat's program, with its tools.
 type runningAgent struct {
@@ -27,9 +32,9 @@ func (c *chat) openAgent(ctx, turnCtx context.Context, stored string) error {
 		return nil
 	}
 	c.closeAgent()
-	program := c.Program
-	program.Environ = append(slices.Clone(program.Environ), "SIGNAL_CHAT="+string(c.id))
-	if c.Script {
+	environ := append(slices.Clone(c.Environ), "SIGNAL_CHAT="+string(c.id))
+	program := agent.Program{Args: c.Args, Environ: environ, Stderr: c.Stderr, Timeout: agentTimeout}
+	if c.Exec {
 		c.agent = &runningAgent{agent.NewScript(program), func() {}}
 		return nil
 	}

@@ -9,6 +9,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -20,7 +21,6 @@ import (
 	"signal-mcpl/internal/core/logging"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
-	"signal-mcpl/internal/hosts/agent"
 	"signal-mcpl/internal/hosts/server"
 )
 
@@ -29,25 +29,31 @@ const maxTurns = 4
 
 // A Pace has the times that a [Runner] goes by. Each has a default for zero.
 type Pace struct {
-	// Timeout is how long a script may run, or an agent stay silent.
-	Timeout time.Duration
 	// Progress is when a turn gets its progress message.
 	Progress time.Duration
 	// Retry is the first pause after a failure.
 	Retry time.Duration
 }
 
+// A Command is the program that answers.
+type Command struct {
+	Args []string
+	// Exec starts it for each turn, instead of speaking ACP to it.
+	Exec bool
+	// Environ is its environment, from which the bridge's settings are taken out.
+	Environ []string
+	Stderr  io.Writer
+	// Pace is zero, except in tests.
+	Pace Pace
+}
+
 // Options say what a [Runner] runs.
 type Options struct {
-	// Program is the agent. The bridge's settings are taken out of its environment.
-	Program agent.Program
-	// Script starts the program for each turn, instead of speaking ACP to it.
-	Script bool
+	Command
 	// Consumer is the name under which progress and conversations are kept.
 	Consumer string
 	// Debounce is how long a chat must be quiet before a turn starts.
 	Debounce time.Duration
-	Pace     Pace
 	// Server serves the agent's tools.
 	Server server.Options
 	// Relay is a command that calls [Relay] with the path that is added to it.
@@ -68,8 +74,7 @@ type Runner struct {
 func New(options Options) (*Runner, error) {
 	c, pace := options.Server.Tools.Core, &options.Pace
 	pace.Progress, pace.Retry = cmp.Or(pace.Progress, 30*time.Second), cmp.Or(pace.Retry, time.Second)
-	options.Program.Timeout = cmp.Or(pace.Timeout, 15*time.Minute)
-	options.Program.Environ = slices.DeleteFunc(slices.Clone(options.Program.Environ), isBridgeVariable)
+	options.Environ = slices.DeleteFunc(slices.Clone(options.Environ), isBridgeVariable)
 	account, err := c.Agent(core.AgentOptions{SessionOptions: delivery.SessionOptions{Consumer: options.Consumer}})
 	return &Runner{
 		Options: options, account: account, logger: c.Logger, turns: make(chan struct{}, maxTurns),

@@ -38,13 +38,13 @@ func runScript(t *testing.T, pace runner.Pace, script string, args ...string) (c
 	if runtime.GOOS == "windows" {
 		t.Skip("needs a shell")
 	}
-	return run(t, app.AgentCommand{
+	return run(t, runner.Command{
 		Args: append([]string{"sh", "-c", script}, args...), Exec: true, Environ: []string{"PATH=" + os.Getenv("PATH")}, Pace: pace,
 	})
 }
 
 // run has a program answer Sender A, who is no owner, and Sender B, who is one, until the test ends.
-func run(t *testing.T, command app.AgentCommand, settings ...string) (context.Context, *signalsim.Daemon) {
+func run(t *testing.T, command runner.Command, settings ...string) (context.Context, *signalsim.Daemon) {
 	daemon, err := signalsim.Start(signalsim.Options{})
 	require.NoError(t, err)
 	t.Cleanup(daemon.Close)
@@ -83,7 +83,7 @@ func TestOnlyAnOwnersToolsReachAnotherChat(t *testing.T) {
 	short.Skip(t)
 	self, err := os.Executable()
 	require.NoError(t, err)
-	ctx, daemon := run(t, app.AgentCommand{Args: []string{self, agentsim.Flag, t.TempDir()}, Stderr: os.Stderr})
+	ctx, daemon := run(t, runner.Command{Args: []string{self, agentsim.Flag, t.TempDir()}, Stderr: os.Stderr})
 	guest, owner := signalsim.SenderA, signalsim.SenderB
 	for _, step := range []struct {
 		from         signalsim.Person
@@ -137,7 +137,7 @@ func TestAConversationThatEndsItsAgentIsGivenUp(t *testing.T) {
 	require.NoError(t, err)
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "corrupt"), nil, 0o600))
-	ctx, daemon := run(t, app.AgentCommand{Args: []string{self, agentsim.Flag, dir}, Pace: runner.Pace{Retry: time.Millisecond}})
+	ctx, daemon := run(t, runner.Command{Args: []string{self, agentsim.Flag, dir}, Pace: runner.Pace{Retry: time.Millisecond}})
 	daemon.Emit(signalsim.Text(signalsim.SenderA, "!crash"))
 	awaitText(ctx, t, daemon, "Write again")
 
@@ -156,7 +156,7 @@ func TestAnAnswerWithTheBridgesMarkReachesAnOwnerWithoutIt(t *testing.T) {
 func TestOnASharedAccountANoticeIsMarkedAsTheAgents(t *testing.T) {
 	self, err := os.Executable()
 	require.NoError(t, err)
-	ctx, daemon := run(t, app.AgentCommand{Args: []string{self}}, "SIGNAL_SHARED_ACCOUNT=true")
+	ctx, daemon := run(t, runner.Command{Args: []string{self}}, "SIGNAL_SHARED_ACCOUNT=true")
 	daemon.Emit(signalsim.Text(signalsim.SenderA, "/new"))
 	assert.Equal(t, "🤖 This is a new conversation.", awaitText(ctx, t, daemon, "conversation"))
 }

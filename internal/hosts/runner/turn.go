@@ -43,7 +43,7 @@ func (c *chat) takeTurn(ctx, turnCtx context.Context) {
 		c.postpone(ctx, err)
 		return
 	}
-	if before.Conversation != "" && before.Conversation != c.agent.ID() && !c.Script {
+	if before.Conversation != "" && before.Conversation != c.agent.ID() && !c.Exec {
 		before.Conversation = ""
 		c.tell(turnCtx, "", "The agent could not load the earlier conversation, so this is a new one.")
 	}

@@ -7,11 +7,12 @@ import (
 
 	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/hosts/runner"
 )
 
 // RunAgent serves until ctx ends, with a bridge that has an agent answer as `run` does.
 // The page shows what that bridge delivers. It calls ready once the bridge has started.
-func (s *Sandbox) RunAgent(ctx context.Context, process app.Options, command app.AgentCommand, ready func()) error {
+func (s *Sandbox) RunAgent(ctx context.Context, process app.Options, command runner.Command, ready func()) error {
 	// The daemon has to outlast the bridge's shutdown.
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, stopBridge := context.WithCancel(ctx)
@@ -26,7 +27,7 @@ func (s *Sandbox) RunAgent(ctx context.Context, process app.Options, command app
 	return errors.Join(err, <-served)
 }
 
-func (s *Sandbox) runBridge(ctx context.Context, process app.Options, command app.AgentCommand, ready func()) error {
+func (s *Sandbox) runBridge(ctx context.Context, process app.Options, command runner.Command, ready func()) error {
 	process.Environ = s.launch.environ(process.Environ)
 	bridge, err := app.Open(process)
 	if err != nil {
