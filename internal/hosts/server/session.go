@@ -55,7 +55,7 @@ func newSession(options Options, c transport, sdk mcp.ServerOptions) *session {
 	s.server = mcp.NewServer(&mcp.Implementation{Name: "signal-mcpl", Version: options.Version}, &sdk)
 	s.server.AddReceivingMiddleware(s.intercept)
 	s.tools = sync.OnceValue(func() *tools.Set {
-		return tools.Add(s.server, options.Tools, tools.Connection{Agent: s.agent, Pushed: c.pushed() || options.ToolsOnly})
+		return tools.Add(s.server, options.Tools, s.agent, c.pushed() || options.ToolsOnly)
 	})
 	return s
 }

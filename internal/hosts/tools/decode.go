@@ -39,7 +39,7 @@ func argumentsOf[A any](args *A) []argument {
 	return all
 }
 
-// synonyms are the names under which models give one argument, as [plainName] spells them.
+// synonyms are the names under which models give one argument, as [channels.NameKey] spells them.
 func synonyms() [][]string {
 	return [][]string{
 		{"channelid", "recipient", "channels", "chatid", "channel", "chat", "to"},
@@ -50,23 +50,21 @@ func synonyms() [][]string {
 	}
 }
 
-// plainName makes channelId, channel_id and ChannelID the same.
-func plainName(name string) string { return channels.NameKey(name) }
-
 // isDummy reports whether a name is one that models give to an argument that stands for none.
 func isDummy(name string) bool {
-	return name == "_" || slices.Contains([]string{"dummy", "randomstring", "placeholder", "unused", "noop"}, plainName(name))
+	return name == "_" || slices.Contains([]string{"dummy", "randomstring", "placeholder", "unused", "noop"}, channels.NameKey(name))
 }
 
+// findArgument takes channelId, channel_id and ChannelID for the same.
 func findArgument(all []argument, given string) (argument, bool) {
-	names := []string{plainName(given)}
+	names := []string{channels.NameKey(given)}
 	for _, group := range synonyms() {
 		if slices.Contains(group, names[0]) {
 			names = append(names, group...)
 		}
 	}
 	for _, name := range names {
-		if i := slices.IndexFunc(all, func(a argument) bool { return plainName(a.name) == name }); i >= 0 {
+		if i := slices.IndexFunc(all, func(a argument) bool { return channels.NameKey(a.name) == name }); i >= 0 {
 			return all[i], true
 		}
 	}

@@ -45,13 +45,6 @@ func (o Options) CanWait() bool { return o.selects(waitTool) }
 // CanSend reports whether a host is offered the tool that answers a message.
 func (o Options) CanSend() bool { return o.selects(sendTool) }
 
-// A Connection is what decides which tools one host gets.
-type Connection struct {
-	Agent *core.Agent
-	// Pushed is set if the host gets its messages without asking.
-	Pushed bool
-}
-
 // A Set is the tools of one connection.
 type Set struct {
 	Options
@@ -91,11 +84,11 @@ func (s *Set) all() []tool {
 		s.askingTools(), s.groupTools(), s.sentLogTools(), s.scheduleTools())
 }
 
-// Add gives a server the tools that can work on a connection.
-func Add(server *mcp.Server, options Options, to Connection) *Set {
-	s := &Set{Options: options, agent: to.Agent, pushed: to.Pushed, offered: map[string]spec{}}
+// Add gives a server the tools that can work on a connection. A pushed host gets its messages without asking.
+func Add(server *mcp.Server, options Options, agent *core.Agent, pushed bool) *Set {
+	s := &Set{Options: options, agent: agent, pushed: pushed, offered: map[string]spec{}}
 	for _, t := range s.all() {
-		if s.offers(t.spec, to) {
+		if s.offers(t.spec) {
 			s.offered[t.name] = t.spec
 			t.install(s, server)
 		}
@@ -103,12 +96,12 @@ func Add(server *mcp.Server, options Options, to Connection) *Set {
 	return s
 }
 
-func (s *Set) offers(t spec, to Connection) bool {
+func (s *Set) offers(t spec) bool {
 	if t.name == channelSendTool {
-		return to.Pushed && s.offers(spec{name: sendTool, effect: sends}, to)
+		return s.pushed && s.offers(spec{name: sendTool, effect: sends})
 	}
 	if t.effect == settles {
-		return s.CanWait() && !to.Pushed && s.selects(t.name)
+		return s.CanWait() && !s.pushed && s.selects(t.name)
 	}
 	return s.selects(t.name) && (t.effect == reads || s.agent.Scope().MaySend())
 }
