@@ -102,6 +102,9 @@ type Config struct {
 	HTTPHosts     []string `env:"SIGNAL_HTTP_HOSTS" form:"host"`
 }
 
+// AskAboutStrangers is the value of [Config.Strangers] that makes a card for a stranger.
+const AskAboutStrangers = "ask"
+
 // A SettingError is a variable whose value can't be used.
 type SettingError struct {
 	Name  string
@@ -110,7 +113,10 @@ type SettingError struct {
 
 func (e SettingError) Error() string { return e.Name + ": " + e.Cause.Error() }
 
-var errNoHome = errors.New("HOME is not set, so name a folder for the messages, or set SIGNAL_PERSIST=false")
+var (
+	errNoHome      = errors.New("HOME is not set, so name a folder for the messages, or set SIGNAL_PERSIST=false")
+	errNobodyToAsk = errors.New("ask needs somebody to ask; name them in SIGNAL_OWNER")
+)
 
 // Load reads the settings from environ, which has the form of [os.Environ], and from its
 // SIGNAL_ENV_FILE. The error is one line that names the first variable and entry that can't be read.
@@ -149,22 +155,26 @@ func loadExpanded(environ []string) (Config, error) {
 
 // check refuses values that can be read but can't work.
 func (c Config) check() error {
-	if c.SplitBytes < 100 || c.SplitBytes > 64000 {
+	const maxReplyHours = 365 * 24
+	switch {
+	case c.SplitBytes < 100 || c.SplitBytes > 64000:
 		return SettingError{"SIGNAL_SPLIT_BYTES", fmt.Errorf("%d is not from 100 to 64000", c.SplitBytes)}
-	}
-	if c.DebounceMS != nil && *c.DebounceMS > 60000 {
+	case c.DebounceMS != nil && *c.DebounceMS > 60000:
 		return SettingError{"SIGNAL_DEBOUNCE_MS", fmt.Errorf("%d is over 60000, a minute", *c.DebounceMS)}
-	}
-	if c.ApprovalSeconds < 1 || c.ApprovalSeconds > 604800 {
+	case c.ApprovalSeconds < 1 || c.ApprovalSeconds > 604800:
 		return SettingError{"SIGNAL_APPROVAL_SECONDS", fmt.Errorf("%d is not from 1 to 604800, a week", c.ApprovalSeconds)}
-	}
-	if len(c.TranscribeCommand) > 0 && c.TranscribeURL != "" {
+	case len(c.TranscribeCommand) > 0 && c.TranscribeURL != "":
 		return SettingError{"SIGNAL_TRANSCRIBE_URL", errors.New("SIGNAL_TRANSCRIBE_COMMAND is set too; unset one of them")}
+	case c.SendPolicy == contacts.SendOnApproval && len(c.Owners) == 0:
+		return SettingError{"SIGNAL_SEND_POLICY", errNobodyToAsk}
+	case c.Strangers == AskAboutStrangers && len(c.Owners) == 0:
+		return SettingError{"SIGNAL_STRANGERS", errNobodyToAsk}
+	case c.Strangers == AskAboutStrangers && len(c.DMUsers) == 0:
+		return SettingError{"SIGNAL_STRANGERS", errors.New("ask needs SIGNAL_DM_USERS, without which everybody is heard at once")}
+	case c.ReplyHours > maxReplyHours:
+		return SettingError{"SIGNAL_REPLY_HOURS", fmt.Errorf("%d is more than %d, a year", c.ReplyHours, maxReplyHours)}
 	}
-	if c.SendPolicy == contacts.SendOnApproval && len(c.Owners) == 0 {
-		return SettingError{"SIGNAL_SEND_POLICY", errors.New("ask needs somebody to ask; name them in SIGNAL_OWNER")}
-	}
-	return c.checkStrangers()
+	return nil
 }
 
 // Warnings names the settings that can be read but seem mistaken.

@@ -56,6 +56,13 @@ func parseMarkdown(s string) (string, error) {
 	return "", fmt.Errorf("%q is not a mode: use phone or typed", s)
 }
 
+func parseStrangers(s string) (string, error) {
+	if value := strings.ToLower(s); value == "ignore" || value == AskAboutStrangers {
+		return value, nil
+	}
+	return "", fmt.Errorf("%q is neither ignore nor ask", s)
+}
+
 func parseZone(s string) (string, error) {
 	if _, err := time.LoadLocation(s); err != nil {
 		return "", fmt.Errorf("%q is not a time zone: use an IANA name, in its letter case, such as Europe/Berlin or UTC", s)
