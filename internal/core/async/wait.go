@@ -28,6 +28,16 @@ func Wait(ctx context.Context, c <-chan struct{}) bool {
 	}
 }
 
+// WaitUpTo reports whether c was closed before limit passed.
+func WaitUpTo(limit time.Duration, c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
 // Backoff doubles first with each failure after the first, up to limit.
 func Backoff(failures int, first, limit time.Duration) time.Duration {
 	return min(first<<min(max(failures-1, 0), 20), limit)

@@ -226,9 +226,7 @@ func (a *acpAgent) Answer(ctx context.Context, p Prompt) ([]string, error) {
 func (a *acpAgent) cancel(answered <-chan struct{}) {
 	// The write blocks if the agent has stopped reading, and fails once it is ended.
 	go a.conn.SendNotification(context.Background(), acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: a.session}) //nolint:errcheck // see above
-	select {
-	case <-answered:
-	case <-time.After(cancelGrace):
+	if !async.WaitUpTo(cancelGrace, answered) {
 		a.stop()
 	}
 }

@@ -61,10 +61,7 @@ func (p Program) start() (*process, error) {
 				return
 			}
 			end(cmd.Process)
-			select {
-			case <-running.exited:
-			case <-time.After(exitGrace):
-			}
+			async.WaitUpTo(exitGrace, running.exited)
 		}
 	})
 	return running, nil

@@ -50,19 +50,12 @@ func (h *channelHost) register(ctx context.Context, chats []channels.Chat) (refu
 	if len(chats) == 1 {
 		async.Wait(ctx, r.answered)
 	} else {
-		awaitBriefly(r.answered)
+		async.WaitUpTo(registerWait, r.answered)
 	}
 	if !async.IsClosed(r.answered) {
 		return nil, false, ctx.Err()
 	}
 	return r.refused, true, r.err
-}
-
-func awaitBriefly(answered <-chan struct{}) {
-	select {
-	case <-answered:
-	case <-time.After(registerWait):
-	}
 }
 
 func (h *channelHost) pendingRegistration(chat channels.ID) *registration {
@@ -115,7 +108,7 @@ func (h *channelHost) change(ctx context.Context, renamed []mcpl.Descriptor, gon
 		defer close(answered)
 		_ = h.conn.Change(ctx, renamed, gone) // it fails only if the connection has ended
 	}()
-	awaitBriefly(answered)
+	async.WaitUpTo(registerWait, answered)
 }
 
 func (h *channelHost) differences(chats []channels.Chat) (added, renamed []mcpl.Descriptor) {
@@ -139,7 +132,7 @@ func (h *channelHost) keepRegistered(ctx context.Context) {
 		chats := h.agent.View().Chats()
 		for page := range slices.Chunk(chats, registerPage) {
 			added, renamed := h.differences(slices.DeleteFunc(page, func(c channels.Chat) bool { return h.pendingRegistration(c.ID) != nil }))
-			awaitBriefly(h.startRegistration(ctx, added).answered)
+			async.WaitUpTo(registerWait, h.startRegistration(ctx, added).answered)
 			h.change(ctx, renamed, nil)
 		}
 		h.change(ctx, nil, h.forgetGone())

@@ -74,10 +74,7 @@ func Serve(ctx context.Context, frames mcpl.Frames, options Options) error {
 		options.OnHangUp()
 	}
 	drained := time.Now().Add(drainTime)
-	select {
-	case <-pushed: // the host's last answers are recorded
-	case <-time.After(drainTime):
-	}
+	async.WaitUpTo(drainTime, pushed) // the host's last answers are recorded
 	s.conn.Drain(time.Until(drained))
 	_ = s.conn.Close() // the host has gone, or is being left
 	workers.Wait()
