@@ -65,14 +65,17 @@ func (s *httpSession) handleDiscover(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
+// errAnswered ends the context of an HTTP request whose caller stayed for the answer.
+var errAnswered = errors.New("the request was answered")
+
 type sessionKey struct{}
 
 func sessionOf(ctx context.Context) *httpSession { return ctx.Value(sessionKey{}).(*httpSession) }
 
 func (s *httpSession) serve(sdk http.Handler, w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), sessionKey{}, s))
-	defer cancel()
-	defer context.AfterFunc(s.lifetime, cancel)()
+	ctx, cancel := context.WithCancelCause(context.WithValue(r.Context(), sessionKey{}, s))
+	defer cancel(errAnswered)
+	defer context.AfterFunc(s.lifetime, func() { cancel(nil) })()
 	if r.Method == http.MethodDelete && s.isConnected() {
 		s.cancel()
 		w.WriteHeader(http.StatusNoContent)
@@ -120,6 +123,14 @@ func (s *httpSession) expect(caller context.Context, call jsonrpc.ID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.callers[call] = caller
+	// A call that was refused never begins, and its context holds its arguments.
+	context.AfterFunc(caller, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.callers[call] == caller && errors.Is(context.Cause(caller), errAnswered) {
+			delete(s.callers, call)
+		}
+	})
 }
 
 func (s *httpSession) begin(call jsonrpc.ID) context.Context {
