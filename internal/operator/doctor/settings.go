@@ -41,7 +41,7 @@ func (c *checker) checkSettings(context.Context) []Finding {
 		}
 	}
 	for _, warning := range c.Warnings() {
-		add(warn(warning, "create the folder, or correct the setting"))
+		add(warn(warning, "correct the setting, or unset it"))
 	}
 	return orPass(findings, "all can be read")
 }
