@@ -95,6 +95,15 @@ func (b Records[T]) Due(rt RecordTx) []Record[T] {
 	return b.where(rt, "due BETWEEN 1 AND ?", rt.t.millis())
 }
 
+// NextDue returns the earliest time at which a record is due, or zero if none ever is.
+func (b Records[T]) NextDue(rt RecordTx) time.Time {
+	due := value[int64](rt.t, "SELECT coalesce(min(due), 0) FROM records WHERE account = ? AND book = ? AND due > 0", rt.log.account, b)
+	if due == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(due)
+}
+
 // Channels returns the chats that have a record.
 func (b Records[T]) Channels(rt RecordTx) []channels.ID {
 	return column[channels.ID](rt.t, "SELECT channel FROM records WHERE account = ? AND book = ?", rt.log.account, b)
