@@ -100,7 +100,7 @@ func (db *DB) useMemory(cause error) error {
 		if err != nil {
 			f.permanent, f.missingUpTo = true, time.Now().UnixMicro()
 			for _, table := range tables { // each that can still be read
-				_ = db.readDisk(memory, func(t *tx) { table.fill(t, Version) }) // the fault is reported already
+				_ = db.readDisk(memory, table.fill) // the fault is reported already
 			}
 		}
 	}
@@ -130,7 +130,7 @@ func (f *fault) copyFromDisk(t *tx) {
 		t.fail(errNewer)
 	case version > 0:
 		for _, table := range tables {
-			table.fill(t, version)
+			table.fill(t)
 		}
 		f.lastSeq = value[int64](t, "SELECT coalesce(max(seq), 0) FROM disk.entries")
 		f.missingUpTo = value[int64](t, "SELECT seq FROM disk.entries ORDER BY seq DESC LIMIT 1 OFFSET ?", copiedRecent)

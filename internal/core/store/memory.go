@@ -18,17 +18,19 @@ CREATE TRIGGER track_settled AFTER DELETE ON queue BEGIN
 	INSERT INTO settled VALUES (old.consumer, old.seq);
 END`
 
-// columnsIn lists the columns that an attached database has, which is fewer if its version is older.
-func (tb table) columnsIn(t *tx, database string) string {
-	present := column[string](t, "SELECT name FROM pragma_table_info(?, ?)", tb.name, database)
-	return tb.columnList(func(name string) bool { return slices.Contains(present, name) })
+// columnsIn lists the columns that a table has in an attached database. An older version has fewer, or none.
+func (t *tx) columnsIn(database, table string) []string {
+	return column[string](t, "SELECT name FROM pragma_table_info(?, ?)", table, database)
 }
 
-// fill copies what memory starts with, from a disk of some version.
-func (tb table) fill(t *tx, version int) {
-	if tb.toMemory != "" && tb.since <= version {
+// fill copies what memory starts with, from a disk of any version.
+func (tb table) fill(t *tx) {
+	if tb.toMemory == "" {
+		return
+	}
+	if columns := t.columnsIn("disk", tb.name); len(columns) > 0 {
 		t.script(fmt.Sprintf("INSERT OR IGNORE INTO main.%[1]s (%[2]s) SELECT %[2]s FROM disk.%[1]s WHERE %[3]s",
-			tb.name, tb.columnsIn(t, "disk"), tb.toMemory), sql.Named("queued", copiedQueued), sql.Named("recent", copiedRecent))
+			tb.name, strings.Join(columns, ", "), tb.toMemory), sql.Named("queued", copiedQueued), sql.Named("recent", copiedRecent))
 	}
 }
 
@@ -39,9 +41,9 @@ func (db *DB) mergeBack(t *tx) {
 		WHERE seq > :last AND seq <= (SELECT seq FROM disk.search_progress) AND seq NOT IN (SELECT seq FROM disk.entries)`, args...)
 	for _, table := range tables {
 		if table.toDisk != "" {
-			columns := table.columnList(func(name string) bool { return name != table.counted })
+			columns := slices.DeleteFunc(t.columnsIn("main", table.name), func(name string) bool { return name == table.counted })
 			t.script(fmt.Sprintf("INSERT INTO disk.%[1]s (%[2]s) SELECT %[2]s FROM main.%[1]s AS ours WHERE %[3]s",
-				table.name, columns, table.toDisk), args...)
+				table.name, strings.Join(columns, ", "), table.toDisk), args...)
 		}
 	}
 	t.script(`DELETE FROM disk.queue WHERE (consumer, seq) IN (
@@ -56,9 +58,8 @@ func (db *DB) loadFromDisk(t *tx, timestamps []channels.Timestamp) error {
 	if db.fault == nil || db.fault.missingUpTo == 0 {
 		return nil
 	}
-	entries := tables[slices.IndexFunc(tables, func(tb table) bool { return tb.name == "entries" })]
 	return db.queryDisk(func(disk *tx) {
-		columns := entries.columnsIn(disk, "main")
+		columns := strings.Join(disk.columnsIn("main", "entries"), ", ")
 		values := make([]any, strings.Count(columns, ",")+1)
 		for i := range values {
 			values[i] = new(any)

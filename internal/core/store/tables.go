@@ -1,15 +1,9 @@
 package store
 
-import "strings"
-
 // A table says how one table of the schema takes part in the jobs that cover
 // them all: the fall-back to memory, merging two accounts and forgetting a chat.
 type table struct {
 	name string
-	// since is the schema version that created it.
-	since int
-	// columns are all of them, separated by spaces.
-	columns string
 	// counted is a column that each database numbers by itself, so that rows get new numbers on the way back to the disk.
 	counted string
 
@@ -54,27 +48,23 @@ const (
 // In toDisk, :last is the newest seq that the disk had.
 var tables = []table{
 	{
-		name: "accounts", since: 1, columns: "id number uuid revision entries paused_until paused_at",
+		name:     "accounts",
 		toMemory: allRows,
 		toDisk: `true ON CONFLICT (id) DO UPDATE SET number = coalesce(number, excluded.number), uuid = max(uuid, excluded.uuid),
 			revision = max(revision, excluded.revision) ON CONFLICT DO NOTHING`,
 	},
 	{
-		name: "daemons", since: 1, columns: "name account", merge: moveUnlessPresent,
+		name: "daemons", merge: moveUnlessPresent,
 		toMemory: allRows, toDisk: "true ON CONFLICT DO UPDATE SET account = excluded.account",
 	},
 	{
-		name: "chats", since: 1, columns: "account channel name number timer speakers revision",
-		merge: mergedSeparately, forget: forgottenSeparately,
+		name: "chats", merge: mergedSeparately, forget: forgottenSeparately,
 		toMemory: allRows,
 		toDisk: `true ON CONFLICT DO UPDATE SET name = excluded.name, number = excluded.number, timer = excluded.timer,
 			speakers = excluded.speakers, revision = excluded.revision WHERE revision < excluded.revision`,
 	},
 	{
-		name: "entries", since: 1,
-		columns: "seq account channel author timestamp kind origin target_author target_timestamp deliverable seen receipted " +
-			"expires_in expires_at content arrived",
-		merge: moveUnlessPresent, forget: forgottenSeparately,
+		name: "entries", merge: moveUnlessPresent, forget: forgottenSeparately,
 		toMemory: `seq IN (SELECT DISTINCT seq FROM disk.queue ORDER BY seq DESC LIMIT :queued)
 			OR seq IN (SELECT seq FROM disk.entries ORDER BY seq DESC LIMIT :recent)`,
 		// Another process may have stored the same messages meanwhile, under other seqs, or edited them further.
@@ -89,73 +79,67 @@ var tables = []table{
 			WHERE content IS NOT NULL ON CONFLICT DO NOTHING`,
 	},
 	{
-		name: "queue", since: 1, columns: "consumer seq channel state attempts refusal lease listener lapses",
-		forget:   forgottenSeparately,
+		name: "queue", forget: forgottenSeparately,
 		toMemory: "seq IN (SELECT seq FROM main.entries)",
 		toDisk: `(seq > :last OR consumer NOT IN (SELECT id FROM disk.consumers))
 			AND EXISTS (SELECT 1 FROM disk.entries WHERE seq = ours.seq AND content IS NOT NULL) ON CONFLICT DO NOTHING`,
 	},
 	{
-		name: "consumers", since: 1, columns: "id account name last_seen process", merge: mergedSeparately,
+		name: "consumers", merge: mergedSeparately,
 		toMemory: allRows, toDisk: missingRows,
 	},
 	{
-		name: "processes", since: 1, columns: "id account pid receiving", merge: mergedSeparately,
+		name: "processes", merge: mergedSeparately,
 		toMemory: allRows,
 		toDisk:   "id = :process ON CONFLICT DO UPDATE SET account = excluded.account, receiving = excluded.receiving",
 	},
 	{
-		name: "listeners", since: 1, columns: "id process consumer pushing",
+		name:     "listeners",
 		toMemory: allRows, toDisk: "process = :process ON CONFLICT DO NOTHING",
 	},
 	{
-		name: "sends", since: 1, columns: "id account channel address verb key digest process status outcome agent due began",
-		merge: moveUnlessPresent, forget: forgottenSeparately,
+		name: "sends", merge: moveUnlessPresent, forget: forgottenSeparately,
 		toMemory: "key IS NOT NULL OR id IN (SELECT id FROM disk.sends ORDER BY id DESC LIMIT :recent)",
 		toDisk:   "true ON CONFLICT DO UPDATE SET status = excluded.status, outcome = excluded.outcome WHERE status = 'pending'",
 	},
 	{
-		name: "deliveries", since: 1, columns: "account timestamp person send level", merge: moveUnlessPresent,
+		name: "deliveries", merge: moveUnlessPresent,
 		toMemory: "send IN (SELECT id FROM disk.sends ORDER BY id DESC LIMIT :recent)",
 		toDisk:   "true ON CONFLICT DO UPDATE SET level = max(level, excluded.level)",
 	},
-	{name: "records", since: 1, columns: "account book key channel due value", merge: moveUnlessPresent, forget: deleteRows},
+	{name: "records", merge: moveUnlessPresent, forget: deleteRows},
 	{
-		name: "counters", since: 1, columns: "account kind reason count last_at", merge: moveUnlessPresent,
+		name: "counters", merge: moveUnlessPresent,
 		toMemory: allRows,
 		toDisk:   "true ON CONFLICT DO UPDATE SET count = max(count, excluded.count), last_at = max(last_at, excluded.last_at)",
 	},
-	{name: "tokens", since: 1, columns: "name hash channels read_only created", toMemory: allRows},
-	{name: "search", since: 1, columns: "words place"},
-	{name: "search_progress", since: 1, columns: "seq"},
-	{name: "search_stale", since: 1, columns: "seq"},
-	{name: "wiping", since: 1, columns: "passes page"},
+	{name: "tokens", toMemory: allRows},
+	{name: "search"},
+	{name: "search_progress"},
+	{name: "search_stale"},
+	{name: "wiping"},
 	{
-		name: "streams", since: 2, columns: "account reader daemon last_id numbered seen_at", merge: moveAndReplace,
+		name: "streams", merge: moveAndReplace,
 		toMemory: allRows,
 		toDisk:   "true ON CONFLICT DO UPDATE SET last_id = excluded.last_id, numbered = excluded.numbered, seen_at = excluded.seen_at",
 	},
 	{
-		name: "undecided", since: 2, counted: "id",
-		columns: "id account reader channel author timestamp kind unidentified bytes expires_at envelope",
-		merge:   moveUnlessPresent, forget: deleteRows,
+		name: "undecided", counted: "id", merge: moveUnlessPresent, forget: deleteRows,
 		toMemory: allRows, toDisk: "true ORDER BY id ON CONFLICT DO NOTHING",
 	},
 	// A forgotten chat keeps its mode, or forgetting somebody who is off would let them in.
 	{
-		name: "overrides", since: 2, columns: "account address mode muted_until guest_until revision", merge: mergedSeparately,
+		name: "overrides", merge: mergedSeparately,
 		toMemory: allRows,
 		toDisk: `true ON CONFLICT DO UPDATE SET mode = excluded.mode, muted_until = excluded.muted_until,
 			guest_until = excluded.guest_until, revision = excluded.revision WHERE revision < excluded.revision`,
 	},
 	{
-		name: "decisions", since: 2, columns: "account channel author hearing waking at heard woke",
-		merge: moveAndReplace, forget: deleteRows,
+		name: "decisions", merge: moveAndReplace, forget: deleteRows,
 		toMemory: allRows, toDisk: "true ON CONFLICT DO UPDATE SET at = max(at, excluded.at)",
 	},
 	{
-		name: "rounds", since: 2, columns: "account channel sender count sent first counted heard",
-		merge: moveUnlessPresent, forget: deleteRows,
+		name: "rounds", merge: moveUnlessPresent, forget: deleteRows,
 		toMemory: allRows,
 		toDisk: `true ON CONFLICT DO UPDATE SET sender = excluded.sender, count = excluded.count, sent = excluded.sent,
 			first = excluded.first, counted = excluded.counted, heard = excluded.heard WHERE heard < excluded.heard`,
@@ -182,15 +166,4 @@ func (t *tx) deleteChat(account int64, chat string) {
 			t.exec("DELETE FROM "+table.name+" WHERE channel = ? AND account = ?", chat, account)
 		}
 	}
-}
-
-// columnList joins the names of the columns that are wanted.
-func (tb table) columnList(wanted func(name string) bool) string {
-	var names []string
-	for name := range strings.FieldsSeq(tb.columns) {
-		if wanted(name) {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, ", ")
 }

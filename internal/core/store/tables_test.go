@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,40 +28,45 @@ func createVersion(t *testing.T, dir string, version int) *conn {
 	return c
 }
 
-func columnsOf(t *tx, table string) []string {
-	return column[string](t, "SELECT name FROM pragma_table_info(?)", table)
+// schemaOf returns the columns of each table in a schema version.
+func schemaOf(t *testing.T, version int) map[string][]string {
+	t.Helper()
+	c, schema := createVersion(t, t.TempDir(), version), map[string][]string{}
+	require.NoError(t, c.withoutTx(func(t *tx) {
+		for _, table := range column[string](t, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'
+			AND name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')`) {
+			schema[table] = t.columnsIn("main", table)
+		}
+	}))
+	require.NoError(t, c.close())
+	return schema
 }
 
 func TestTablesListTheSchemaOfEveryVersion(t *testing.T) {
-	for version := 1; version <= Version; version++ {
-		c := createVersion(t, t.TempDir(), version)
-		require.NoError(t, c.withoutTx(func(q *tx) {
-			var listed []string
-			for _, table := range tables {
-				if table.since > version {
-					continue
-				}
-				listed = append(listed, table.name)
-				columns := columnsOf(q, table.name)
-				if table.toMemory != "" {
-					assert.Subset(t, strings.Fields(table.columns), columns, "the columns of %s", table.name)
-				}
-				if version == Version {
-					assert.ElementsMatch(t, strings.Fields(table.columns), columns, "the columns of %s", table.name)
-					assert.Equal(t, slices.Contains(columns, "account"), table.merge != notPerAccount, "the merge rule of %s", table.name)
-					assert.Equal(t, slices.Contains(columns, "channel"), table.forget != notPerChat, "the forget rule of %s", table.name)
-				}
+	current := schemaOf(t, Version)
+	var listed []string
+	for _, table := range tables {
+		listed = append(listed, table.name)
+		columns := current[table.name]
+		assert.Equal(t, slices.Contains(columns, "account"), table.merge != notPerAccount, "the merge rule of %s", table.name)
+		assert.Equal(t, slices.Contains(columns, "channel"), table.forget != notPerChat, "the forget rule of %s", table.name)
+	}
+	assert.ElementsMatch(t, listed, slices.Collect(maps.Keys(current)))
+
+	for version := 1; version < Version; version++ {
+		older := schemaOf(t, version)
+		assert.Subset(t, listed, slices.Collect(maps.Keys(older)), "version %d", version)
+		for _, table := range tables {
+			if table.toMemory != "" {
+				assert.Subset(t, current[table.name], older[table.name], "the columns of %s in version %d", table.name, version)
 			}
-			assert.ElementsMatch(t, listed, column[string](q, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'
-				AND name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')`), "version %d", version)
-		}))
-		require.NoError(t, c.close())
+		}
 	}
 }
 
 // addRow gives a table a row in which every column is n.
 func addRow(t *tx, table string, n int) {
-	columns := columnsOf(t, table)
+	columns := t.columnsIn("main", table)
 	t.script(fmt.Sprintf("INSERT INTO %s (%s) VALUES (?1%s)", table, strings.Join(columns, ", "), strings.Repeat(", ?1", len(columns)-1)), n)
 }
 
@@ -80,7 +86,7 @@ func TestEveryTableOfEveryVersionGoesToMemoryAndBack(t *testing.T) {
 			had := map[string]int{}
 			require.NoError(t, disk.transact("BEGIN", func(t *tx) {
 				for _, table := range copied {
-					if table.since <= version {
+					if len(t.columnsIn("main", table.name)) > 0 {
 						addRow(t, table.name, 1)
 						had[table.name] = 1
 					}
