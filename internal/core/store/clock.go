@@ -18,6 +18,14 @@ const (
 // clockTolerance is how far two clocks may differ without one counting as wrong.
 const clockTolerance = 5 * time.Minute
 
+// timeOrZero reads a stored time that may be unset.
+func timeOrZero(millis int64) time.Time {
+	if millis <= 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(millis)
+}
+
 // overtaken reports whether a person's change was made just before one of theirs that
 // arrived first, as when a phone has to send it again. Any wider gap is put down to their clock.
 func overtaken(change, arrivedFirst channels.Timestamp) bool {

@@ -19,10 +19,7 @@ func (l *Listener) NextLapse() (time.Time, error) {
 	return read(l.db, func(t *tx) time.Time {
 		lapses := value[int64](t, `SELECT coalesce(min(lapses), 0) FROM queue INDEXED BY queue_by_lease
 			WHERE lease IS NOT NULL AND consumer = ?1 AND `+leased, l.consumer, t.millis())
-		if lapses == 0 {
-			return time.Time{}
-		}
-		return time.UnixMilli(lapses)
+		return timeOrZero(lapses)
 	})
 }
 

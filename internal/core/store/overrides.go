@@ -24,13 +24,6 @@ func scanOverride(r row) (o Override) {
 	return o
 }
 
-func timeOrZero(millis int64) time.Time {
-	if millis <= 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(millis)
-}
-
 // Overrides returns all that is stored.
 func (rt RecordTx) Overrides() []Override {
 	return collect(rt.t.rows(selectOverride, rt.log.account), scanOverride)

@@ -71,10 +71,7 @@ func (b Records[T]) selectWhere(rt RecordTx, valueColumn, condition string, args
 		var due int64
 		var value []byte
 		r.scan(&record.Key, &record.Channel, &due, &value)
-		record.Value = decode[T](rt.t, value)
-		if due != 0 {
-			record.Due = time.UnixMilli(due)
-		}
+		record.Value, record.Due = decode[T](rt.t, value), timeOrZero(due)
 		return record
 	})
 }
@@ -98,10 +95,7 @@ func (b Records[T]) Due(rt RecordTx) []Record[T] {
 // NextDue returns the earliest time at which a record is due, or zero if none ever is.
 func (b Records[T]) NextDue(rt RecordTx) time.Time {
 	due := value[int64](rt.t, "SELECT coalesce(min(due), 0) FROM records WHERE account = ? AND book = ? AND due > 0", rt.log.account, b)
-	if due == 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(due)
+	return timeOrZero(due)
 }
 
 // Channels returns the chats that have a record.

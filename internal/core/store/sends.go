@@ -46,10 +46,7 @@ func scanSend(r row) (s Send) {
 	var due, began int64
 	var outcome []byte
 	r.scan(&s.ID, &s.Channel, &s.Address, &s.Verb, &s.Agent, &due, &s.Key, &s.Digest, &s.Status, &outcome, &s.process, &began)
-	s.Outcome, s.At = outcome, time.UnixMicro(began)
-	if due != 0 {
-		s.Due = time.UnixMilli(due)
-	}
+	s.Outcome, s.At, s.Due = outcome, time.UnixMicro(began), timeOrZero(due)
 	return s
 }
 
