@@ -92,8 +92,7 @@ func (w *watcher) check() error {
 		db.changed.Notify()
 	}
 	w.awaitExits(others)
-	_, err = db.removeDead(others)
-	return err
+	return db.removeDead(others)
 }
 
 func (w *watcher) awaitExits(processes []string) {

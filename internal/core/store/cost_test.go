@@ -151,7 +151,7 @@ func costs(t *testing.T, size int) map[string]int {
 		}},
 		{"prune", func() error { return errorOf(log.Prune(size - 10)) }},
 		{"wipe", func() error { return errorOf(db.Wipe()) }},
-		{"dead processes", func() error { return errorOf(db.RemoveDeadProcesses()) }},
+		{"dead processes", db.removeDeadProcesses},
 		{"drop stale", db.DropStale},
 	} {
 		pages[job.name] = pagesTouched(t, db, func() { require.NoError(t, job.do(), job.name) })

@@ -32,7 +32,7 @@ func (l *Log) Follow(name string, since time.Time) (*Listener, error) {
 
 func (l *Log) listen(name, settings string, since time.Time, process *string) (*Listener, error) {
 	// A dead process's listener must not keep its consumer from expiring.
-	if _, err := l.db.RemoveDeadProcesses(); err != nil {
+	if err := l.db.removeDeadProcesses(); err != nil {
 		return nil, err
 	}
 	listener := &Listener{Log: l, id: rand.Text(), consumer: consumerID(l.account, name), name: name, settings: settings, process: process}
@@ -70,7 +70,7 @@ func (l *Listener) register(t *tx) bool {
 // ClaimPushing makes this the one listener that pushes the consumer's messages.
 // It reports false if another live one does.
 func (l *Listener) ClaimPushing() (bool, error) {
-	if _, err := l.db.RemoveDeadProcesses(); err != nil {
+	if err := l.db.removeDeadProcesses(); err != nil {
 		return false, err
 	}
 	// A caller that tries again at each commit must not cause one.

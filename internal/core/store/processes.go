@@ -55,19 +55,19 @@ func (db *DB) alive(process string) bool {
 	return !free && !errors.Is(err, fs.ErrNotExist)
 }
 
-// RemoveDeadProcesses clears up after processes that have died, and reports whether it found any.
-func (db *DB) RemoveDeadProcesses() (bool, error) {
+// removeDeadProcesses clears up after processes that have died.
+func (db *DB) removeDeadProcesses() error {
 	others, err := read(db, db.otherProcesses)
 	if err != nil {
-		return false, err
+		return err
 	}
 	return db.removeDead(others)
 }
 
-func (db *DB) removeDead(processes []string) (bool, error) {
+func (db *DB) removeDead(processes []string) error {
 	dead := slices.DeleteFunc(processes, db.alive)
 	if len(dead) == 0 {
-		return false, nil
+		return nil
 	}
 	err := db.update(func(t *tx) {
 		for _, process := range dead {
@@ -78,7 +78,7 @@ func (db *DB) removeDead(processes []string) (bool, error) {
 	for _, process := range dead {
 		_ = os.Remove(db.processLockPath(process)) // another process may have been quicker
 	}
-	return err == nil, err
+	return err
 }
 
 func (t *tx) removeProcess(process string) {

@@ -64,7 +64,7 @@ const maxListedAside = 50
 
 // Status reports on the account.
 func (l *Log) Status() (Status, error) {
-	if _, err := l.db.RemoveDeadProcesses(); err != nil {
+	if err := l.db.removeDeadProcesses(); err != nil {
 		return Status{}, err
 	}
 	return read(l.db, func(t *tx) Status {
@@ -93,7 +93,7 @@ func (l *Log) Status() (Status, error) {
 
 // Receivers is that count of [Log.Status] alone, whose cost doesn't grow with the queues.
 func (l *Log) Receivers() (int, error) {
-	if _, err := l.db.RemoveDeadProcesses(); err != nil {
+	if err := l.db.removeDeadProcesses(); err != nil {
 		return 0, err
 	}
 	return read(l.db, l.receivers)
