@@ -41,11 +41,7 @@ type Health struct {
 
 // Health reads the account's health, and looks up numbers.
 func (l *Log) Health(numbers []string) (Health, error) {
-	c, err := read(l.db, func(t *tx) Health { return l.health(t, numbers) })
-	if err == nil {
-		c.RateLimit, err = l.RateLimit()
-	}
-	return c, err
+	return read(l.db, func(t *tx) Health { return l.health(t, numbers) })
 }
 
 // ReadHealth is [Log.Health] for a state folder that isn't open. It creates
@@ -61,16 +57,16 @@ func ReadHealth(dir, url, number string, numbers []string) (c Health, err error)
 		return c, err
 	}
 	defer db.conn.close()
-	account, err := read(db, func(t *tx) int64 {
+	return read(db, func(t *tx) Health {
 		if checkVersion(t); value[int](t, "PRAGMA user_version") == 0 {
-			return 0
+			return Health{}
 		}
-		return t.accountBehind(url, number)
+		log := &Log{db, t.accountBehind(url, number)}
+		if log.account == 0 {
+			return Health{}
+		}
+		return log.health(t, numbers)
 	})
-	if err != nil || account == 0 {
-		return c, err
-	}
-	return (&Log{db: db, account: account}).Health(numbers)
 }
 
 // accountBehind returns 0 if the log has no such account.
@@ -96,7 +92,7 @@ func (t *tx) accountBehind(url, number string) int64 {
 }
 
 func (l *Log) health(t *tx, numbers []string) Health {
-	c := Health{UUIDs: map[string]channels.UUID{}, Counts: l.counts(t)}
+	c := Health{UUIDs: map[string]channels.UUID{}, Counts: l.counts(t), RateLimit: l.rateLimit(t)}
 	t.row("SELECT coalesce(number, ''), uuid FROM accounts WHERE id = ?", l.account).
 		scan(&c.Account.Number, &c.Account.UUID)
 	for r := range t.rows(`SELECT number, channel FROM chats

@@ -23,22 +23,22 @@ type RateLimit struct {
 }
 
 // RateLimit returns the limit that is in force.
-func (l *Log) RateLimit() (RateLimit, error) {
-	return read(l.db, func(t *tx) (limit RateLimit) {
-		rt := RecordTx{l, t}
-		var began int64
-		if value[int](t, "PRAGMA user_version") > 1 { // ReadHealth doesn't migrate
-			began = value[int64](t, "SELECT paused_at FROM accounts WHERE id = ?", l.account)
-		}
-		// A pause that began in the future can't be timed. If it still holds, Signal will say so.
-		if until := value[int64](t, "SELECT paused_until FROM accounts WHERE id = ?", l.account); began <= t.millis() && t.millis() < until {
-			limit.PausedUntil = time.UnixMilli(until)
-		}
-		if captcha, _ := captchas.Get(rt, captchaKey); captcha.Due.After(rt.Now()) {
-			limit.CaptchaToken, limit.CaptchaChat = captcha.Value, captcha.Channel
-		}
-		return limit
-	})
+func (l *Log) RateLimit() (RateLimit, error) { return read(l.db, l.rateLimit) }
+
+func (l *Log) rateLimit(t *tx) (limit RateLimit) {
+	rt := RecordTx{l, t}
+	var began int64
+	if value[int](t, "PRAGMA user_version") > 1 { // ReadHealth doesn't migrate
+		began = value[int64](t, "SELECT paused_at FROM accounts WHERE id = ?", l.account)
+	}
+	// A pause that began in the future can't be timed. If it still holds, Signal will say so.
+	if until := value[int64](t, "SELECT paused_until FROM accounts WHERE id = ?", l.account); began <= t.millis() && t.millis() < until {
+		limit.PausedUntil = time.UnixMilli(until)
+	}
+	if captcha, _ := captchas.Get(rt, captchaKey); captcha.Due.After(rt.Now()) {
+		limit.CaptchaToken, limit.CaptchaChat = captcha.Value, captcha.Channel
+	}
+	return limit
 }
 
 // PauseSends makes every process hold its sends until Signal's rate limit is over.
