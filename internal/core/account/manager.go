@@ -65,7 +65,7 @@ func Open(db *store.DB, options Options, logger *logging.Logger) (*Manager, erro
 		}
 	}
 	number := m.options.Self.Number
-	log, err := db.Account(store.Daemon{Name: m.daemonName(number), Address: m.DaemonID(), Number: number})
+	log, err := db.Account(options.DaemonURL, number)
 	if err != nil {
 		return nil, err
 	}

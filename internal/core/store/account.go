@@ -1,7 +1,10 @@
 package store
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"os"
+	"strings"
 
 	"signal-mcpl/channels"
 )
@@ -13,26 +16,28 @@ type Log struct {
 	account int64
 }
 
-// A Daemon is what a process knows of an account before the daemon has told.
-type Daemon struct {
-	// Name stands for its address and Number together, and Address for the address alone.
-	Name, Address string
-	Number        string
+// DaemonName is what the log remembers an account under, until the daemon tells
+// who it is. It is a hash, since the URL may hold a password.
+func DaemonName(url, number string) string {
+	address := strings.Replace(url, "//localhost:", "//127.0.0.1:", 1)
+	sum := sha256.Sum256([]byte(address + " " + number))
+	return hex.EncodeToString(sum[:16])
 }
 
 // Account returns the log of the account that was last found behind a daemon,
-// or else of the one with its number. With neither, it is a new log that
+// or else of the one with the number, if given. With neither, it is a new log that
 // [Log.Identify] will name.
-func (db *DB) Account(d Daemon) (*Log, error) {
+func (db *DB) Account(url, number string) (*Log, error) {
+	daemon := DaemonName(url, number)
 	return write(db, func(t *tx) *Log {
-		account := value[int64](t, "SELECT account FROM daemons WHERE name = ?", d.Name)
+		account := value[int64](t, "SELECT account FROM daemons WHERE name = ?", daemon)
 		if account == 0 {
 			// A process that didn't know the number may have begun this account's log.
 			t.exec(`UPDATE OR IGNORE accounts SET number = nullif(?, '')
-				WHERE number IS NULL AND id = (SELECT account FROM daemons WHERE name = ?)`, d.Number, d.Address)
-			account = t.accountOf(d.Number)
+				WHERE number IS NULL AND id = (SELECT account FROM daemons WHERE name = ?)`, number, DaemonName(url, ""))
+			account = t.accountOf(number)
 		}
-		return db.bind(t, d.Name, account)
+		return db.bind(t, daemon, account)
 	})
 }
 

@@ -15,7 +15,7 @@ func openSharing(t *testing.T, options Options) *Log {
 	db, err := Open(options)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = db.Close() }) // some tests break it
-	log, err := db.Account(Daemon{Name: "daemon", Number: "+12025550100"})
+	log, err := db.Account("daemon", "+12025550100")
 	require.NoError(t, err)
 	return log
 }

@@ -17,7 +17,7 @@ func openLog(t testing.TB, dir string) *Log {
 	db, err := Open(Options{Dir: dir, OnFault: func(error) {}})
 	require.NoError(t, err)
 	t.Cleanup(func() { db.Close() })
-	log, err := db.Account(Daemon{Name: "daemon"})
+	log, err := db.Account("daemon", "")
 	require.NoError(t, err)
 	return log
 }

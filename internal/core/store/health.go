@@ -1,23 +1,12 @@
 package store
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io/fs"
 	"os"
-	"strings"
 
 	"signal-mcpl/channels"
 )
-
-// DaemonName is what the log remembers an account under, until the daemon tells
-// who it is. It is a hash, since the URL may hold a password.
-func DaemonName(url, number string) string {
-	address := strings.Replace(url, "//localhost:", "//127.0.0.1:", 1)
-	sum := sha256.Sum256([]byte(address + " " + number))
-	return hex.EncodeToString(sum[:16])
-}
 
 // A Health is what the log knows of whether an account can receive and send.
 type Health struct {

@@ -15,7 +15,7 @@ func TestReadConditionSeesWhatARunningProcessDoes(t *testing.T) {
 	dir, numbers := t.TempDir(), []string{listed, "+12025550199"}
 	db, err := Open(Options{Dir: dir})
 	require.NoError(t, err)
-	log, err := db.Account(Daemon{Name: DaemonName(url, own), Address: DaemonName(url, ""), Number: own})
+	log, err := db.Account(url, own)
 	require.NoError(t, err)
 	require.NoError(t, log.Append(Batch{Chats: []channels.Chat{{ID: channels.Direct(uuid), Number: listed}}}))
 	require.NoError(t, log.SetStreamError("first"))

@@ -17,7 +17,7 @@ func openTestLog(t *testing.T) *Log {
 	db, err := Open(Options{Dir: t.TempDir()})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
-	log, err := db.Account(Daemon{Name: "daemon"})
+	log, err := db.Account("daemon", "")
 	require.NoError(t, err)
 	return log
 }

@@ -38,7 +38,7 @@ func TestSearchIndexKeepsNothingOfAnErasedWord(t *testing.T) {
 	short.Skip(t)
 	db, err := Open(Options{Dir: t.TempDir()})
 	require.NoError(t, err)
-	log, err := db.Account(Daemon{Name: "daemon"})
+	log, err := db.Account("daemon", "")
 	require.NoError(t, err)
 	var messages, deletes []channels.Message
 	var erased []string
