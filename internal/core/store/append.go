@@ -48,12 +48,8 @@ func (l *Log) Append(batch Batch) error {
 		for _, receipt := range batch.Receipts {
 			l.recordReceipt(t, receipt)
 		}
-		if len(batch.Messages) > 0 {
-			l.appendAll(t, batch.Messages, true)
-		}
-		if len(batch.Consumed) > 0 {
-			l.appendAll(t, batch.Consumed, false)
-		}
+		l.appendAll(t, batch.Messages, true)
+		l.appendAll(t, batch.Consumed, false)
 		l.recordTyping(t, batch.Typing)
 		l.recordDecisions(t, batch.Decisions)
 		l.saveRounds(t, batch.Rounds)
@@ -76,6 +72,9 @@ type appender struct {
 }
 
 func (l *Log) appendAll(t *tx, messages []channels.Message, deliverable bool) {
+	if len(messages) == 0 {
+		return
+	}
 	l.db.loadReferred(t, messages)
 	a := appender{Log: l, t: t}
 	first := t.nextSeq()
