@@ -51,7 +51,7 @@ func (c *Client) ChooseAccount(ctx context.Context, wanted string, previous chan
 		if err == nil {
 			return named, nil
 		}
-		if rpc, ok := errors.AsType[*RPCError](err); !ok || rpc.Code != codeInvalidParams {
+		if !hasCode(err, codeInvalidParams) {
 			return "", err
 		}
 	}

@@ -105,9 +105,11 @@ func SurelyNotSent(err error) bool {
 }
 
 // IsRateLimit reports whether Signal refused a call for coming too often.
-func IsRateLimit(err error) bool {
+func IsRateLimit(err error) bool { return hasCode(err, codeRateLimit) }
+
+func hasCode(err error, code int) bool {
 	rpc, ok := errors.AsType[*RPCError](err)
-	return ok && rpc.Code == codeRateLimit
+	return ok && rpc.Code == code
 }
 
 // withoutURL drops the address from an error, since it may hold a password.

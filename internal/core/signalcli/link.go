@@ -13,7 +13,7 @@ var ErrSingleAccount = errors.New("the daemon was started with -a, so it has its
 // links their own account, so it belongs in no log.
 func (c *Client) StartLink(ctx context.Context) (uri string, err error) {
 	result, err := call[struct{ DeviceLinkURI string }](ctx, c, "startLink", struct{}{})
-	if rpc, ok := errors.AsType[*RPCError](err); ok && rpc.Code == codeNoMethod {
+	if hasCode(err, codeNoMethod) {
 		return "", ErrSingleAccount
 	}
 	return result.DeviceLinkURI, err

@@ -3,7 +3,6 @@ package signalcli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"strings"
 
@@ -34,7 +33,7 @@ func (c *Client) IsRESTContainer(ctx context.Context) bool {
 // won't tell its number, and gives multi == false.
 func (c *Client) Accounts(ctx context.Context) (numbers []string, multi bool, err error) {
 	accounts, err := call[[]address](ctx, c, "listAccounts", struct{}{})
-	if rpc, ok := errors.AsType[*RPCError](err); ok && rpc.Code == codeNoMethod {
+	if hasCode(err, codeNoMethod) {
 		return nil, false, nil
 	}
 	for _, account := range accounts {
