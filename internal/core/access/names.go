@@ -90,16 +90,29 @@ func MatchName(chats []NamedChat, name string) []NamedChat {
 		name, chats = bare, slices.DeleteFunc(slices.Clone(chats), func(chat NamedChat) bool { return chat.ID.IsGroup() != group })
 	}
 	name, piece, _ := strings.Cut(name, "[")
-	piece, key, words := strings.Trim(piece, "] "), searchKey(name), searchKeys(name)
-	var whole, partial []NamedChat
-	for _, chat := range chats {
+	piece = strings.Trim(piece, "] ")
+	return bestFits(name, chats, func(chat NamedChat) []string {
+		if !strings.HasPrefix(cmp.Or(chat.ID.Group(), string(chat.ID.Person())), piece) {
+			return nil
+		}
 		theirs, _, _ := strings.Cut(chat.Name, "[")
-		switch {
-		case key == "" || !strings.HasPrefix(cmp.Or(chat.ID.Group(), string(chat.ID.Person())), piece):
-		case searchKey(theirs) == key:
-			whole = append(whole, chat)
-		case containsAll(searchKeys(theirs), words):
-			partial = append(partial, chat)
+		return []string{theirs}
+	})
+}
+
+// bestFits returns the items that go by a name or, if none does, those with a name that has all its words.
+func bestFits[T any](name string, items []T, namesOf func(T) []string) []T {
+	key, words := searchKey(name), searchKeys(name)
+	isName := func(theirs string) bool { return searchKey(theirs) == key }
+	hasWords := func(theirs string) bool { return containsAll(searchKeys(theirs), words) }
+	var whole, partial []T
+	for _, item := range items {
+		switch names := namesOf(item); {
+		case key == "":
+		case slices.ContainsFunc(names, isName):
+			whole = append(whole, item)
+		case slices.ContainsFunc(names, hasWords):
+			partial = append(partial, item)
 		}
 	}
 	if whole == nil {

@@ -3,6 +3,8 @@ package access
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -64,23 +66,11 @@ func (v View) resolveName(ctx context.Context, name string) ([]ChatMode, error) 
 	if err != nil {
 		return nil, fmt.Errorf("names can't be looked up, so give a number or an id: %w", err)
 	}
-	var whole, partial []channels.ID
-	wanted, words := searchKey(name), searchKeys(name)
-	for id, chat := range chats {
-		// The contacts file may have another name than Signal.
-		switch theirs, ours := chat.Name, v.Dir.Chat(id).Name; {
-		case wanted == "":
-		case searchKey(theirs) == wanted || searchKey(ours) == wanted:
-			whole = append(whole, id)
-		case containsAll(searchKeys(theirs), words) || containsAll(searchKeys(ours), words):
-			partial = append(partial, id)
-		}
-	}
-	if whole == nil {
-		whole = partial
-	}
-	if whole == nil {
+	found := bestFits(name, slices.Collect(maps.Keys(chats)), func(id channels.ID) []string {
+		return []string{chats[id].Name, v.Dir.Chat(id).Name} // the contacts file may have another name than Signal
+	})
+	if found == nil {
 		return nil, fmt.Errorf("no person or group is called %q", channels.OneLine(name, maxNameLength))
 	}
-	return v.modesOf(whole, chats), nil
+	return v.modesOf(found, chats), nil
 }
