@@ -92,11 +92,12 @@ func post[P any](ctx context.Context, c *Client, method string, params P) (io.Re
 	if u, ok := any(params).(interface{ uploaded() []attachments.File }); ok && len(u.uploaded()) > 0 {
 		return c.doWithFiles(req, call, u.uploaded())
 	}
-	return c.do(req)
+	return do(c.http, req)
 }
 
-func (c *Client) do(req *http.Request) (io.ReadCloser, error) {
-	resp, err := c.http.Do(req)
+// do returns the body of an answer whose status is 200.
+func do(client *http.Client, req *http.Request) (io.ReadCloser, error) {
+	resp, err := client.Do(req)
 	if err != nil {
 		return nil, withoutURL(err)
 	}

@@ -51,22 +51,20 @@ func (c *Client) Subscribe(ctx context.Context, s Subscriber) error {
 	if s.After != "" {
 		req.Header.Set("Last-Event-ID", string(s.After))
 	}
-	resp, err := httpClient(func(_ context.Context, network, address string) (net.Conn, error) {
+	watched := httpClient(func(_ context.Context, network, address string) (net.Conn, error) {
 		conn, err := c.dial(ctx, network, address)
 		if err != nil {
 			return nil, err
 		}
 		return watch(ctx, conn), nil
-	}).Do(req)
+	})
+	stream, err := do(watched, req)
 	if err != nil {
-		return cmp.Or(ctx.Err(), withoutURL(err))
+		return cmp.Or(ctx.Err(), err)
 	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return StatusError(resp.StatusCode)
-	}
+	defer stream.Close()
 	s.Connected()
-	if err = s.readEvents(resp.Body); errors.Is(err, io.EOF) {
+	if err = s.readEvents(stream); errors.Is(err, io.EOF) {
 		err = errEnded
 	}
 	return cmp.Or(ctx.Err(), err)

@@ -21,7 +21,7 @@ type upload struct{ files []attachments.File }
 
 func (u upload) uploaded() []attachments.File { return u.files }
 
-// doWithFiles is [Client.do] with files added to call, the request's JSON. The JSON ends
+// doWithFiles is [do] with files added to call, the request's JSON. The JSON ends
 // only after the last file has been found unchanged, and the daemon does nothing until then.
 func (c *Client) doWithFiles(req *http.Request, call []byte, files []attachments.File) (io.ReadCloser, error) {
 	// The params come last, and the files go at their end.
@@ -41,7 +41,7 @@ func (c *Client) doWithFiles(req *http.Request, call []byte, files []attachments
 	}()
 	req.Body, req.GetBody, req.ContentLength = body, nil, int64(length)
 
-	answer, err := c.do(req)
+	answer, err := do(c.http, req)
 	if err == nil {
 		return answer, nil
 	}
