@@ -45,7 +45,7 @@ func (s Settings) Numbers() (numbers []string) {
 type Local struct {
 	Log store.Health
 	// Stream is this process's own. It is nil in one that doesn't receive.
-	Stream *Stream
+	Stream *signalcli.StreamState
 	// DiskErr is why the log can't be read or written.
 	DiskErr error
 }
@@ -55,15 +55,6 @@ type Local struct {
 func ReadLocal(settings Settings, stateDir string) Local {
 	log, _ := store.ReadHealth(stateDir, settings.DaemonURL, settings.Account, settings.Numbers())
 	return Local{Log: log, DiskErr: CheckSpace(stateDir)}
-}
-
-// A Stream is the state of a subscription to the daemon.
-type Stream struct {
-	Live bool
-	// Cause is why it is down. It is empty before the first attempt has ended.
-	Cause string
-	// Connects counts the times that it came up.
-	Connects int
 }
 
 // Facts are all that problems are derived from. What depends on a question that failed is left zero.

@@ -17,6 +17,7 @@ import (
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/health"
+	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/internal/core/store"
 	"signal-mcpl/internal/dev/signalsim"
 )
@@ -39,7 +40,7 @@ func start(t *testing.T, options signalsim.Options) *fixture {
 	daemon, err := signalsim.Start(options)
 	require.NoError(t, err)
 	t.Cleanup(daemon.Close)
-	f := &fixture{Daemon: daemon, Local: health.Local{Stream: &health.Stream{Live: true}}}
+	f := &fixture{Daemon: daemon, Local: health.Local{Stream: &signalcli.StreamState{Live: true}}}
 	f.DaemonURL = daemon.URL()
 	f.Policy.Users, f.Policy.Owners = []channels.Person{byNumber(senderA), byUUID(senderB)}, []channels.Person{byNumber(senderA)}
 	return f
@@ -100,7 +101,7 @@ func TestEachProblemHasItsCodeEffectAndAdvice(t *testing.T) {
 			code:  health.CheckFailed, effect: warning, says: "429",
 		},
 		"no safety numbers": {spoil: func(f *fixture) { f.fail("listIdentities", -32603, "x") }, code: health.CheckFailed, effect: warning, says: "safety"},
-		"own stream":        {spoil: func(f *fixture) { f.Stream = &health.Stream{Cause: "HTTP 502"} }, code: health.StreamDown, effect: deaf, says: "502"},
+		"own stream":        {spoil: func(f *fixture) { f.Stream = &signalcli.StreamState{Problem: "HTTP 502"} }, code: health.StreamDown, effect: deaf, says: "502"},
 		"another process's stream": {
 			spoil: func(f *fixture) { f.Stream, f.Log.StreamErrors = nil, []string{"HTTP 502"} }, code: health.StreamDown, effect: deaf, says: "502",
 		},
@@ -211,7 +212,7 @@ func TestAgentLearnsOfNobodyOutsideItsScope(t *testing.T) {
 
 func TestCachedCallersShareOneRoundOfQuestionsUntilTheStreamChanges(t *testing.T) {
 	f := start(t, signalsim.Options{})
-	monitor := health.NewMonitor(f.Settings, func() *health.Stream { return new(*f.Stream) }, func() health.Local { return f.Local })
+	monitor := health.NewMonitor(f.Settings, func() *signalcli.StreamState { return new(*f.Stream) }, func() health.Local { return f.Local })
 	gone, leave := context.WithCancel(t.Context())
 	leave()
 

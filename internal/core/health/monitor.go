@@ -24,7 +24,7 @@ const (
 // one caller at a time, and keeps the answers for the next.
 type Monitor struct {
 	settings Settings
-	stream   func() *Stream
+	stream   func() *signalcli.StreamState
 	local    func() Local
 
 	mu      sync.Mutex
@@ -36,7 +36,7 @@ type Monitor struct {
 
 // NewMonitor returns a monitor of a process. The stream function gives
 // [Local.Stream], and must be cheap. The local function gives the rest.
-func NewMonitor(settings Settings, stream func() *Stream, local func() Local) *Monitor {
+func NewMonitor(settings Settings, stream func() *signalcli.StreamState, local func() Local) *Monitor {
 	return &Monitor{settings: settings, stream: stream, local: local}
 }
 

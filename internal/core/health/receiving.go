@@ -34,7 +34,7 @@ func (f Facts) streamProblems() []Problem {
 	case f.receiving():
 		return nil
 	case f.Stream != nil:
-		cause = cmp.Or(f.Stream.Cause, "it has not connected yet")
+		cause = cmp.Or(f.Stream.Problem, "it has not connected yet")
 	case len(f.Log.StreamErrors) > 0:
 		cause = f.Log.StreamErrors[0]
 	default:

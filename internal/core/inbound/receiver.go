@@ -29,7 +29,7 @@ type Receiver struct {
 	// consume is nil, except after [Receiver.Hold].
 	consume func(signalcli.Event) bool
 
-	state        atomic.Pointer[StreamState]
+	state        atomic.Pointer[signalcli.StreamState]
 	reported     async.Throttle // the stream's coming up and going down
 	otherNumbers async.Throttle // that events came under
 }
@@ -37,7 +37,7 @@ type Receiver struct {
 // NewReceiver returns a receiver that is not yet connected.
 func NewReceiver(accounts *account.Manager, rules *access.Rules, logger *logging.Logger) *Receiver {
 	r := &Receiver{accounts: accounts, rules: rules, logger: logger, loops: make(chan Loop, maxLoops)}
-	r.state.Store(&StreamState{Since: time.Now()})
+	r.state.Store(&signalcli.StreamState{Since: time.Now()})
 	return r
 }
 

@@ -23,18 +23,8 @@ const (
 
 var errShuttingDown = errors.New("shutting down")
 
-// StreamState says whether messages are being received.
-type StreamState struct {
-	Live  bool      `json:"live"`
-	Since time.Time `json:"since"`
-	// Problem is why the stream is down.
-	Problem string `json:"problem,omitempty"`
-	// Connects counts the times that it came up.
-	Connects int `json:"connects"`
-}
-
 // Stream returns the state of the subscription.
-func (r *Receiver) Stream() StreamState { return *r.state.Load() }
+func (r *Receiver) Stream() signalcli.StreamState { return *r.state.Load() }
 
 // A streamEvent is an event, or the reason why one was skipped.
 type streamEvent struct {
@@ -70,7 +60,7 @@ func (r *Receiver) stayConnected(ctx context.Context, events chan<- streamEvent)
 // setStream records that the stream is down for a cause, or with nil that it is up.
 func (r *Receiver) setStream(cause error) {
 	was, log := r.Stream(), r.accounts.Log()
-	state := StreamState{Live: cause == nil, Since: was.Since, Connects: was.Connects}
+	state := signalcli.StreamState{Live: cause == nil, Since: was.Since, Connects: was.Connects}
 	if state.Live {
 		state.Connects++
 	} else {

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"time"
 )
 
 // maxEventBytes is the largest event that is read.
@@ -33,6 +34,16 @@ type Subscriber struct {
 	Event     func(Event)
 	// Skipped is told of an event that is oversized or malformed.
 	Skipped func(error)
+}
+
+// StreamState says whether messages are being received.
+type StreamState struct {
+	Live  bool      `json:"live"`
+	Since time.Time `json:"since"`
+	// Problem is why the stream is down. It is empty before the first attempt has ended.
+	Problem string `json:"problem,omitempty"`
+	// Connects counts the times that it came up.
+	Connects int `json:"connects"`
 }
 
 // Subscribe reads the event stream until it breaks or falls silent, and returns
