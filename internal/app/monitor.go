@@ -5,17 +5,17 @@ import (
 
 	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/health"
+	"signal-mcpl/internal/core/signalcli"
 )
 
 // newMonitor returns the monitor of a bridge that was opened with options.
 func newMonitor(c *core.Core, options core.Options) *health.Monitor {
 	settings := health.Settings{DaemonURL: options.DaemonURL, Dial: options.Dial, Account: options.Self.Number, Policy: options.Policy}
-	stream := func() *health.Stream {
+	stream := func() *signalcli.StreamState {
 		if options.Brief {
 			return nil
 		}
-		state := c.Inbound.Stream()
-		return &health.Stream{Live: state.Live, Cause: state.Problem, Connects: state.Connects}
+		return new(c.Inbound.Stream())
 	}
 	return health.NewMonitor(settings, stream, func() health.Local {
 		log := c.Accounts.Log()

@@ -6,7 +6,7 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/health"
-	"signal-mcpl/internal/core/inbound"
+	"signal-mcpl/internal/core/signalcli"
 )
 
 const (
@@ -23,10 +23,10 @@ func (s *Set) statusTools() []tool {
 }
 
 type statusResult struct {
-	Problems []health.Problem    `json:"problems"`
-	Daemon   daemonStatus        `json:"daemon"`
-	Stream   inbound.StreamState `json:"stream"`
-	Account  channels.Person     `json:"account"`
+	Problems []health.Problem      `json:"problems"`
+	Daemon   daemonStatus          `json:"daemon"`
+	Stream   signalcli.StreamState `json:"stream"`
+	Account  channels.Person       `json:"account"`
 	// Receivers counts the processes with a live stream into the log.
 	Receivers int        `json:"receivers"`
 	DiskFault string     `json:"diskFault,omitempty"`
