@@ -56,7 +56,7 @@ func (a *announcer) deliver(ctx context.Context, b *batch, entries []store.Queue
 	}
 	for _, q := range b.heard(ctx, entries) {
 		// What is fetched for a message, such as the rest of its text, may be what addresses the agent.
-		a.service.complete(ctx, b.view, &q.Message)
+		a.service.enricher.Complete(ctx, b.view, &q.Message)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

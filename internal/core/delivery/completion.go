@@ -69,7 +69,7 @@ func (s *Session) startCompletion(view access.View, e store.Entry) *completion {
 	c.message.Attachments = slices.Clone(e.Attachments)
 	all.byEntry[key] = c
 	go func() {
-		s.service.complete(s.service.open, view, &c.message)
+		s.service.enricher.Complete(s.service.open, view, &c.message)
 		close(c.done)
 		all.finished.Notify()
 		time.AfterFunc(completionTTL, func() { all.forget(key) })

@@ -46,13 +46,8 @@ type renderOptions struct {
 
 // render completes an entry and renders it.
 func (s *Service) render(ctx context.Context, view access.View, e store.Entry, options renderOptions) Message {
-	s.complete(ctx, view, &e.Message)
+	s.enricher.Complete(ctx, view, &e.Message)
 	return s.renderComplete(ctx, view, e, options)
-}
-
-// complete does the slow work that a queued message needs before it is judged addressed or ambient.
-func (s *Service) complete(ctx context.Context, view access.View, m *channels.Message) {
-	s.enricher.Complete(ctx, view, m)
 }
 
 // renderComplete turns a completed entry into what an agent reads. Whatever can't be had becomes a note.
