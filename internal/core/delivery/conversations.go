@@ -11,7 +11,6 @@ type Conversation struct {
 // Conversations lists the admitted chats that have messages, latest first.
 func (s *Session) Conversations() ([]Conversation, error) {
 	view := s.View()
-	view.Sync()
 	latest, err := view.Log.Latest(view.ChatIDs(), view.MayRead)
 	var conversations []Conversation
 	for _, last := range latest {

@@ -50,7 +50,6 @@ func (s *Session) History(ctx context.Context, q Query) (Page, error) {
 	if len(q.Words) > maxQueryBytes {
 		return Page{}, fmt.Errorf("the query is over %d bytes; search for a few words", maxQueryBytes)
 	}
-	view.Sync()
 	if q.Chat != "" && !view.Admits(q.Chat) && !view.IsOwnersChat(q.Chat) {
 		return Page{}, access.ErrUnknownChat
 	}
