@@ -28,8 +28,13 @@ type Agent struct {
 func (c *Core) Agent(options AgentOptions) (*Agent, error) {
 	session, err := c.Delivery.Connect(options.SessionOptions)
 	sender := c.Outbound.Sender(outbound.SenderOptions{
-		Name: cmp.Or(options.Name, options.Consumer), Role: options.Role, Scope: options.Scope, Acted: session.ActedIn,
-		Done: options.Done,
+		Name: cmp.Or(options.Name, options.Consumer), Role: options.Role, Scope: options.Scope,
+		Done: func(chat channels.ID, action outbound.Action) {
+			session.ActedIn(chat)
+			if options.Done != nil {
+				options.Done(chat, action)
+			}
+		},
 	})
 	session.ShowTypingWith(sender.KeepTyping)
 	return &Agent{session, sender}, err

@@ -36,9 +36,6 @@ func (s *Sender) Do(ctx context.Context, recipient string, action Action) Outcom
 	if !action.Due.IsZero() && outcome.Status == Failed && !op.recorded && !outcome.Repeat && !outcome.Temporary {
 		s.logger.LogIfError("recording a send", s.RecordRefusal(Recipient{Address: op.to.key()}, action, outcome))
 	}
-	if outcome.Status != Failed && s.options.Acted != nil {
-		s.options.Acted(op.to.chat)
-	}
 	if outcome.Status != Failed && s.options.Done != nil {
 		s.options.Done(op.to.chat, action)
 	}

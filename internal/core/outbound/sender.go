@@ -26,9 +26,7 @@ type SenderOptions struct {
 	Name  string
 	Role  Role
 	Scope access.Scope
-	// Acted, if set, is told of each chat in which an action did not fail.
-	Acted func(channels.ID)
-	// Done is like Acted, with the action.
+	// Done, if set, is told of each action that did not fail.
 	Done func(channels.ID, Action)
 }
 
