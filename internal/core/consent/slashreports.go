@@ -30,18 +30,11 @@ const help = `A chat is a name, a number or an id.
 pending, approvals, revoke: open cards and standing approvals
 //allow reaches the agent as /allow.`
 
-// recipientOf has the number and the id beside the name, since anybody can take any name.
 func recipientOf(m access.ChatMode) outbound.Recipient {
-	label := channels.DisplayName(m.Chat, m.Name, false) + " [" + strings.TrimSpace(m.Number+" "+string(m.Chat)) + "]"
-	switch {
-	case m.Chat == contacts.AllChats:
-		label = "every chat"
-	case m.Chat.IsGroup():
-		label = "the group " + label
-	case m.Chat.Person() == "":
-		label = string(m.Chat)
+	if m.Chat == contacts.AllChats {
+		return outbound.Recipient{Address: m.Chat, Label: "every chat"}
 	}
-	return outbound.Recipient{Address: m.Chat, Label: label}
+	return outbound.Labelled(m.Chat, m.Name, m.Number)
 }
 
 func describeMode(chat channels.ID, mode contacts.Mode) string {

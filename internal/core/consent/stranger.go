@@ -8,7 +8,6 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
-	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/inbound"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
@@ -69,7 +68,7 @@ func (s *Service) hold(tx store.RecordTx, m inbound.StrangerMessage) inbound.Han
 	case m.Message.Kind != channels.KindMessage || len(open) >= maxStrangerCards:
 		return inbound.Passed
 	default:
-		from := recipientOf(access.ChatMode{Chat: m.Chat.ID, Name: m.Chat.Name, Number: channels.OneLine(m.Chat.Number, 20)})
+		from := outbound.Labelled(m.Chat.ID, m.Chat.Name, channels.OneLine(m.Chat.Number, 20))
 		request := accessRequest{Mode: contacts.ModeOn, Number: m.Chat.Number, Unidentified: m.Unidentified}
 		s.addAccessCard(tx, from, request, strangerDetails(from, m.Message))
 	}

@@ -25,11 +25,11 @@ type Proposal struct {
 func (op *sendOp) proposal(ctx context.Context, untrusted []destination) Proposal {
 	p := Proposal{Agent: op.options.Name, Action: op.action}
 	if op.to.key() != access.NewGroup {
-		p.To = Recipient{op.to.key(), op.label(ctx, op.to)}
+		p.To = op.describe(ctx, op.to)
 	}
 	p.Action.Members = nil
 	for _, member := range op.members {
-		p.Members = append(p.Members, Recipient{member.key(), op.label(ctx, member)})
+		p.Members = append(p.Members, op.describe(ctx, member))
 		p.Action.Members = append(p.Action.Members, string(member.key()))
 	}
 	for _, d := range untrusted {
@@ -38,18 +38,30 @@ func (op *sendOp) proposal(ctx context.Context, untrusted []destination) Proposa
 	return p
 }
 
-// label has the id beside the name, since anybody can take any name.
-func (op *sendOp) label(ctx context.Context, d destination) string {
+// describe looks up the name and the number that an owner would know a destination by.
+func (op *sendOp) describe(ctx context.Context, d destination) Recipient {
 	switch {
 	case d.chat == "":
-		return d.address
+		return Labelled(d.key(), "", "")
 	case d.chat.IsGroup():
 		group, _ := op.view.FetchGroup(ctx, d.chat) // the id says enough
-		return "the group " + channels.DisplayName(d.chat, group.Name, false) + " [" + string(d.chat) + "]"
+		return Labelled(d.chat, group.Name, "")
 	}
 	person := op.view.Dir.Complete(d.person)
 	if found, _ := op.view.Contacts(ctx, string(person.UUID)); len(found) == 1 {
 		person.Name, person.Number = found[0].Name, cmp.Or(found[0].Number, person.Number)
 	}
-	return channels.DisplayName(d.chat, person.Name, false) + " [" + strings.TrimSpace(person.Number+" "+string(d.chat)) + "]"
+	return Labelled(d.chat, person.Name, person.Number)
+}
+
+// Labelled returns a recipient whose label has the number and the id beside the name, since anybody can take any name.
+func Labelled(address channels.ID, name, number string) Recipient {
+	label := channels.DisplayName(address, name, false) + " [" + strings.TrimSpace(number+" "+string(address)) + "]"
+	switch {
+	case address.IsGroup():
+		label = "the group " + label
+	case address.Person() == "":
+		label = string(address)
+	}
+	return Recipient{address, label}
 }

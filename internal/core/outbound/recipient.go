@@ -119,7 +119,7 @@ func daemonTarget(view access.View, d destination) signalcli.Target {
 type Recipient struct {
 	// Address is the channel id, or a number or username whose owner is unknown.
 	Address channels.ID `json:"address"`
-	// Label describes the recipient to an owner. Only a [Proposal] has it.
+	// Label describes the recipient to an owner. Only [Labelled] sets it.
 	Label string `json:"label,omitempty"`
 }
 
