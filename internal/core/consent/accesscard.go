@@ -1,7 +1,6 @@
 package consent
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -84,16 +83,11 @@ func (s *Service) sendAccessCard(ctx context.Context, code string) error {
 	}
 	owners := []string{string(c.Value.Access.Owner)}
 	if c.Value.isStrangers() {
-		owners = nil
-		for _, owner := range s.options.Owners {
-			owners = append(owners, address(owner))
-		}
+		owners = s.owners
 	}
 	var outcomes []outbound.Outcome
 	for _, owner := range owners {
-		outcome := s.sendAsSystem(ctx, owner, outbound.Action{Verb: outbound.Send, Text: c.text, Key: "card:" + c.Value.ID, SharedKey: true})
-		outcome.Chat = cmp.Or(outcome.Chat, channels.ID(owner))
-		outcomes = append(outcomes, outcome)
+		outcomes = append(outcomes, s.sendCard(ctx, owner, c.Value, c.text, nil))
 	}
 	return store.Update(s.log(), func(tx store.RecordTx) {
 		r, found := cards.Get(tx, code)

@@ -176,7 +176,7 @@ func (s *Service) findAudience(ctx context.Context, agent *outbound.Sender, reci
 		if !s.HasOwner() {
 			return "", nil, errors.New("no owner is set, so name a recipient")
 		}
-		recipient = address(s.options.Owners[0])
+		recipient = s.owners[0]
 	}
 	to, err := agent.Locate(ctx, recipient)
 	if err != nil {

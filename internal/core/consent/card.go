@@ -129,14 +129,12 @@ func closeCard(tx store.RecordTx, r cardRecord, outcome outbound.Outcome) {
 // show sends a card to each owner who lacks it. If nobody gets it, it is withdrawn.
 func (s *Service) show(ctx context.Context, r cardRecord, text string, files []attachments.File) error {
 	var problem string
-	action := outbound.Action{Verb: outbound.Send, Text: text, Key: "card:" + r.Value.ID, SharedKey: true}
-	for _, file := range files {
-		file.MIME = file.Sniff() // a document that is called a picture would show as a broken one
-		action.Files = append(action.Files, file)
+	files = slices.Clone(files)
+	for i, file := range files {
+		files[i].MIME = file.Sniff() // a document that is called a picture would show as a broken one
 	}
-	for i, owner := range s.options.Owners {
-		outcome := s.sendAsSystem(ctx, address(owner), action)
-		outcome.Chat = cmp.Or(outcome.Chat, channels.ID(address(owner)))
+	for i, owner := range s.owners {
+		outcome := s.sendCard(ctx, owner, r.Value, text, files)
 		if outcome.Status == outbound.Failed {
 			problem = outcome.Reason
 		} else if !showsAll(outcome, len(files)) {
@@ -144,7 +142,7 @@ func (s *Service) show(ctx context.Context, r cardRecord, text string, files []a
 		}
 		var err error
 		if r, err = store.Write(s.log(), func(tx store.RecordTx) cardRecord {
-			return recordShown(tx, r, outcome, i == len(s.options.Owners)-1)
+			return recordShown(tx, r, outcome, i == len(s.owners)-1)
 		}); err != nil {
 			return err
 		}
@@ -153,6 +151,13 @@ func (s *Service) show(ctx context.Context, r cardRecord, text string, files []a
 		return errors.New("it needs an owner's approval, and no owner could be reached (" + problem + ")")
 	}
 	return nil
+}
+
+// sendCard sends a card to one owner, at most once. The outcome's chat is their address if it is not known.
+func (s *Service) sendCard(ctx context.Context, owner string, c card, text string, files []attachments.File) outbound.Outcome {
+	outcome := s.sendAsSystem(ctx, owner, outbound.Action{Verb: outbound.Send, Text: text, Files: files, Key: "card:" + c.ID, SharedKey: true})
+	outcome.Chat = cmp.Or(outcome.Chat, channels.ID(owner))
+	return outcome
 }
 
 // showsAll reports whether an owner who has a card surely has its files too.

@@ -58,6 +58,8 @@ type Service struct {
 	options Options
 	parts   Parts
 	logger  *logging.Logger
+	// owners are spelt as recipients.
+	owners []string
 	// notices are replies to commands. One that is lost changes nothing.
 	notices chan notice
 	closed  chan struct{}
@@ -70,7 +72,11 @@ type notice struct {
 
 // New returns a service, which has to be connected to the parts that it supervises, and run.
 func New(parts Parts, options Options) *Service {
-	return &Service{options: options, parts: parts, logger: logging.New(options.Logger), notices: make(chan notice, maxNotices), closed: make(chan struct{})}
+	s := &Service{options: options, parts: parts, logger: logging.New(options.Logger), notices: make(chan notice, maxNotices), closed: make(chan struct{})}
+	for _, owner := range options.Owners {
+		s.owners = append(s.owners, cmp.Or(string(owner.UUID), owner.Number))
+	}
+	return s
 }
 
 func (s *Service) log() *store.Log { return s.parts.Accounts.Log() }
@@ -78,7 +84,7 @@ func (s *Service) log() *store.Log { return s.parts.Accounts.Log() }
 func (s *Service) view() access.View { return s.parts.Rules.View(access.Scope{}) }
 
 // HasOwner reports whether there is anybody to approve things.
-func (s *Service) HasOwner() bool { return len(s.options.Owners) > 0 }
+func (s *Service) HasOwner() bool { return len(s.owners) > 0 }
 
 // Run does what has fallen due, and replies to commands, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
@@ -179,8 +185,6 @@ func (s *Service) sendAsSystem(ctx context.Context, recipient string, action out
 func (s *Service) sender(name string, role outbound.Role) *outbound.Sender {
 	return s.parts.Outbound.Sender(outbound.SenderOptions{Name: name, Role: role})
 }
-
-func address(p channels.Person) string { return cmp.Or(string(p.UUID), p.Number) }
 
 // wait reports whether the log changed before ctx ended or the service closed.
 func (s *Service) wait(ctx context.Context, changed <-chan struct{}) bool {
