@@ -29,9 +29,9 @@ func convertAll[From, To any](items []From, convert func(From) To) []To {
 func (o Options) internal() core.Options {
 	return core.Options{
 		DaemonURL: o.DaemonURL, Self: o.Self, Policy: o.Policy, WakeWords: o.WakeWords,
-		ContactsFile: o.ContactsFile, StateDir: o.StateDir, HistoryMax: o.HistoryMax,
-		ReadReceipts: o.ReadReceipts, Brief: o.Brief, Logger: o.Logger,
+		ContactsFile: o.ContactsFile, StateDir: o.StateDir, HistoryMax: o.HistoryMax, Brief: o.Brief, Logger: o.Logger,
 		Enrich:   enrich.Options{AttachDir: o.AttachDir, ImageBytes: o.ImageBytes},
+		Delivery: delivery.Options{ReadReceipts: o.ReadReceipts},
 		Outbound: outbound.Options{SplitBytes: o.SplitBytes, SendPerMinute: o.SendPerMinute},
 	}
 }

@@ -105,6 +105,7 @@ func checkConverter[From, To any](t *testing.T, convert func(From) To) {
 var moved = map[string]string{
 	"Options.AttachDir":     "Enrich.AttachDir",
 	"Options.ImageBytes":    "Enrich.ImageBytes",
+	"Options.ReadReceipts":  "Delivery.ReadReceipts",
 	"Options.SplitBytes":    "Outbound.SplitBytes",
 	"Options.SendPerMinute": "Outbound.SendPerMinute",
 	"Verdict.Answer":        "Status",

@@ -107,15 +107,15 @@ func coreOptions(process Options, settings config.Config, logger *slog.Logger) c
 			SplitBytes: settings.SplitBytes, SendPerMinute: settings.SendPerMinute,
 			SendDirs: settings.SendDirs, Phone: settings.Markdown == "phone" || (settings.Markdown == "" && !process.Brief),
 		},
-		Zone:         settings.Zone(),
-		HistoryMax:   settings.HistoryMax,
-		ReadReceipts: settings.ReadReceipts,
-		Debounce:     settings.Debounce(0),
-		AutoTyping:   settings.AutoTyping && !process.Brief && !settings.SharedAccount,
-		Brief:        process.Brief,
-		Dial:         process.Dial,
-		Notifier:     process.Notifier,
-		Logger:       logger,
+		Delivery: delivery.Options{
+			Zone: settings.Zone(), ReadReceipts: settings.ReadReceipts, Debounce: settings.Debounce(0),
+			AutoTyping: settings.AutoTyping && !process.Brief && !settings.SharedAccount,
+		},
+		HistoryMax: settings.HistoryMax,
+		Brief:      process.Brief,
+		Dial:       process.Dial,
+		Notifier:   process.Notifier,
+		Logger:     logger,
 	}
 	if settings.Persist {
 		options.StateDir, options.Enrich.WorkDir = settings.StateDir, settings.StateDir

@@ -11,7 +11,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"time"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
@@ -46,18 +45,12 @@ type Options struct {
 	StateDir string
 	// HistoryMax is how many delivered entries are kept. Zero keeps all.
 	HistoryMax int
-	// ReadReceipts marks a message read once an agent has accepted it.
-	ReadReceipts bool
-	// Debounce and AutoTyping are as in [delivery.Options].
-	Debounce   time.Duration
-	AutoTyping bool
-	// Zone is as in [delivery.Options].
-	Zone *time.Location
 	// Brief is for a command that does one thing and ends. It fails on a disk
 	// that can't be written, where a receiver would go on in memory.
 	Brief bool
 
 	Enrich   enrich.Options
+	Delivery delivery.Options
 	Outbound outbound.Options
 	// Logger never gets a message's text. Nil discards.
 	Logger *slog.Logger
@@ -107,9 +100,7 @@ func Open(options Options) (*Core, error) {
 	c.Rules = access.NewRules(c.Accounts, options.Policy, options.WakeWords)
 	c.Enricher = enrich.New(options.Enrich, c.Logger)
 	c.Inbound = inbound.NewReceiver(c.Accounts, c.Rules, c.Logger)
-	c.Delivery = delivery.NewService(c.Accounts, c.Rules, c.Enricher, delivery.Options{
-		ReadReceipts: options.ReadReceipts, Debounce: options.Debounce, AutoTyping: options.AutoTyping, Zone: options.Zone,
-	}, c.Logger)
+	c.Delivery = delivery.NewService(c.Accounts, c.Rules, c.Enricher, options.Delivery, c.Logger)
 	c.Outbound = outbound.NewService(c.Accounts, c.Rules, options.Outbound, c.Logger)
 	return c, nil
 }

@@ -9,6 +9,7 @@ import (
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/core/enrich"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/dev/signalsim"
@@ -35,8 +36,9 @@ func openPreview(chatLog *chatLog, executable string) (*preview, error) {
 		return nil, err
 	}
 	options := core.Options{
-		DaemonURL: p.daemon.URL(), Self: channels.Person{Number: agent().Number}, Zone: time.Local,
+		DaemonURL: p.daemon.URL(), Self: channels.Person{Number: agent().Number},
 		Enrich:   enrich.Options{ImageBytes: defaults.AttachMaxBytes, Scaler: executable},
+		Delivery: delivery.Options{Zone: time.Local},
 		Outbound: outbound.Options{SplitBytes: defaults.SplitBytes, Phone: true},
 	}
 	// A host's messages come as if from the account's phone, which is heard only if listed.
