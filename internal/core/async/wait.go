@@ -18,6 +18,16 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
+// SleepUnless is a [Sleep] that is cut short once c is closed. It reports false if ctx has ended.
+func SleepUnless(ctx context.Context, c <-chan struct{}, d time.Duration) bool {
+	select {
+	case <-c:
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
 // Wait reports whether c was closed before ctx ended.
 func Wait(ctx context.Context, c <-chan struct{}) bool {
 	select {

@@ -43,11 +43,7 @@ func (s *Session) completeSoon(ctx context.Context, view access.View, e store.En
 	if c == nil {
 		return e, true
 	}
-	select {
-	case <-c.done:
-	case <-at(earlier(deadline, c.started.Add(slowDelivery))):
-	case <-ctx.Done():
-	}
+	async.SleepUnless(ctx, c.done, time.Until(earlier(deadline, c.started.Add(slowDelivery))))
 	if !async.IsClosed(c.done) {
 		return e, false
 	}

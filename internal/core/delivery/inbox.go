@@ -133,11 +133,7 @@ func (in *Inbox) AwaitQuiet(ctx context.Context, chat channels.ID, quiet time.Du
 		if in.session.logger.LogIfError("reading the queue", err) || due.IsZero() {
 			return true
 		}
-		select {
-		case <-changed:
-		case <-at(due):
-		case <-ctx.Done():
-		}
+		async.SleepUnless(ctx, changed, time.Until(due))
 	}
 	return false
 }

@@ -30,9 +30,7 @@ func (s *Session) StandBy(ctx context.Context, waiting func()) error {
 			told, look = true, standbyCheck
 			waiting()
 		}
-		pause, cancel := context.WithTimeout(ctx, look)
-		async.Wait(pause, changed)
-		cancel()
+		async.SleepUnless(ctx, changed, look)
 		// A claim that fails may itself count as a change.
 		async.Sleep(ctx, takeoverWait/10)
 	}

@@ -115,13 +115,7 @@ func (e *Enricher) awaitTurn(ctx context.Context, log *store.Log, job store.Job)
 		if e.logger.LogIfError("claiming a file", err) {
 			return store.JobBusy
 		}
-		if state != store.JobBusy {
-			return state
-		}
-		select {
-		case <-log.Changed():
-		case <-time.After(rivalCheck):
-		case <-ctx.Done():
+		if state != store.JobBusy || !async.SleepUnless(ctx, log.Changed(), rivalCheck) {
 			return state
 		}
 	}

@@ -69,12 +69,7 @@ func (op *sendOp) call(ctx context.Context, s step) attempt {
 	turn := op.service.queues.join(daemonQueue)
 	defer turn.leave()
 	var limit store.RateLimit
-	select {
-	case <-turn.first:
-	case <-time.After(slowCall):
-	case <-ctx.Done():
-	}
-	if ctx.Err() == nil {
+	if async.SleepUnless(ctx, turn.first, slowCall) {
 		limit, _ = log.RateLimit() // without the log, Signal will say it again
 		if wait := time.Until(limit.PausedUntil); wait > maxPauseWait {
 			return rateLimited(wait)

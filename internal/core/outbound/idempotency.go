@@ -13,6 +13,9 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
+// holderCheck is how often a repeat looks whether the process at work has died, which commits nothing.
+const holderCheck = time.Second
+
 var errKeyReused = errors.New("that idempotencyKey was already used for other content or another recipient; use a new key for a new message")
 
 // earlierOutcome returns the outcome of a send under the same key, waiting for it if
@@ -28,7 +31,7 @@ func (op *sendOp) earlierOutcome(ctx context.Context, record store.Send) (outcom
 			return outcome, false, errKeyReused
 		case first.Status == store.SendFailed || !first.SameChat(record):
 			return outcome, false, nil
-		case first.Status == store.SendPending && awaitHolder(ctx, changed):
+		case first.Status == store.SendPending && async.SleepUnless(ctx, changed, holderCheck):
 			continue
 		}
 		if json.Unmarshal(first.Outcome, &outcome) != nil {
@@ -38,15 +41,6 @@ func (op *sendOp) earlierOutcome(ctx context.Context, record store.Send) (outcom
 		return outcome, true, nil
 	}
 	return outcome, false, nil
-}
-
-// awaitHolder waits for a commit, but not for long: a process that dies makes none.
-// It reports false if ctx ended.
-func awaitHolder(ctx context.Context, changed <-chan struct{}) bool {
-	briefly, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	async.Wait(briefly, changed)
-	return ctx.Err() == nil
 }
 
 // fingerprints returns the hashes of an action's key and of its content. The
