@@ -67,7 +67,7 @@ func (f Facts) changedSafetyNumber(viewer Viewer, person channels.Person, unname
 
 func (f Facts) blockedProblems(viewer Viewer) (problems []Problem) {
 	isHeard := func(user channels.Person) bool { return !f.isAmong(f.Blocked, user) }
-	othersHeard := len(f.Policy.Users) == 0 || len(f.Policy.OpenGroups) > 0 || slices.ContainsFunc(f.Policy.Users, isHeard)
+	othersHeard := access.HearsUnlisted(f.Policy) || slices.ContainsFunc(f.Policy.Users, isHeard)
 	for _, person := range f.People {
 		if isHeard(person) {
 			continue

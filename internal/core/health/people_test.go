@@ -24,6 +24,18 @@ func TestBlockedListedPersonIsDeafness(t *testing.T) {
 	assert.Contains(t, problems[0].Cause, senderA.Number)
 }
 
+func TestBlockingEveryListedPersonLeavesAWatchedGroupHeard(t *testing.T) {
+	blocked := senderA
+	blocked.Blocked = true
+	f := start(t, signalsim.Options{People: []signalsim.Person{blocked}})
+	f.Policy.Users = []channels.Person{{UUID: channels.UUID(blocked.UUID)}}
+	require.False(t, f.facts().Problems(health.Operator())[0].Partial)
+
+	f.Policy.WatchGroups = []channels.ID{channels.ID("signal:group:" + signalsim.GroupOne.ID)}
+
+	assert.True(t, f.facts().Problems(health.Operator())[0].Partial)
+}
+
 func TestUnresolvedNumberComesWithWhyItsLookupFailed(t *testing.T) {
 	f := start(t, signalsim.Options{})
 	f.Policy.Users, f.Log.LookupError = []channels.Person{{Number: "+12025550155"}}, "a rate limit"
