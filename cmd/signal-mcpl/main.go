@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"text/tabwriter"
 
@@ -18,6 +19,10 @@ import (
 
 // version is replaced in release builds.
 var version = "0.1.0"
+
+// softMemoryLimit makes the collector work harder near it. Otherwise garbage may
+// double the heap, and the bounds on what is in use would not hold the process to 256 MiB.
+const softMemoryLimit = 128 << 20
 
 // The exit codes, which docs/commands.md lists for scripts.
 const (
@@ -105,6 +110,9 @@ func run(ctx context.Context, args []string) error {
 	case "--version", "-version", "version":
 		fmt.Println("signal-mcpl", version)
 		return nil
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
 	}
 	for _, c := range commands() {
 		if c.name == args[0] {
