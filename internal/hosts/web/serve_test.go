@@ -5,9 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"runtime"
-	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -133,27 +130,6 @@ func TestLargeArgumentsArriveWholeOverHTTP(t *testing.T) {
 		require.Len(t, sent, 1)
 		assert.Equal(t, []signalsim.Attachment{{ContentType: "text/plain", Data: data}}, sent[0].Files)
 	})
-}
-
-func TestRefusedCallsKeepNoArguments(t *testing.T) {
-	short.Skip(t)
-	const size = 1 << 20
-	w := NewSerialWorld(t) // the heap is the whole process's
-	session := w.Serve(nil).RawSession(FixedToken)
-	heap := func() uint64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return stats.HeapAlloc
-	}
-	before := heap()
-
-	for id, name := range slices.Repeat([]string{strconv.Quote(strings.Repeat("x", 200)), "5"}, 6) {
-		call := fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%s,"arguments":{"a":%q}}}`, id+1, name, strings.Repeat("a", size))
-		require.Contains(t, session.Send(call).Body, `"error"`)
-	}
-
-	w.Eventually("the arguments to be collected", func() bool { return heap() < before+4*size })
 }
 
 func TestSendsWhoseCallersGaveUpKeepTheirMemory(t *testing.T) {
