@@ -25,12 +25,43 @@ func skipCapUnderRace(t *testing.T) {
 	}
 }
 
+func capData(t *testing.T, pid int) {
+	t.Helper()
+	require.NoError(t, unix.Prlimit(pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 256 << 20, Max: 256 << 20}, nil))
+}
+
+func TestRunGoesOnShowingLargePicturesUnderAMemoryCap(t *testing.T) {
+	skipCapUnderRace(t)
+	people := ManyPeople(4)
+	var users []string
+	for _, person := range people {
+		users = append(users, person.UUID)
+	}
+	a := startAssistant(NewWorld(t, WithPeople(people...)).Allow(time.Minute), Settings{
+		"SIGNAL_DEBOUNCE_MS": "500", "SIGNAL_DM_USERS": strings.Join(users, ","),
+	})
+	capData(t, a.cmd.Process.Pid)
+	picture := signalsim.Attachment{ContentType: "image/png", Data: append(PNGFile(t, 8, 8), make([]byte, 3_500_000)...)}
+
+	// Together they are more than the budget for files.
+	for _, answer := range []string{"first", "second", "third", "fourth"} {
+		for _, person := range people {
+			a.Signal.Emit(signalsim.Message{From: person, Attachments: []signalsim.Attachment{picture, picture}})
+			a.Signal.Emit(signalsim.Message{From: person, Attachments: []signalsim.Attachment{picture}, Text: "!say:" + answer})
+		}
+		for _, person := range people {
+			a.Told(person, answer)
+		}
+	}
+
+	assert.Equal(t, 4*len(people)*3, strings.Count(strings.Join(a.noted("prompts"), ""), "image/png "))
+}
+
 func TestTheLargestSendsWorkAtOnceUnderAMemoryCap(t *testing.T) {
 	skipCapUnderRace(t)
 	w := NewWorld(t).Allow(5 * time.Minute)
 	site := w.Serve(Settings{"SIGNAL_SEND_DIRS": w.Home})
-	limit := unix.Rlimit{Cur: 256 << 20, Max: 256 << 20}
-	require.NoError(t, unix.Prlimit(site.Process.PID(), unix.RLIMIT_DATA, &limit, nil))
+	capData(t, site.Process.PID())
 
 	// 65 MB by path are under way until the other calls have been answered.
 	const pathBytes, inlineBytes = 13_000_000, 12_500_000

@@ -100,8 +100,8 @@ func (w *watcher) scan(ctx context.Context) (undecided bool, err error) {
 }
 
 // Read returns an entry as it stands now, unless it has left the queue, been
-// erased, or is no longer for the agent.
-func (in *Inbox) Read(ctx context.Context, seq int64, withImages bool) (m Message, found bool, err error) {
+// erased, or is no longer for the agent. Its pictures are scaled to share imageRoom bytes; with zero it has none.
+func (in *Inbox) Read(ctx context.Context, seq int64, imageRoom int) (m Message, found bool, err error) {
 	entries, err := in.queue.From(seq, 1)
 	if len(entries) == 0 || entries[0].Seq != seq {
 		return m, false, err
@@ -111,7 +111,9 @@ func (in *Inbox) Read(ctx context.Context, seq int64, withImages bool) (m Messag
 		in.session.record(ctx, in.queue, skipped)
 		return m, false, nil
 	}
-	return in.session.service.render(ctx, in.view, entries[0], renderOptions{images: withImages}), true, nil
+	m = in.session.service.render(ctx, in.view, entries[0], renderOptions{imageRoom: imageRoom})
+	m.releaseImages() // held through a turn, they would keep other chats' files waiting
+	return m, true, nil
 }
 
 // Accept takes entries off the queue, and sends their read receipts. It tries until that works or ctx ends.

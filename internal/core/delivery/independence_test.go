@@ -1,7 +1,6 @@
 package delivery_test
 
 import (
-	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,18 +16,9 @@ import (
 	"signal-mcpl/internal/dev/short"
 )
 
-func manyPeople(n int) (people []signalsim.Person) {
-	for i := range n {
-		people = append(people, signalsim.Person{
-			UUID: fmt.Sprintf("aaaa0000-0000-4000-8000-%012d", i), Number: fmt.Sprintf("+1303555%04d", i), Name: fmt.Sprint("Sender ", i),
-		})
-	}
-	return people
-}
-
 func TestSlowChatsHoldUpNoOther(t *testing.T) {
 	short.Skip(t)
-	people := manyPeople(20)
+	people := ManyPeople(20)
 	onEveryHost(t, nil, func(t *testing.T, b *Bridge, wakes wakingHost) {
 		slow := b.Signal.Inject(signalsim.Fault{Method: "getAttachment", Hold: true, Times: signalsim.Always})
 		defer slow.Release()
@@ -51,7 +41,7 @@ func TestSlowChatsHoldUpNoOther(t *testing.T) {
 
 func TestUnansweredRequestsAndHangingCallsHoldUpNoOtherChat(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		people := manyPeople(12)
+		people := ManyPeople(12)
 		b := NewWorld(t, WithPeople(people...)).Start(Setup{Script: func(d hostsim.Delivery) hostsim.Verdict {
 			if strings.Contains(d.Text(), "unanswered") {
 				return hostsim.Hold()
@@ -91,7 +81,7 @@ func TestAStalledHostIsOfferedOnlySoMuch(t *testing.T) {
 		"texts that are fetched": {long, 200, 1, 180, []func(*signalsim.Options){BeforeInlining}},
 	} {
 		FakeClockRun(t, name, func(t *testing.T) {
-			people := manyPeople(tc.chats)
+			people := ManyPeople(tc.chats)
 			var resumed atomic.Bool
 			b := NewWorld(t, append(tc.world, WithPeople(people...))...).Allow(time.Hour).Start(Setup{Script: func(hostsim.Delivery) hostsim.Verdict {
 				if resumed.Load() {

@@ -28,7 +28,7 @@ type Message struct {
 
 	seq      int64
 	attempts int
-	// releaseImages, unless nil, gives back the memory that Images are counted against.
+	// releaseImages gives back the memory that Images are counted against.
 	releaseImages func()
 }
 
@@ -37,7 +37,8 @@ func (m Message) Addressed() bool { return slices.Contains(m.Tags, channels.TagA
 
 // renderOptions say how a host will see a message.
 type renderOptions struct {
-	images     bool
+	// imageRoom is how many bytes the message's pictures share. With zero it has none.
+	imageRoom  int
 	coalescing bool
 	keepsApart bool
 	// history is set where the time is given beside the text.
@@ -52,15 +53,15 @@ func (s *Service) render(ctx context.Context, view access.View, e store.Entry, o
 
 // renderComplete turns a completed entry into what an agent reads. Whatever can't be had becomes a note.
 func (s *Service) renderComplete(ctx context.Context, view access.View, e store.Entry, options renderOptions) Message {
-	m := Message{Message: e.Message, seq: e.Seq}
+	m := Message{Message: e.Message, seq: e.Seq, releaseImages: func() {}}
 	reader := view.Reader()
 	reader.Coalescing = options.coalescing
 	if options.coalescing && options.keepsApart && followsWake(e) && reader.Addressing(m.Message) != nil {
 		m.Apart, reader.Coalescing = true, false
 	}
 	// An edit repeats its message's images only where it may replace that message.
-	if options.images && (m.Kind == channels.KindMessage || reader.Coalescing) {
-		m.Images, m.releaseImages = s.enricher.Images(ctx, view, &m.Message)
+	if options.imageRoom > 0 && (m.Kind == channels.KindMessage || reader.Coalescing) {
+		m.Images, m.releaseImages = s.enricher.Images(ctx, view, &m.Message, options.imageRoom)
 	}
 	s.quoteTranscript(view, m.Message)
 	m.AuthorName, m.ChatName = reader.Author(m.Message), view.Dir.Name(m.Channel)

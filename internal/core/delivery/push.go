@@ -7,6 +7,7 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/enrich"
 	"signal-mcpl/internal/core/store"
 )
 
@@ -75,16 +76,14 @@ func (p pusher) ready(ctx context.Context) error { return p.host.Ready(ctx) }
 func (p pusher) deliver(ctx context.Context, b *batch, entries []store.Queued) error {
 	messages := make([]Message, 0, len(entries))
 	imageBytes := 0
-	options := renderOptions{images: true, coalescing: p.host.Coalesces(ctx), keepsApart: p.host.KeepsApart()}
+	options := renderOptions{imageRoom: enrich.MaxImageRoom, coalescing: p.host.Coalesces(ctx), keepsApart: p.host.KeepsApart()}
 	for _, q := range b.heard(ctx, entries) {
 		// A batch with files has one chat, so what it leaves out is first in that chat's next.
 		if imageBytes >= maxRequestImages && len(q.Files()) > 0 {
 			break
 		}
 		m := b.service.render(ctx, b.view, q.Entry, options)
-		if m.releaseImages != nil {
-			defer m.releaseImages()
-		}
+		defer m.releaseImages()
 		if !b.reserve(m) {
 			break
 		}

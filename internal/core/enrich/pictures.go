@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// maxImageBytesPerMessage is shared by an album. Writing it to a host takes about ten times as much memory.
-	maxImageBytesPerMessage = 6 << 20
+	// MaxImageRoom is the most bytes that a message's pictures may share. Writing them to a host takes about ten times as much memory.
+	MaxImageRoom = 6 << 20
 	// scalingBytes is what scaling takes beside the decoded picture.
 	scalingBytes = 32 << 20
 	// A picture under riskyBytes can't be why a process ran out of memory.
@@ -25,12 +25,11 @@ const (
 
 var errDied = errors.New("the bridge died while working on it, and won't try again")
 
-// Images returns the pictures of m that a model can take, and notes in m what
-// became of each file. It looks into all of them, since any may be an image or
+// Images returns the pictures of m that a model can take, scaled to share room bytes, and notes
+// in m what became of each file. It looks into all of them, since any may be an image or
 // a voice note under another name. The pictures count against the budget for files until release is called.
-func (e *Enricher) Images(ctx context.Context, view access.View, m *channels.Message) (images []attachments.File, release func()) {
+func (e *Enricher) Images(ctx context.Context, view access.View, m *channels.Message, room int) (images []attachments.File, release func()) {
 	var held []*async.Share
-	room := maxImageBytesPerMessage
 	files := m.Files()
 	for i, file := range files {
 		if file.IsImage() && e.options.ImageBytes == 0 {

@@ -141,6 +141,15 @@ func EventOfSize(timestamp int64, size int) []byte {
 // Newcomer is somebody whom the account has never met.
 var Newcomer = signalsim.Person{UUID: "d00d0000-4e5f-4a61-8c73-000000000155", Number: "+12025550155", Name: "Sender D", Unmet: true}
 
+func ManyPeople(n int) (people []signalsim.Person) {
+	for i := range n {
+		people = append(people, signalsim.Person{
+			UUID: fmt.Sprintf("aaaa0000-0000-4000-8000-%012d", i), Number: fmt.Sprintf("+1303555%04d", i), Name: fmt.Sprint("Sender ", i),
+		})
+	}
+	return people
+}
+
 func WithPeople(people ...signalsim.Person) func(*signalsim.Options) {
 	return func(o *signalsim.Options) {
 		o.People = append([]signalsim.Person{SenderA, SenderB, SenderC}, people...)

@@ -103,7 +103,7 @@ func (c *chat) takeCommands(cancel context.CancelFunc) []command {
 
 // judge fetches an entry's words, to learn whether it is addressed.
 func (c *chat) judge(ctx context.Context, seq int64) {
-	m, _, err := c.inbox.Read(ctx, seq, false)
+	m, _, err := c.inbox.Read(ctx, seq, 0)
 	if c.logger.LogIfError("reading the queue", err) {
 		async.Sleep(ctx, logging.RetryDelay)
 	} else if ctx.Err() == nil {

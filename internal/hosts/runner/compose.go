@@ -11,6 +11,10 @@ import (
 const (
 	maxAmbientBytes = 16 << 10
 	maxImages       = 8
+	// maxImageBytes is for all of a prompt's pictures. Writing them to an agent takes about ten times as much memory.
+	maxImageBytes = 4_000_000
+	// minImageRoom is the least that is worth scaling a picture to.
+	minImageRoom = 200_000
 )
 
 // compose writes the prompt for what waits, and returns the entries that it
@@ -20,7 +24,7 @@ func (c *chat) compose(ctx context.Context) (p agent.Prompt, entries []int64, er
 	ambientBytes, addressed := 0, false
 	// The latest come first, so that it is old context and old pictures that are left out.
 	for _, e := range slices.Backward(c.waiting.next()) {
-		m, found, err := c.inbox.Read(ctx, e.seq, c.agent.TakesImages() && len(p.Images) < maxImages)
+		m, found, err := c.inbox.Read(ctx, e.seq, c.imageRoom(p))
 		if err != nil {
 			return p, nil, err
 		}
@@ -44,4 +48,16 @@ func (c *chat) compose(ctx context.Context) (p agent.Prompt, entries []int64, er
 	p.Preface = "New in the Signal chat " + string(c.id) + ". Your answer is sent there; an empty one sends nothing."
 	p.Text = strings.Join(texts, "\n")
 	return p, entries, nil
+}
+
+// imageRoom returns how many more bytes of pictures a prompt takes.
+func (c *chat) imageRoom(p agent.Prompt) int {
+	room := maxImageBytes
+	for _, image := range p.Images {
+		room -= len(image.Data)
+	}
+	if !c.agent.TakesImages() || len(p.Images) >= maxImages || room < minImageRoom {
+		return 0
+	}
+	return room
 }
