@@ -28,7 +28,9 @@ type batch struct {
 	stopped map[channels.ID]hold
 	// weight is its part of maxUnanswered.
 	weight int64
-	err    error
+	// slowShare is its part of maxSlowChats.
+	slowShare int
+	err       error
 }
 
 // heard returns the entries that are for the agent, and passes over the others.

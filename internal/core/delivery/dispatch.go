@@ -19,6 +19,9 @@ const (
 	maxBatch = 256
 	// slowDelivery is how long other chats wait for a slow one, to keep the order of arrival.
 	slowDelivery = 250 * time.Millisecond
+	// maxSlowChats may have slow work under way, which takes memory and connections. Other
+	// chats' slow messages wait their turn. A chat counts once more for each slowChatBytes of text.
+	maxSlowChats, slowChatBytes = 500, 32 << 10
 	// answerGrace lets a host's last answer be recorded on shutdown.
 	answerGrace = 200 * time.Millisecond
 )
@@ -89,7 +92,9 @@ type dispatcher struct {
 	running   int
 	// unanswered is the weight of the running batches.
 	unanswered atomic.Int64
-	finished   chan *batch
+	// slowChats counts those of the running batches that may be slow.
+	slowChats int
+	finished  chan *batch
 	// busySince is since when there has always been a batch to start, and
 	// overtaking is set if one has been slow in that time.
 	busySince  time.Time
@@ -187,7 +192,7 @@ func (d *dispatcher) startBatches(ctx context.Context, entries []store.Queued) t
 	d.busySince = earlier(d.busySince, now)
 	for len(entries) > 0 && !d.isFull() {
 		together, alone := d.nextBatch(entries)
-		d.start(ctx, together)
+		d.start(ctx, together, alone)
 		// Slow chats share one allowance, so that many delay the others no more than one does.
 		deadline := now.Add(slowDelivery)
 		if alone {
@@ -227,8 +232,23 @@ func (d *dispatcher) nextBatch(entries []store.Queued) (together []store.Queued,
 	}), alone
 }
 
-func (d *dispatcher) start(ctx context.Context, entries []store.Queued) {
+func (d *dispatcher) hasRoomForSlowChat() bool { return d.slowChats < maxSlowChats }
+
+// start runs a batch. One that may be slow has one chat, which is held instead if too many are slow.
+func (d *dispatcher) start(ctx context.Context, entries []store.Queued, maySlow bool) {
 	b := &batch{dispatcher: d, postponements: map[channels.ID]int{}, stopped: map[channels.ID]hold{}}
+	if maySlow {
+		if !d.hasRoomForSlowChat() {
+			d.held[entries[0].Channel] = hold{over: d.hasRoomForSlowChat}
+			return
+		}
+		size := 0
+		for _, q := range entries {
+			size += len(q.Body.Plain)
+		}
+		b.slowShare = 1 + size/slowChatBytes
+		d.slowChats += b.slowShare
+	}
 	for _, q := range entries {
 		d.held[q.Channel], b.postponements[q.Channel] = hold{}, d.postponed[q.Channel]
 	}
@@ -256,6 +276,7 @@ func (d *dispatcher) finishAll(b *batch) error {
 
 func (d *dispatcher) finish(b *batch) {
 	d.unanswered.Add(-b.weight)
+	d.slowChats -= b.slowShare
 	d.running--
 	for chat, count := range b.postponements {
 		delete(d.held, chat)

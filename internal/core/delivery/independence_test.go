@@ -39,6 +39,49 @@ func TestSlowChatsHoldUpNoOther(t *testing.T) {
 	}, WithPeople(people...), BeforeInlining, FilesElsewhere)
 }
 
+func TestOnlySoManyChatsDoSlowWorkAtOnce(t *testing.T) {
+	short.Skip(t)
+	people := ManyPeople(520)
+	onEveryHost(t, nil, func(t *testing.T, b *Bridge, wakes wakingHost) {
+		slow := b.Signal.Inject(signalsim.Fault{Method: "getAttachment", Hold: true, Times: signalsim.Always})
+		defer slow.Release()
+		for _, person := range people {
+			b.Signal.Emit(signalsim.Text(person, strings.Repeat("a", 3000)+"ending"))
+		}
+		b.Signal.Emit(signalsim.Text(SenderA, "quick"))
+		time.Sleep(time.Second)
+
+		assert.Len(t, b.Signal.Calls("getAttachment"), 500)
+		assert.Contains(t, strings.Join(wakes(), ""), "quick")
+
+		slow.Release()
+		b.Eventually("every message", func() bool { return strings.Count(strings.Join(wakes(), ""), "ending") == len(people) })
+	}, WithPeople(people...), BeforeInlining, FilesElsewhere)
+}
+
+func TestOnlySoManyReceiptsAndIndicatorsAreSentAtOnce(t *testing.T) {
+	short.Skip(t)
+	FakeClock(t, func(t *testing.T) {
+		people := ManyPeople(270)
+		b := NewWorld(t, WithPeople(people...)).Start(Setup{Host: &hostsim.Plugin})
+		receipts := b.Signal.Inject(signalsim.Fault{Method: "sendReceipt", Hold: true, Times: signalsim.Always})
+		typing := b.Signal.Inject(signalsim.Fault{Method: "sendTyping", Hold: true, Times: signalsim.Always})
+		for _, person := range people {
+			b.Signal.Emit(signalsim.Text(person, "hello"))
+		}
+		time.Sleep(2 * time.Second)
+		assert.Len(t, b.Signal.Calls("sendReceipt"), 256)
+		assert.Len(t, b.Signal.Calls("sendTyping"), 128)
+
+		receipts.Release()
+		typing.Release()
+
+		b.Eventually("the rest", func() bool {
+			return len(b.Signal.Calls("sendReceipt")) == len(people) && len(b.Signal.Calls("sendTyping")) == len(people)
+		})
+	})
+}
+
 func TestUnansweredRequestsAndHangingCallsHoldUpNoOtherChat(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		people := ManyPeople(12)

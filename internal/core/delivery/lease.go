@@ -172,6 +172,10 @@ func (l *look) consider(ctx context.Context, e store.Entry, deadline time.Time, 
 	if filter(l.view, e, passed) != contacts.Heard || l.completing[e.Channel] {
 		return m, false
 	}
+	if len(l.completing) >= maxSlowChats && l.service.enricher.MayBeSlow(l.view, e.Message) {
+		l.completing[e.Channel] = true // its work starts once older chats are done
+		return m, false
+	}
 	switch e, complete := l.completeSoon(ctx, l.view, e, deadline); {
 	case !complete:
 		l.completing[e.Channel] = true

@@ -16,6 +16,8 @@ import (
 
 const (
 	maxReceiptsPerCall = 1000
+	// maxReceiptCalls bounds the connections, and so the memory, that a slow daemon ties up.
+	maxReceiptCalls = 256
 	// maxOwedReceipts bounds what is kept for an author while the daemon is away.
 	maxOwedReceipts  = 100 * maxReceiptsPerCall
 	receiptTimeout   = 30 * time.Second
@@ -53,12 +55,16 @@ func (q *receiptQueue) add(receipts []store.Receipt) {
 	q.added.Notify()
 }
 
-// take returns what is owed to the authors who have no call under way. Each then has one, until done.
+// take returns what is owed to the authors who have no call under way, up to
+// maxReceiptCalls. Each then has one, until done.
 func (q *receiptQueue) take() map[channels.UUID][]channels.Timestamp {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	taken := map[channels.UUID][]channels.Timestamp{}
 	for author, owed := range q.owed {
+		if len(q.sending) >= maxReceiptCalls {
+			break
+		}
 		if !q.sending[author] {
 			taken[author], q.sending[author] = owed, true
 			delete(q.owed, author)
@@ -74,6 +80,8 @@ func (q *receiptQueue) done(author channels.UUID, unsent []channels.Timestamp) {
 	delete(q.sending, author)
 	if owed := slices.Concat(unsent, q.owed[author]); len(owed) > 0 {
 		q.owed[author] = owed[:min(len(owed), maxOwedReceipts)]
+	}
+	if len(q.owed) > 0 {
 		q.added.Notify()
 	}
 }

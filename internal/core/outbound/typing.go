@@ -16,6 +16,8 @@ const (
 	typingRefresh    = 10 * time.Second
 	firstTypingPause = 15 * time.Second
 	maxTypingPause   = 10 * time.Minute
+	// maxTypingCalls bounds the connections, and so the memory, that a slow daemon ties up.
+	maxTypingCalls = 128
 )
 
 // typingRequests hold each chat's latest request, until its call starts.
@@ -35,16 +37,22 @@ func (r *typingRequests) put(chat channels.ID, on bool) {
 	r.added.Notify()
 }
 
-// take leaves the requests of the chats that have a call under way.
+// take leaves the requests of the chats that have a call under way, and those past maxTypingCalls.
 func (r *typingRequests) take(calling map[channels.ID]bool) map[channels.ID]bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	taken := map[channels.ID]bool{}
 	for chat, on := range r.latest {
+		if len(calling)+len(taken) >= maxTypingCalls {
+			break
+		}
 		if !calling[chat] {
 			taken[chat] = on
 			delete(r.latest, chat)
 		}
+	}
+	if len(taken) > 0 && len(r.latest) > 0 {
+		r.added.Notify() // those taken may need no call
 	}
 	return taken
 }
