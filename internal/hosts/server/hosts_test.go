@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -154,6 +155,19 @@ func TestEveryRequestIsAnswered(t *testing.T) {
 		b.Until("an answer to the broken line", func() bool { return len(b.RawAnswers()) == 1 })
 		RequireCode(t, hostsim.CodeParseError, b.RawAnswers()[0].Error)
 		assert.NoError(t, b.Request(b.Ctx, "ping", nil, nil))
+	})
+}
+
+func TestTextTooLargeToCoalesceArrivesWithout(t *testing.T) {
+	short.Skip(t)
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{Host: &hostsim.AgentFramework})
+		text := strings.Repeat("&", 200_000) // six bytes each, as JSON
+
+		got := b.Hear(signalsim.Text(SenderA, text))
+
+		assert.Nil(t, got.Coalesce)
+		assert.Equal(t, len(text), strings.Count(got.Text(), "&"))
 	})
 }
 

@@ -94,7 +94,7 @@ func coalesce(d delivery.Message, content []mcpl.Block) *mcpl.Coalesce {
 		const frame, escaped = 100, len(`\u0000`)
 		size += frame + escaped*len(block.Text) + base64.StdEncoding.EncodedLen(len(block.Data))
 	}
-	if len(content) > 1 && size > maxCoalescedBytes {
+	if size > maxCoalescedBytes {
 		return nil
 	}
 	if d.Kind != channels.KindMessage && d.Kind != channels.KindEdit && d.Kind != channels.KindDelete {
