@@ -1,6 +1,7 @@
 package inbound_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -23,6 +24,18 @@ func TestLargestEventPassesAndALargerOneIsSkipped(t *testing.T) {
 		assert.Equal(t, IDs(largest), MessageIDs(b.Settle()))
 		assert.Len(t, b.Signal.Streams(), 1)
 		b.AwaitLog("event over 8 MiB")
+	})
+}
+
+func TestHugeTextArrivesCutWithANote(t *testing.T) {
+	short.Skip(t)
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Setup{})
+
+		got := b.Hear(signalsim.Text(SenderB, strings.Repeat("€", LargestEvent/4))).Text()
+
+		assert.Equal(t, (256<<10)/len("€"), strings.Count(got, "€"))
+		assert.Contains(t, strings.ReplaceAll(got, "€", ""), "…\n[the rest of this long text")
 	})
 }
 

@@ -60,7 +60,7 @@ type editMessage struct {
 type dataMessage struct {
 	styling
 	Timestamp   channels.Timestamp `json:"timestamp"`
-	Message     string             `json:"message"`
+	Message     body               `json:"message"`
 	ExpiresIn   int                `json:"expiresInSeconds"`
 	SetsTimer   bool               `json:"isExpirationUpdate"`
 	ViewOnce    bool               `json:"viewOnce"`

@@ -1,11 +1,11 @@
 package signalcli
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"mime"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +24,8 @@ const longTextType = "text/x-signal-plain"
 type Event struct {
 	// ID is empty unless the daemon numbers its events.
 	ID EventID
+	// Bytes is the size of its JSON.
+	Bytes int
 	// Account is the receiving account. Its UUID is set if the envelope reveals it.
 	Account channels.Person
 	Sender  channels.Person
@@ -58,13 +60,14 @@ type Typing struct {
 
 // parseEvent translates the data of one stream event.
 func parseEvent(data []byte) (Event, error) {
-	// A decoded item takes far more than its JSON, and no envelope that Signal carries has so many.
-	const maxItems = 50_000
 	var p payload
-	if bytes.Count(data, []byte("},{")) > maxItems || json.Unmarshal(data, &p) != nil || (p.Envelope == nil && p.Exception == nil) {
+	if hasTooManyItems(data) || json.Unmarshal(data, &p) != nil || (p.Envelope == nil && p.Exception == nil) {
 		return Event{}, errMalformed
 	}
-	e := Event{Account: channels.Person{Number: p.Account}}
+	if len(data) > maxWholeBytes {
+		cutFields(reflect.ValueOf(&p), maxFieldBytes)
+	}
+	e := Event{Bytes: len(data), Account: channels.Person{Number: p.Account}}
 	if p.Exception != nil {
 		e.Exception = cmp.Or(channels.OneLine(p.Exception.Type, 80), "Exception")
 	}
@@ -77,7 +80,7 @@ func parseEvent(data []byte) (Event, error) {
 
 func (e *Event) translate(env *envelope) error {
 	e.Sender = e.person(env.SourceUUID, env.SourceNumber)
-	e.Sender.Name = env.SourceName
+	e.Sender.Name = cut(env.SourceName, maxNameBytes)
 	e.Peer = e.Sender
 	e.Posted = time.Now().Add(-max(0, env.ServerDelivered.Time().Sub(env.ServerReceived.Time())))
 	data, edit := env.Data, env.Edit
@@ -159,7 +162,7 @@ func (e *Event) locate(data *dataMessage) error {
 	if err != nil {
 		return errMalformed
 	}
-	e.Chat.ID, e.Chat.Name, e.Peer = id, data.Group.Name, channels.Person{}
+	e.Chat.ID, e.Chat.Name, e.Peer = id, cut(data.Group.Name, maxNameBytes), channels.Person{}
 	e.GroupChanged = data.Group.Type == "UPDATE"
 	return nil
 }
@@ -186,7 +189,7 @@ func (e *Event) fillMessage(m *channels.Message, data *dataMessage) {
 	switch {
 	case data.Reaction != nil:
 		m.Kind, m.Target = channels.KindReaction, e.target(&data.Reaction.targeted)
-		m.Emoji, m.Removed, m.Story = data.Reaction.Emoji, data.Reaction.IsRemove, e.story(data)
+		m.Emoji, m.Removed, m.Story = cut(data.Reaction.Emoji, maxNameBytes), data.Reaction.IsRemove, e.story(data)
 	case data.Delete != nil:
 		m.Kind, m.Target = channels.KindDelete, channels.Ref{Author: m.Author, Timestamp: data.Delete.Timestamp}
 	case data.AdminDelete != nil:
@@ -215,7 +218,7 @@ func (e *Event) fillMessage(m *channels.Message, data *dataMessage) {
 
 // words returns the part of a message that an edit can replace.
 func (e *Event) words(data *dataMessage) channels.Content {
-	c := channels.Content{Body: e.text(data.Message, data.styling)}
+	c := channels.Content{Body: e.text(cut(string(data.Message), maxBodyBytes), data.styling)}
 	for _, p := range data.Previews {
 		c.Links = append(c.Links, channels.Link{URL: p.URL, Title: p.Title, Description: p.Description, HasImage: p.Image != nil})
 	}
@@ -224,6 +227,9 @@ func (e *Event) words(data *dataMessage) channels.Content {
 		if file.ContentType == longTextType && (file.Size == 0 || int64(len(data.Message)) < file.Size) {
 			c.LongText = &channels.Attachment{ID: file.ID, Size: file.Size}
 		}
+	}
+	if len(data.Message) > maxBodyBytes {
+		c.LongText = &channels.Attachment{Size: int64(len(data.Message))} // the agent is told that the rest is missing
 	}
 	// The ranges of a long text reach past its beginning.
 	if c.LongText == nil {

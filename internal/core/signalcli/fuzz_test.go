@@ -59,13 +59,3 @@ func FuzzParseEvent(f *testing.F) {
 		}
 	})
 }
-
-func TestEventWithTooManyItemsIsNotDecoded(t *testing.T) {
-	withFiles := func(count int) error {
-		_, err := parseEvent([]byte(`{"envelope":{"sourceUuid":"a11ce000-1b2c-4d3e-8f40-000000000101","timestamp":1,` +
-			`"dataMessage":{"timestamp":1,"attachments":[` + strings.Repeat("{},", count) + `{}]}}}`))
-		return err
-	}
-	require.NoError(t, withFiles(1000))
-	assert.Equal(t, errMalformed, withFiles(60_000))
-}

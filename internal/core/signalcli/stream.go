@@ -13,9 +13,6 @@ import (
 	"time"
 )
 
-// maxEventBytes is the largest event that is read.
-const maxEventBytes = 8 << 20
-
 // framingBytes leaves room for field names around an event of the largest size.
 const framingBytes = 64
 
@@ -101,7 +98,10 @@ func (s Subscriber) readEvents(stream io.Reader) error {
 			}
 		}
 		if string(name) == "receive" {
-			s.receive(id, bytes.TrimSuffix(data, []byte("\n")))
+			// An event that a failed read has cut off isn't malformed, and may be replayed.
+			if why := s.receive(id, bytes.TrimSuffix(data, []byte("\n"))); why != nil && err == nil {
+				s.Skipped(why)
+			}
 		}
 		if err != nil {
 			return err
@@ -133,13 +133,15 @@ func (s Subscriber) readEvent(lines *bufio.Reader) (text []byte, err error) {
 	}
 }
 
-func (s Subscriber) receive(id EventID, data []byte) {
+// receive passes on an event, or returns why it can't.
+func (s Subscriber) receive(id EventID, data []byte) error {
 	if len(data) > maxEventBytes {
-		s.Skipped(errOversized)
-	} else if event, err := parseEvent(data); err != nil {
-		s.Skipped(err)
-	} else {
+		return errOversized
+	}
+	event, err := parseEvent(data)
+	if err == nil {
 		event.ID = id
 		s.Event(event)
 	}
+	return err
 }

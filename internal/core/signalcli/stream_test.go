@@ -194,6 +194,19 @@ func TestMalformedEventIsSkipped(t *testing.T) {
 	})
 }
 
+func TestEventThatAFailedReadCutsOffIsNotSkipped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := subscribed(t)
+
+		s.write(message(1) + message(2)[:50])
+		s.daemon.Close()
+
+		require.ErrorIs(t, <-s.ended, io.ErrUnexpectedEOF)
+		assert.Equal(t, []channels.Timestamp{1}, s.messages)
+		assert.Empty(t, s.skipped)
+	})
+}
+
 func TestEventsMayBeCutAnywhereAndEndTheirLinesEitherWay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := subscribed(t)
