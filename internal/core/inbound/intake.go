@@ -12,7 +12,11 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-const maxBatch = 512
+// These bound the events that wait for intake, and so those of one commit.
+const (
+	maxBatch      = 512
+	maxBatchBytes = 2 << 20
+)
 
 // An intake gathers events in a batch, and commits it. One goroutine owns it.
 type intake struct {
@@ -87,6 +91,7 @@ func (in *intake) followAccount(ctx context.Context) {
 }
 
 func (in *intake) handleEvent(ctx context.Context, e streamEvent) {
+	e.room.Release()
 	if e.skipped != nil {
 		in.count(store.Skipped, e.skipped.Error(), "skipped an event", 1)
 		return

@@ -28,6 +28,8 @@ type Receiver struct {
 	loops       chan Loop
 	// consume is nil, except after [Receiver.Hold].
 	consume func(signalcli.Event) bool
+	// waitingBytes is shared by the events that intake has yet to take.
+	waitingBytes async.Budget
 
 	state        atomic.Pointer[signalcli.StreamState]
 	reported     async.Throttle // the stream's coming up and going down
@@ -37,6 +39,7 @@ type Receiver struct {
 // NewReceiver returns a receiver that is not yet connected.
 func NewReceiver(accounts *account.Manager, rules *access.Rules, logger *logging.Logger) *Receiver {
 	r := &Receiver{accounts: accounts, rules: rules, logger: logger, loops: make(chan Loop, maxLoops)}
+	r.waitingBytes.Total = maxBatchBytes
 	r.state.Store(&signalcli.StreamState{Since: time.Now()})
 	return r
 }

@@ -32,6 +32,7 @@ type streamEvent struct {
 	skipped error
 	// missed is how many events before it the daemon could no longer replay.
 	missed int
+	room   *async.Share
 }
 
 // stayConnected keeps a subscription open until ctx ends.
@@ -134,6 +135,8 @@ func (r *Receiver) subscribe(ctx context.Context, events chan<- streamEvent, las
 				event.missed = max(e.ID.Since(after)-skipped, 0)
 			}
 			if *lastRead = e.ID; number == "" || r.isForAccount(ctx, e) {
+				// This can't fail: what has been read is stored, also during a shutdown.
+				event.room, _ = r.waitingBytes.Take(context.WithoutCancel(ctx), int64(e.Bytes))
 				events <- event
 			}
 		},

@@ -2,6 +2,7 @@ package inbound
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -14,9 +15,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/account"
 	"signal-mcpl/internal/core/logging"
+	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/internal/core/store"
+	"signal-mcpl/internal/dev/short"
 )
 
 func TestReconnectingBacksOffNeverGivesUpAndLogsOnceAMinute(t *testing.T) {
@@ -52,5 +57,45 @@ func TestReconnectingBacksOffNeverGivesUpAndLogsOnceAMinute(t *testing.T) {
 		}
 		assert.EqualValues(t, 20*20, attemptsIn(20*time.Minute))
 		assert.Equal(t, 21, strings.Count(logged.String(), "\n"))
+	})
+}
+
+func TestEventsThatWaitForIntakeAreBoundedByBytes(t *testing.T) {
+	short.Skip(t)
+	const eventBytes, fit = maxBatchBytes / 4, 4
+	daemon := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			fmt.Fprint(w, `{"error":{"code":-32601,"message":"Method not implemented"}}`)
+			return
+		}
+		for range 3 * fit {
+			fmt.Fprintf(w, "event:receive\ndata:%-*s\n\n", eventBytes, `{"envelope":{}}`)
+		}
+	}))
+	defer daemon.Close()
+
+	// The clock moves only once the reader waits for something other than the network.
+	synctest.Test(t, func(t *testing.T) {
+		db, err := store.Open(store.Options{})
+		require.NoError(t, err)
+		defer db.Close()
+		logger := logging.New(slog.New(slog.DiscardHandler))
+		accounts, err := account.Open(db, account.Options{DaemonURL: daemon.URL}, logger)
+		require.NoError(t, err)
+		events := make(chan streamEvent, maxBatch)
+		go func() {
+			defer close(events)
+			_, _ = NewReceiver(accounts, access.NewRules(accounts, contacts.Policy{}, nil), logger).subscribe(t.Context(), events, new(signalcli.EventID))
+		}()
+
+		synctest.Wait()
+		assert.Len(t, events, fit)
+
+		count := 0
+		for e := range events {
+			e.room.Release()
+			count++
+		}
+		assert.Equal(t, 3*fit, count)
 	})
 }

@@ -101,21 +101,24 @@ func (in *intake) reviewIdentified() {
 }
 
 func (in *intake) reviewDeferred(ctx context.Context) {
+	bytes := 0
 	for s := range in.undecided.deferred {
-		in.review(s)
-		if len(in.batch.Messages) >= maxBatch {
+		if bytes += in.review(s); len(in.batch.Messages) >= maxBatch || bytes >= maxBatchBytes {
 			in.commit(ctx)
+			bytes = 0
 		}
 	}
 }
 
 // review decides again on a speaker's messages, up to the first that still has to wait.
-func (in *intake) review(s speaker) {
-	waiting, err := in.view.Log.UndecidedFrom(in.batch.Reader.Name, s.chat, s.author, reviewChunk)
+// It returns the size of those that it has looked at.
+func (in *intake) review(s speaker) (bytes int) {
+	waiting, more, err := in.view.Log.UndecidedFrom(in.batch.Reader.Name, s.chat, s.author, reviewChunk)
 	if in.logger.LogIfError("reading undecided messages", err) {
-		return
+		return 0
 	}
 	for _, u := range waiting {
+		bytes += u.Bytes
 		switch in.decide(eventOf(u)) {
 		case admitted:
 			in.batch.Admitted = append(in.batch.Admitted, u.ID)
@@ -124,14 +127,15 @@ func (in *intake) review(s speaker) {
 		case unidentified:
 			delete(in.undecided.deferred, s)
 			in.undecided.add(eventOf(u), unidentified)
-			return
+			return bytes
 		case deferred:
-			return
+			return bytes
 		}
 	}
-	if len(waiting) < reviewChunk {
+	if !more {
 		delete(in.undecided.deferred, s)
 	}
+	return bytes
 }
 
 // lookupFor returns the lookup that may show a heard sender to be an owner, or

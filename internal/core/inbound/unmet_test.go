@@ -2,6 +2,7 @@ package inbound_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,6 +31,26 @@ func TestListedNumberIsHeardFromItsFirstMessage(t *testing.T) {
 			w.AwaitErased("not listed")
 		})
 	}
+}
+
+func TestLargeUndecidedMessagesAllArrive(t *testing.T) {
+	short.Skip(t)
+	FakeClock(t, func(t *testing.T) {
+		w := NewWorld(t)
+		b := w.StartLinked()
+		held := w.Signal.Inject(signalsim.Fault{Method: "send", Hold: true})
+		b.BeginTool("signal_send", Letter{Recipient: Account.Number, Message: "under way"})
+		require.NoError(t, held.Wait(w.Ctx))
+		var notes []int64
+		for range 20 {
+			notes = append(notes, w.Signal.Emit(signalsim.NoteToSelf(strings.Repeat("x", 64_000))))
+		}
+		w.Eventually("the commit", func() bool { return w.QueryLog("SELECT count(*) FROM undecided")[0] == 20 })
+
+		held.Release()
+
+		assert.Equal(t, IDs(notes...), MessageIDs(b.AwaitCount(len(notes))))
+	})
 }
 
 func TestBurstOfStrangersCausesFewLookupsAndHoldsUpNobody(t *testing.T) {

@@ -16,6 +16,8 @@ type Entry struct {
 	Erased bool
 	// Answered is set for an edit if an agent wrote in the chat between its message and it.
 	Answered bool
+	// bytes is the size of its content as stored, and of the entries' that it shows.
+	bytes int
 }
 
 const entryColumns = `seq, entries.channel, author, timestamp, kind, origin, target_author, target_timestamp, expires_in,
@@ -35,7 +37,7 @@ func (t *tx) scanEntry(r row, further ...any) (Entry, bool) {
 	if expiresAt.Valid && expiresAt.Int64 <= t.millis() {
 		content = nil // its time is up, so it reads as erased even before it is
 	}
-	return Entry{Seq: seq, Erased: content == nil, Message: channels.Message{
+	return Entry{Seq: seq, Erased: content == nil, bytes: len(content), Message: channels.Message{
 		Kind:      channels.Kind(kind),
 		Channel:   channels.ID(channel),
 		Author:    channels.UUID(author),
@@ -68,17 +70,20 @@ func (l *Log) complete(t *tx, e *Entry) {
 	case channels.KindEdit:
 		subject, found := l.original(t, e.Channel, e.Target)
 		e.Content, e.Erased = subject.Content, subject.Erased || !found
+		e.bytes += subject.bytes
 		e.Answered = found && value[bool](t, `SELECT true FROM entries INDEXED BY entries_by_chat
 			WHERE channel = ? AND content IS NOT NULL AND seq > ? AND seq < ? AND account = ? AND origin = ? LIMIT 1`,
 			e.Channel, subject.Seq, e.Seq, l.account, channels.FromAgent)
 	case channels.KindVote, channels.KindPollEnd:
 		poll, _ := l.original(t, e.Channel, e.Target)
 		e.Poll = poll.Poll
+		e.bytes += poll.bytes
 	}
 	if quote := e.Quote; quote != nil {
 		if quoted, found := l.original(t, e.Channel, quote.Ref); found {
 			quote.Body, quote.File, quote.Gone = quoted.Body.Clamp(), "", quoted.Erased
 			quote.Thumbnail = nil
+			e.bytes += quoted.bytes
 			quote.ByAgent = quoted.Origin == channels.FromAgent
 			if quoted.Poll != nil {
 				quote.Body = markdown.Text{Plain: quoted.Poll.Question}

@@ -12,6 +12,9 @@ import (
 // maxPageOverrun bounds how far a page runs past its limit, to end at an id that means one message.
 const maxPageOverrun = 100
 
+// maxPageBytes is how much content ends a page before its limit.
+const maxPageBytes = 4 << 20
+
 // A Query selects messages from the history. Zero fields select everything.
 type Query struct {
 	Chat    channels.ID
@@ -140,6 +143,7 @@ func (l *Log) History(q Query) (Page, error) {
 	}
 	return read(l.db, func(t *tx) Page {
 		var page Page
+		size := 0
 		b := l.boundsOf(t, q)
 		query, args := l.selection(q, b)
 		for r := range t.rows(query, args...) {
@@ -152,6 +156,9 @@ func (l *Log) History(q Query) (Page, error) {
 			}
 			l.complete(t, &e)
 			page.Messages = append(page.Messages, HistoryEntry{e, l.reactions(t, e, q.Visible)})
+			if size += e.bytes; size > maxPageBytes {
+				q.Limit = min(q.Limit, len(page.Messages))
+			}
 		}
 		if !q.Forward() {
 			slices.Reverse(page.Messages)

@@ -14,7 +14,7 @@ type Queued struct {
 	Refusal  string
 }
 
-// maxBatchBytes bounds the text that one read of a queue holds in memory.
+// maxBatchBytes bounds the content that one read of a queue holds in memory.
 const maxBatchBytes = 1 << 20
 
 // A Reading says which of a queue's entries a listener is after.
@@ -116,7 +116,7 @@ func (l *Listener) scanQueued(t *tx, limit int, rows iter.Seq[row]) (queued []Qu
 		q.Attempts = int(attempts)
 		l.complete(t, &q.Entry)
 		queued = append(queued, q)
-		if size += len(q.Body.Plain); size > maxBatchBytes || q.Attempts > 0 || len(queued) == limit {
+		if size += q.bytes; size > maxBatchBytes || q.Attempts > 0 || len(queued) == limit {
 			break
 		}
 	}

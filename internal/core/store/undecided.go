@@ -29,6 +29,8 @@ type Undecided struct {
 	// Unidentified is set if the sender may be a stranger. Only such messages
 	// are bounded; the others wait for a moment, behind a send or a lookup.
 	Unidentified bool `json:"-"`
+	// Bytes is its size as stored.
+	Bytes int `json:"-"`
 
 	Message channels.Message `json:"message"`
 	Sender  channels.Person  `json:"sender"`
@@ -108,8 +110,8 @@ func (l *Log) AdoptUndecided(reader string) ([]Undecided, error) {
 		if t.exec("DELETE FROM undecided WHERE account = ? AND reader = ?", l.account, HoldingReader) > 0 {
 			t.erased = true
 		}
-		return collect(t.rows(`SELECT min(id), unidentified, envelope FROM undecided WHERE account = ? AND reader = ?
-			GROUP BY author, channel ORDER BY 1`, l.account, reader), func(r row) Undecided {
+		return collect(t.rows(`SELECT id, unidentified, envelope FROM undecided WHERE id IN (
+			SELECT min(id) FROM undecided WHERE account = ? AND reader = ? GROUP BY author, channel) ORDER BY id`, l.account, reader), func(r row) Undecided {
 			first := t.scanUndecided(r)
 			first.Message.Content = channels.Content{}
 			return first
@@ -117,13 +119,17 @@ func (l *Log) AdoptUndecided(reader string) ([]Undecided, error) {
 	})
 }
 
-// UndecidedFrom returns the oldest messages that a sender has waiting in a chat.
-func (l *Log) UndecidedFrom(reader string, chat channels.ID, author channels.UUID, limit int) ([]Undecided, error) {
-	return read(l.db, func(t *tx) []Undecided {
-		return collect(t.rows(`SELECT id, unidentified, envelope FROM undecided
+// UndecidedFrom returns the oldest messages that a sender has waiting in a chat, and whether there are more.
+func (l *Log) UndecidedFrom(reader string, chat channels.ID, author channels.UUID, limit int) (oldest []Undecided, more bool, err error) {
+	oldest, err = read(l.db, func(t *tx) []Undecided {
+		var ids []int64
+		ids, more = t.chunk(limit, maxBatchBytes, `SELECT id, bytes FROM undecided
 			WHERE author = ? AND channel = ? AND account = ? AND reader = ? AND expires_at > ? ORDER BY id LIMIT ?`,
-			author, chat, l.account, reader, t.millis(), limit), t.scanUndecided)
+			author, chat, l.account, reader, t.millis(), limit+1)
+		return collect(t.rows("SELECT id, unidentified, envelope FROM undecided WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id",
+			list(ids)), t.scanUndecided)
 	})
+	return oldest, more, err
 }
 
 func (t *tx) scanUndecided(r row) Undecided {
@@ -132,6 +138,6 @@ func (t *tx) scanUndecided(r row) Undecided {
 	var envelope []byte
 	r.scan(&id, &unidentified, &envelope)
 	u := decode[Undecided](t, envelope)
-	u.ID, u.Unidentified = id, unidentified
+	u.ID, u.Unidentified, u.Bytes = id, unidentified, len(envelope)
 	return u
 }

@@ -33,7 +33,7 @@ func unidentifiedFrom(sender channels.UUID, messages, bytes int) (batch Batch) {
 
 func waitingFrom(t *testing.T, log *Log, sender channels.UUID) []Undecided {
 	t.Helper()
-	waiting, err := log.UndecidedFrom("", channels.Direct(sender), sender, 1000)
+	waiting, _, err := log.UndecidedFrom("", channels.Direct(sender), sender, 1000)
 	require.NoError(t, err)
 	return waiting
 }
