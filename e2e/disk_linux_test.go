@@ -145,14 +145,11 @@ func TestMemoryStandsInUpToItsBoundAndThenTheDaemonWaits(t *testing.T) {
 	limitFiles(b, 0)
 
 	// A link preview is stored whole and shown short, which keeps the host's part quick.
-	bulky := signalsim.Message{From: SenderB, Text: "a link", Previews: []signalsim.Preview{{URL: "https://example.org", Description: strings.Repeat("x", 1<<20)}}}
-	for range 66 {
-		sent = append(sent, w.Signal.Emit(bulky))
-	}
+	bulky := signalsim.Message{From: SenderB, Text: "a link", Previews: []signalsim.Preview{{URL: "https://example.org", Description: strings.Repeat("x", 200<<10)}}}
 	w.Eventually("the bound", func() bool {
 		require.NoError(t, w.Signal.WaitDrained(w.Ctx))
-		sent = append(sent, w.Signal.Emit(signalsim.Text(SenderB, "one more")))
-		return strings.Contains(b.Stderr.String(), "64 MiB of undelivered messages")
+		sent = append(sent, w.Signal.Emit(bulky))
+		return strings.Contains(b.Stderr.String(), "undelivered messages fill its 64 MiB")
 	})
 	b.Release(hostsim.Accept())
 

@@ -96,13 +96,7 @@ func (l *Log) Prune(limit int) (more bool, err error) {
 			return nil, false
 		}
 		// Only the oldest are candidates: a backlog must not cost newer history its place.
-		return t.chunk(eraseChunk, eraseBytes, `SELECT seq, size FROM (
-				SELECT seq, timestamp, octet_length(content) AS size FROM entries INDEXED BY entries_with_content
-				WHERE account = ?1 AND content IS NOT NULL ORDER BY seq LIMIT ?2) AS old
-			WHERE NOT EXISTS (SELECT 1 FROM queue WHERE consumer IN (SELECT id FROM consumers) AND seq = old.seq AND state != 'unheard')
-			AND NOT EXISTS (SELECT 1 FROM entries AS later CROSS JOIN consumers CROSS JOIN queue
-				WHERE target_timestamp = old.timestamp AND target_timestamp != 0 AND consumer = consumers.id AND queue.seq = later.seq
-				AND state != 'unheard')`, l.account, min(excess, pruneWindow))
+		return t.prunable(l.account, min(excess, pruneWindow), eraseBytes)
 	}
 	if pending, err := read(l.db, func(t *tx) bool { seqs, _ := oldest(t); return len(seqs) > 0 }); !pending {
 		return false, err
@@ -118,6 +112,17 @@ func (l *Log) Prune(limit int) (more bool, err error) {
 			list(pruned), t.now.Add(-ttl).UnixMicro())
 		return more
 	})
+}
+
+// prunable returns a chunk of those among an account's oldest entries that nobody waits for.
+func (t *tx) prunable(account int64, window, maxBytes int) (seqs []int64, more bool) {
+	return t.chunk(eraseChunk, maxBytes, `SELECT seq, size FROM (
+			SELECT seq, timestamp, octet_length(content) AS size FROM entries INDEXED BY entries_with_content
+			WHERE account = ?1 AND content IS NOT NULL ORDER BY seq LIMIT ?2) AS old
+		WHERE NOT EXISTS (SELECT 1 FROM queue WHERE consumer IN (SELECT id FROM consumers) AND seq = old.seq AND state != 'unheard')
+		AND NOT EXISTS (SELECT 1 FROM entries AS later CROSS JOIN consumers CROSS JOIN queue
+			WHERE target_timestamp = old.timestamp AND target_timestamp != 0 AND consumer = consumers.id AND queue.seq = later.seq
+			AND state != 'unheard')`, account, window)
 }
 
 // Forget erases some of a chat's entries, delivered or not, and returns how many.

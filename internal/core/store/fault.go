@@ -14,9 +14,10 @@ import (
 // While the disk fails, a database in memory replaces it, so that nothing
 // else has to know. It starts with what delivery needs, and is merged back.
 const (
-	maxFaultBytes = 64 << 20
-	copiedQueued  = 20000 // undelivered entries
-	copiedRecent  = 1000  // other entries and sends, for replies and edits
+	copiedQueued = 20000 // undelivered entries
+	copiedRecent = 1000  // other entries and sends, for replies and edits
+	// copiedBytes bounds each of those two sets of entries, to leave room for new ones.
+	copiedBytes = 8 << 20
 )
 
 // A full disk has no room for the WAL's index. Where there is no WAL and none can
@@ -27,9 +28,6 @@ const (
 )
 
 var (
-	// errFull means that the disk has failed and memory's share is used up.
-	errFull = errors.New("the disk can't be written, and 64 MiB of undelivered messages are waiting in memory")
-
 	errNoDisk             = errors.New("the disk can't be written")
 	errHistoryUnavailable = errors.New("the disk can't be written, and until it can, only the latest messages can be read")
 	errKeysUnavailable    = errors.New("the disk can't be written, so an idempotency key can't be kept")
@@ -133,7 +131,7 @@ func (f *fault) copyFromDisk(t *tx) {
 			table.fill(t)
 		}
 		f.lastSeq = value[int64](t, "SELECT coalesce(max(seq), 0) FROM disk.entries")
-		f.missingUpTo = value[int64](t, "SELECT seq FROM disk.entries ORDER BY seq DESC LIMIT 1 OFFSET ?", copiedRecent)
+		f.missingUpTo = value[int64](t, "SELECT seq FROM disk.entries WHERE seq NOT IN (SELECT seq FROM main.entries) ORDER BY seq DESC LIMIT 1")
 	}
 }
 
@@ -177,22 +175,4 @@ func (db *DB) Recover() bool {
 	db.options.OnFault(nil)
 	_ = disk.withoutTx(func(t *tx) { db.announce(db.otherProcesses(t)) }) // the next commit tells them too
 	return true
-}
-
-// makeRoom keeps the in-memory database within its bound, at the cost of history.
-func (db *DB) makeRoom(t *tx) {
-	const used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-	if db.fault == nil || value[int](t, used) < maxFaultBytes {
-		return
-	}
-	db.fault.missingUpTo = value[int64](t, "SELECT coalesce(max(seq), 0) FROM entries")
-	t.exec("DELETE FROM entries WHERE content IS NOT NULL AND seq > ? AND seq NOT IN (SELECT seq FROM queue)", db.fault.lastSeq)
-	t.exec("DELETE FROM settled WHERE seq NOT IN (SELECT seq FROM entries)")
-	// The queues of other processes' consumers don't drain here. Those have streams of their own.
-	t.exec(`DELETE FROM entries WHERE content IS NOT NULL AND seq > ? AND seen AND seq NOT IN (
-		SELECT seq FROM queue WHERE consumer IN (SELECT consumer FROM listeners WHERE process = ?))`, db.fault.lastSeq, db.process)
-	t.exec("DELETE FROM queue WHERE seq NOT IN (SELECT seq FROM entries)")
-	if value[int](t, used) >= maxFaultBytes {
-		t.fail(errFull)
-	}
 }

@@ -30,7 +30,8 @@ func (tb table) fill(t *tx) {
 	}
 	if columns := t.columnsIn("disk", tb.name); len(columns) > 0 {
 		t.script(fmt.Sprintf("INSERT OR IGNORE INTO main.%[1]s (%[2]s) SELECT %[2]s FROM disk.%[1]s WHERE %[3]s",
-			tb.name, strings.Join(columns, ", "), tb.toMemory), sql.Named("queued", copiedQueued), sql.Named("recent", copiedRecent))
+			tb.name, strings.Join(columns, ", "), tb.toMemory),
+			sql.Named("queued", copiedQueued), sql.Named("recent", copiedRecent), sql.Named("bytes", copiedBytes))
 	}
 }
 

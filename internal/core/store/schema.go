@@ -96,7 +96,19 @@ func checkVersion(t *tx) {
 	}
 }
 
-func openMemory() (*conn, error) { return openMigrated("file::memory:?cache=private") }
+func openMemory() (*conn, error) {
+	c, err := openMigrated("file::memory:?cache=private")
+	if err != nil {
+		return nil, err
+	}
+	// There is no file to keep clean, and overwriting would copy all that is erased to the journal.
+	if err := c.withoutTx(func(t *tx) {
+		t.script("PRAGMA secure_delete = OFF; INSERT INTO search (search, rank) VALUES ('secure-delete', 0)")
+	}); err != nil {
+		return nil, errors.Join(err, c.close())
+	}
+	return c, nil
+}
 
 func openMigrated(uri string) (*conn, error) {
 	c, err := connect(uri)

@@ -44,6 +44,12 @@ const (
 	missingRows = "true ON CONFLICT DO NOTHING"
 )
 
+// newestThatFit is true of the newest entries among a query's seqs, up to :bytes of content.
+func newestThatFit(seqs string) string {
+	return `seq IN (SELECT seq FROM (SELECT seq, total(size) OVER (ORDER BY seq DESC) AS bytes FROM (
+		SELECT seq, octet_length(content) AS size FROM disk.entries WHERE seq IN (` + seqs + `) LIMIT -1)) WHERE bytes <= :bytes)`
+}
+
 // tables lists the schema. Rows are copied in this order, so a condition may refer to the tables before it.
 // In toDisk, :last is the newest seq that the disk had.
 var tables = []table{
@@ -65,8 +71,8 @@ var tables = []table{
 	},
 	{
 		name: "entries", merge: moveUnlessPresent, forget: forgottenSeparately,
-		toMemory: `seq IN (SELECT DISTINCT seq FROM disk.queue ORDER BY seq DESC LIMIT :queued)
-			OR seq IN (SELECT seq FROM disk.entries ORDER BY seq DESC LIMIT :recent)`,
+		toMemory: newestThatFit("SELECT DISTINCT seq FROM disk.queue ORDER BY seq DESC LIMIT :queued") +
+			" OR " + newestThatFit("SELECT seq FROM disk.entries ORDER BY seq DESC LIMIT :recent"),
 		// Another process may have stored the same messages meanwhile, under other seqs, or edited them further.
 		// Memory may know a message only by an edit, so what no edit changes stays as the disk has it.
 		toDisk: `true ON CONFLICT (timestamp, author, channel, kind, account) DO UPDATE SET
