@@ -11,8 +11,12 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-// settleTime lets a burst of commits share one look, out of delivery's way.
-const settleTime = 300 * time.Millisecond
+const (
+	// settleTime lets a burst of commits share one look, out of delivery's way.
+	settleTime = 300 * time.Millisecond
+	// maxBackgroundJobs bounds the memory of work that no host has asked for yet.
+	maxBackgroundJobs = 64
+)
 
 // Run gets the words out of files as they arrive, so that search finds them before any host
 // has asked. It also removes the copies of erased messages' files. It returns when ctx ends.
@@ -32,20 +36,33 @@ func (e *Enricher) Run(ctx context.Context, log *store.Log, rules *access.Rules)
 	}
 }
 
-// startNewTexts starts on the messages after a seq, and returns how far it has looked.
+// startNewTexts starts on the messages after a seq while there is room, and returns how far it
+// has got. The end of a job is a commit, which brings [Enricher.Run] back for the rest.
 func (e *Enricher) startNewTexts(view access.View, seen int64) int64 {
 	last, err := view.Log.LastSeq()
-	if e.logger.LogIfError("looking for new files", err) || last <= seen {
-		return seen
-	}
-	entries, err := view.Log.WithFiles(seen, last)
 	if e.logger.LogIfError("looking for new files", err) {
 		return seen
 	}
-	for _, entry := range entries {
-		if slices.ContainsFunc(entry.Attachments, e.needsText) && view.MayDeliver(entry.Message) == contacts.Heard {
-			e.startText(view, entry.Message)
+	for room := e.roomForJobs(); room > 0 && seen < last; room = e.roomForJobs() {
+		entries, err := view.Log.WithFiles(seen, last, room)
+		if e.logger.LogIfError("looking for new files", err) {
+			break
+		}
+		if len(entries) == 0 {
+			return last
+		}
+		for _, entry := range entries {
+			if slices.ContainsFunc(entry.Attachments, e.needsText) && view.MayDeliver(entry.Message) == contacts.Heard {
+				e.startText(view, entry.Message)
+			}
+			seen = entry.Seq
 		}
 	}
-	return last
+	return seen
+}
+
+func (e *Enricher) roomForJobs() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return maxBackgroundJobs - len(e.textJobs)
 }

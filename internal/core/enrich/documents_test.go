@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,6 +15,23 @@ import (
 	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
+
+func TestFilesThatNoHostAskedForAreReadSoManyAtATime(t *testing.T) {
+	short.Skip(t)
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t, FilesElsewhere).StartPulling(nil)
+		slow := b.Signal.Inject(signalsim.Fault{Method: "getAttachment", Hold: true, Times: signalsim.Always})
+		for n := range 70 {
+			b.Signal.Emit(fileOf("text/plain", "notes.txt", fmt.Appendf(nil, "number%d", n)))
+		}
+		time.Sleep(2 * time.Second)
+		assert.Len(t, b.Signal.Calls("getAttachment"), 64)
+
+		slow.Release()
+
+		b.Eventually("the last file's words", func() bool { return len(b.Found("number69")) == 1 })
+	})
+}
 
 func TestPDFBeginsInTheMessageAndIsReadOnInPages(t *testing.T) {
 	short.Skip(t)

@@ -37,11 +37,11 @@ func (l *Log) LastSeq() (int64, error) {
 	return read(l.db, func(t *tx) int64 { return value[int64](t, "SELECT coalesce(max(seq), 0) FROM entries") })
 }
 
-// WithFiles returns the messages with attachments whose Seq is above from and at most to.
-func (l *Log) WithFiles(from, to int64) ([]Entry, error) {
+// WithFiles returns the first messages with attachments whose Seq is above from and at most to.
+func (l *Log) WithFiles(from, to int64, limit int) ([]Entry, error) {
 	return read(l.db, func(t *tx) []Entry {
 		return collect(t.rows(`SELECT `+entryColumns+` FROM entries WHERE seq > ? AND seq <= ? AND +account = ?
-			AND kind = 'message' AND instr(content, '"attachments":')`, from, to, l.account),
+			AND kind = 'message' AND instr(content, '"attachments":') ORDER BY seq LIMIT ?`, from, to, l.account, limit),
 			func(r row) Entry { e, _ := t.scanEntry(r); return e })
 	})
 }
