@@ -89,7 +89,7 @@ func Open(process Options) (*App, error) {
 		Logger:    logger,
 		Core:      c,
 		consent:   supervisor,
-		scheduler: schedule.New(c.Accounts, c.Outbound, c.Rules, live, settings.Zone()),
+		scheduler: schedule.New(c.Accounts, c.Outbound, c.Rules, live, settings.Zone(), c.Logger),
 		Monitor:   newMonitor(c, options),
 		closeLog:  closeLog,
 	}, nil

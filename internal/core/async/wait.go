@@ -1,5 +1,5 @@
 // Package async has the waiting that every part needs: sleeping, backing off,
-// waking on a change, sharing a budget, and limiting how often something happens.
+// waking on a change, sharing a budget, taking turns, and limiting how often something happens.
 package async
 
 import (

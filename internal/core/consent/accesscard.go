@@ -9,6 +9,7 @@ import (
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
 	"signal-mcpl/internal/core/access"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/inbound"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
@@ -50,10 +51,11 @@ func (s *Service) addAccessCard(tx store.RecordTx, about outbound.Recipient, req
 	unsentCards.Put(tx, unsent)
 }
 
-func (s *Service) sendAccessCards(ctx context.Context) error {
+// sendAccessCards gives each card a lane, since it may go to several owners.
+func (s *Service) sendAccessCards(ctx context.Context, lanes *async.Lanes) error {
 	due, err := store.Read(s.log(), unsentCards.Due)
-	for i := 0; i < len(due) && err == nil && ctx.Err() == nil; i++ {
-		err = s.sendAccessCard(ctx, due[i].Key)
+	for _, r := range due {
+		lanes.Add(ctx, r.Key, r.Key, func() error { return s.sendAccessCard(ctx, r.Key) })
 	}
 	return err
 }
@@ -85,22 +87,22 @@ func (s *Service) sendAccessCard(ctx context.Context, code string) error {
 	if c.Value.isStrangers() {
 		owners = s.owners
 	}
-	var outcomes []outbound.Outcome
-	for _, owner := range owners {
-		outcomes = append(outcomes, s.sendCard(ctx, owner, c.Value, c.text, nil))
+	isOpen := func() bool {
+		open, _ := store.Read(s.log(), func(tx store.RecordTx) bool { r, _ := cards.Get(tx, code); return r.Value.isOpen(tx) }) // in doubt, no
+		return open
+	}
+	problem, err := s.sendCard(ctx, owners, c.cardRecord, outbound.Action{Text: c.text, Wanted: isOpen})
+	if err != nil {
+		return err
 	}
 	return store.Update(s.log(), func(tx store.RecordTx) {
 		r, found := cards.Get(tx, code)
 		if !found {
 			return
 		}
-		missed := false
-		for _, outcome := range outcomes {
-			missed = !r.Value.markShown(outcome) || missed
-		}
 		r.Value.Sending = pendingSend{}
 		cards.Put(tx, r)
-		if !missed {
+		if problem == "" && ctx.Err() == nil {
 			unsentCards.Delete(tx, code)
 		}
 	})

@@ -45,6 +45,20 @@ func putAction(tx store.RecordTx, r cardRecord, action outbound.Action) error {
 	return nil
 }
 
+// withoutContent takes the files' content out of an action of an earlier version, so
+// that many can be under way at once. It goes into pieces if it is yet to be sent.
+func withoutContent(tx store.RecordTx, r cardRecord, stored storedAction) storedAction {
+	switch {
+	case r.Value.State != cardApproved:
+		stored.Files, stored.Sizes = nil, nil
+	case len(stored.Sizes) < len(stored.Files):
+		_ = putAction(tx, r, stored.Action) // content in memory can't change
+		moved, _ := actions.Get(tx, r.Key)
+		return moved.Value
+	}
+	return stored
+}
+
 func eraseAction(tx store.RecordTx, code string) {
 	actions.Delete(tx, code)
 	piecesOf(code).Clear(tx)

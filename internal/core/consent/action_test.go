@@ -82,7 +82,9 @@ func TestCardOfAnEarlierVersionSendsTheFilesInItsRecord(t *testing.T) {
 		b.EditLog("DELETE FROM records WHERE book = ?", fmt.Sprint("card-file:", card.Code))
 		b.EditLog("UPDATE records SET value = json_set(json_remove(value, '$.sizes'), '$.files', json(?)) WHERE book = 'card-action'", string(inline))
 
-		b.OwnerSays("approve " + card.Code)
+		hanging := hangOn(b, func() { b.OwnerSays("approve " + card.Code) })
+		assert.Equal(t, []int64{2}, b.QueryLog(countPieces), "they are not held in memory")
+		hanging.Release()
 
 		b.Told(SenderA, "approved, and done")
 		assert.Equal(t, contents, filesSentTo(b, SenderC))

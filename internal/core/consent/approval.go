@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
 )
@@ -113,15 +114,16 @@ type task struct {
 }
 
 // sweepCards carries out what is approved, and closes and drops the other cards in their time.
-// It takes one at a time, since an action of an earlier version has its files in its record.
-func (s *Service) sweepCards(ctx context.Context) error {
+func (s *Service) sweepCards(ctx context.Context, lanes *async.Lanes) error {
 	due, err := store.Read(s.log(), cards.Due)
-	for i := 0; i < len(due) && ctx.Err() == nil; i++ {
-		t, problem := store.Write(s.log(), func(tx store.RecordTx) task { return claimCard(tx, due[i].Key) })
-		if t.Key != "" {
-			problem = s.execute(ctx, t)
-		}
-		err = cmp.Or(err, problem)
+	for _, r := range due {
+		lanes.Add(ctx, cmp.Or(string(r.Channel), r.Key), r.Key, func() error {
+			t, err := store.Write(s.log(), func(tx store.RecordTx) task { return claimCard(tx, r.Key) })
+			if t.Key == "" {
+				return err
+			}
+			return s.execute(ctx, t)
+		})
 	}
 	return err
 }
@@ -143,7 +145,7 @@ func claimCard(tx store.RecordTx, code string) task {
 		}
 		r.Due = tx.Now().Add(retryInterval)
 		cards.Put(tx, r)
-		return task{r, action.Value}
+		return task{r, withoutContent(tx, r, action.Value)}
 	}
 	return task{}
 }

@@ -6,10 +6,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
 )
@@ -128,36 +130,45 @@ func closeCard(tx store.RecordTx, r cardRecord, outcome outbound.Outcome) {
 
 // show sends a card to each owner who lacks it. If nobody gets it, it is withdrawn.
 func (s *Service) show(ctx context.Context, r cardRecord, text string, files []attachments.File) error {
-	var problem string
 	files = slices.Clone(files)
 	for i, file := range files {
 		files[i].MIME = file.Sniff() // a document that is called a picture would show as a broken one
 	}
-	for i, owner := range s.owners {
-		outcome := s.sendCard(ctx, owner, r.Value, text, files)
-		if outcome.Status == outbound.Failed {
-			problem = outcome.Reason
-		} else if !showsAll(outcome, len(files)) {
-			problem, outcome.Status = "some of the card's files may not have arrived", outbound.Failed
-		}
-		var err error
-		if r, err = store.Write(s.log(), func(tx store.RecordTx) cardRecord {
-			return recordShown(tx, r, outcome, i == len(s.owners)-1)
-		}); err != nil {
-			return err
-		}
+	problem, err := s.sendCard(ctx, s.owners, r, outbound.Action{Text: text, Files: files})
+	if err != nil {
+		return err
 	}
-	if len(r.Value.Shown) == 0 {
-		return errors.New("it needs an owner's approval, and no owner could be reached (" + problem + ")")
+	shown, err := store.Write(s.log(), func(tx store.RecordTx) bool { return finishShowing(tx, r.Key) })
+	if err == nil && !shown {
+		err = errors.New("it needs an owner's approval, and no owner could be reached (" + cmp.Or(problem, "the call was cancelled") + ")")
 	}
-	return nil
+	return err
 }
 
-// sendCard sends a card to one owner, at most once. The outcome's chat is their address if it is not known.
-func (s *Service) sendCard(ctx context.Context, owner string, c card, text string, files []attachments.File) outbound.Outcome {
-	outcome := s.sendAsSystem(ctx, owner, outbound.Action{Verb: outbound.Send, Text: text, Files: files, Key: "card:" + c.ID, SharedKey: true})
-	outcome.Chat = cmp.Or(outcome.Chat, channels.ID(owner))
-	return outcome
+// sendCard sends a card's message to each owner, at most once, and records who has it as
+// soon as they do. The problem is why one of them doesn't, and the error is the log's.
+func (s *Service) sendCard(ctx context.Context, owners []string, r cardRecord, message outbound.Action) (problem string, err error) {
+	message.Verb, message.Key, message.SharedKey = outbound.Send, "card:"+r.Value.ID, true
+	var lanes async.Lanes
+	var mu sync.Mutex
+	for _, owner := range owners {
+		lanes.Add(ctx, owner, "", func() error {
+			outcome := s.sendAsSystem(ctx, owner, message)
+			mu.Lock()
+			defer mu.Unlock()
+			switch {
+			case outcome.Status == outbound.Failed:
+				problem = outcome.Reason
+			case !showsAll(outcome, len(message.Files)):
+				problem = "some of the card's files may not have arrived"
+			default:
+				err = cmp.Or(err, s.recordShown(r.Key, cmp.Or(outcome.Chat, channels.ID(owner)), outcome))
+			}
+			return nil
+		})
+	}
+	lanes.Wait()
+	return problem, err
 }
 
 // showsAll reports whether an owner who has a card surely has its files too.
@@ -166,30 +177,27 @@ func showsAll(outcome outbound.Outcome, files int) bool {
 	return outcome.Status == outbound.Sent || (outcome.Status == outbound.Unknown && files <= 1)
 }
 
-// markShown reports whether a send may have brought the card to its owner.
-func (c card) markShown(outcome outbound.Outcome) bool {
-	if outcome.Status != outbound.Failed {
-		c.Shown[outcome.Chat] = slices.Max(append(messagesOf(outcome), 0))
-	}
-	return outcome.Status != outbound.Failed
+// recordShown takes an owner's address for their chat while that is not known.
+func (s *Service) recordShown(code string, chat channels.ID, outcome outbound.Outcome) error {
+	return store.Update(s.log(), func(tx store.RecordTx) {
+		if r, found := cards.Get(tx, code); found {
+			r.Value.Shown[chat] = slices.Max(append(messagesOf(outcome), 0))
+			cards.Put(tx, r)
+		}
+	})
 }
 
-func recordShown(tx store.RecordTx, last cardRecord, outcome outbound.Outcome, done bool) cardRecord {
-	r, found := cards.Get(tx, last.Key)
-	if !found {
-		return last
+// finishShowing reports whether any owner has a card, and withdraws it if not.
+func finishShowing(tx store.RecordTx, code string) (shown bool) {
+	r, _ := cards.Get(tx, code)
+	if len(r.Value.Shown) == 0 {
+		cards.Delete(tx, code)
+		eraseAction(tx, code)
+		return false
 	}
-	r.Value.markShown(outcome)
-	if done {
-		r.Value.Sending = pendingSend{}
-	}
-	if done && len(r.Value.Shown) == 0 {
-		cards.Delete(tx, r.Key)
-		eraseAction(tx, r.Key)
-	} else {
-		cards.Put(tx, r)
-	}
-	return r
+	r.Value.Sending = pendingSend{}
+	cards.Put(tx, r)
+	return true
 }
 
 // awaitCard returns a card once it is closed, or as it stands when ctx ends. Its key is empty if it is gone.

@@ -102,6 +102,7 @@ func handleCommand(tx store.RecordTx, a inbound.Arrival) response {
 		switch _, ok := r.Value.shownTo(a); {
 		case ok:
 			shown = append(shown, r)
+		case r.Value.Access != nil && !r.Value.isStrangers() && r.Value.Access.Owner != a.Channel: // it is for another owner
 		case r.Value.Sending.inProgress(tx):
 			return response{handling: inbound.Deferred}
 		case r.Key == cmd.code && r.Value.Sending != pendingSend{}: // its process died, and the code shows that it arrived

@@ -4,12 +4,15 @@ import (
 	"context"
 	"time"
 
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
 )
 
+func nextFollowUp(tx store.RecordTx, _ *async.Lanes) time.Time { return questions.NextDue(tx) }
+
 // sweepQuestions delivers late answers, closes their polls, sends reminders, and drops what has expired.
-func (s *Service) sweepQuestions(ctx context.Context) error {
+func (s *Service) sweepQuestions(ctx context.Context, lanes *async.Lanes) error {
 	type followUps struct{ reminders, polls []questionRecord }
 	due, err := store.Write(s.log(), func(tx store.RecordTx) (due followUps) {
 		for _, r := range questions.Due(tx) {
@@ -35,10 +38,10 @@ func (s *Service) sweepQuestions(ctx context.Context) error {
 		return due
 	})
 	for _, r := range due.polls {
-		s.closePoll(ctx, r)
+		lanes.Add(ctx, string(r.Channel), "close:"+r.Key, func() error { s.closePoll(ctx, r); return nil })
 	}
 	for _, r := range due.reminders {
-		s.remind(ctx, r)
+		lanes.Add(ctx, string(r.Channel), "remind:"+r.Key, func() error { s.remind(ctx, r); return nil })
 	}
 	return err
 }
@@ -59,6 +62,13 @@ func (q *question) takeReminder(now time.Time) bool {
 func (s *Service) remind(ctx context.Context, r questionRecord) {
 	agent := s.sender(r.Value.Agent, outbound.Assistant)
 	reminder := outbound.Action{Verb: outbound.Send, Text: "Reminder: this is still waiting for an answer.", Target: r.Value.Messages[0]}
+	reminder.Wanted = func() bool {
+		open, _ := store.Read(s.log(), func(tx store.RecordTx) bool { // in doubt, no
+			current, _ := questions.Get(tx, r.Key)
+			return current.Value.isOpen(tx.Now())
+		})
+		return open
+	}
 	if needsApproval, err := agent.Vet(ctx, string(r.Channel), reminder); needsApproval || err != nil {
 		return
 	}

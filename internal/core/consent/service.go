@@ -28,7 +28,10 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
+// maxNotices may wait for each chat.
 const maxNotices = 64
+
+const noticeDropped = "too many replies to commands are waiting; dropping one"
 
 // Options configure a [Service].
 type Options struct {
@@ -89,27 +92,57 @@ func (s *Service) HasOwner() bool { return len(s.owners) > 0 }
 // Run does what has fallen due, and replies to commands, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	defer close(s.closed)
-	whenDue := func(doing string, next func(store.RecordTx) time.Time, job func(context.Context) error) func(context.Context) {
-		return func(ctx context.Context) { s.parts.Accounts.RunWhenDue(ctx, doing, next, job) }
-	}
 	jobs := []func(context.Context){
-		whenDue("following up on questions", questions.NextDue, s.sweepQuestions),
-		whenDue("following up on approvals", cards.NextDue, s.sweepCards),
+		s.whenDue("following up on questions", nextFollowUp, s.sweepQuestions),
+		s.whenDue("following up on approvals", nextDue(cards), s.sweepCards),
 		s.sendNotices,
 	}
 	if s.HasOwner() {
 		jobs = append(jobs,
-			whenDue("carrying out commands", queuedCommands.NextDue, s.runCommands),
-			whenDue("following up on cards about access", nextAccessWork, s.sweepAccessCards))
+			s.whenDue("carrying out commands", nextDue(queuedCommands), s.runCommands),
+			s.whenDue("following up on cards about access", nextAccessWork, s.sweepAccessCards))
 	}
 	async.RunAll(ctx, jobs...)
 }
 
+// A dueFunc returns when a sweep next has something to add to its lanes, or zero.
+type dueFunc func(store.RecordTx, *async.Lanes) time.Time
+
+// nextDue is for a sweep whose jobs have the keys of their records.
+func nextDue[T any](records store.Records[T]) dueFunc {
+	return func(tx store.RecordTx, lanes *async.Lanes) (next time.Time) {
+		if heads := records.Upcoming(tx, lanes.Has); len(heads) > 0 {
+			next = heads[0].Due
+		}
+		return next
+	}
+}
+
+// whenDue returns a loop of sweeps. A sweep leaves whatever needs the daemon to its lanes, so that no chat holds up another.
+func (s *Service) whenDue(doing string, next dueFunc, sweep func(context.Context, *async.Lanes) error) func(context.Context) {
+	return func(ctx context.Context) {
+		lanes := &async.Lanes{OnError: func(err error) { s.logger.LogIfError(doing, err) }}
+		defer lanes.Wait()
+		s.parts.Accounts.RunWhenDue(ctx, doing,
+			func(tx store.RecordTx) time.Time { return next(tx, lanes) },
+			func(ctx context.Context) error { return sweep(ctx, lanes) })
+	}
+}
+
 func (s *Service) sendNotices(ctx context.Context) {
+	var lanes async.Lanes
+	defer lanes.Wait()
 	for ctx.Err() == nil {
 		select {
 		case n := <-s.notices:
-			s.sendAsSystem(ctx, string(n.chat), outbound.Action{Verb: outbound.Send, Text: n.text})
+			if lanes.Len(string(n.chat)) >= maxNotices {
+				s.logger.Warn(noticeDropped)
+				continue
+			}
+			lanes.Add(ctx, string(n.chat), "", func() error {
+				s.sendAsSystem(ctx, string(n.chat), outbound.Action{Verb: outbound.Send, Text: n.text})
+				return nil
+			})
 		case <-ctx.Done():
 		}
 	}
@@ -169,7 +202,7 @@ func (s *Service) notify(chat channels.ID, text string) {
 	select {
 	case s.notices <- notice{chat, text}:
 	default:
-		s.logger.Warn("too many replies to commands are waiting; dropping one")
+		s.logger.Warn(noticeDropped)
 	}
 }
 

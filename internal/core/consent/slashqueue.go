@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/inbound"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
@@ -73,15 +74,12 @@ func unescape(_ store.RecordTx, a inbound.Arrival) response {
 	return response{}
 }
 
-// runCommands carries out the queued commands in their order. Several processes
-// may be at the same one: the first makes the change, and the reply has a key.
-func (s *Service) runCommands(ctx context.Context) error {
+// runCommands carries out the queued commands in each owner's order. Several
+// processes may be at the same one: the first makes the change, and the reply has a key.
+func (s *Service) runCommands(ctx context.Context, lanes *async.Lanes) error {
 	queue, err := store.Read(s.log(), queuedCommands.All)
-	for i := 0; i < len(queue) && err == nil; i++ {
-		err = s.runCommand(ctx, queue[i])
-	}
-	if ctx.Err() != nil {
-		return nil //nolint:nilerr // the rest stays queued
+	for _, r := range queue {
+		lanes.Add(ctx, string(r.Channel), r.Key, func() error { return s.runCommand(ctx, r) })
 	}
 	return err
 }

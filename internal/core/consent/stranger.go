@@ -8,6 +8,7 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/inbound"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
@@ -163,16 +164,16 @@ func settleStrangers(tx store.RecordTx) {
 }
 
 // nextAccessWork returns when a card about access next has to be sent or settled.
-func nextAccessWork(tx store.RecordTx) time.Time {
+func nextAccessWork(tx store.RecordTx, lanes *async.Lanes) time.Time {
 	if len(strangerModes(tx)) > 0 {
 		return tx.Now()
 	}
-	return unsentCards.NextDue(tx)
+	return nextDue(unsentCards)(tx, lanes)
 }
 
-func (s *Service) sweepAccessCards(ctx context.Context) error {
+func (s *Service) sweepAccessCards(ctx context.Context, lanes *async.Lanes) error {
 	if err := store.Update(s.log(), settleStrangers); err != nil {
 		return err
 	}
-	return s.sendAccessCards(ctx)
+	return s.sendAccessCards(ctx, lanes)
 }

@@ -28,6 +28,9 @@ func (s *Sender) Do(ctx context.Context, recipient string, action Action) Outcom
 	if err := turn.wait(ctx); err != nil {
 		return Refusal(err)
 	}
+	if action.Wanted != nil && !action.Wanted() {
+		return Refusal(errors.New("it was withdrawn while it waited for its turn"))
+	}
 	outcome, err := op.run(ctx)
 	if err != nil {
 		outcome = Refusal(err)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"signal-mcpl/internal/core/outbound"
@@ -16,13 +15,19 @@ const (
 	grace = time.Hour
 	// claimTime is how long other processes leave a firing to the one that took it.
 	claimTime = 5 * time.Second
+	// Messages over shortBytes share maxFiringBytes while they are sent, which takes many times their size.
+	shortBytes     = 8 << 10
+	maxFiringBytes = 2 << 20
 )
+
+const firingSchedules = "firing schedules"
 
 var errMissed = errors.New("it could not go out within an hour of its time")
 
 // Run fires schedules until ctx ends.
 func (s *Scheduler) Run(ctx context.Context) {
-	s.accounts.RunWhenDue(ctx, "firing schedules", s.nextDue, s.fireDue)
+	s.accounts.RunWhenDue(ctx, firingSchedules, s.nextDue, s.fireDue)
+	s.lanes.Wait()
 }
 
 // nextDue returns when this process next has something to fire, or zero. The stream's coming up is a commit, too.
@@ -33,9 +38,9 @@ func (s *Scheduler) nextDue(tx store.RecordTx) (next time.Time) {
 	if soonest := plans.NextDue(tx); soonest.IsZero() || soonest.After(tx.Now()) {
 		return soonest
 	}
-	for _, head := range slices.SortedFunc(slices.Values(plans.Heads(tx)), func(a, b record) int { return a.Due.Compare(b.Due) }) {
+	for _, head := range plans.Upcoming(tx, s.lanes.Has) {
 		if r, _ := plans.Get(tx, head.Key); !s.isForAnother(r) {
-			return r.Due
+			return head.Due
 		}
 	}
 	return next
@@ -46,16 +51,29 @@ func (s *Scheduler) isForAnother(r record) bool {
 	return r.Value.NeedsApproval && !s.rules.AsksOwners()
 }
 
-// fireDue takes one at a time, so that none is sent long after it was cancelled.
+// fireDue puts what is due in its chat's lane.
 func (s *Scheduler) fireDue(ctx context.Context) error {
-	due, err := s.outlines(func(head record) bool { return !head.Due.After(time.Now()) })
-	for i := 0; i < len(due) && err == nil && ctx.Err() == nil; i++ {
-		var r record
-		if r, err = store.Write(s.log(), func(tx store.RecordTx) record { return s.claim(tx, due[i].Key) }); r.Key != "" {
-			err = s.fire(ctx, r)
-		}
+	due, err := s.outlines(func(head record) bool { return !head.Due.After(time.Now()) && !s.lanes.Has(head.Key) })
+	for _, o := range due {
+		s.lanes.Add(ctx, string(o.Channel), o.Key, func() error { return s.claimAndFire(ctx, o) })
 	}
 	return err
+}
+
+// claimAndFire reads a schedule only at its turn, so that none is sent long after it was cancelled.
+func (s *Scheduler) claimAndFire(ctx context.Context, o outline) error {
+	if o.messageBytes > shortBytes {
+		share, err := s.longMessages.Take(ctx, o.messageBytes)
+		if err != nil {
+			return err
+		}
+		defer share.Release()
+	}
+	r, err := store.Write(s.log(), func(tx store.RecordTx) record { return s.claim(tx, o.Key) })
+	if r.Key == "" {
+		return err
+	}
+	return s.fire(ctx, r)
 }
 
 // claim returns a record without a key unless the schedule is still due, and this process's to fire.
@@ -126,7 +144,8 @@ func (s *Scheduler) send(ctx context.Context, r record, firing time.Time) (retry
 		return 0, agent.RecordRefusal(outbound.Recipient{Address: r.Channel}, missed, outbound.Refusal(errMissed))
 	}
 	key := fmt.Sprint("schedule:", r.Key, ":", firing.UnixMilli())
-	outcome := agent.Do(ctx, string(r.Channel), outbound.Action{Verb: outbound.Send, Text: r.Value.Message, Key: key, Due: firing})
+	wanted := func() bool { current, err := s.get(r.Key); return err != nil || current.Key != "" }
+	outcome := agent.Do(ctx, string(r.Channel), outbound.Action{Verb: outbound.Send, Text: r.Value.Message, Key: key, Due: firing, Wanted: wanted})
 	if outcome.Temporary || ctx.Err() != nil {
 		backOff := min(time.Since(firing)/4, 5*time.Minute)
 		return max(time.Duration(outcome.RetryAfterSeconds)*time.Second, backOff, time.Second), nil //nolint:nilerr // an interrupted firing is tried again

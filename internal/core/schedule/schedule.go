@@ -18,6 +18,8 @@ import (
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/account"
+	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/logging"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
 )
@@ -52,17 +54,23 @@ type plan struct {
 
 // A Scheduler keeps an account's schedules.
 type Scheduler struct {
-	accounts *account.Manager
-	outbound *outbound.Service
-	rules    *access.Rules
-	live     func() bool
-	zone     *time.Location
+	accounts     *account.Manager
+	outbound     *outbound.Service
+	rules        *access.Rules
+	live         func() bool
+	zone         *time.Location
+	lanes        async.Lanes // one for each chat
+	longMessages async.Budget
 }
 
 // New returns a scheduler. It fires only while live reports a stream from the daemon,
 // which shows that the daemon is up and the account is known. The zone is for requests that name none.
-func New(accounts *account.Manager, out *outbound.Service, rules *access.Rules, live func() bool, zone *time.Location) *Scheduler {
-	return &Scheduler{accounts, out, rules, live, zone}
+func New(accounts *account.Manager, out *outbound.Service, rules *access.Rules, live func() bool, zone *time.Location, logger *logging.Logger) *Scheduler {
+	return &Scheduler{
+		accounts: accounts, outbound: out, rules: rules, live: live, zone: zone,
+		lanes:        async.Lanes{OnError: func(err error) { logger.LogIfError(firingSchedules, err) }},
+		longMessages: async.Budget{Total: maxFiringBytes},
+	}
 }
 
 func (s *Scheduler) log() *store.Log { return s.accounts.Log() }
@@ -193,9 +201,15 @@ func (p plan) after(t time.Time) time.Time {
 	return time.Time{}
 }
 
-// outlines returns the schedules whose heads are wanted, the soonest first, with only the start of
-// their messages. It reads one at a time, since together they may have over 100 MiB.
-func (s *Scheduler) outlines(wanted func(head record) bool) (outlines []record, err error) {
+// An outline is a schedule with only the start of its message.
+type outline struct {
+	record
+	messageBytes int64
+}
+
+// outlines returns the schedules whose heads are wanted, the soonest first.
+// It reads one at a time, since together they may have over 100 MiB.
+func (s *Scheduler) outlines(wanted func(head record) bool) (outlines []outline, err error) {
 	heads, err := store.Read(s.log(), plans.Heads)
 	for _, head := range heads {
 		if !wanted(head) {
@@ -206,11 +220,12 @@ func (s *Scheduler) outlines(wanted func(head record) bool) (outlines []record, 
 			return nil, err
 		}
 		if r.Key != "" {
+			size := int64(len(r.Value.Message))
 			r.Value.Message = fmt.Sprintf("%.*s", outlineChars, r.Value.Message)
-			outlines = append(outlines, r)
+			outlines = append(outlines, outline{r, size})
 		}
 	}
-	slices.SortStableFunc(outlines, func(a, b record) int { return a.Value.Next.Compare(b.Value.Next) })
+	slices.SortStableFunc(outlines, func(a, b outline) int { return a.Value.Next.Compare(b.Value.Next) })
 	return outlines, err
 }
 
@@ -225,7 +240,7 @@ func (s *Scheduler) List(agent *outbound.Sender) ([]Schedule, error) {
 	var schedules []Schedule
 	for _, r := range all {
 		if agent.MayKnowOf(r.Channel, r.Value.Agent) {
-			schedules = append(schedules, describe(r))
+			schedules = append(schedules, describe(r.record))
 		}
 	}
 	return schedules, err

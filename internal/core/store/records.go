@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"signal-mcpl/channels"
@@ -96,6 +97,19 @@ func (b Records[T]) Due(rt RecordTx) []Record[T] {
 func (b Records[T]) NextDue(rt RecordTx) time.Time {
 	due := value[int64](rt.t, "SELECT coalesce(min(due), 0) FROM records WHERE account = ? AND book = ? AND due > 0", rt.log.account, b)
 	return timeOrZero(due)
+}
+
+// Upcoming returns the heads of the records that are ever due, the soonest first. One that is
+// in hand is not due for another second, since the end of that work may commit nothing.
+func (b Records[T]) Upcoming(rt RecordTx, inHand func(key string) bool) []Record[T] {
+	heads := b.selectWhere(rt, "NULL", "due > 0")
+	for i, head := range heads {
+		if later := rt.Now().Add(time.Second); head.Due.Before(later) && inHand(head.Key) {
+			heads[i].Due = later
+		}
+	}
+	slices.SortStableFunc(heads, func(a, b Record[T]) int { return a.Due.Compare(b.Due) })
+	return heads
 }
 
 // Channels returns the chats that have a record.
