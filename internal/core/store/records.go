@@ -1,11 +1,22 @@
 package store
 
 import (
+	"errors"
 	"slices"
 	"time"
 
 	"signal-mcpl/channels"
 )
+
+const (
+	// maxMemoryRecordBytes holds the largest card. SQLite takes about twice that for them.
+	maxMemoryRecordBytes = 32 << 20
+	// Records up to smallRecordBytes are always stored, so that owners' commands go on. Their owners bound their number.
+	smallRecordBytes = 4 << 10
+)
+
+var errRecordsFull = errors.New("SIGNAL_PERSIST is false, and open cards and schedules would pass the 32 MiB " +
+	"that they may take in memory; wait for the owner's decisions, or cancel some schedules")
 
 // A RecordTx is a transaction on the records that other packages keep in a log:
 // questions, approvals and schedules. Each is read whole, so where many
@@ -126,14 +137,25 @@ func (b Records[T]) Get(rt RecordTx, key string) (record Record[T], found bool) 
 }
 
 // Put adds a record, or replaces the one with its key.
+// A large new one fails the transaction if the log is in memory and has no room.
 func (b Records[T]) Put(rt RecordTx, r Record[T]) {
+	encoded := encode(rt.t, r.Value)
+	if rt.log.db.options.Dir == "" && len(encoded) > smallRecordBytes && !b.hasRoom(rt, r.Key, len(encoded)) {
+		rt.t.fail(errRecordsFull)
+	}
 	var due int64
 	if !r.Due.IsZero() {
 		due = r.Due.Add(time.Millisecond - 1).UnixMilli() // never early
 	}
 	rt.t.exec(`INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET channel = excluded.channel, due = excluded.due, value = excluded.value`,
-		rt.log.account, b, r.Key, r.Channel, due, encode(rt.t, r.Value))
+		rt.log.account, b, r.Key, r.Channel, due, encoded)
+}
+
+// hasRoom lets any record be replaced, or a full log could not be worked off.
+func (b Records[T]) hasRoom(rt RecordTx, key string, size int) bool {
+	return value[bool](rt.t, "SELECT EXISTS (SELECT 1 FROM records WHERE account = ? AND book = ? AND key = ?)", rt.log.account, b, key) ||
+		value[int](rt.t, "SELECT coalesce(sum(octet_length(value)), 0) FROM records")+size <= maxMemoryRecordBytes
 }
 
 // Delete erases a record, if it is there.
