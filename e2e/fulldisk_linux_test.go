@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -57,4 +59,22 @@ func TestFullDiskLetsNoCodeThrough(t *testing.T) {
 
 	b.Told(SenderA, "disk")
 	require.Len(t, b.Offered(), 1)
+}
+
+func TestFullDiskIsNamedWhenItCutsAnApprovedSendShort(t *testing.T) {
+	b := NewWorld(t).Allow(time.Minute).Start(Supervised(nil))
+	letter := ToStranger("the files")
+	letter.Attachments = slices.Repeat([]string{DataURI("application/zip", []byte("content"))}, 3)
+	b.Post(letter)
+	code := b.CardAbout(SenderA, letter.Message).Code
+	first := b.Signal.Inject(signalsim.Fault{Method: "send", Hold: true})
+	b.OwnerSays("approve " + code)
+	require.NoError(t, first.Wait(b.Ctx))
+
+	limitFiles(b, 0)
+	first.Release()
+	b.AwaitLog("following up on approvals")
+	limitFiles(b, unix.RLIM_INFINITY)
+
+	assert.Contains(t, b.Told(SenderA, "only in part").Text, "disk")
 }

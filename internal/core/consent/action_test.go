@@ -73,6 +73,20 @@ func TestFilesOfACardThatIsNotApprovedAreErased(t *testing.T) {
 	}
 }
 
+func TestOwnerIsToldWhyACardWentOutInPart(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).Start(Supervised(nil))
+		card, contents := proposeFiles(b, 10, 10, 10)
+		hanging := hangOn(b, func() { b.OwnerSays("approve " + card.Code) })
+
+		b.EditLog("DELETE FROM records WHERE book GLOB 'card-file:*' AND key = '1/0'")
+		hanging.Release()
+
+		assert.Contains(t, b.Told(SenderA, "only in part").Text, "became unreadable")
+		assert.Equal(t, contents[:1], filesSentTo(b, SenderC))
+	})
+}
+
 func TestCardOfAnEarlierVersionSendsTheFilesInItsRecord(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))

@@ -114,7 +114,7 @@ func outcomeText(code string, outcome outbound.Outcome) string {
 	case outbound.Sent:
 		return code + " is approved, and done."
 	case outbound.Partial:
-		return code + " is approved, and went out only in part."
+		return code + " is approved, and went out only in part. " + outcome.Reason
 	case outbound.Unknown:
 		return code + " is approved, and may have gone out. It won't be tried again."
 	}
