@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -31,6 +32,7 @@ func toldSoon(b *Bridge, person signalsim.Person, text string) {
 }
 
 func TestHangingApprovedSendHoldsUpOnlyItsOwnChat(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t, WithPeople(Newcomer)).Start(Supervised(nil))
 		first, second := b.Propose("first"), b.Propose("second")
@@ -48,6 +50,7 @@ func TestHangingApprovedSendHoldsUpOnlyItsOwnChat(t *testing.T) {
 }
 
 func TestHangingReplyToOneOwnerHoldsUpNoOther(t *testing.T) {
+	short.Skip(t)
 	for name, tc := range map[string]struct{ command, reply string }{
 		"notice":       {"pending", "Nothing is waiting"},
 		"slash":        {"/help", "A chat is a name"},
@@ -66,6 +69,7 @@ func TestHangingReplyToOneOwnerHoldsUpNoOther(t *testing.T) {
 }
 
 func TestCardThatHangsForOneOwnerIsDecidedByAnother(t *testing.T) {
+	short.Skip(t)
 	for name, open := range map[string]func(*Bridge){
 		"send":     func(b *Bridge) { b.BeginTool("signal_send", ToStranger("hello")) },
 		"stranger": func(b *Bridge) { b.Signal.Emit(signalsim.Text(SenderC, "hello")) },
@@ -82,6 +86,7 @@ func TestCardThatHangsForOneOwnerIsDecidedByAnother(t *testing.T) {
 }
 
 func TestHangingReminderHoldsUpNoOtherChat(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
 		b.Pose(Inquiry{Question: "Deploy?", RemindEvery: 2})
@@ -94,6 +99,7 @@ func TestHangingReminderHoldsUpNoOtherChat(t *testing.T) {
 }
 
 func TestReminderBehindAHangingSendEndsWithItsQuestion(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
 		_, question := b.Pose(Inquiry{Question: "Deploy?", RemindEvery: 2})

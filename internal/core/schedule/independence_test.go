@@ -14,6 +14,7 @@ import (
 )
 
 func TestHangingSchedulesHoldUpOnlyTheirOwnChats(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		people := ManyPeople(6)
 		b := NewWorld(t, WithPeople(people...)).Start(Setup{})
@@ -36,6 +37,7 @@ func TestHangingSchedulesHoldUpOnlyTheirOwnChats(t *testing.T) {
 }
 
 func TestScheduleCanBeCancelledBehindAHangingSend(t *testing.T) {
+	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		hanging := b.Signal.Inject(signalsim.Fault{Method: "send", Hold: true})
