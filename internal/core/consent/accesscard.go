@@ -91,7 +91,7 @@ func (s *Service) sendAccessCard(ctx context.Context, code string) error {
 		open, _ := store.Read(s.log(), func(tx store.RecordTx) bool { r, _ := cards.Get(tx, code); return r.Value.isOpen(tx) }) // in doubt, no
 		return open
 	}
-	problem, err := s.sendCard(ctx, owners, c.cardRecord, outbound.Action{Text: c.text, Wanted: isOpen})
+	problem, err := s.sendCard(ctx, owners, c.cardRecord, outbound.Action{Text: c.text}, isOpen)
 	if err != nil {
 		return err
 	}

@@ -134,7 +134,7 @@ func (s *Service) show(ctx context.Context, r cardRecord, text string, files []a
 	for i, file := range files {
 		files[i].MIME = file.Sniff() // a document that is called a picture would show as a broken one
 	}
-	problem, err := s.sendCard(ctx, s.owners, r, outbound.Action{Text: text, Files: files})
+	problem, err := s.sendCard(ctx, s.owners, r, outbound.Action{Text: text, Files: files}, nil)
 	if err != nil {
 		return err
 	}
@@ -147,13 +147,15 @@ func (s *Service) show(ctx context.Context, r cardRecord, text string, files []a
 
 // sendCard sends a card's message to each owner, at most once, and records who has it as
 // soon as they do. The problem is why one of them doesn't, and the error is the log's.
-func (s *Service) sendCard(ctx context.Context, owners []string, r cardRecord, message outbound.Action) (problem string, err error) {
+func (s *Service) sendCard(
+	ctx context.Context, owners []string, r cardRecord, message outbound.Action, wanted func() bool,
+) (problem string, err error) {
 	message.Verb, message.Key, message.SharedKey = outbound.Send, "card:"+r.Value.ID, true
 	var lanes async.Lanes
 	var mu sync.Mutex
 	for _, owner := range owners {
 		lanes.Add(ctx, owner, "", func() error {
-			outcome := s.sendAsSystem(ctx, owner, message)
+			outcome := s.sendAsSystemIf(ctx, wanted, owner, message)
 			mu.Lock()
 			defer mu.Unlock()
 			switch {

@@ -60,15 +60,15 @@ func (q *question) takeReminder(now time.Time) bool {
 
 // remind is bound by the send policy, but not worth a card.
 func (s *Service) remind(ctx context.Context, r questionRecord) {
-	agent := s.sender(r.Value.Agent, outbound.Assistant)
-	reminder := outbound.Action{Verb: outbound.Send, Text: "Reminder: this is still waiting for an answer.", Target: r.Value.Messages[0]}
-	reminder.Wanted = func() bool {
+	isOpen := func() bool {
 		open, _ := store.Read(s.log(), func(tx store.RecordTx) bool { // in doubt, no
 			current, _ := questions.Get(tx, r.Key)
 			return current.Value.isOpen(tx.Now())
 		})
 		return open
 	}
+	agent := s.parts.Outbound.Sender(outbound.SenderOptions{Name: r.Value.Agent, Role: outbound.Assistant, Wanted: isOpen})
+	reminder := outbound.Action{Verb: outbound.Send, Text: "Reminder: this is still waiting for an answer.", Target: r.Value.Messages[0]}
 	if needsApproval, err := agent.Vet(ctx, string(r.Channel), reminder); needsApproval || err != nil {
 		return
 	}

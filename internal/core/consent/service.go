@@ -207,8 +207,13 @@ func (s *Service) notify(chat channels.ID, text string) {
 }
 
 // sendAsSystem sends as the bridge itself, not as an agent.
-func (s *Service) sendAsSystem(ctx context.Context, recipient string, action outbound.Action) outbound.Outcome {
-	outcome := s.sender("", outbound.System).Do(ctx, recipient, action)
+func (s *Service) sendAsSystem(ctx context.Context, recipient string, action outbound.Action) {
+	s.sendAsSystemIf(ctx, nil, recipient, action)
+}
+
+// sendAsSystemIf takes wanted as [outbound.SenderOptions] does.
+func (s *Service) sendAsSystemIf(ctx context.Context, wanted func() bool, recipient string, action outbound.Action) outbound.Outcome {
+	outcome := s.parts.Outbound.Sender(outbound.SenderOptions{Role: outbound.System, Wanted: wanted}).Do(ctx, recipient, action)
 	if outcome.Status != outbound.Sent && ctx.Err() == nil {
 		s.logger.Warn("a card or a reply to a command did not go out whole", "status", outcome.Status)
 	}

@@ -65,8 +65,6 @@ type Action struct {
 	SharedKey bool `json:"sharedKey,omitempty"`
 	// Due is when a scheduled action was meant to happen.
 	Due time.Time `json:"due,omitzero"`
-	// Wanted, if set, is asked once the chat's earlier sends are done. If it says no, nothing is sent.
-	Wanted func() bool `json:"-"`
 }
 
 // MaxSendBytes is the most that the files of one send may hold together.

@@ -28,7 +28,7 @@ func (s *Sender) Do(ctx context.Context, recipient string, action Action) Outcom
 	if err := turn.wait(ctx); err != nil {
 		return Refusal(err)
 	}
-	if action.Wanted != nil && !action.Wanted() {
+	if s.options.Wanted != nil && !s.options.Wanted() {
 		return Refusal(errors.New("it was withdrawn while it waited for its turn"))
 	}
 	outcome, err := op.run(ctx)

@@ -138,14 +138,14 @@ func (s *Scheduler) fire(ctx context.Context, r record) error {
 
 // send returns zero unless the firing should be tried again.
 func (s *Scheduler) send(ctx context.Context, r record, firing time.Time) (retryIn time.Duration, err error) {
-	agent := s.outbound.Sender(outbound.SenderOptions{Name: r.Value.Agent})
+	notCancelled := func() bool { current, err := s.get(r.Key); return err != nil || current.Key != "" }
+	agent := s.outbound.Sender(outbound.SenderOptions{Name: r.Value.Agent, Wanted: notCancelled})
 	if firing.IsZero() {
 		missed := outbound.Action{Verb: outbound.Send, Due: r.Value.Next}
 		return 0, agent.RecordRefusal(outbound.Recipient{Address: r.Channel}, missed, outbound.Refusal(errMissed))
 	}
 	key := fmt.Sprint("schedule:", r.Key, ":", firing.UnixMilli())
-	wanted := func() bool { current, err := s.get(r.Key); return err != nil || current.Key != "" }
-	outcome := agent.Do(ctx, string(r.Channel), outbound.Action{Verb: outbound.Send, Text: r.Value.Message, Key: key, Due: firing, Wanted: wanted})
+	outcome := agent.Do(ctx, string(r.Channel), outbound.Action{Verb: outbound.Send, Text: r.Value.Message, Key: key, Due: firing})
 	if outcome.Temporary || ctx.Err() != nil {
 		backOff := min(time.Since(firing)/4, 5*time.Minute)
 		return max(time.Duration(outcome.RetryAfterSeconds)*time.Second, backOff, time.Second), nil //nolint:nilerr // an interrupted firing is tried again
