@@ -16,7 +16,7 @@ import (
 const (
 	copiedQueued = 20000 // undelivered entries
 	copiedRecent = 1000  // other entries and sends, for replies and edits
-	// copiedBytes bounds each of those two sets of entries, to leave room for new ones.
+	// copiedBytes bounds each set of entries that is copied, to leave room for new ones.
 	copiedBytes = 8 << 20
 )
 

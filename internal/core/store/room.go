@@ -46,6 +46,9 @@ func (t *tx) pruneToBound() {
 			var seqs []int64
 			seqs, more = t.prunable(account, math.MaxInt, evictBytes)
 			t.erase(seqs, prunedMarkerTTL)
+			// Markers take room too, and no other process needs them. Those that the daemon may replay stay.
+			t.exec(`DELETE FROM entries WHERE seq IN (SELECT value FROM json_each(?))
+				AND seq < (SELECT seq FROM entries ORDER BY seq DESC LIMIT 1 OFFSET ?)`, list(seqs), replayedEvents)
 		}
 	}
 }

@@ -48,6 +48,22 @@ func TestLogInMemoryPausesWhenFullAndThenPrunesWhatWasDelivered(t *testing.T) {
 	assert.Equal(t, 1, len(history(t, log, Query{ID: 10, Limit: 1}).Messages), "no more goes than has to")
 }
 
+func TestPruningALogInMemoryLeavesMarkersOnlyWhereAReplayCanReach(t *testing.T) {
+	short.Skip(t)
+	log := openLog(t, "")
+	var small []channels.Message
+	for i := range replayedEvents + 100 {
+		small = append(small, message(channels.Timestamp(1+i), "short"))
+	}
+	appendAll(t, log, small...)
+
+	for i := range maxMemoryBytes/mebibyte + 2 {
+		appendAll(t, log, withCaption(10_000+i, mebibyte))
+	}
+
+	assert.InDelta(t, replayedEvents, countRows(t, log.db, "entries"), 10)
+}
+
 func TestStrangersDoNotFillALogInMemory(t *testing.T) {
 	short.Skip(t)
 	log := openLog(t, "")
@@ -60,21 +76,25 @@ func TestStrangersDoNotFillALogInMemory(t *testing.T) {
 
 func TestMemoryStartsWithNoMoreOfABacklogThanLeavesRoom(t *testing.T) {
 	short.Skip(t)
-	const backlog = copiedBytes/mebibyte + 4
+	const backlog = 2*copiedBytes/mebibyte + 4
 	log := openLog(t, t.TempDir())
-	listen(t, log)
+	listener := listen(t, log)
 	for i := range backlog {
 		appendAll(t, log, withCaption(1+i, mebibyte))
 	}
+	offered, _, err := listener.Head(1)
+	require.NoError(t, err)
 	failDisk(t, log.db)
 
 	appendAll(t, log, message(1000, "new"))
+	_, err = listener.Settle(Results{Accepted: []int64{offered[0].Seq}})
+	require.NoError(t, err)
 
-	assert.Equal(t, copiedBytes/mebibyte, countRows(t, log.db, "queue"))
-	_, err := log.History(Query{After: 1, Limit: 1, Visible: allVisible})
+	assert.Equal(t, 2*(copiedBytes/mebibyte-1), countRows(t, log.db, "queue"))
+	_, err = log.History(Query{After: 1, Limit: 1, Visible: allVisible})
 	require.ErrorIs(t, err, errHistoryUnavailable)
 	require.True(t, log.db.Recover())
-	assert.Equal(t, backlog+1, countRows(t, log.db, "queue"))
+	assert.Equal(t, backlog, countRows(t, log.db, "queue"), "what was accepted stays so")
 }
 
 func TestSearchIndexGivesWayToMessagesDuringADiskFault(t *testing.T) {

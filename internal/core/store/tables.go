@@ -1,5 +1,7 @@
 package store
 
+import "fmt"
+
 // A table says how one table of the schema takes part in the jobs that cover
 // them all: the fall-back to memory, merging two accounts and forgetting a chat.
 type table struct {
@@ -44,10 +46,11 @@ const (
 	missingRows = "true ON CONFLICT DO NOTHING"
 )
 
-// newestThatFit is true of the newest entries among a query's seqs, up to :bytes of content.
-func newestThatFit(seqs string) string {
-	return `seq IN (SELECT seq FROM (SELECT seq, total(size) OVER (ORDER BY seq DESC) AS bytes FROM (
-		SELECT seq, octet_length(content) AS size FROM disk.entries WHERE seq IN (` + seqs + `) LIMIT -1)) WHERE bytes <= :bytes)`
+// firstThatFit is true of the entries that come first among a query's seqs in an order, up to a count and :bytes of content.
+func firstThatFit(seqs, order, count string) string {
+	return fmt.Sprintf(`seq IN (SELECT seq FROM (SELECT seq, total(size) OVER (ORDER BY seq %[2]s) AS bytes FROM (
+		SELECT seq, octet_length(content) AS size FROM disk.entries WHERE seq IN (%[1]s ORDER BY seq %[2]s LIMIT %[3]s) LIMIT -1))
+		WHERE bytes <= :bytes)`, seqs, order, count)
 }
 
 // tables lists the schema. Rows are copied in this order, so a condition may refer to the tables before it.
@@ -71,8 +74,10 @@ var tables = []table{
 	},
 	{
 		name: "entries", merge: moveUnlessPresent, forget: forgottenSeparately,
-		toMemory: newestThatFit("SELECT DISTINCT seq FROM disk.queue ORDER BY seq DESC LIMIT :queued") +
-			" OR " + newestThatFit("SELECT seq FROM disk.entries ORDER BY seq DESC LIMIT :recent"),
+		// A connected host may have been offered its oldest, and its answer must find them.
+		toMemory: firstThatFit("SELECT DISTINCT seq FROM disk.queue WHERE consumer IN (SELECT consumer FROM disk.listeners)", "ASC", ":queued") +
+			" OR " + firstThatFit("SELECT DISTINCT seq FROM disk.queue", "DESC", ":queued") +
+			" OR " + firstThatFit("SELECT seq FROM disk.entries", "DESC", ":recent"),
 		// Another process may have stored the same messages meanwhile, under other seqs, or edited them further.
 		// Memory may know a message only by an edit, so what no edit changes stays as the disk has it.
 		toDisk: `true ON CONFLICT (timestamp, author, channel, kind, account) DO UPDATE SET
