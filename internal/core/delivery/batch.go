@@ -11,14 +11,6 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-const (
-	// maxUnanswered bounds the memory that a stalled host takes. A message weighs 1,
-	// and 1 more for each bytesPerWeight of its text. A request adds requestWeight.
-	maxUnanswered  = 4096
-	bytesPerWeight = 4 << 10
-	requestWeight  = 8
-)
-
 // A batch is some entries on their way to the host.
 type batch struct {
 	*dispatcher
@@ -26,8 +18,8 @@ type batch struct {
 	postponements map[channels.ID]int
 	// stopped chats have a message to offer again, which later ones must not overtake.
 	stopped map[channels.ID]hold
-	// weight is its part of maxUnanswered.
-	weight int64
+	// weight and imageBytes are its parts of maxUnanswered and maxUnansweredImages.
+	weight, imageBytes int64
 	// slowShare is its part of maxSlowChats.
 	slowShare int
 	err       error
@@ -46,21 +38,6 @@ func (b *batch) heard(ctx context.Context, entries []store.Queued) []store.Queue
 	})
 	b.record(ctx, b.queue, skipped)
 	return entries
-}
-
-// reserve counts a rendered message as unanswered until the batch ends, so a chat that waits for a
-// slow file takes no room. If there is none, the message and those after it must stay in the queue.
-func (b *batch) reserve(m Message) bool {
-	if b.isFull() {
-		return false
-	}
-	weight := int64(1 + len(m.Text)/bytesPerWeight)
-	if b.weight == 0 {
-		weight += requestWeight
-	}
-	b.weight += weight
-	b.unanswered.Add(weight)
-	return true
 }
 
 func (b *batch) isStopped(chat channels.ID) bool {

@@ -90,8 +90,8 @@ type dispatcher struct {
 	// postponed counts how often in a row the host has postponed a chat.
 	postponed map[channels.ID]int
 	running   int
-	// unanswered is the weight of the running batches.
-	unanswered atomic.Int64
+	// unanswered is the weight of the running batches, and unansweredImages the size of their pictures.
+	unanswered, unansweredImages atomic.Int64
 	// slowChats counts those of the running batches that may be slow.
 	slowChats int
 	finished  chan *batch
@@ -179,8 +179,6 @@ func (d *dispatcher) next() (entries []store.Queued, due time.Time, err error) {
 	return entries, earlier(due, quiet), err
 }
 
-func (d *dispatcher) isFull() bool { return d.unanswered.Load() >= maxUnanswered }
-
 func (d *dispatcher) isHeld(chat channels.ID) bool {
 	_, held := d.held[chat]
 	return held
@@ -255,6 +253,7 @@ func (d *dispatcher) start(ctx context.Context, entries []store.Queued, maySlow 
 	d.running++
 	go func() {
 		b.err = d.target.deliver(ctx, b, entries)
+		b.release()
 		d.finished <- b
 	}()
 }
@@ -275,7 +274,6 @@ func (d *dispatcher) finishAll(b *batch) error {
 }
 
 func (d *dispatcher) finish(b *batch) {
-	d.unanswered.Add(-b.weight)
 	d.slowChats -= b.slowShare
 	d.running--
 	for chat, count := range b.postponements {

@@ -111,6 +111,56 @@ func TestUnansweredRequestsAndHangingCallsHoldUpNoOtherChat(t *testing.T) {
 	})
 }
 
+func TestAStalledHostLeavesRoomForAnothersPictures(t *testing.T) {
+	short.Skip(t)
+	FakeClock(t, func(t *testing.T) {
+		people := ManyPeople(18)
+		w := NewWorld(t, WithPeople(people...))
+		site := w.Serve(nil)
+		stalled, healthy := site.Socket("consumer=stalled&token="+FixedToken), site.Socket("consumer=healthy&token="+FixedToken)
+		stalled.SetScript(hostsim.Always(hostsim.Hold()))
+		picture := signalsim.Attachment{ContentType: "image/png", Data: append(PNGFile(t, 8, 8), make([]byte, 3_000_000)...)}
+
+		for _, person := range people {
+			got := healthy.Hear(signalsim.Message{From: person, Attachments: []signalsim.Attachment{picture}})
+			require.Len(t, got.Content.OfType("image"), 1)
+		}
+		w.Signal.Emit(signalsim.Text(SenderA, "text still goes"))
+		time.Sleep(5 * time.Second)
+		assert.Len(t, stalled.Held(), 5+1)
+
+		stalled.SetScript(nil)
+		stalled.Release(hostsim.Accept())
+		stalled.AwaitCount(len(people) + 1)
+	})
+}
+
+func TestManyStalledHostsShareOneBound(t *testing.T) {
+	short.Skip(t)
+	FakeClock(t, func(t *testing.T) {
+		const perChat = 32
+		people := ManyPeople(80)
+		w := NewWorld(t, WithPeople(people...))
+		site := w.Serve(nil)
+		var stalled []*Bridge
+		for i := range 3 {
+			stalled = append(stalled, site.Socket("consumer=stalled"+ID(int64(i))+"&token="+FixedToken))
+			stalled[i].SetScript(hostsim.Always(hostsim.Hold()))
+		}
+		healthy := site.Socket("consumer=healthy&token=" + FixedToken)
+
+		for _, person := range people {
+			for range perChat {
+				w.Signal.Emit(signalsim.Text(person, "waits"))
+			}
+		}
+
+		healthy.AwaitCount(len(people) * perChat)
+		time.Sleep(5 * time.Second)
+		assert.Less(t, len(stalled[0].Held())+len(stalled[1].Held())+len(stalled[2].Held()), 6144+3*256)
+	})
+}
+
 func TestAStalledHostIsOfferedOnlySoMuch(t *testing.T) {
 	short.Skip(t)
 	long := strings.Repeat("a", 60_000)

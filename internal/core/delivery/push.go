@@ -75,11 +75,10 @@ func (p pusher) ready(ctx context.Context) error { return p.host.Ready(ctx) }
 
 func (p pusher) deliver(ctx context.Context, b *batch, entries []store.Queued) error {
 	messages := make([]Message, 0, len(entries))
-	imageBytes := 0
 	options := renderOptions{imageRoom: enrich.MaxImageRoom, coalescing: p.host.Coalesces(ctx), keepsApart: p.host.KeepsApart()}
 	for _, q := range b.heard(ctx, entries) {
 		// A batch with files has one chat, so what it leaves out is first in that chat's next.
-		if imageBytes >= maxRequestImages && len(q.Files()) > 0 {
+		if b.imageBytes >= maxRequestImages && len(q.Files()) > 0 {
 			break
 		}
 		m := b.service.render(ctx, b.view, q.Entry, options)
@@ -88,9 +87,6 @@ func (p pusher) deliver(ctx context.Context, b *batch, entries []store.Queued) e
 			break
 		}
 		m.attempts, m.LastRefusal = q.Attempts, q.Refusal
-		for _, image := range m.Images {
-			imageBytes += len(image.Data)
-		}
 		messages = append(messages, m)
 	}
 	if ctx.Err() != nil {

@@ -14,6 +14,7 @@ package delivery
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"signal-mcpl/internal/core/access"
@@ -51,6 +52,8 @@ type Service struct {
 	debouncer   debouncer
 	typing      autoTyping
 	completions completions
+	// unanswered is the weight of all sessions' running batches.
+	unanswered atomic.Int64
 }
 
 // NewService returns a service. Close it when done.
