@@ -13,15 +13,13 @@ import (
 
 	"signal-mcpl/internal/dev/agentsim"
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 )
-
-// race is set when the tests run under the race detector, and so does the binary.
-var race bool
 
 func TestMain(m *testing.M) {
 	agentsim.Main()
 	flag.StringVar(&Binary, "binary", "", "test this binary instead of building one")
-	if !race {
+	if !short.Race {
 		// Many of these tests wait for a real timer, and would leave the cores idle.
 		_ = flag.Set("test.parallel", strconv.Itoa(3*runtime.GOMAXPROCS(0))) // the command line overrides it
 	}
@@ -46,7 +44,7 @@ func buildAndRun(m *testing.M) error {
 
 	// A release has no cgo and no paths. Building like one also shares its compiled packages.
 	mode, cgo := "-trimpath", "CGO_ENABLED=0"
-	if race {
+	if short.Race {
 		mode, cgo = "-race", "CGO_ENABLED=1"
 	}
 	build := exec.Command("go", "build", mode, "-buildvcs=false", "-ldflags=-s -w", "-o", dir, "../cmd/signal-mcpl")

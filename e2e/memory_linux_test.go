@@ -15,12 +15,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 func skipCapUnderRace(t *testing.T) {
 	t.Helper()
-	if race {
+	if short.Race {
 		t.Skip("the race detector needs more memory than the cap")
 	}
 }

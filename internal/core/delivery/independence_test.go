@@ -40,7 +40,7 @@ func TestSlowChatsHoldUpNoOther(t *testing.T) {
 }
 
 func TestOnlySoManyChatsDoSlowWorkAtOnce(t *testing.T) {
-	short.Skip(t)
+	short.SkipVolume(t)
 	people := ManyPeople(520)
 	onEveryHost(t, nil, func(t *testing.T, b *Bridge, wakes wakingHost) {
 		slow := b.Signal.Inject(signalsim.Fault{Method: "getAttachment", Hold: true, Times: signalsim.Always})
@@ -112,7 +112,7 @@ func TestUnansweredRequestsAndHangingCallsHoldUpNoOtherChat(t *testing.T) {
 }
 
 func TestAStalledHostLeavesRoomForAnothersPictures(t *testing.T) {
-	short.Skip(t)
+	short.SkipVolume(t)
 	FakeClock(t, func(t *testing.T) {
 		people := ManyPeople(18)
 		w := NewWorld(t, WithPeople(people...))

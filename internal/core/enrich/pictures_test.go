@@ -84,7 +84,7 @@ func TestPictureOnWhichAProcessDiedIsNotDecodedAgain(t *testing.T) {
 }
 
 func TestDeliveredPicturesLeaveTheBudget(t *testing.T) {
-	short.Skip(t)
+	short.SkipVolume(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		photo := photoOf(heavyJPEG(t, 3_700_000))

@@ -27,7 +27,7 @@ func fill(t *testing.T, log *Log, first int) int {
 }
 
 func TestLogInMemoryPausesWhenFullAndThenPrunesWhatWasDelivered(t *testing.T) {
-	short.Skip(t)
+	short.SkipVolume(t)
 	log := openLog(t, "")
 	listener := listen(t, log)
 
@@ -49,7 +49,7 @@ func TestLogInMemoryPausesWhenFullAndThenPrunesWhatWasDelivered(t *testing.T) {
 }
 
 func TestPruningALogInMemoryLeavesMarkersOnlyWhereAReplayCanReach(t *testing.T) {
-	short.Skip(t)
+	short.SkipVolume(t)
 	log := openLog(t, "")
 	var small []channels.Message
 	for i := range replayedEvents + 100 {
@@ -65,7 +65,7 @@ func TestPruningALogInMemoryLeavesMarkersOnlyWhereAReplayCanReach(t *testing.T) 
 }
 
 func TestStrangersDoNotFillALogInMemory(t *testing.T) {
-	short.Skip(t)
+	short.SkipVolume(t)
 	log := openLog(t, "")
 	for i := range 34 {
 		require.NoError(t, log.Append(unidentifiedFrom(channels.UUID(fmt.Sprint(i)), 4, 250<<10)))
@@ -75,7 +75,7 @@ func TestStrangersDoNotFillALogInMemory(t *testing.T) {
 }
 
 func TestMemoryStartsWithNoMoreOfABacklogThanLeavesRoom(t *testing.T) {
-	short.Skip(t)
+	short.SkipVolume(t)
 	const backlog = 2*copiedBytes/mebibyte + 4
 	log := openLog(t, t.TempDir())
 	listener := listen(t, log)
@@ -98,7 +98,7 @@ func TestMemoryStartsWithNoMoreOfABacklogThanLeavesRoom(t *testing.T) {
 }
 
 func TestSearchIndexGivesWayToMessagesDuringADiskFault(t *testing.T) {
-	short.Skip(t)
+	short.SkipVolume(t)
 	log := openLog(t, t.TempDir())
 	listener := listen(t, log)
 	appendAll(t, log, message(1, "from the disk"))

@@ -10,3 +10,12 @@ func Skip(t *testing.T) {
 		t.Skip("too slow for -short")
 	}
 }
+
+// SkipVolume is [Skip] for a test of much data. It also skips under the race
+// detector, which makes SQLite tens of times slower.
+func SkipVolume(t *testing.T) {
+	t.Helper()
+	if Skip(t); Race {
+		t.Skip("too slow under the race detector")
+	}
+}
