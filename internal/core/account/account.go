@@ -54,10 +54,17 @@ func (a *Account) Daemon() *signalcli.Client { return a.manager.Daemon() }
 func (a *Account) Sync() {
 	a.syncing.Lock()
 	defer a.syncing.Unlock()
-	changes, err := a.Log.ChatsSince(a.revision)
-	if a.logger.LogIfError("reading names from the log", err) {
-		return
+	for more := true; more; {
+		changes, err := a.Log.ChatsSince(a.revision)
+		if a.logger.LogIfError("reading names from the log", err) {
+			return
+		}
+		a.apply(changes)
+		more = changes.More
 	}
+}
+
+func (a *Account) apply(changes store.Changes) {
 	self := a.manager.withSelfUUID(changes.Self)
 	changed := len(changes.Chats)+len(changes.Overrides) > 0 || self != a.Dir.Self()
 	a.Dir.SetSelf(self)

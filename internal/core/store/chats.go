@@ -1,6 +1,7 @@
 package store
 
 import (
+	"math"
 	"strings"
 
 	"signal-mcpl/channels"
@@ -14,19 +15,31 @@ type Changes struct {
 	Chats []channels.Chat
 	// Overrides holds only the address of one that was removed.
 	Overrides []Override
+	// More is set if these are only the first. The rest come after Revision.
+	More bool
 }
 
+// chatsPage keeps a read short, since a host's handshake may be waiting for the database.
+const chatsPage = 200
+
 // ChatsSince returns what any process has learned since a revision; since zero,
-// everything.
+// everything. Call it again while [Changes.More] is set.
 func (l *Log) ChatsSince(revision int64) (Changes, error) {
 	return read(l.db, func(t *tx) Changes {
 		changes := Changes{Revision: revision}
 		t.row("SELECT revision, coalesce(number, ''), uuid FROM accounts WHERE id = ?", l.account).
 			scan(&changes.Revision, &changes.Self.Number, &changes.Self.UUID)
-		if changes.Revision != revision {
-			changes.Chats = collect(t.rows(selectChat+"AND revision > ? ORDER BY revision", l.account, revision), scanChat)
-			changes.Overrides = collect(t.rows(selectOverride+"AND revision > ? ORDER BY revision", l.account, revision), scanOverride)
+		if changes.Revision == revision {
+			return changes
 		}
+		upTo := int64(math.MaxInt64)
+		if last := value[int64](t, "SELECT revision FROM chats WHERE account = ? AND revision > ? ORDER BY revision LIMIT 1 OFFSET ?",
+			l.account, revision, chatsPage); last != 0 {
+			upTo, changes.Revision, changes.More = last, last, true
+		}
+		const inPage = "AND revision > ? AND revision <= ? ORDER BY revision"
+		changes.Chats = collect(t.rows(selectChat+inPage, l.account, revision, upTo), scanChat)
+		changes.Overrides = collect(t.rows(selectOverride+inPage, l.account, revision, upTo), scanOverride)
 		return changes
 	})
 }
