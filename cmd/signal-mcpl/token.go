@@ -72,7 +72,10 @@ func createToken(db *store.DB, name string, scope access.Scope, asJSON bool) err
 	case err != nil:
 		return err
 	case asJSON:
-		return printJSON(map[string]string{"name": name, "token": secret})
+		return printJSON(struct {
+			Name  string `json:"name"`
+			Token string `json:"token"`
+		}{name, secret})
 	}
 	fmt.Fprintln(os.Stderr, "Only its hash is stored, so keep this token now:")
 	fmt.Println(secret)

@@ -20,9 +20,15 @@ type process struct {
 func (l Launch) process() process { return process{l.Command, []string{stdioFlag}, l.Env} }
 
 // servers is a host's table of servers, with the bridge alone in it.
-func servers(bridge any) map[string]any { return map[string]any{"signal": bridge} }
+type servers[T any] struct {
+	Signal T `json:"signal"`
+}
 
-func plainMCP(l Launch) string { return encode(map[string]any{"mcpServers": servers(l.process())}) }
+func plainMCP(l Launch) string {
+	return encode(struct {
+		Servers servers[process] `json:"mcpServers"`
+	}{servers[process]{l.process()}})
+}
 
 // wakeRules start a turn for what is addressed to the agent, and keep the rest as context.
 const wakeRules = `{"wake": {
@@ -39,8 +45,10 @@ func connectome(l Launch) string {
 		FeatureSets []string `json:"enabledFeatureSets"`
 		Reconnect   bool     `json:"reconnect"`
 	}
-	bridge := server{l.process(), []string{"signal.*"}, true}
-	return encode(map[string]any{"mcpServers": servers(bridge), "modules": json.RawMessage(wakeRules)})
+	return encode(struct {
+		Servers servers[server] `json:"mcpServers"`
+		Modules json.RawMessage `json:"modules"`
+	}{servers[server]{server{l.process(), []string{"signal.*"}, true}}, json.RawMessage(wakeRules)})
 }
 
 func mcplPlugin(l Launch) string {
@@ -49,7 +57,9 @@ func mcplPlugin(l Launch) string {
 		Wake      string  `json:"wake"`
 		Reconnect bool    `json:"reconnect"`
 	}
-	return encode(map[string]any{"servers": servers(server{l.process(), "chat", true})})
+	return encode(struct {
+		Servers servers[server] `json:"servers"`
+	}{servers[server]{server{l.process(), "chat", true}}})
 }
 
 func codex(l Launch) string {
