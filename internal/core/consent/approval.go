@@ -50,8 +50,7 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 		}
 		r := s.addCard(tx, wanted)
 		if unfit = putAction(tx, r, p.Action); unfit != nil {
-			cards.Delete(tx, r.Key)
-			eraseAction(tx, r.Key)
+			withdrawCard(tx, r.Key)
 			return review{}
 		}
 		return review{card: r, added: true, unshown: true}

@@ -128,6 +128,12 @@ func closeCard(tx store.RecordTx, r cardRecord, outcome outbound.Outcome) {
 	cards.Put(tx, r)
 }
 
+// withdrawCard erases a card that no owner has seen.
+func withdrawCard(tx store.RecordTx, code string) {
+	cards.Delete(tx, code)
+	eraseAction(tx, code)
+}
+
 // show sends a card to each owner who lacks it. If nobody gets it, it is withdrawn.
 func (s *Service) show(ctx context.Context, r cardRecord, text string, files []attachments.File) error {
 	files = slices.Clone(files)
@@ -193,8 +199,7 @@ func (s *Service) recordShown(code string, chat channels.ID, outcome outbound.Ou
 func finishShowing(tx store.RecordTx, code string) (shown bool) {
 	r, _ := cards.Get(tx, code)
 	if len(r.Value.Shown) == 0 {
-		cards.Delete(tx, code)
-		eraseAction(tx, code)
+		withdrawCard(tx, code)
 		return false
 	}
 	r.Value.Sending = pendingSend{}

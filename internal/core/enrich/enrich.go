@@ -14,10 +14,10 @@ import (
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/logging"
+	"signal-mcpl/internal/core/signalcli"
 )
 
 const (
-	maxLongTextBytes = 256 << 10
 	// fileBudget is for the files and pictures that this process holds, across all chats.
 	fileBudget = 48 << 20
 	// programsAtOnce is for transcripts, and again for documents.
@@ -109,7 +109,7 @@ func (e *Enricher) CompleteForHistory(ctx context.Context, view access.View, m *
 // completeText fetches the whole of a long text that the daemon didn't inline.
 func (e *Enricher) completeText(ctx context.Context, view access.View, m *channels.Message) {
 	file := *m.LongText
-	whole, memory, err := e.fetch(ctx, view, file, maxLongTextBytes)
+	whole, memory, err := e.fetch(ctx, view, file, signalcli.MaxBodyBytes)
 	defer memory.Release()
 	if err != nil || int64(len(whole)) < max(file.Size, int64(len(m.Body.Plain))) {
 		m.Body = m.Body.Clamp()

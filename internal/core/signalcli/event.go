@@ -218,7 +218,7 @@ func (e *Event) fillMessage(m *channels.Message, data *dataMessage) {
 
 // words returns the part of a message that an edit can replace.
 func (e *Event) words(data *dataMessage) channels.Content {
-	c := channels.Content{Body: e.text(cut(string(data.Message), maxBodyBytes), data.styling)}
+	c := channels.Content{Body: e.text(cut(string(data.Message), MaxBodyBytes), data.styling)}
 	for _, p := range data.Previews {
 		c.Links = append(c.Links, channels.Link{URL: p.URL, Title: p.Title, Description: p.Description, HasImage: p.Image != nil})
 	}
@@ -228,7 +228,7 @@ func (e *Event) words(data *dataMessage) channels.Content {
 			c.LongText = &channels.Attachment{ID: file.ID, Size: file.Size}
 		}
 	}
-	if len(data.Message) > maxBodyBytes {
+	if len(data.Message) > MaxBodyBytes {
 		c.LongText = &channels.Attachment{Size: int64(len(data.Message))} // the agent is told that the rest is missing
 	}
 	// The ranges of a long text reach past its beginning.

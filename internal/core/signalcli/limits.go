@@ -11,8 +11,8 @@ const (
 	maxEventBytes = 8 << 20
 	// maxItems is for an event's lists together. A decoded item takes far more than its JSON.
 	maxItems = 50_000
-	// maxBodyBytes is four times the longest text that a phone sends.
-	maxBodyBytes = 256 << 10
+	// MaxBodyBytes is for a text, inlined or fetched. It is four times the longest text that a phone sends.
+	MaxBodyBytes = 256 << 10
 	// maxNameBytes is for names and emoji, of which one from each person may be in memory.
 	maxNameBytes = 1 << 10
 	// In an event over maxWholeBytes, which no phone causes, every field but the body is cut to maxFieldBytes.

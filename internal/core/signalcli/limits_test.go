@@ -50,7 +50,7 @@ func TestHugeFieldIsCut(t *testing.T) {
 
 		kept, err := json.Marshal(e)
 		require.NoError(t, err)
-		assert.Less(t, len(kept), maxBodyBytes+1000, fields)
+		assert.Less(t, len(kept), MaxBodyBytes+1000, fields)
 		assert.Positive(t, strings.Count(string(kept), "x…"), fields)
 	}
 }
