@@ -12,6 +12,8 @@ import (
 func TestListedNumberThatChangesHandsOpensANewChannelAndShutsTheOld(t *testing.T) {
 	b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_DM_USERS": SenderA.Number + "," + SenderB.Number}})
 	b.Hear(signalsim.Text(SenderB, "before"))
+	// The host opens a channel in its own time, and could not once that is gone.
+	b.Until("the channel to be opened", func() bool { return b.IsOpen(DM(SenderB)) })
 	former := WithHiddenNumber(SenderB)
 	former.Number = "+12025550177"
 	heir := signalsim.Person{UUID: "d00d0000-4e5f-4061-8c73-000000000104", Number: SenderB.Number, Name: "Sender D"}
