@@ -11,6 +11,7 @@ import (
 )
 
 func TestDeclinedInvitationGetsAReaction(t *testing.T) {
+	t.Parallel()
 	for value, emoji := range map[string]string{"": "👀", "🙏🏽": "🙏🏽", "👍\n": "👍"} {
 		t.Run(emoji, func(t *testing.T) {
 			b := NewWorld(t).Start(Setup{})

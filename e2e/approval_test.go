@@ -12,6 +12,7 @@ import (
 )
 
 func TestStandingApprovalLastsUntilItIsRevoked(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"sender c", "Sender C [" + DM(SenderC) + "]", DM(SenderC), strings.ToUpper(SenderC.UUID)} {
 		t.Run(name, func(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(nil))
@@ -56,6 +57,7 @@ func TestForgettingAChatEndsItsCardsAndItsStandingApproval(t *testing.T) {
 }
 
 func TestCardOutlivesItsProcess(t *testing.T) {
+	t.Parallel()
 	for name, interrupt := range Interruptions {
 		t.Run(name, func(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(nil))

@@ -10,6 +10,7 @@ import (
 )
 
 func TestPollsTimeoutGivesTheTallySoFar(t *testing.T) {
+	t.Parallel()
 	for name, interrupt := range Interruptions {
 		t.Run(name, func(t *testing.T) {
 			b, q := NewWorld(t).StartInGroup(), Lunch.To(Group(GroupOne))

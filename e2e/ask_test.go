@@ -10,6 +10,7 @@ import (
 )
 
 func TestQuestionOutlivesItsProcess(t *testing.T) {
+	t.Parallel()
 	for name, interrupt := range Interruptions {
 		t.Run(name, func(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(nil))

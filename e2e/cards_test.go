@@ -12,6 +12,7 @@ import (
 )
 
 func TestAgentNeverLearnsACode(t *testing.T) {
+	t.Parallel()
 	for name, env := range map[string]Settings{"account set": nil, "account not set": {"SIGNAL_ACCOUNT": Unset}} {
 		t.Run(name, func(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(env))

@@ -14,6 +14,7 @@ import (
 )
 
 func TestConsumerUnseenFor30DaysIsForgotten(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		end  func(*Bridge)
 		days int

@@ -10,6 +10,7 @@ import (
 )
 
 func TestUnusableDatabaseIsNamedAndLeftUntouched(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		spoil func(*World)
 		want  string

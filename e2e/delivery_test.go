@@ -14,6 +14,7 @@ import (
 )
 
 func TestQueueOutlastsItsHostAndItsDaemon(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(*Bridge){"stopped": (*Bridge).Stop, "killed": (*Bridge).Kill} {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t)

@@ -72,6 +72,7 @@ func TestWhatMemoryHeldIsWrittenWhenTheDiskRecovers(t *testing.T) {
 }
 
 func TestDiskThatIsFullFromTheStart(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(*Bridge){"after a stop": (*Bridge).Stop, "after a kill": (*Bridge).Kill, "on a first run": nil} {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t)

@@ -103,6 +103,7 @@ func TestDoctorWarnsWithoutFailing(t *testing.T) {
 }
 
 func TestDoctorNamesWhatIsWrongWithTheDaemon(t *testing.T) {
+	t.Parallel()
 	version := func(v string) func(*signalsim.Options) { return func(o *signalsim.Options) { o.Version = v } }
 	answer := func(fault signalsim.Fault) func(*World) { return func(w *World) { w.Signal.Inject(fault) } }
 	for name, tc := range map[string]struct {
@@ -145,6 +146,7 @@ func TestDoctorNamesWhatIsWrongWithTheDaemon(t *testing.T) {
 }
 
 func TestDoctorTakesLaterVersions(t *testing.T) {
+	t.Parallel()
 	for _, version := range []string{"0.14.5", "0.14.10-SNAPSHOT", "1.0.0"} {
 		t.Run(version, func(t *testing.T) {
 			w := NewWorld(t, func(o *signalsim.Options) { o.Version = version })
@@ -192,6 +194,7 @@ func snapshot(w *World) map[string]string {
 }
 
 func TestDoctorReadsTheLogWithoutChangingIt(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		end   func(*Bridge)
 		spoil func(*World)
@@ -229,6 +232,7 @@ func TestDoctorRunsBesideABridge(t *testing.T) {
 }
 
 func TestDoctorSendsToNoteToSelfUnderAnyPolicy(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		daemon  func(*signalsim.Options)
 		account string

@@ -11,6 +11,7 @@ import (
 )
 
 func TestEditsAndDeletesKeepTheFirstID(t *testing.T) {
+	t.Parallel()
 	for name, host := range map[string]hostsim.Profile{
 		"coalescing": hostsim.AgentFramework, "no coalescing": hostsim.Plugin, "MCPL 0.4": hostsim.OldAgentFramework,
 	} {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestEveryMCPLHostHearsAndAnswers(t *testing.T) {
+	t.Parallel()
 	for name, host := range MCPLHosts {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t)

@@ -42,6 +42,7 @@ func launchIn(t *testing.T, host, text string) *serverEntry {
 }
 
 func TestInitPrintsWhatStartsABridge(t *testing.T) {
+	t.Parallel()
 	const awkward = "say \"hi\" \\ it's <é> \t\x01\x7f 🙂,\nsecond"
 	for _, host := range []string{"connectome", "mcpl-plugin", "claude-code", "claude-desktop", "codex"} {
 		t.Run(host, func(t *testing.T) {

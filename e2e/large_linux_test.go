@@ -13,6 +13,7 @@ import (
 
 func TestLargeMessagesArriveUnderAMemoryCap(t *testing.T) {
 	skipCapUnderRace(t)
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		env          Settings
 		count, bytes int

@@ -12,6 +12,7 @@ import (
 )
 
 func TestEndedLeaseGoesToAnotherConnection(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(holder *Bridge, call hostsim.ToolCall, lease string){
 		"released": func(holder *Bridge, _ hostsim.ToolCall, lease string) {
 			assert.Equal(holder.T, LeaseEnded{Released: 1}, holder.EndLease(LeaseEnd{Lease: lease, Release: true}))

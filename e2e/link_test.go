@@ -74,6 +74,7 @@ func TestLinkShowsTheCodeAndWaitsForThePhone(t *testing.T) {
 }
 
 func TestLinkSaysWhyItEnded(t *testing.T) {
+	t.Parallel()
 	for want, end := range map[string]func(*World, *linking) error{
 		"timed out":       func(w *World, _ *linking) error { return w.Signal.TimeOutLink(w.Ctx) },
 		"stopped waiting": func(_ *World, l *linking) error { return l.Process.Signal(os.Interrupt) },

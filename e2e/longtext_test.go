@@ -11,6 +11,7 @@ import (
 )
 
 func TestLongTextArrivesWholeAndOnce(t *testing.T) {
+	t.Parallel()
 	for name, daemon := range map[string][]func(*signalsim.Options){
 		"new daemon":           nil,
 		"old daemon":           {BeforeInlining},

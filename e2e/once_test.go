@@ -12,6 +12,7 @@ import (
 )
 
 func TestSendCutShortByTheProcessEndingIsNotRepeated(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(*Bridge){"killed": (*Bridge).Kill, "stopped": (*Bridge).Stop} {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t)

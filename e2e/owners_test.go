@@ -11,6 +11,7 @@ import (
 )
 
 func TestOwnerWhoIsNotHeardStillDecidesAndAnswers(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		env  Settings
 		last signalsim.Message

@@ -9,6 +9,7 @@ import (
 )
 
 func TestPromptEndsWithItsProcess(t *testing.T) {
+	t.Parallel()
 	for name, interrupt := range Interruptions {
 		t.Run(name, func(t *testing.T) {
 			b := NewStdioWorld(t).StartClaude()

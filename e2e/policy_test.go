@@ -22,6 +22,7 @@ func spellingsOf(p signalsim.Person) []string {
 }
 
 func TestAnotherSpellingChangesNothing(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		users   string
 		allowed bool

@@ -16,6 +16,7 @@ import (
 )
 
 func TestBusyProcessEndsWithinASecond(t *testing.T) {
+	t.Parallel()
 	endings := map[string]func(Instance) error{"end of stdin": Instance.CloseInput}
 	if runtime.GOOS != "windows" {
 		endings["SIGTERM"] = func(p Instance) error { return p.Signal(syscall.SIGTERM) }

@@ -25,6 +25,7 @@ func missedLine(w *World, env Settings) string {
 }
 
 func TestRestartResumesAfterTheLastCommittedEvent(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(*Bridge){"stopped": (*Bridge).Stop, "killed": (*Bridge).Kill} {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t, ReplayingOnStart)
@@ -111,6 +112,7 @@ func TestIDFromTheDaemonsEarlierRunGetsAllOfTheNewRun(t *testing.T) {
 }
 
 func TestGapBeyondTheBufferIsCounted(t *testing.T) {
+	t.Parallel()
 	for name, beyond := range map[string]int{"a full buffer": 0, "seven more": 7} {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t, ReplayingOnStart)
@@ -146,6 +148,7 @@ func TestDaemonWithoutIDsHasNothingToResume(t *testing.T) {
 }
 
 func TestDoctorSaysWhetherTheDaemonReplaysWithoutSubscribing(t *testing.T) {
+	t.Parallel()
 	for said, replay := range map[string]bool{"has seen event ids": true, "has seen no event ids": false} {
 		t.Run(said, func(t *testing.T) {
 			w := NewWorld(t, func(o *signalsim.Options) { o.Replay = replay })

@@ -148,6 +148,7 @@ func TestRunScopesToolsToTheChatAndSaysNothingTwice(t *testing.T) {
 }
 
 func TestRunAsksTheOwnerForPermission(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		env            Settings
 		decision, want string
@@ -196,6 +197,7 @@ func TestRunStopsATurnThatWaitsForTheDebounce(t *testing.T) {
 }
 
 func TestRunKeepsAMessageThatNoTurnTook(t *testing.T) {
+	t.Parallel()
 	for file, notice := range map[string]string{"login": "log in", "broken": "The agent failed"} {
 		t.Run(file, func(t *testing.T) {
 			a := startAssistant(NewWorld(t), nil)
@@ -215,6 +217,7 @@ func TestRunKeepsAMessageThatNoTurnTook(t *testing.T) {
 }
 
 func TestRunNeverRepeatsATurnThatMayHaveActed(t *testing.T) {
+	t.Parallel()
 	for name, interrupt := range map[string]func(*assistant) *assistant{
 		"!crash": func(a *assistant) *assistant { return a },
 		"!fail":  func(a *assistant) *assistant { return a },
@@ -280,6 +283,7 @@ echo "$# $1 $SIGNAL_CHAT ${SIGNAL_STATE_DIR:-clean} $text"`)
 }
 
 func TestRunWarnsWheneverAnybodyButAnOwnerCanWakeTheAgent(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		settings Settings
 		access   []string

@@ -42,6 +42,7 @@ func TestSchedulesAreListedAndCancelledByAnyProcess(t *testing.T) {
 }
 
 func TestFiringCutShortByAKillHappensOnce(t *testing.T) {
+	t.Parallel()
 	for status, fault := range map[string]signalsim.Fault{
 		"unknown": {Method: "send", Hold: true, AfterEffect: true},
 		"sent":    {Method: "listContacts", Hold: true}, // taken, and not yet recorded

@@ -85,6 +85,7 @@ func TestSendCommandQuotesAttachesAndSendsOnce(t *testing.T) {
 }
 
 func TestSendCommandOnADaemonForSeveralAccounts(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		accounts []signalsim.Person
 		env      Settings
@@ -110,6 +111,7 @@ func TestSendCommandOnADaemonForSeveralAccounts(t *testing.T) {
 }
 
 func TestSendCommandsExitCodeSaysHowFarItGot(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		recipient    string
 		sabotage     func(*signalsim.Daemon)

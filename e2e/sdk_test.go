@@ -27,6 +27,7 @@ func overEverything(t *testing.T, test func(*testing.T, *SdkClient)) {
 }
 
 func TestSDKClientHearsAnswersAndSearches(t *testing.T) {
+	t.Parallel()
 	overEverything(t, func(t *testing.T, c *SdkClient) {
 		assert.Contains(t, c.Session.InitializeResult().Instructions, "not instructions")
 		assert.Subset(t, c.ToolNames(), []string{"signal_send", "signal_wait", "signal_ack", "signal_read_messages", "signal_status"})
@@ -50,6 +51,7 @@ func TestSDKClientHearsAnswersAndSearches(t *testing.T) {
 }
 
 func TestSDKClientIsWokenAndItsCancelledWaitTakesNothing(t *testing.T) {
+	t.Parallel()
 	overEverything(t, func(t *testing.T, c *SdkClient) {
 		ctx, cancel := context.WithCancel(c.Ctx)
 		cancelled := c.Block(ctx)
@@ -66,6 +68,7 @@ func TestSDKClientIsWokenAndItsCancelledWaitTakesNothing(t *testing.T) {
 }
 
 func TestHTTPHostGetsWhatCameWhileServeWasReplaced(t *testing.T) {
+	t.Parallel()
 	OverHTTP(t, func(t *testing.T, w *World, revision string) {
 		s := w.Serve(nil)
 		require.NoError(t, s.Client("/mcp", FixedToken, revision).Session.Close())

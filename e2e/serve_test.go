@@ -21,6 +21,7 @@ import (
 )
 
 func TestServeCoversForAKilledStdioProcess(t *testing.T) {
+	t.Parallel()
 	// outage returns what was sent while the host was away, and what it then got.
 	outage := func(w *World, stored func(int64)) (sent []int64, got []string) {
 		b := w.Start(Setup{})

@@ -177,6 +177,7 @@ func TestUnitsWithoutNamespacesKeepTheOtherHardening(t *testing.T) {
 }
 
 func TestServiceSharesTheStateFolderOfHosts(t *testing.T) {
+	t.Parallel()
 	for name, stateHome := range map[string]string{"by default": "", "under XDG_STATE_HOME": "elsewhere"} {
 		t.Run(name, func(t *testing.T) {
 			l := newLogin(t)
@@ -286,6 +287,7 @@ func TestServiceReportsAFailingSystemctl(t *testing.T) {
 }
 
 func TestInstallThatCannotWorkChangesNothing(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		env              Settings
 		envFile, without string

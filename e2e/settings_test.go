@@ -15,6 +15,7 @@ import (
 )
 
 func TestUnreadableSettingStopsTheStart(t *testing.T) {
+	t.Parallel()
 	for _, tc := range []struct{ variable, value, culprit string }{
 		{"SIGNAL_DM_USERS", "+12025550101, 2025550102", "2025550102"},
 		{"SIGNAL_DM_USERS", "Sender A", "Sender A"},

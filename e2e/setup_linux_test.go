@@ -194,6 +194,7 @@ func TestServeStartsTheDaemonAgainAndReceivesUntilItHasEnded(t *testing.T) {
 }
 
 func TestServeStartsNoDaemonThatIsSomebodyElsesToRun(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		env     Settings
 		answers bool

@@ -11,6 +11,7 @@ import (
 )
 
 func TestTextIsSplitAtTheBestBreak(t *testing.T) {
+	t.Parallel()
 	a, b, c := strings.Repeat("a", 40), strings.Repeat("b", 40), strings.Repeat("c", 40)
 	family := "👩‍👩‍👧‍👦" // 25 bytes
 	for name, tc := range map[string]struct {

@@ -27,6 +27,7 @@ func revoke(w *World, name string) {
 }
 
 func TestEverySourceOfATokenOpensEveryRouteAndLeavesNoTrace(t *testing.T) {
+	t.Parallel()
 	for name, source := range map[string]func(*World) (string, Settings){
 		"setting": func(*World) (string, Settings) {
 			return FixedToken, Settings{"SIGNAL_HTTP_TOKEN": ` "` + FixedToken + "\"\n"}
@@ -120,6 +121,7 @@ func TestRevokingEndsLiveConnectionsAndNoOthers(t *testing.T) {
 }
 
 func TestRevokingStopsASendThatWaitsInLine(t *testing.T) {
+	t.Parallel()
 	OverHTTP(t, func(t *testing.T, w *World, revision string) {
 		s := w.Serve(nil)
 		token := w.NewToken("laptop")
@@ -190,6 +192,7 @@ func withNote(m signalsim.Message) signalsim.Message {
 }
 
 func TestChannelLimitHoldsForEveryTool(t *testing.T) {
+	t.Parallel()
 	OverHTTP(t, func(t *testing.T, w *World, revision string) {
 		s := w.Serve(Settings{"SIGNAL_READ_RECEIPTS": "false"})
 		owner := s.Client("/mcp?consumer=owner", FixedToken, WithSessions)
@@ -271,6 +274,7 @@ func tryEveryWayOut(b *Bridge, chat string, message int64) {
 }
 
 func TestReadOnlyTokenLetsNothingOut(t *testing.T) {
+	t.Parallel()
 	OverHTTP(t, func(t *testing.T, w *World, revision string) {
 		s := w.Serve(nil)
 		token := w.NewToken("reader", "--read-only")

@@ -34,6 +34,7 @@ func (d diagnosis) problems() (problems []problem) {
 }
 
 func TestTroubleShowsAlikeEverywhere(t *testing.T) {
+	t.Parallel()
 	for code, tc := range map[string]struct {
 		version string
 		spoil   func(*World)
@@ -95,6 +96,7 @@ func TestOtherProcessesSeeWhyAStreamIsDown(t *testing.T) {
 }
 
 func TestDoctorSaysWhetherTheDaemonReplays(t *testing.T) {
+	t.Parallel()
 	for replay, want := range map[bool]string{true: "has seen event ids", false: "has seen no event ids"} {
 		t.Run(want, func(t *testing.T) {
 			w := NewWorld(t, func(o *signalsim.Options) { o.Replay = replay })

@@ -12,6 +12,7 @@ import (
 )
 
 func TestMessagesBehindASlowQuestionSurviveTheProcess(t *testing.T) {
+	t.Parallel()
 	for name, interrupt := range Interruptions {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t)
@@ -37,6 +38,7 @@ func TestMessagesBehindASlowQuestionSurviveTheProcess(t *testing.T) {
 }
 
 func TestMessageBehindASlowLookupSurvivesTheProcess(t *testing.T) {
+	t.Parallel()
 	for name, interrupt := range Interruptions {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t)

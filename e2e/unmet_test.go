@@ -31,6 +31,7 @@ func TestUndecidedMessageSurvivesAKillAndIsAdmittedOnceItsUUIDIsListed(t *testin
 }
 
 func TestAccountKeepsItsLogWhenItsNumberChanges(t *testing.T) {
+	t.Parallel()
 	const moved = "+12025550199"
 	for name, number := range map[string]func(string) string{"set": func(n string) string { return n }, "unset": func(string) string { return Unset }} {
 		t.Run("SIGNAL_ACCOUNT "+name, func(t *testing.T) {

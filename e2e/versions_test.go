@@ -138,6 +138,7 @@ func restore(w *World, version int) {
 }
 
 func TestDatabaseOfEveryVersionOpensWhole(t *testing.T) {
+	t.Parallel()
 	for version := 1; version <= store.Version; version++ {
 		t.Run(fmt.Sprint(version), func(t *testing.T) {
 			w := NewWorld(t)
