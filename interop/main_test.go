@@ -32,7 +32,7 @@ func buildAndRun(m *testing.M) (err error) {
 	defer os.RemoveAll(scratch)
 	defer stopStacks()
 
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", scratch, "../cmd/signal-mcpl")
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", scratch, "../cmd/signal-mcpl")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the binary: %w\n%s", err, output)
 	}

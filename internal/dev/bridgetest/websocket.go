@@ -21,6 +21,7 @@ var testFunction = regexp.MustCompile(`(?m)^func (Test\w+)\(`)
 func RepeatOverWebSocket(t *testing.T, topics ...string) {
 	t.Helper()
 	short.Skip(t)
+	t.Parallel()
 	var tests []string
 	for _, topic := range topics {
 		source, err := os.ReadFile(topic + "_test.go")

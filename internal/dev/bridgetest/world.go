@@ -79,7 +79,7 @@ func NewSerialWorld(t *testing.T, adjustments ...func(*signalsim.Options)) *Worl
 	w := &World{
 		T: t, Ctx: ctx,
 		Home: t.TempDir(), Temp: t.TempDir(), AttachDir: t.TempDir(),
-		StateDir: filepath.Join(t.TempDir(), "state"),
+		StateDir: filepath.Join(databaseDir(t), "state"),
 		notifier: new(memoryNotifier),
 	}
 	// Frequent keep-alives let the daemon soon notice a reader that has left.
@@ -102,6 +102,18 @@ func NewSerialWorld(t *testing.T, adjustments ...func(*signalsim.Options)) *Worl
 	require.NoError(t, err)
 	t.Cleanup(w.Signal.Close)
 	return w
+}
+
+// databaseDir is [testing.T.TempDir], but under -short it is on Linux's file system in memory.
+// Those tests are small, and would spend a third of their time waiting for fsync.
+func databaseDir(t *testing.T) string {
+	if testing.Short() {
+		if dir, err := os.MkdirTemp("/dev/shm", "signal-mcpl-test-"); err == nil {
+			t.Cleanup(func() { assert.NoError(t, os.RemoveAll(dir)) })
+			return dir
+		}
+	}
+	return t.TempDir()
 }
 
 // Settings are environment variables.
