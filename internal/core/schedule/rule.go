@@ -132,9 +132,3 @@ func parseTime(typed, zoneName string) (time.Time, error) {
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time: write 2026-03-01T09:00, or 2026-03-01T09:00:00+01:00", channels.OneLine(typed, 60))
 }
-
-// hasOffset reports whether a time can be read without a zone.
-func hasOffset(typed string) bool {
-	_, err := parseTime(typed, "")
-	return err == nil
-}

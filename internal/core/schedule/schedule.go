@@ -101,7 +101,7 @@ type Schedule struct {
 func (r Request) plan(now time.Time) (p plan, err error) {
 	at := strings.TrimSpace(r.At)
 	p = plan{Message: r.Message, Cron: strings.Join(strings.Fields(r.Cron), " "), Zone: strings.TrimSpace(r.Zone), Wake: r.Wake}
-	if p.Zone == "" && !hasOffset(at) {
+	if _, needsZone := parseTime(at, ""); p.Zone == "" && needsZone != nil {
 		p.Zone = now.Location().String()
 	}
 	if zone, err := loadZone(p.Zone); err == nil {
@@ -158,16 +158,15 @@ func (s *Scheduler) Add(ctx context.Context, agent *outbound.Sender, request Req
 	if err != nil {
 		return Schedule{}, err
 	}
-	var needsApproval bool
 	if p.Wake {
 		err = s.checkReminder(agent, to.Address, p.Message)
 	} else {
-		needsApproval, err = agent.Vet(ctx, request.Recipient, outbound.Action{Verb: outbound.Send, Text: p.Message})
+		p.NeedsApproval, err = agent.Vet(ctx, request.Recipient, outbound.Action{Verb: outbound.Send, Text: p.Message})
 	}
 	if err != nil {
 		return Schedule{}, err
 	}
-	p.Agent, p.NeedsApproval = agent.Name(), needsApproval
+	p.Agent = agent.Name()
 	fresh := record{Key: p.id(to.Address), Channel: to.Address, Due: p.Next, Value: p}
 	r, err := store.Write(s.log(), func(tx store.RecordTx) record {
 		if r, found := plans.Get(tx, fresh.Key); found || len(plans.Channels(tx)) >= maxSchedules {
@@ -180,7 +179,7 @@ func (s *Scheduler) Add(ctx context.Context, agent *outbound.Sender, request Req
 		return Schedule{}, cmp.Or(err, fmt.Errorf("there are %d schedules already; cancel some", maxSchedules))
 	}
 	schedule := describe(r)
-	schedule.NeedsApproval = needsApproval
+	schedule.NeedsApproval = p.NeedsApproval
 	return schedule, nil
 }
 
