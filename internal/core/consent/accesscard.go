@@ -10,7 +10,6 @@ import (
 	"signal-mcpl/contacts"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/async"
-	"signal-mcpl/internal/core/inbound"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
 )
@@ -37,23 +36,30 @@ type accessRequest struct {
 
 func (c card) isStrangers() bool { return c.Access != nil && c.Access.Owner == "" }
 
-// addAccessCard opens a card, which [Service.sendAccessCards] then sends.
+// addAccessCard opens a card, which [Service.sweepAccessCards] then sends.
 func (s *Service) addAccessCard(tx store.RecordTx, about outbound.Recipient, request accessRequest, details string) {
 	r := s.addCard(tx, card{To: about, Summary: fmt.Sprintf("set %s to %s", about.Label, request.Mode), Access: &request})
-	r.Value.Sending = pendingSend{}
-	cards.Put(tx, r)
-	text := fmt.Sprintf("%s %s %s\n%s\n\nReply \"yes %[3]s\" or \"no %[3]s\", or react 👍 or 👎. It expires in %[5]s.",
-		inbound.NoticeMark, cardTitle, r.Key, details, formatDuration(s.options.CardTTL))
-	unsent := store.Record[string]{Key: r.Key, Channel: r.Channel, Due: tx.Now(), Value: text}
+	unsent := store.Record[string]{Key: r.Key, Channel: r.Channel, Due: tx.Now(), Value: cardText(r, details)}
 	if request.Unidentified {
 		unsent.Due = unsent.Due.Add(identifyTime)
 	}
 	unsentCards.Put(tx, unsent)
 }
 
-// sendAccessCards gives each card a lane, since it may go to several owners.
-func (s *Service) sendAccessCards(ctx context.Context, lanes *async.Lanes) error {
-	due, err := store.Read(s.log(), unsentCards.Due)
+// nextAccessWork returns when a card about access next has to be sent or settled.
+func nextAccessWork(tx store.RecordTx, lanes *async.Lanes) time.Time {
+	if len(strangerModes(tx)) > 0 {
+		return tx.Now()
+	}
+	return nextDue(unsentCards)(tx, lanes)
+}
+
+// sweepAccessCards gives each unsent card a lane, since it may go to several owners.
+func (s *Service) sweepAccessCards(ctx context.Context, lanes *async.Lanes) error {
+	due, err := store.Write(s.log(), func(tx store.RecordTx) []store.Record[string] {
+		settleStrangers(tx)
+		return unsentCards.Due(tx)
+	})
 	for _, r := range due {
 		lanes.Add(ctx, r.Key, r.Key, func() error { return s.sendAccessCard(ctx, r.Key) })
 	}
@@ -61,47 +67,36 @@ func (s *Service) sendAccessCards(ctx context.Context, lanes *async.Lanes) error
 }
 
 func (s *Service) sendAccessCard(ctx context.Context, code string) error {
-	type claimed struct {
-		cardRecord
-		text string
-	}
-	c, err := store.Write(s.log(), func(tx store.RecordTx) claimed {
+	var text string
+	r, err := store.Write(s.log(), func(tx store.RecordTx) cardRecord {
 		unsent, found := unsentCards.Get(tx, code)
 		if !found || unsent.Due.After(tx.Now()) {
-			return claimed{}
+			return cardRecord{}
 		}
 		r, _ := cards.Get(tx, code)
 		if !r.Value.isOpen(tx) {
 			unsentCards.Delete(tx, code)
-			return claimed{}
+			return cardRecord{}
 		}
 		unsent.Due, r.Value.Sending = tx.Now().Add(resendInterval), beginSend(tx)
 		unsentCards.Put(tx, unsent)
 		cards.Put(tx, r)
-		return claimed{r, unsent.Value}
+		text = unsent.Value
+		return r
 	})
-	if c.Key == "" {
+	if r.Key == "" {
 		return err
 	}
-	owners := []string{string(c.Value.Access.Owner)}
-	if c.Value.isStrangers() {
+	owners := []string{string(r.Value.Access.Owner)}
+	if r.Value.isStrangers() {
 		owners = s.owners
 	}
-	isOpen := func() bool {
-		open, _ := store.Read(s.log(), func(tx store.RecordTx) bool { r, _ := cards.Get(tx, code); return r.Value.isOpen(tx) }) // in doubt, no
-		return open
-	}
-	problem, err := s.sendCard(ctx, owners, c.cardRecord, outbound.Action{Text: c.text}, isOpen)
+	problem, err := s.sendCard(ctx, owners, r, outbound.Action{Text: text}, wantedWhile(s, cards, code, card.isOpen))
 	if err != nil {
 		return err
 	}
 	return store.Update(s.log(), func(tx store.RecordTx) {
-		r, found := cards.Get(tx, code)
-		if !found {
-			return
-		}
-		r.Value.Sending = pendingSend{}
-		cards.Put(tx, r)
+		updateCard(tx, code, func(c *card) { c.Sending = pendingSend{} })
 		if problem == "" && ctx.Err() == nil {
 			unsentCards.Delete(tx, code)
 		}

@@ -33,7 +33,7 @@ func takeAnswer(tx store.RecordTx, a inbound.Arrival) response {
 		case !slices.Contains(q.Audience, a.Author) && a.Author != a.Channel.Person():
 		case !q.Answered && q.Sending.inProgress(tx):
 			return response{handling: inbound.Deferred}
-		case q.isOpen(tx.Now()) && q.mayBeMeantBy(a):
+		case q.isOpen(tx) && q.mayBeMeantBy(a):
 			meant = append(meant, r)
 		}
 	}
@@ -51,7 +51,7 @@ func takeAnswer(tx store.RecordTx, a inbound.Arrival) response {
 // quotesQuestion reports whether a message quotes an open question, which makes it an answer rather than a command.
 func quotesQuestion(tx store.RecordTx, a inbound.Arrival) bool {
 	return a.Quote != nil && slices.ContainsFunc(questions.In(tx, a.Channel), func(r questionRecord) bool {
-		return r.Value.isOpen(tx.Now()) && slices.Contains(r.Value.Messages, a.Quote.Timestamp)
+		return r.Value.isOpen(tx) && slices.Contains(r.Value.Messages, a.Quote.Timestamp)
 	})
 }
 

@@ -48,6 +48,7 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 		if unfit != nil || len(actions.Channels(tx)) >= maxOpenCards {
 			return review{}
 		}
+		wanted.Sending = beginSend(tx)
 		r := s.addCard(tx, wanted)
 		if unfit = putAction(tx, r, p.Action); unfit != nil {
 			withdrawCard(tx, r.Key)
@@ -150,7 +151,7 @@ func claimCard(tx store.RecordTx, code string) task {
 }
 
 func (s *Service) execute(ctx context.Context, t task) error {
-	c, agent := t.Value, s.sender(t.Value.Agent, outbound.Approved)
+	c, agent := t.Value, s.approvedSender(t.Value.Agent)
 	outcome := c.Outcome
 	if c.State == cardApproved {
 		t.action.Key = cmp.Or(t.action.Key, "approved:"+c.ID)

@@ -98,10 +98,10 @@ func (s *Service) Ask(ctx context.Context, agent *outbound.Sender, q Question) (
 			return Answer{}, ctx.Err()
 		}
 		changed := s.log().Changed()
-		if r, err = s.collect(r); err != nil {
+		if r, err = s.collect(r.Key); err != nil {
 			return Answer{}, err
 		}
-		if r.Value.Digest == "" {
+		if r.Key == "" {
 			return Answer{}, errEnded
 		}
 		if r.Value.Answered || !s.wait(waiting, changed) {
@@ -127,7 +127,7 @@ func (s *Service) acknowledge(ctx context.Context, r questionRecord) {
 func (s *Service) closePoll(ctx context.Context, r questionRecord) {
 	if !r.Value.Closed {
 		closing := outbound.Action{Verb: outbound.ClosePoll, Target: r.Value.Messages[0], Key: "close:" + r.Key}
-		s.sender(r.Value.Agent, outbound.Approved).Do(ctx, string(r.Channel), closing)
+		s.approvedSender(r.Value.Agent).Do(ctx, string(r.Channel), closing)
 	}
 }
 
@@ -250,24 +250,20 @@ func messagesOf(outcome outbound.Outcome) (messages []channels.Timestamp) {
 	return messages
 }
 
-// collect returns a question as it now stands, without a digest if it is gone,
+// collect returns a question as it now stands, without a key if it is gone,
 // and keeps what has come in for it from being delivered as well.
-func (s *Service) collect(last questionRecord) (questionRecord, error) {
-	current := func(tx store.RecordTx) questionRecord {
-		if r, found := questions.Get(tx, last.Key); found {
-			return r
-		}
-		return questionRecord{Key: last.Key, Channel: last.Channel}
-	}
-	r, err := store.Read(s.log(), current)
+func (s *Service) collect(key string) (questionRecord, error) {
+	r, err := store.Read(s.log(), func(tx store.RecordTx) questionRecord { r, _ := questions.Get(tx, key); return r })
 	if err != nil || (len(r.Value.Unclaimed) == 0 && r.Value.Answered == r.Value.Collected) {
 		return r, err
 	}
 	return store.Write(s.log(), func(tx store.RecordTx) questionRecord {
-		r := current(tx)
-		tx.MarkSeen(r.Value.Unclaimed)
-		r.Value.Unclaimed, r.Value.Collected = nil, r.Value.Answered
-		saveQuestion(tx, r)
+		r, found := questions.Get(tx, key)
+		if found {
+			tx.MarkSeen(r.Value.Unclaimed)
+			r.Value.Unclaimed, r.Value.Collected = nil, r.Value.Answered
+			saveQuestion(tx, r)
+		}
 		return r
 	})
 }

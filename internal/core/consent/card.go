@@ -105,7 +105,7 @@ func findCard(tx store.RecordTx, matches func(card) bool) (r cardRecord) {
 // addCard gives a card its code and its time.
 func (s *Service) addCard(tx store.RecordTx, c card) cardRecord {
 	c.State, c.Created, c.Expires = cardOpen, tx.Now(), tx.Now().Add(s.options.CardTTL)
-	c.ID, c.Shown, c.Sending = rand.Text(), map[channels.ID]channels.Timestamp{}, beginSend(tx)
+	c.ID, c.Shown = rand.Text(), map[channels.ID]channels.Timestamp{}
 	r := cardRecord{Channel: c.To.Address, Due: c.Expires, Value: c}
 	for taken := true; taken; {
 		r.Key = newCode()
@@ -113,6 +113,14 @@ func (s *Service) addCard(tx store.RecordTx, c card) cardRecord {
 	}
 	cards.Put(tx, r)
 	return r
+}
+
+// updateCard changes a card, if it is still there.
+func updateCard(tx store.RecordTx, code string, change func(*card)) {
+	if r, found := cards.Get(tx, code); found {
+		change(&r.Value)
+		cards.Put(tx, r)
+	}
 }
 
 // closeCard keeps the outcome for a while, and nothing of the content.
@@ -161,7 +169,7 @@ func (s *Service) sendCard(
 	var mu sync.Mutex
 	for _, owner := range owners {
 		lanes.Add(ctx, owner, "", func() error {
-			outcome := s.sendAsSystemIf(ctx, wanted, owner, message)
+			outcome := s.sendAsSystem(ctx, owner, message, wanted)
 			mu.Lock()
 			defer mu.Unlock()
 			switch {
@@ -188,10 +196,7 @@ func showsAll(outcome outbound.Outcome, files int) bool {
 // recordShown takes an owner's address for their chat while that is not known.
 func (s *Service) recordShown(code string, chat channels.ID, outcome outbound.Outcome) error {
 	return store.Update(s.log(), func(tx store.RecordTx) {
-		if r, found := cards.Get(tx, code); found {
-			r.Value.Shown[chat] = slices.Max(append(messagesOf(outcome), 0))
-			cards.Put(tx, r)
-		}
+		updateCard(tx, code, func(c *card) { c.Shown[chat] = slices.Max(append(messagesOf(outcome), 0)) })
 	})
 }
 

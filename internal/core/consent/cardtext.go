@@ -29,13 +29,11 @@ func checkCardSize(p outbound.Proposal) error {
 	for _, file := range p.Action.Files {
 		fileBytes += file.Size()
 	}
-	if size(details(p)) > maxCardBytes || len(p.Action.Files) > maxCardFiles || fileBytes > maxCardFileBytes {
+	if len(details(p)) > maxCardBytes || len(p.Action.Files) > maxCardFiles || fileBytes > maxCardFileBytes {
 		return errTooLong
 	}
 	return nil
 }
-
-func size(lines []string) int { return len(strings.Join(lines, "\n")) }
 
 // visible drops control and direction characters, and evens out the line breaks.
 func visible(s string) string { return strings.ReplaceAll(channels.Indent(s), "\n  ", "\n") }
@@ -65,7 +63,7 @@ func summary(p outbound.Proposal) string {
 }
 
 // details says everything that an action would do.
-func details(p outbound.Proposal) []string {
+func details(p outbound.Proposal) string {
 	a := p.Action
 	lines := []string{"From: " + channels.OneLine(p.Agent, 100)}
 	add := func(present bool, line string) {
@@ -87,16 +85,18 @@ func details(p outbound.Proposal) []string {
 	}
 	add(a.Text != "", "Text:"+quoteBlock(a.Text))
 	add(len(a.Options) > 0, "Options:"+quoteBlock(strings.Join(a.Options, "\n")))
-	return lines
+	return strings.Join(lines, "\n")
 }
 
-func cardText(r cardRecord, details []string) string {
-	always := ""
-	if r.Value.To.Address != "" {
-		always = fmt.Sprintf(" or \"always %s\" to stop asking for this chat,", r.Key)
+func cardText(r cardRecord, details string) string {
+	replies := fmt.Sprintf(`"approve %s" or "reject %[1]s",`, r.Key)
+	if r.Value.Access != nil {
+		replies = fmt.Sprintf(`"yes %s" or "no %[1]s",`, r.Key)
+	} else if r.Value.To.Address != "" {
+		replies += fmt.Sprintf(` or "always %s" to stop asking for this chat,`, r.Key)
 	}
-	return fmt.Sprintf("%s %s %s\n%s\n\nReply \"approve %[3]s\" or \"reject %[3]s\",%[5]s or react 👍 or 👎. It expires in %[6]s.",
-		inbound.NoticeMark, cardTitle, r.Key, strings.Join(details, "\n"), always, formatDuration(r.Value.Expires.Sub(r.Value.Created)))
+	return fmt.Sprintf("%s %s %s\n%s\n\nReply %s or react 👍 or 👎. It expires in %s.",
+		inbound.NoticeMark, cardTitle, r.Key, details, replies, formatDuration(r.Value.Expires.Sub(r.Value.Created)))
 }
 
 func formatDuration(d time.Duration) string {

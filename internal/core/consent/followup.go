@@ -9,12 +9,9 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-func nextFollowUp(tx store.RecordTx, _ *async.Lanes) time.Time { return questions.NextDue(tx) }
-
 // sweepQuestions delivers late answers, closes their polls, sends reminders, and drops what has expired.
 func (s *Service) sweepQuestions(ctx context.Context, lanes *async.Lanes) error {
-	type followUps struct{ reminders, polls []questionRecord }
-	due, err := store.Write(s.log(), func(tx store.RecordTx) (due followUps) {
+	due, err := store.Write(s.log(), func(tx store.RecordTx) (due []questionRecord) {
 		for _, r := range questions.Due(tx) {
 			q, expired := &r.Value, !tx.Now().Before(r.Value.Expires)
 			if expired || !tx.Now().Before(q.LateAt) {
@@ -23,35 +20,33 @@ func (s *Service) sweepQuestions(ctx context.Context, lanes *async.Lanes) error 
 				}
 				q.Unclaimed = nil
 			}
-			if q.Poll && q.Answered {
-				due.polls = append(due.polls, r)
+			if (q.Poll && q.Answered) || q.takeReminder(tx) {
+				due = append(due, r)
 			}
 			if expired {
 				questions.Delete(tx, r.Key)
-				continue
+			} else {
+				saveQuestion(tx, r)
 			}
-			if q.takeReminder(tx.Now()) {
-				due.reminders = append(due.reminders, r)
-			}
-			saveQuestion(tx, r)
 		}
 		return due
 	})
-	for _, r := range due.polls {
-		lanes.Add(ctx, string(r.Channel), "close:"+r.Key, func() error { s.closePoll(ctx, r); return nil })
-	}
-	for _, r := range due.reminders {
-		lanes.Add(ctx, string(r.Channel), "remind:"+r.Key, func() error { s.remind(ctx, r); return nil })
+	for _, r := range due {
+		if r.Value.Answered {
+			lanes.Add(ctx, string(r.Channel), "close:"+r.Key, func() error { s.closePoll(ctx, r); return nil })
+		} else {
+			lanes.Add(ctx, string(r.Channel), "remind:"+r.Key, func() error { s.remind(ctx, r); return nil })
+		}
 	}
 	return err
 }
 
 // takeReminder reports whether one is due, and counts it as sent.
-func (q *question) takeReminder(now time.Time) bool {
-	if !q.isOpen(now) || q.NextReminder.IsZero() || now.Before(q.NextReminder) {
+func (q *question) takeReminder(tx store.RecordTx) bool {
+	if !q.isOpen(tx) || q.NextReminder.IsZero() || tx.Now().Before(q.NextReminder) {
 		return false
 	}
-	q.NextReminder = now.Add(q.RemindEvery)
+	q.NextReminder = tx.Now().Add(q.RemindEvery)
 	if q.Reminders++; q.Reminders == maxReminders {
 		q.NextReminder = time.Time{}
 	}
@@ -60,13 +55,7 @@ func (q *question) takeReminder(now time.Time) bool {
 
 // remind is bound by the send policy, but not worth a card.
 func (s *Service) remind(ctx context.Context, r questionRecord) {
-	isOpen := func() bool {
-		open, _ := store.Read(s.log(), func(tx store.RecordTx) bool { // in doubt, no
-			current, _ := questions.Get(tx, r.Key)
-			return current.Value.isOpen(tx.Now())
-		})
-		return open
-	}
+	isOpen := wantedWhile(s, questions, r.Key, question.isOpen)
 	agent := s.parts.Outbound.Sender(outbound.SenderOptions{Name: r.Value.Agent, Role: outbound.Assistant, Wanted: isOpen})
 	reminder := outbound.Action{Verb: outbound.Send, Text: "Reminder: this is still waiting for an answer.", Target: r.Value.Messages[0]}
 	if needsApproval, err := agent.Vet(ctx, string(r.Channel), reminder); needsApproval || err != nil {

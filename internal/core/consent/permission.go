@@ -18,8 +18,8 @@ type Permission struct {
 // AskPermission puts a prompt to the owners, and waits. An error means that nobody decided.
 func (s *Service) AskPermission(ctx context.Context, p Permission) (allowed bool, err error) {
 	tool := channels.OneLine(p.Tool, 100)
-	details := []string{"Run the tool: " + tool, "Described as:" + quoteBlock(p.Description), "Input:" + quoteBlock(p.Input)}
-	if size(details) > maxCardBytes {
+	details := "Run the tool: " + tool + "\nDescribed as:" + quoteBlock(p.Description) + "\nInput:" + quoteBlock(p.Input)
+	if len(details) > maxCardBytes {
 		return false, errTooLong
 	}
 	r, err := store.Write(s.log(), func(tx store.RecordTx) cardRecord {
@@ -28,7 +28,7 @@ func (s *Service) AskPermission(ctx context.Context, p Permission) (allowed bool
 		if len(prompts) >= maxOpenCards {
 			closeCard(tx, prompts[0], outbound.Refusal(errGone))
 		}
-		return s.addCard(tx, card{Summary: "run the tool " + tool, Prompter: tx.Process()})
+		return s.addCard(tx, card{Summary: "run the tool " + tool, Prompter: tx.Process(), Sending: beginSend(tx)})
 	})
 	if err != nil {
 		return false, err

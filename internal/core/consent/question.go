@@ -70,7 +70,9 @@ type Reply struct {
 	Revision channels.Timestamp `json:"revision,omitempty"`
 }
 
-func (q question) isOpen(now time.Time) bool { return q.Posted && !q.Answered && now.Before(q.Expires) }
+func (q question) isOpen(tx store.RecordTx) bool {
+	return q.Posted && !q.Answered && tx.Now().Before(q.Expires)
+}
 
 func (q *question) markAnswered(now time.Time) { q.Answered, q.Expires = true, now.Add(answerTTL) }
 
@@ -82,7 +84,7 @@ func (q question) hasVoted(person channels.UUID) bool {
 func saveQuestion(tx store.RecordTx, r questionRecord) {
 	q := r.Value
 	r.Due = q.Expires
-	if q.isOpen(tx.Now()) && !q.NextReminder.IsZero() && q.NextReminder.Before(r.Due) {
+	if q.isOpen(tx) && !q.NextReminder.IsZero() && q.NextReminder.Before(r.Due) {
 		r.Due = q.NextReminder
 	}
 	if len(q.Unclaimed) > 0 && q.LateAt.Before(r.Due) {

@@ -93,7 +93,7 @@ func (s *Service) HasOwner() bool { return len(s.owners) > 0 }
 func (s *Service) Run(ctx context.Context) {
 	defer close(s.closed)
 	jobs := []func(context.Context){
-		s.whenDue("following up on questions", nextFollowUp, s.sweepQuestions),
+		s.whenDue("following up on questions", nextDue(questions), s.sweepQuestions),
 		s.whenDue("following up on approvals", nextDue(cards), s.sweepCards),
 		s.sendNotices,
 	}
@@ -108,7 +108,7 @@ func (s *Service) Run(ctx context.Context) {
 // A dueFunc returns when a sweep next has something to add to its lanes, or zero.
 type dueFunc func(store.RecordTx, *async.Lanes) time.Time
 
-// nextDue is for a sweep whose jobs have the keys of their records.
+// nextDue takes a record to be in hand while a job has its key.
 func nextDue[T any](records store.Records[T]) dueFunc {
 	return func(tx store.RecordTx, lanes *async.Lanes) (next time.Time) {
 		if heads := records.Upcoming(tx, lanes.Has); len(heads) > 0 {
@@ -140,7 +140,7 @@ func (s *Service) sendNotices(ctx context.Context) {
 				continue
 			}
 			lanes.Add(ctx, string(n.chat), "", func() error {
-				s.sendAsSystem(ctx, string(n.chat), outbound.Action{Verb: outbound.Send, Text: n.text})
+				s.sendAsSystem(ctx, string(n.chat), outbound.Action{Verb: outbound.Send, Text: n.text}, nil)
 				return nil
 			})
 		case <-ctx.Done():
@@ -206,13 +206,8 @@ func (s *Service) notify(chat channels.ID, text string) {
 	}
 }
 
-// sendAsSystem sends as the bridge itself, not as an agent.
-func (s *Service) sendAsSystem(ctx context.Context, recipient string, action outbound.Action) {
-	s.sendAsSystemIf(ctx, nil, recipient, action)
-}
-
-// sendAsSystemIf takes wanted as [outbound.SenderOptions] does.
-func (s *Service) sendAsSystemIf(ctx context.Context, wanted func() bool, recipient string, action outbound.Action) outbound.Outcome {
+// sendAsSystem sends as the bridge itself, not as an agent. It takes wanted as [outbound.SenderOptions] does.
+func (s *Service) sendAsSystem(ctx context.Context, recipient string, action outbound.Action, wanted func() bool) outbound.Outcome {
 	outcome := s.parts.Outbound.Sender(outbound.SenderOptions{Role: outbound.System, Wanted: wanted}).Do(ctx, recipient, action)
 	if outcome.Status != outbound.Sent && ctx.Err() == nil {
 		s.logger.Warn("a card or a reply to a command did not go out whole", "status", outcome.Status)
@@ -220,8 +215,16 @@ func (s *Service) sendAsSystemIf(ctx context.Context, wanted func() bool, recipi
 	return outcome
 }
 
-func (s *Service) sender(name string, role outbound.Role) *outbound.Sender {
-	return s.parts.Outbound.Sender(outbound.SenderOptions{Name: name, Role: role})
+// wantedWhile ties a send to the state of a record. If that can't be read, the send is not wanted.
+func wantedWhile[T any](s *Service, records store.Records[T], key string, holds func(T, store.RecordTx) bool) func() bool {
+	return func() bool {
+		wanted, _ := store.Read(s.log(), func(tx store.RecordTx) bool { r, _ := records.Get(tx, key); return holds(r.Value, tx) })
+		return wanted
+	}
+}
+
+func (s *Service) approvedSender(agent string) *outbound.Sender {
+	return s.parts.Outbound.Sender(outbound.SenderOptions{Name: agent, Role: outbound.Approved})
 }
 
 // wait reports whether the log changed before ctx ended or the service closed.

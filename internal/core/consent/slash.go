@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/inbound"
@@ -42,11 +43,12 @@ func readSlashCommand(a inbound.Arrival) (slashCommand, bool) {
 }
 
 func parseSlashCommand(text string) (slashCommand, bool) {
-	text, found := cutSlash(text)
-	if !found {
+	text = strings.TrimLeftFunc(text, isBlank)
+	slash, size := utf8.DecodeRuneInString(text)
+	if slash != '/' && slash != '／' {
 		return slashCommand{}, false
 	}
-	text = strings.TrimLeft(text, " \u00a0") // a keyboard may add one after a symbol
+	text = strings.TrimLeft(text[size:], " \u00a0") // a keyboard may add one after a symbol
 	rest := strings.TrimLeftFunc(text, unicode.IsLetter)
 	verb := strings.ToLower(strings.TrimSuffix(text, rest))
 	subject := strings.TrimLeftFunc(rest, isPadding)
@@ -54,21 +56,6 @@ func parseSlashCommand(text string) (slashCommand, bool) {
 		return slashCommand{}, false
 	}
 	return slashCommand{verb, channels.OneLine(strings.Join(strings.Fields(strings.TrimRightFunc(subject, isPadding)), " "), maxSubjectChars)}, true
-}
-
-// isEscaped reports whether a text is a command with a second slash before it.
-func isEscaped(text string) bool {
-	text, found := strings.CutPrefix(strings.TrimLeftFunc(text, isBlank), "/")
-	_, isCommand := parseSlashCommand(text)
-	return found && isCommand
-}
-
-func cutSlash(text string) (string, bool) {
-	text = strings.TrimLeftFunc(text, isBlank)
-	if rest, found := strings.CutPrefix(text, "／"); found {
-		return rest, true
-	}
-	return strings.CutPrefix(text, "/")
 }
 
 func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }

@@ -3,6 +3,7 @@ package consent
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"signal-mcpl/internal/core/async"
@@ -68,7 +69,8 @@ func (s *Service) AwaitCommands(ctx context.Context) {
 
 // unescape lets "//allow" through as "/allow".
 func unescape(_ store.RecordTx, a inbound.Arrival) response {
-	if isEscaped(a.Body.Plain) {
+	text, escaped := strings.CutPrefix(strings.TrimLeftFunc(a.Body.Plain, isBlank), "/")
+	if _, isCommand := parseSlashCommand(text); escaped && isCommand {
 		return response{handling: inbound.Unescaped}
 	}
 	return response{}
@@ -107,7 +109,7 @@ func (s *Service) runCommand(ctx context.Context, r store.Record[queuedCommand])
 	if reply != "" {
 		s.sendAsSystem(ctx, string(r.Channel), outbound.Action{
 			Verb: outbound.Send, Text: inbound.NoticeMark + " " + reply, Key: "command:" + r.Key, SharedKey: true,
-		})
+		}, nil)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -87,7 +87,9 @@ func (s *Service) status(ctx context.Context) string {
 	}
 	lines = append(lines, fmt.Sprintf("Open cards: %d", len(open)))
 	if len(latest) > 0 {
-		lines = append(lines, "", "Latest messages:", listUpTo(statusDecisions, latest, func(e access.Explanation) string { return e.Short(s.options.Zone) }))
+		lines = append(lines, "", "Latest messages:", listUpTo(statusDecisions, latest, func(e access.Explanation) string {
+			return e.Time.In(s.options.Zone).Format("Mon 15:04") + " " + e.Who() + ": " + e.Outcome()
+		}))
 	}
 	return strings.Join(lines, "\n")
 }

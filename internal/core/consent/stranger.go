@@ -1,14 +1,11 @@
 package consent
 
 import (
-	"context"
 	"encoding/json"
 	"slices"
-	"time"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
-	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/inbound"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
@@ -161,19 +158,4 @@ func settleStrangers(tx store.RecordTx) {
 		r.Value.DecidedIn = r.Channel // by a command, if not on the card
 		closeCard(tx, r, outbound.Outcome{})
 	}
-}
-
-// nextAccessWork returns when a card about access next has to be sent or settled.
-func nextAccessWork(tx store.RecordTx, lanes *async.Lanes) time.Time {
-	if len(strangerModes(tx)) > 0 {
-		return tx.Now()
-	}
-	return nextDue(unsentCards)(tx, lanes)
-}
-
-func (s *Service) sweepAccessCards(ctx context.Context, lanes *async.Lanes) error {
-	if err := store.Update(s.log(), settleStrangers); err != nil {
-		return err
-	}
-	return s.sendAccessCards(ctx, lanes)
 }
