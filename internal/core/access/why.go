@@ -63,11 +63,6 @@ func (v View) Heard(m channels.Message) store.Decision {
 	return d
 }
 
-// NotHeard returns the decision on a message that is dropped, or has to wait.
-func NotHeard(m channels.Message, verdict contacts.Verdict) store.Decision {
-	return store.Decision{Chat: m.Channel, Author: m.Author, Hearing: string(verdict)}
-}
-
 // An Explanation says what became of somebody's latest message of one sort. Its
 // texts are each one harmless line.
 type Explanation struct {
@@ -123,7 +118,6 @@ func changeFor(d store.Decision) string {
 		return command(d.Chat, contacts.ModeOn)
 	case contacts.Unlisted, contacts.PersonOff, contacts.PersonWatched, OwnerAsked:
 		return command(channels.Direct(d.Author), contacts.ModeOn)
-	case contacts.Heard:
 	}
 	switch d.Waking {
 	case quietWatch:
@@ -170,9 +164,4 @@ func (e Explanation) Outcome() string {
 		answered = "answered"
 	}
 	return fmt.Sprintf("heard (%s), %s (%s), %s", e.Hearing, woke, e.Waking, answered)
-}
-
-// Short is the explanation in one line, for a phone.
-func (e Explanation) Short(zone *time.Location) string {
-	return e.Time.In(zone).Format("Mon 15:04") + " " + e.Who() + ": " + e.Outcome()
 }

@@ -59,7 +59,8 @@ func (in *intake) handleEnvelope(ctx context.Context, e signalcli.Event) {
 		in.accounts.RequestDiscovery()
 	}
 	if d == unidentified || d == deferred {
-		in.keep(e, d)
+		in.batch.Undecided = append(in.batch.Undecided, undecidedOf(e, d))
+		in.undecided.add(e, d)
 	}
 }
 

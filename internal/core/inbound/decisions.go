@@ -5,7 +5,6 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
-	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/internal/core/store"
 )
@@ -26,7 +25,7 @@ func (in *intake) recordHeard(m channels.Message) {
 // recordNotHeard leaves out whom the account's own phone writes to.
 func (in *intake) recordNotHeard(e signalcli.Event, verdict contacts.Verdict) {
 	if m := e.Message; m.Kind == channels.KindMessage && (m.Origin == channels.FromOthers || m.Channel.Person() == m.Author) {
-		in.record(access.NotHeard(*m, verdict))
+		in.record(store.Decision{Chat: m.Channel, Author: m.Author, Hearing: string(verdict)})
 	}
 }
 

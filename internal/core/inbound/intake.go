@@ -38,10 +38,6 @@ type intake struct {
 	rounds    map[channels.ID]store.Rounds
 }
 
-func (r *Receiver) newIntake() *intake {
-	return &intake{Receiver: r, batch: store.Batch{Reader: r.reader()}, lookedUp: async.Throttle{Every: lookupPerSender}}
-}
-
 // run returns when events is closed. Each commit takes whatever has arrived
 // during the one before, so a lone message waits for no timer.
 func (in *intake) run(ctx context.Context, events <-chan streamEvent) {

@@ -48,12 +48,13 @@ func NewReceiver(accounts *account.Manager, rules *access.Rules, logger *logging
 // takes at most half a second.
 func (r *Receiver) Run(ctx context.Context) {
 	events := make(chan streamEvent, maxBatch)
+	in := &intake{Receiver: r, batch: store.Batch{Reader: r.reader()}, lookedUp: async.Throttle{Every: lookupPerSender}}
 	async.RunAll(ctx,
 		func(ctx context.Context) {
 			defer close(events)
 			r.stayConnected(ctx, events)
 		},
-		func(ctx context.Context) { r.newIntake().run(ctx, events) },
+		func(ctx context.Context) { in.run(ctx, events) },
 		r.accounts.RunDiscovery,
 	)
 }

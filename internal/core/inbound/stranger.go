@@ -33,7 +33,6 @@ func (in *intake) offerStranger(e signalcli.Event, verdict, owner contacts.Verdi
 		in.recordNotHeard(e, access.OwnerAsked)
 	case Deferred:
 		in.view.Sync() // they may just have been let in
-	case Passed, Unescaped:
 	}
 	return handling
 }

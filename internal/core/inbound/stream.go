@@ -109,10 +109,7 @@ func (r *Receiver) subscribe(ctx context.Context, events chan<- streamEvent, las
 	if number != "" {
 		helpers.Go(func() { cancel(r.accounts.Watch(ctx)) })
 	}
-	select {
-	case <-tried:
-	case <-time.After(resolveWait):
-	}
+	async.WaitUpTo(resolveWait, tried)
 
 	after, err := r.resumePoint()
 	if err != nil {

@@ -63,12 +63,6 @@ func undecidedOf(e signalcli.Event, d decision) store.Undecided {
 	}
 }
 
-// keep adds a message to the batch as undecided.
-func (in *intake) keep(e signalcli.Event, d decision) {
-	in.batch.Undecided = append(in.batch.Undecided, undecidedOf(e, d))
-	in.undecided.add(e, d)
-}
-
 // loadUndecided takes over what earlier runs have left in the account's log.
 func (in *intake) loadUndecided(ctx context.Context) {
 	in.undecided = undecidedIndex{map[speaker]signalcli.Event{}, map[speaker]bool{}, map[speaker]account.Lookup{}}
