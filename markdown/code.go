@@ -8,23 +8,15 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// codeParser turns goldmark's code spans into markup.
-type codeParser struct {
-	parser.InlineParser
-	source string
-}
-
-func (p codeParser) Parse(parent ast.Node, reader text.Reader, pc parser.Context) ast.Node {
-	start := offsetOf(reader)
-	line, _ := reader.PeekLine()
-	node := p.InlineParser.Parse(parent, reader, pc)
+// readCode turns goldmark's code spans into markup.
+func readCode(c cursor) ast.Node {
+	node := parser.NewCodeSpanParser().Parse(c.parent, c.reader, c.pc)
 	if node.Kind() != ast.KindCodeSpan {
 		return node
 	}
-	outer := span{start, offsetOf(reader)}
-	ticks := runLength(p.source[start : start+len(line)])
+	outer, ticks := span{c.start, offsetOf(c.reader)}, runLength(c.line)
 	inner := span{outer.start + ticks, outer.end - ticks}
-	code := p.source[inner.start:inner.end]
+	code := c.source[inner.start:inner.end]
 	if isBlank(code) {
 		return node
 	}

@@ -9,24 +9,19 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// delimiterParser reads the markers of bold, italic, strikethrough and spoilers.
+// readDelimiter reads the markers of bold, italic, strikethrough and spoilers.
 // goldmark pairs them; this decides which ones may open or close a style.
-type delimiterParser struct{ source string }
-
-func (delimiterParser) Trigger() []byte { return []byte("*_~|") }
-
-func (p delimiterParser) Parse(_ ast.Node, reader text.Reader, pc parser.Context) ast.Node {
-	line, segment := reader.PeekLine()
-	rest := p.source[segment.Start:segment.Stop]
-	n := runLength(rest)
-	run := markerRun{p.source[:segment.Start], rest[:n], p.source[segment.Start+n:]}
-	if length := run.identifierLength(rest); length > 0 {
-		return asTyped(reader, length)
+func readDelimiter(c cursor) ast.Node {
+	n := runLength(c.line)
+	run := markerRun{c.before, c.line[:n], c.source[c.start+n:]}
+	if length := run.identifierLength(c.line); length > 0 {
+		return c.asTyped(length)
 	}
 	if run.isLiteral() && !run.endsBoldWord() {
-		return asTyped(reader, n)
+		return c.asTyped(n)
 	}
 	previous, next := lastRune(run.before), firstRune(run.after)
+	line, segment := c.reader.PeekLine()
 	d := parser.ScanDelimiter(line, previous, 1, &pairing{})
 	if d.Char != '_' && (isUnspaced(previous) || isUnspaced(next)) {
 		// CommonMark wants a space beside punctuation, which these scripts don't write.
@@ -35,8 +30,8 @@ func (p delimiterParser) Parse(_ ast.Node, reader text.Reader, pc parser.Context
 	d.CanOpen = d.CanOpen && !run.continuesCode() && !run.endsBoldWord()
 	d.CanClose = d.CanClose && !run.precedesCode()
 	d.Segment = segment.WithStop(segment.Start + n)
-	reader.Advance(n)
-	pc.PushDelimiter(d)
+	c.reader.Advance(n)
+	c.pc.PushDelimiter(d)
 	return d
 }
 
@@ -142,23 +137,16 @@ func (p *pairing) OnMatch(width int) ast.Node {
 	return enclosed(style, outer, span{outer.start + width, outer.end - width})
 }
 
-// escapeParser drops the backslash that makes a marker literal.
-type escapeParser struct{ source string }
-
-func (escapeParser) Trigger() []byte { return []byte{'\\'} }
-
-const escapable = "*_~`"
-
-func (p escapeParser) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.Node {
-	line, segment := reader.PeekLine()
-	if len(line) < 2 || !oneOf(rune(line[1]), escapable) {
+// readEscape drops the backslash that makes a marker literal.
+func readEscape(c cursor) ast.Node {
+	if !oneOf(firstRune(c.line[1:]), "*_~`") {
 		return nil
 	}
-	if endsInPath(p.source[:segment.Start]) {
-		return asTyped(reader, 1)
+	if endsInPath(c.before) {
+		return c.asTyped(1)
 	}
-	reader.Advance(2)
-	return &markup{edits: []edit{cut(segment.Start, segment.Start+1)}}
+	c.reader.Advance(2)
+	return &markup{edits: []edit{cut(c.start, c.start+1)}}
 }
 
 // endsInPath reports whether a backslash after s would be part of a Windows

@@ -36,16 +36,8 @@ type edit struct {
 }
 
 func (t Text) byteText() byteText {
-	t = t.Clamp()
-	units := indexUnits(t.Plain)
-	d := byteText{plain: t.Plain}
-	for _, r := range t.Ranges {
-		d.styled = append(d.styled, styledSpan{units.toBytes(r.Start, r.Length), r.Style})
-	}
+	d := t.clamped()
 	d.styled = merge(d.styled)
-	for _, m := range t.Mentions {
-		d.mentions = append(d.mentions, mentionSpan{units.toBytes(m.Start, m.Length), m.UUID})
-	}
 	return d
 }
 
@@ -89,10 +81,10 @@ func shifted(spans []styledSpan, by int) (moved []styledSpan) {
 	return moved
 }
 
-// apply makes edits that don't overlap, and moves styles and mentions with the
-// text. A span that covers part of an edit covers all of its new text.
+// apply makes edits, and moves styles and mentions with the text.
+// A span that covers part of an edit covers all of its new text.
 func (d byteText) apply(edits []edit) byteText {
-	slices.SortFunc(edits, func(a, b edit) int { return a.start - b.start })
+	edits = withoutOverlaps(edits)
 	var plain strings.Builder
 	growth := make([]int, len(edits)+1) // how many bytes the first i edits add
 	var inserted []styledSpan
@@ -123,4 +115,17 @@ func (d byteText) apply(edits []edit) byteText {
 		edited.mentions = append(edited.mentions, mentionSpan{move(m.span), m.uuid})
 	}
 	return edited
+}
+
+// withoutOverlaps keeps the outer of two edits, such as that of a fence in a quote.
+func withoutOverlaps(edits []edit) []edit {
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	free := 0
+	return slices.DeleteFunc(edits, func(e edit) bool {
+		if e.start < free || e.start == e.end {
+			return true
+		}
+		free = e.end
+		return false
+	})
 }

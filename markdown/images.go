@@ -5,7 +5,6 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
 
@@ -15,30 +14,20 @@ func CutImages(source string, take func(target string) bool) string {
 	if !strings.Contains(source, "![") {
 		return source
 	}
-	var definitions []definition
+	r := newRewriter(source)
 	define := func(paragraph ast.Node, pc parser.Context) {
-		for _, line := range paragraph.Lines().Sliced(0, paragraph.Lines().Len()) {
-			typed := strings.TrimRight(source[line.Start:line.Stop], " \t\r\n")
-			if label, target, ok := cutDefinition(typed); ok {
+		for _, line := range r.linesOf(paragraph) {
+			if label, target, ok := cutDefinition(r.text(line)); ok {
 				pc.AddReference(parser.NewReference([]byte(label), []byte(target), nil))
-				definitions = append(definitions, definition{span{line.Start, line.Start + len(typed)}, string(util.UnescapePunctuations([]byte(target)))})
+				r.definitions = append(r.definitions, definition{line, string(util.UnescapePunctuations([]byte(target)))})
 			}
 		}
 	}
-	var edits []edit
-	taken := map[string]bool{}
-	_ = ast.Walk(newParser(source, define).Parse(text.NewReader([]byte(source))), func(node ast.Node, entering bool) (ast.WalkStatus, error) { // never fails
-		if m, ok := node.(*markup); ok && entering && m.HasChildren() && m.FirstChild().Kind() == ast.KindImage && take(m.target) {
-			edits, taken[m.target] = append(edits, m.edits[0], cut(m.edits[1].start, m.edits[1].end)), true
+	return r.rewrite(r.blockParsers(blockHooks{paragraph: define}), r.inlineParsers(), func(node ast.Node) {
+		if m, ok := node.(*markup); ok && m.HasChildren() && m.FirstChild().Kind() == ast.KindImage && take(m.target) {
+			r.edits, r.usedTargets[m.target] = append(r.edits, m.edits[0], edit{span: m.edits[1].span}), true
 		}
-		return ast.WalkContinue, nil
-	})
-	for _, d := range definitions {
-		if taken[d.target] {
-			edits = append(edits, cut(len(strings.TrimRight(source[:d.start], " \t\r\n")), d.end))
-		}
-	}
-	return byteText{plain: source}.apply(withoutOverlaps(edits)).plain
+	}).plain
 }
 
 // cutDefinition reads [label]: target "title", whatever the target. A regular

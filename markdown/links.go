@@ -13,6 +13,7 @@ import (
 // linkParser wraps goldmark's links and images in markup that writes "label (url)".
 type linkParser struct {
 	parser.InlineParser
+	parser.CloseBlocker
 	source string
 }
 
@@ -51,44 +52,27 @@ func (p linkParser) Parse(parent ast.Node, reader text.Reader, pc parser.Context
 	return m
 }
 
-func (p linkParser) CloseBlock(parent ast.Node, reader text.Reader, pc parser.Context) {
-	if closer, ok := p.InlineParser.(parser.CloseBlocker); ok {
-		closer.CloseBlock(parent, reader, pc)
-	}
-}
-
-// autoLinkParser drops the brackets of <https://example.org>. Those of <std::string>
-// stay, and so do those of an e-mail address unless [addressParser] came first.
-type autoLinkParser struct {
-	parser.InlineParser
-	source string
-}
-
-func (p autoLinkParser) Parse(parent ast.Node, reader text.Reader, pc parser.Context) ast.Node {
-	start := offsetOf(reader)
-	node := p.InlineParser.Parse(parent, reader, pc)
-	end := offsetOf(reader)
-	if node == nil || !strings.Contains(p.source[start:end], "://") {
+// readAutoLink drops the brackets of <https://example.org>. Those of <std::string>
+// stay, and so do those of an e-mail address unless [readAddress] came first.
+func readAutoLink(c cursor) ast.Node {
+	node := parser.NewAutoLinkParser().Parse(c.parent, c.reader, c.pc)
+	end := offsetOf(c.reader)
+	if node == nil || !strings.Contains(c.source[c.start:end], "://") {
 		return node
 	}
-	return enclosed("", span{start, end}, span{start + 1, end - 1})
+	return enclosed("", span{c.start, end}, span{c.start + 1, end - 1})
 }
 
-// urlParser keeps the markers in a bare URL from being read as markup.
-type urlParser struct{ source string }
-
-func (urlParser) Trigger() []byte { return []byte(":.") }
-
-func (p urlParser) Parse(_ ast.Node, reader text.Reader, pc parser.Context) ast.Node {
-	_, line := reader.PeekLine()
-	if !inURL(p.source, line.Start) {
+// readURL keeps the markers in a bare URL from being read as markup.
+func readURL(c cursor) ast.Node {
+	if !inURL(c.source, c.start) {
 		return nil
 	}
 	closer := ""
-	if d := pc.LastDelimiter(); d != nil && d.CanOpen && !d.CanClose && d.Length > 1 && d.Char != '_' {
-		closer = p.source[d.Segment.Start:d.Segment.Stop]
+	if d := c.pc.LastDelimiter(); d != nil && d.CanOpen && !d.CanClose && d.Length > 1 && d.Char != '_' {
+		closer = c.source[d.Segment.Start:d.Segment.Stop]
 	}
-	return asTyped(reader, max(1, urlLength(p.source[line.Start:line.Stop], closer)))
+	return c.asTyped(max(1, urlLength(c.line, closer)))
 }
 
 // urlLength measures the URL at the start of s. It ends before closer, the

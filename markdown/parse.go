@@ -6,7 +6,6 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
 )
 
 // markupChars are the characters that inline markup is made of.
@@ -28,59 +27,87 @@ func Parse(source string) Text {
 	if !strings.ContainsAny(source, markupChars) {
 		return Text{Plain: source}
 	}
-	d := byteText{plain: source}
-	var edits []edit
-	tree := newParser(source, nil).Parse(text.NewReader([]byte(source)))
-	_ = ast.Walk(tree, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // never fails
-		if m, ok := node.(*markup); ok && entering {
-			edits = append(edits, m.edits...)
-			if m.content.style != "" {
-				d.styled = append(d.styled, m.content)
-			}
-		}
-		return ast.WalkContinue, nil
-	})
-	return d.apply(edits).text()
+	r := newRewriter(source)
+	return r.rewrite(r.blockParsers(blockHooks{}), r.inlineParsers(), r.addMarkup).text()
 }
 
-// newParser leaves out HTML blocks, so that styles apply inside them, and link
-// definitions, which then stay as typed along with the links that use them.
-// Unless nil, paragraph is told of each one before it is closed.
-func newParser(source string, paragraph func(ast.Node, parser.Context)) parser.Parser {
-	depth := depthLimit(source)
-	return parser.NewParser(
-		parser.WithBlockParsers(inOrder[parser.BlockParser](
-			parser.NewThematicBreakParser(),
-			depthLimiter{parser.NewListParser(), depth},
-			parser.NewListItemParser(),
-			parser.NewCodeBlockParser(),
-			pieceSplitter{parser.NewATXHeadingParser(), source},
-			&fenceParser{parser.NewFencedCodeBlockParser(), source, map[ast.Node]span{}},
-			depthLimiter{parser.NewBlockquoteParser(), depth},
-			observer{BlockParser: pieceSplitter{parser.NewParagraphParser(), source}, closing: paragraph},
-		)...),
-		parser.WithInlineParsers(inOrder(inlineParsers(source)...)...),
-	)
+// blockHooks, unless nil, are told where the markers of blocks stand, which goldmark's tree forgets. See [observer].
+type blockHooks struct {
+	rule, heading, quote    func(parent, node ast.Node, line span)
+	indentedCode, paragraph func(ast.Node, parser.Context)
 }
 
-func inlineParsers(source string) []parser.InlineParser {
+// blockParsers leaves out HTML blocks, so that styles apply inside them, and link
+// definitions, which stay as typed along with the links that use them unless a hook adds them.
+func (r *rewriter) blockParsers(on blockHooks) []parser.BlockParser {
+	depth := depthLimit(r.source)
+	return []parser.BlockParser{
+		observer{BlockParser: parser.NewThematicBreakParser(), line: on.rule},
+		depthLimiter{parser.NewListParser(), depth},
+		parser.NewListItemParser(),
+		observer{BlockParser: parser.NewCodeBlockParser(), closing: on.indentedCode},
+		observer{BlockParser: pieceSplitter{parser.NewATXHeadingParser(), r.source}, line: on.heading},
+		&fenceParser{parser.NewFencedCodeBlockParser(), r.source, map[ast.Node]span{}},
+		observer{BlockParser: depthLimiter{parser.NewBlockquoteParser(), depth}, line: on.quote},
+		observer{BlockParser: pieceSplitter{parser.NewParagraphParser(), r.source}, closing: on.paragraph},
+	}
+}
+
+// An observer reports each line that opens or continues a block, without the
+// white space around it, and the block itself before it is closed.
+type observer struct {
+	parser.BlockParser
+	line    func(parent, node ast.Node, line span)
+	closing func(ast.Node, parser.Context)
+}
+
+func (o observer) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	line := trimmedLine(reader)
+	node, state := o.BlockParser.Open(parent, reader, pc)
+	if node != nil && o.line != nil {
+		o.line(parent, node, line)
+	}
+	return node, state
+}
+
+func (o observer) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
+	line := trimmedLine(reader)
+	state := o.BlockParser.Continue(node, reader, pc)
+	if state&parser.Continue != 0 && o.line != nil {
+		o.line(node.Parent(), node, line)
+	}
+	return state
+}
+
+func (o observer) Close(node ast.Node, reader text.Reader, pc parser.Context) {
+	if o.closing != nil {
+		o.closing(node, pc)
+	}
+	o.BlockParser.Close(node, reader, pc)
+}
+
+func trimmedLine(reader text.Reader) span {
+	_, line := reader.PeekLine()
+	line = line.TrimLeftSpace(reader.Source())
+	line = line.TrimRightSpace(reader.Source())
+	return span{line.Start, max(line.Start, line.Stop)}
+}
+
+func (r *rewriter) inlineParsers() []parser.InlineParser {
+	links := parser.NewLinkParser()
 	return []parser.InlineParser{
-		codeParser{parser.NewCodeSpanParser(), source},
-		linkParser{parser.NewLinkParser(), source},
-		autoLinkParser{parser.NewAutoLinkParser(), source},
+		r.inline("`", readCode),
+		linkParser{links, links.(parser.CloseBlocker), r.source},
+		r.inline("<", readAutoLink),
 		parser.NewRawHTMLParser(),
-		urlParser{source},
-		escapeParser{source},
-		delimiterParser{source},
+		r.inline(":.", readURL),
+		r.inline(`\`, readEscape),
+		r.inline("*_~|", readDelimiter),
 	}
 }
 
-func inOrder[P any](parsers ...P) []util.PrioritizedValue {
-	ordered := make([]util.PrioritizedValue, len(parsers))
-	for i, p := range parsers {
-		ordered[i] = util.Prioritized(p, i)
-	}
-	return ordered
+func (r *rewriter) inline(triggers string, read func(cursor) ast.Node) inlineParser {
+	return inlineParser{r.source, triggers, read}
 }
 
 var kindMarkup = ast.NewNodeKind("SignalMarkup")
@@ -116,9 +143,38 @@ func offsetOf(reader text.Reader) int {
 	return segment.Start
 }
 
+// An inlineParser calls read at each of its triggers. If that returns nil, the next parser is tried.
+type inlineParser struct {
+	source, triggers string
+	read             func(cursor) ast.Node
+}
+
+func (p inlineParser) Trigger() []byte { return []byte(p.triggers) }
+
+func (p inlineParser) Parse(parent ast.Node, reader text.Reader, pc parser.Context) ast.Node {
+	_, line := reader.Position()
+	return p.read(cursor{parent, reader, pc, p.source, line.Start, p.source[:line.Start], p.source[line.Start:line.Stop]})
+}
+
+// A cursor is goldmark's state at a trigger.
+type cursor struct {
+	parent ast.Node
+	reader text.Reader
+	pc     parser.Context
+	source string
+	start  int    // the trigger's offset
+	before string // all the source up to start
+	line   string // from start to the end of its line
+}
+
 // asTyped takes the next n bytes as text, so that no other parser sees them.
-func asTyped(reader text.Reader, n int) ast.Node {
-	start := offsetOf(reader)
-	reader.Advance(n)
-	return ast.NewTextSegment(text.NewSegment(start, start+n))
+func (c cursor) asTyped(n int) ast.Node {
+	c.reader.Advance(n)
+	return ast.NewTextSegment(text.NewSegment(c.start, c.start+n))
+}
+
+// replace takes the next n bytes, and puts other text in their place.
+func (c cursor) replace(n int, with string) ast.Node {
+	c.reader.Advance(n)
+	return &markup{edits: []edit{{span: span{c.start, c.start + n}, text: with}}}
 }

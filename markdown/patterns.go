@@ -6,23 +6,16 @@ import (
 	"unicode"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
 
-// patternParser keeps the backslashes of a regular expression or a shell command.
+// readPattern keeps the backslashes of a regular expression or a shell command.
 // Neither escapes an underscore, so that one is Markdown's.
-type patternParser struct{ source string }
-
-func (patternParser) Trigger() []byte { return []byte{'\\'} }
-
-func (p patternParser) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.Node {
-	line, segment := reader.PeekLine()
-	if len(line) < 2 || line[1] == '_' || !util.IsPunct(line[1]) || !isInPattern(p.source[:segment.Start], p.source[segment.Start:]) {
+func readPattern(c cursor) ast.Node {
+	if len(c.line) < 2 || c.line[1] == '_' || !util.IsPunct(c.line[1]) || !isInPattern(c.before, c.source[c.start:]) {
 		return nil
 	}
-	return asTyped(reader, 2)
+	return c.asTyped(2)
 }
 
 // isInPattern judges the backslash that starts rest by its whole word, so that a word keeps

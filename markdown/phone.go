@@ -1,12 +1,17 @@
 package markdown
 
 import (
-	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/parser"
+)
+
+const (
+	ruleLine = "──────────"
+	quoteBar = "│"
 )
 
 // ParsePhone is [Parse] for a phone's screen, where no block has a form of its own.
@@ -16,76 +21,132 @@ import (
 // one line a cell. Reference links, entities, escapes and line breaks are
 // resolved. Code, other HTML, and what only looks like markup stay as typed.
 func ParsePhone(source string) Text {
-	source = strings.ToValidUTF8(source, "\uFFFD")
-	r := &phoneRenderer{source: source, usedTargets: map[string]bool{}, cellsLeft: maxCells}
-	return r.render(r.parser(true).Parse(text.NewReader([]byte(source)))).text()
-}
-
-// A phoneRenderer gathers the edits that make one source fit for a phone.
-type phoneRenderer struct {
-	source string
-	edits  []edit
-	styled []styledSpan
-
-	// replaced has the stretches, in order, in which the inline parsers have no say.
-	replaced    []span
-	definitions []definition
-	usedTargets map[string]bool
-	cellsLeft   int
-}
-
-func (r *phoneRenderer) render(tree ast.Node) byteText {
-	_ = ast.Walk(tree, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // never fails
-		if entering {
-			r.renderNode(node)
-		}
-		return ast.WalkContinue, nil
+	r := newRewriter(strings.ToValidUTF8(source, "\uFFFD"))
+	blocks := r.blockParsers(blockHooks{
+		rule: r.renderRule, heading: r.renderHeading, quote: r.renderQuoteLine,
+		indentedCode: r.renderIndentedCode, paragraph: r.renderParagraph,
 	})
-	r.cutUsedDefinitions()
-	return byteText{plain: r.source, styled: r.styled}.apply(withoutOverlaps(r.edits))
+	return r.rewrite(blocks, r.phoneInlineParsers(), func(node ast.Node) {
+		if list, ok := node.(*ast.List); ok {
+			r.renderList(list)
+		}
+		r.addMarkup(node)
+	}).text()
 }
 
-func (r *phoneRenderer) renderNode(node ast.Node) {
-	switch node := node.(type) {
-	case *markup:
-		if !slices.ContainsFunc(node.edits, func(e edit) bool { return r.isReplaced(e.start) }) {
-			r.edits, r.usedTargets[node.target] = append(r.edits, node.edits...), true
-			r.style(node.content.span, node.content.style)
-		}
-	case *ast.List:
-		r.renderList(node)
+func (r *rewriter) renderHeading(_, heading ast.Node, line span) {
+	if heading.Lines().Len() > 0 { // a bare # is a character
+		title := heading.Lines().At(0)
+		r.edits = append(r.edits, cut(line.start, title.Start), cut(title.Stop, max(title.Stop, line.end)))
+		r.style(span{title.Start, title.Stop}, Bold)
 	}
 }
 
-func (r *phoneRenderer) replace(s span, text string) {
-	r.edits = append(r.edits, edit{span: s, text: text})
+// renderRule takes dashes right below a paragraph for a heading's underline.
+func (r *rewriter) renderRule(parent, _ ast.Node, line span) {
+	if above, ok := parent.LastChild().(*ast.Paragraph); ok && above.Lines().Len() > 0 && isRunOf(r.text(line), "-") {
+		last := above.Lines().At(above.Lines().Len() - 1)
+		title := r.trimEnd(span{last.Start, last.Stop})
+		if strings.Count(r.source[title.end:line.start], "\n") == 1 && !strings.Contains(r.text(title), "|") {
+			r.underline(title, line)
+			return
+		}
+	}
+	r.replace(line, ruleLine)
 }
 
-func (r *phoneRenderer) style(s span, style Style) {
-	if style != "" {
-		r.styled = append(r.styled, styledSpan{s, style})
+func (r *rewriter) underline(title, line span) {
+	r.style(title, Bold)
+	r.replace(span{title.end, line.end}, "")
+}
+
+func isRunOf(s, char string) bool { return s != "" && strings.Trim(s, char) == "" }
+
+// renderQuoteLine leaves a comparison, such as >5, and Python's prompt as they are.
+func (r *rewriter) renderQuoteLine(_, _ ast.Node, line span) {
+	markers := runLength(r.text(line))
+	before := line.start - len(strings.TrimRight(r.source[:line.start], ">"))
+	if next := firstRune(r.text(line)[markers:]); before+markers < 3 && (oneOf(next, " \t") || isAlphanumeric(next) && !oneOf(next, digits)) {
+		r.replace(span{line.start, line.start + 1}, quoteBar)
 	}
 }
 
-func (r *phoneRenderer) isReplaced(offset int) bool {
-	_, found := slices.BinarySearchFunc(r.replaced, offset, func(s span, offset int) int {
-		if s.start <= offset && offset < s.end {
-			return 0
-		}
-		return s.start - offset
-	})
-	return found
+const digits = "0123456789"
+
+func (r *rewriter) renderIndentedCode(code ast.Node, _ parser.Context) {
+	lines := code.Lines()
+	r.style(r.trimEnd(span{lines.At(0).Start, lines.At(lines.Len() - 1).Stop}), Monospace)
 }
 
-// withoutOverlaps keeps the outer of two edits, such as that of a fence in a quote.
-func withoutOverlaps(edits []edit) []edit {
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, b.end-a.end) })
-	free := 0
-	return slices.DeleteFunc(edits, func(e edit) bool {
-		if e.start < free || e.start == e.end {
-			return true
+// renderParagraph finds what goldmark takes for a paragraph's lines: tables,
+// the definitions of links, and headings that are underlined with equals signs.
+func (r *rewriter) renderParagraph(paragraph ast.Node, pc parser.Context) {
+	for lines := r.linesOf(paragraph); len(lines) > 0; {
+		taken := r.renderTable(lines)
+		switch {
+		case taken > 0 || r.define(lines[0], pc):
+		case len(lines) > 1 && isRunOf(r.text(lines[1]), "=") && !isRunOf(r.text(lines[0]), "="):
+			r.underline(lines[0], lines[1])
+			taken = 2
+		case len(lines) > 1 && endsInHardBreak(r.text(lines[0])):
+			r.replace(span{lines[0].end - 1, lines[0].end}, "")
 		}
-		free = e.end
-		return false
-	})
+		lines = lines[max(taken, 1):]
+	}
+}
+
+// endsInHardBreak tells the backslash that breaks a line from that of a path, or of a shell's continued line.
+func endsInHardBreak(line string) bool {
+	line, found := strings.CutSuffix(line, `\`)
+	return found && !oneOf(lastRune(line), " \t\\") && !endsInPath(line)
+}
+
+func (r *rewriter) renderList(list *ast.List) {
+	if isSigned(list, list.PreviousSibling()) || isSigned(list, list.NextSibling()) {
+		return
+	}
+	bullet := "•"
+	if _, nested := list.Parent().(*ast.ListItem); nested {
+		bullet = "◦"
+	}
+	var numbers []span
+	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
+		start := item.Pos() + strings.IndexFunc(r.source[item.Pos():], func(c rune) bool { return !oneOf(c, " \t") })
+		marker := span{start, start + 1 + strings.IndexByte(r.source[start:], list.Marker)}
+		box, content := r.checkbox(marker.end)
+		switch {
+		case list.IsOrdered():
+			numbers = append(numbers, span{marker.start, marker.end - 1})
+			if box != "" {
+				r.replace(span{marker.end, content}, " "+box)
+			}
+		case box != "":
+			r.replace(span{marker.start, content}, box)
+		case item.HasChildren(): // a bare marker is a character
+			r.replace(marker, bullet)
+		}
+	}
+	// A list may have 1 for each of its numbers.
+	if !slices.ContainsFunc(numbers, func(number span) bool { return r.text(number) != "1" }) {
+		for i, number := range numbers {
+			r.replace(number, strconv.Itoa(i+1))
+		}
+	}
+}
+
+// isSigned reports whether two lists are the plus and minus lines of a diff, or of pros and cons.
+func isSigned(list *ast.List, neighbour ast.Node) bool {
+	other, ok := neighbour.(*ast.List)
+	return ok && (list.Marker == '+' && other.Marker == '-' || list.Marker == '-' && other.Marker == '+')
+}
+
+var boxes = map[string]string{"[ ]": "☐", "[x]": "☑", "[X]": "☑"}
+
+// checkbox returns the box that follows a list's marker, if any, and where it ends.
+func (r *rewriter) checkbox(offset int) (box string, end int) {
+	start := len(r.source) - len(strings.TrimLeft(r.source[offset:], " \t"))
+	if end = start + len("[ ]"); end <= len(r.source) && oneOf(firstRune(r.source[end:]), " \t\r\n") {
+		box = boxes[r.source[start:end]]
+	}
+	return box, end
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/parser"
 )
 
 // A column's name is repeated in each row, so these bound the work and the result.
@@ -15,7 +15,7 @@ const (
 )
 
 // renderTable returns how many of the lines are a table that starts at the first.
-func (r *phoneRenderer) renderTable(lines []span) int {
+func (r *rewriter) renderTable(lines []span) int {
 	if len(lines) < 2 || !strings.Contains(r.text(lines[0]), "|") || strings.Trim(r.text(lines[1]), "|:- \t") != "" {
 		return 0
 	}
@@ -121,8 +121,9 @@ func renderCells(row []string) []byteText {
 	cells := make([]byteText, len(row))
 	for i, cell := range row {
 		if cells[i].plain = cell; strings.ContainsAny(cell, markupChars+"&") {
-			r := &phoneRenderer{source: cell, usedTargets: map[string]bool{}}
-			cells[i] = r.render(r.parser(false).Parse(text.NewReader([]byte(cell))))
+			r := newRewriter(cell)
+			paragraphs := []parser.BlockParser{pieceSplitter{parser.NewParagraphParser(), cell}}
+			cells[i] = r.rewrite(paragraphs, r.phoneInlineParsers(), r.addMarkup)
 		}
 	}
 	return cells

@@ -61,25 +61,28 @@ type Text struct {
 // text and widens them to whole characters. Mentions come back in order, and
 // one that overlaps an earlier one is dropped.
 func (t Text) Clamp() Text {
-	clamped := Text{Plain: t.Plain}
 	if len(t.Ranges) == 0 && len(t.Mentions) == 0 {
-		return clamped
+		return Text{Plain: t.Plain}
 	}
-	units := indexUnits(t.Plain)
+	return t.clamped().text()
+}
+
+// clamped is [Text.Clamp] in bytes. Its styles are still in the sender's order.
+func (t Text) clamped() byteText {
+	units, d := indexUnits(t.Plain), byteText{plain: t.Plain}
 	for _, r := range t.Ranges {
-		if start, length := units.clamp(r.Start, r.Length); length > 0 && r.Style.rank() >= 0 {
-			clamped.Ranges = append(clamped.Ranges, Range{r.Style, start, length})
+		if s, ok := units.toBytes(r.Start, r.Length); ok && r.Style.rank() >= 0 {
+			d.styled = append(d.styled, styledSpan{s, r.Style})
 		}
 	}
 	byStart := func(a, b Mention) int { return cmp.Compare(a.Start, b.Start) }
 	free := 0
 	for _, m := range slices.SortedStableFunc(slices.Values(t.Mentions), byStart) {
-		if start, length := units.clamp(m.Start, m.Length); length > 0 && start >= free {
-			clamped.Mentions = append(clamped.Mentions, Mention{m.UUID, start, length})
-			free = start + length
+		if s, ok := units.toBytes(m.Start, m.Length); ok && s.start >= free {
+			d.mentions, free = append(d.mentions, mentionSpan{s, m.UUID}), s.end
 		}
 	}
-	return clamped
+	return d
 }
 
 // unitIndex holds, for each UTF-16 unit of a string, the byte offset of its
@@ -97,23 +100,18 @@ func indexUnits(s string) unitIndex {
 	return append(units, len(s))
 }
 
-// clamp returns the part of a stretch that is in the text, in whole characters.
-func (u unitIndex) clamp(start, length int) (int, int) {
+// toBytes returns the part of a stretch that is in the text, if any, in whole characters.
+func (u unitIndex) toBytes(start, length int) (span, bool) {
 	size := len(u) - 1
 	if start < 0 || start >= size || length <= 0 || length > math.MaxInt-start {
-		return 0, 0
+		return span{}, false
 	}
 	end := min(start+length, size)
-	if start > 0 && u[start] == u[start-1] {
-		start--
-	}
 	if u[end] == u[end-1] {
 		end++
 	}
-	return start, end - start
+	return span{u[start], u[end]}, true
 }
-
-func (u unitIndex) toBytes(start, length int) span { return span{u[start], u[start+length]} }
 
 func (u unitIndex) toUnits(s span) (start, length int) {
 	start, _ = slices.BinarySearch(u, s.start)
