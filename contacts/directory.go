@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"go.mau.fi/util/exmaps"
+
 	"signal-mcpl/channels"
 )
 
@@ -24,7 +26,7 @@ type Directory struct {
 	joined   map[channels.ID]bool // the policy's groups that the account is in
 	resolved bool
 	// speakers indexes the speakers of each group.
-	speakers  map[channels.ID]map[channels.UUID]bool
+	speakers  map[channels.ID]exmaps.Set[channels.UUID]
 	overrides map[channels.ID]Override
 }
 
@@ -34,11 +36,11 @@ func NewDirectory(policy Policy, inFile map[channels.ID]string) *Directory {
 		policy: policy,
 		chats:  map[channels.ID]channels.Chat{},
 		owners: map[string]channels.UUID{},
-		byName: newNameIndex(),
+		byName: nameIndex{chats: map[nameKey][]channels.ID{}, names: map[channels.ID]shownName{}},
 		inFile: maps.Clone(inFile),
 		joined: map[channels.ID]bool{},
 
-		speakers:  map[channels.ID]map[channels.UUID]bool{},
+		speakers:  map[channels.ID]exmaps.Set[channels.UUID]{},
 		overrides: map[channels.ID]Override{},
 	}
 	for id, name := range inFile {
@@ -70,8 +72,11 @@ func (d *Directory) Learn(news channels.Chat) bool {
 		speakers, news.Speakers = news.Speakers, nil
 	}
 	chat, changed := d.chats[news.ID].Merge(news)
+	if len(speakers) > 0 && d.speakers[chat.ID] == nil {
+		d.speakers[chat.ID] = exmaps.Set[channels.UUID]{}
+	}
 	for _, speaker := range speakers {
-		if d.addSpeaker(chat.ID, speaker) {
+		if d.speakers[chat.ID].Add(speaker) {
 			chat.Speakers, changed = append(chat.Speakers, speaker), true
 		}
 	}
@@ -84,28 +89,13 @@ func (d *Directory) Learn(news channels.Chat) bool {
 	return changed
 }
 
-// addSpeaker reports whether a speaker is new to a group's index.
-func (d *Directory) addSpeaker(group channels.ID, speaker channels.UUID) bool {
-	if d.speakers[group][speaker] {
-		return false
-	}
-	if d.speakers[group] == nil {
-		d.speakers[group] = map[channels.UUID]bool{}
-	}
-	d.speakers[group][speaker] = true
-	return true
-}
-
 // Restore replaces what is known about a chat with its stored state.
 func (d *Directory) Restore(chat channels.Chat) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	chat.Name, chat.Speakers = cmp.Or(d.inFile[chat.ID], chat.Name), slices.Clip(chat.Speakers)
 	if chat.ID.IsGroup() && !slices.Equal(chat.Speakers, d.chats[chat.ID].Speakers) {
-		delete(d.speakers, chat.ID)
-		for _, speaker := range chat.Speakers {
-			d.addSpeaker(chat.ID, speaker)
-		}
+		d.speakers[chat.ID] = exmaps.NewSetWithItems(chat.Speakers)
 	}
 	d.put(chat)
 }

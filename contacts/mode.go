@@ -122,13 +122,6 @@ func (d *Directory) overrideOf(person channels.Person) Override {
 	}
 }
 
-func (d *Directory) overrideAt(address channels.ID) Override {
-	if address.IsGroup() || address == AllChats {
-		return d.overrides[address]
-	}
-	return d.overrideOf(personAt(address))
-}
-
 // ChosenMode returns the mode that is stored for a chat or that the policy sets by
 // name, or else [ModeDefault]. For a direct chat, peer is its person.
 func (d *Directory) ChosenMode(chat channels.ID, peer channels.Person) Mode {
@@ -191,7 +184,10 @@ func (d *Directory) Mode(address channels.ID) (Mode, Source) {
 func (d *Directory) MutedUntil(address channels.ID) time.Time {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	until := d.overrideAt(address).MutedUntil
+	until := d.overrides[address].MutedUntil
+	if !address.IsGroup() && address != AllChats {
+		until = d.overrideOf(personAt(address)).MutedUntil
+	}
 	if all := d.overrides[AllChats].MutedUntil; all.After(until) {
 		until = all
 	}

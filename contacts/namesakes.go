@@ -36,10 +36,6 @@ type nameIndex struct {
 	names map[channels.ID]shownName
 }
 
-func newNameIndex() nameIndex {
-	return nameIndex{chats: map[nameKey][]channels.ID{}, names: map[channels.ID]shownName{}}
-}
-
 // isListed leaves out a chat that has been forgotten.
 func isListed(chat channels.Chat) bool { return chat.Name != "" || len(chat.Speakers) > 0 }
 

@@ -40,7 +40,7 @@ func toE164(s string) (string, error) {
 	var kept strings.Builder
 	for _, r := range s {
 		switch {
-		case r == '+' || isDigit(r):
+		case r == '+' || ('0' <= r && r <= '9'):
 			kept.WriteRune(r)
 		case unicode.IsLetter(r):
 			return "", errors.New("it has letters in it")
@@ -100,5 +100,3 @@ func visible(s string) string {
 		return r
 	}, s))
 }
-
-func isDigit(r rune) bool { return '0' <= r && r <= '9' }

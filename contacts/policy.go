@@ -173,7 +173,7 @@ func (d *Directory) trustsGroup(group channels.ID) bool {
 	// By the people who may be listed, since a group can have a thousand speakers.
 	hasSpoken := func(person channels.Person) bool {
 		person = d.complete(person)
-		return d.speakers[group][person.UUID] && !d.isSelf(person.UUID) && d.lists(person) &&
+		return d.speakers[group].Has(person.UUID) && !d.isSelf(person.UUID) && d.lists(person) &&
 			(!d.excludes(group) || slices.ContainsFunc(d.policy.Users, person.Is))
 	}
 	if d.policy.Names(group) || slices.ContainsFunc(d.policy.Users, hasSpoken) {
