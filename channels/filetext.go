@@ -60,14 +60,3 @@ func fileTexts(files []Attachment) string {
 	}
 	return out.String()
 }
-
-// quotedFileNotes say how to get at a file of the message that c quotes.
-func quotedFileNotes(c Content) []string {
-	switch q := c.Quote; {
-	case q.Thumbnail != nil:
-		return []string{fmt.Sprintf("%s; a small copy of the quoted picture, index %d here", attachmentNote(*q.Thumbnail), len(c.Attachments))}
-	case q.Fetchable:
-		return []string{"the quoted message has a file; signal_get_attachment fetches it by that id"}
-	}
-	return nil
-}

@@ -21,10 +21,10 @@ func ParseUUID(s string) (UUID, error) {
 	return UUID(id.String()), nil
 }
 
-// short is the piece that tells namesakes apart.
-func (u UUID) short() string { return short(string(u)) }
+// shortLength is that of the piece of an id that tells namesakes apart.
+const shortLength = 8
 
-func short(id string) string { return id[:min(len(id), 8)] }
+func short(id string) string { return id[:min(len(id), shortLength)] }
 
 // An ID names a chat: "signal:dm:<uuid>" or "signal:group:<base64 id>".
 type ID string

@@ -2,7 +2,6 @@ package channels
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -13,22 +12,26 @@ import (
 )
 
 // reservedKeys are those of the names that the bridge itself calls people.
-var reservedKeys = sync.OnceValue(func() []string {
-	return []string{LookalikeKey(agentName), LookalikeKey("me"), LookalikeKey("someone"), LookalikeKey("An admin")}
-})
+var reservedKeys = lookalikeKeys(agentName, "me", "someone", "An admin")
+
+// lookalikeKeys returns the set of the names' keys, which is made at the first need.
+func lookalikeKeys(names ...string) func() map[string]bool {
+	return sync.OnceValue(func() map[string]bool {
+		keys := map[string]bool{}
+		for _, name := range names {
+			keys[LookalikeKey(name)] = true
+		}
+		return keys
+	})
+}
 
 // DisplayName returns what a chat is called in an agent's text, given the name
 // that it goes by. With namesake set, a piece of its id follows in brackets,
 // which no name can hold. So it does for a name that reads as one of the bridge's own.
 func DisplayName(id ID, name string, namesake bool) string {
-	shown := ShownName(id, name)
-	switch {
-	case id.IsGroup() && (namesake || readsAsNote(shown)):
-		return shown + " [" + short(id.Group()) + "]"
-	case id.IsGroup() || (shown == id.Person().short() && !namesake):
-		return shown
-	case namesake || readsAsReserved(shown):
-		return shown + " [" + id.Person().short() + "]"
+	shown, piece := ShownName(id, name), short(id.Group()+string(id.Person()))
+	if namesake || (id.IsGroup() && readsAsNote(shown)) || (!id.IsGroup() && shown != piece && readsAsReserved(shown)) {
+		return shown + " [" + piece + "]"
 	}
 	return shown
 }
@@ -40,7 +43,7 @@ func ShownName(id ID, name string) string {
 	}
 	// A colon would end the name early, and the rest would read as a message.
 	if name = OneLine(strings.Join(strings.FieldsFunc(name, isColon), " "), maxName); NameKey(name) == "" {
-		return id.Person().short()
+		return short(string(id.Person()))
 	}
 	return name
 }
@@ -71,8 +74,8 @@ func visibleOnly(r rune) rune {
 // readsAsReserved reports whether a name could pass for one that the bridge gives, which for somebody without a name is a piece of their id.
 func readsAsReserved(name string) bool {
 	key := LookalikeKey(name)
-	isID := len(key) == len(short(key+"        ")) && strings.Trim(key, "ol23456789abcdef") == ""
-	return isID || slices.Contains(reservedKeys(), key)
+	isID := len(key) == shortLength && strings.Trim(key, "ol23456789abcdef") == ""
+	return isID || reservedKeys()[key]
 }
 
 // readsAsNote reports whether a group's name, in its brackets, would read as one of the bridge's own.

@@ -3,6 +3,7 @@ package channels
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -27,10 +28,8 @@ func OneLine(s string, limit int) string {
 		return r
 	}, s)
 	s = strings.Join(strings.Fields(s), " ")
-	if len(s) > limit {
-		if runes := []rune(s); len(runes) > limit {
-			return string(runes[:limit-1]) + "…"
-		}
+	if utf8.RuneCountInString(s) > limit {
+		return string([]rune(s)[:limit-1]) + "…"
 	}
 	return s
 }

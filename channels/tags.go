@@ -78,14 +78,12 @@ const (
 // Tags returns m's tags.
 func (r Reader) Tags(m Message) []Tag {
 	tags := make([]Tag, 0, 6)
-	switch {
-	case m.Kind == KindReaction && m.Removed:
-		tags = append(tags, TagReactionRemove)
-	case m.Kind == KindReaction:
-		tags = append(tags, TagReaction)
-	case m.Kind == KindEdit:
+	switch m.Kind {
+	case KindReaction:
+		tags = append(tags, either(m.Removed, TagReactionRemove, TagReaction))
+	case KindEdit:
 		tags = append(tags, TagEdited)
-	case m.Kind == KindDelete:
+	case KindDelete:
 		tags = append(tags, TagDeleted)
 	}
 	switch addressing := r.Addressing(m); {
@@ -96,19 +94,11 @@ func (r Reader) Tags(m Message) []Tag {
 	default:
 		tags = append(append(tags, addressing...), TagAddressed)
 	}
-	if r.ownWords(m) {
-		tags = append(tags, TagFromSelf)
-	} else {
-		tags = append(tags, TagFromHuman)
-	}
+	tags = append(tags, either(r.ownWords(m), TagFromSelf, TagFromHuman))
 	if m.Kind == KindReaction && r.isSelf(m.Target.Author) {
 		tags = append(tags, TagToSelf)
 	}
-	if m.Channel.IsGroup() {
-		tags = append(tags, TagGroup)
-	} else {
-		tags = append(tags, TagPrivate)
-	}
+	tags = append(tags, either(m.Channel.IsGroup(), TagGroup, TagPrivate))
 	return appendContentTags(tags, m.Content)
 }
 
@@ -125,10 +115,8 @@ func (r Reader) Addressing(m Message) []Tag {
 	answers := m.Answer && (speaks || m.Kind != KindEdit)
 	ownWords := r.ownWords(m)
 	switch {
-	case m.Kind == KindReminder && m.Channel.IsGroup():
-		return []Tag{TagMention}
 	case m.Kind == KindReminder:
-		return []Tag{TagDM}
+		return []Tag{either(m.Channel.IsGroup(), TagMention, TagDM)}
 	case m.Quiet || waking == WakeNever:
 		return nil
 	case !answers && (!speaks || (ownWords && (!r.Shared || m.Origin == FromAgent))):

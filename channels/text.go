@@ -15,23 +15,15 @@ import (
 // agentName stands for the author of what the agent itself sent.
 const agentName = "You"
 
-// noteOpenings are the words with which the bridge's own brackets begin.
-var noteOpenings = []string{
+// noteKeys are those of the words with which the bridge's own brackets begin.
+var noteKeys = lookalikeKeys(
 	"attachment not bridged", "caption", "deleted", "edited", "file", "from this account", "guest", "id", "image attached",
 	"link preview", "missed", "missed call", "no text", "no transcript", "payment notice", "pin", "poll", "reaction", "reactions",
 	"reminder", "sent", "story", "timer", "withheld", "reply to", "cut", "the host refused", "nextAfter", "nextBefore",
 	"safety number", "shared contact", "sticker", "the quoted message", "the rest of this", "transcript", "view once",
-}
+)
 
 const maxOpeningWords = 4
-
-var noteKeys = sync.OnceValue(func() map[string]bool {
-	keys := map[string]bool{}
-	for _, opening := range noteOpenings {
-		keys[LookalikeKey(opening)] = true
-	}
-	return keys
-})
 
 // hostTag matches the start of the tags in which hosts wrap a message for their model.
 var hostTag = sync.OnceValue(func() *regexp.Regexp {
@@ -40,30 +32,20 @@ var hostTag = sync.OnceValue(func() *regexp.Regexp {
 
 // Text returns what an agent reads for m. Only the bridge starts a line of it.
 func (r Reader) Text(m Message) string {
-	text := r.text(m)
-	if strings.Contains(text, "<") {
+	var text string
+	if m.Channel.IsGroup() {
+		text = "[" + r.Name(m.Channel) + "] "
+	}
+	if m.Origin == FromPhone && r.ownWords(m) {
+		text += "[from this account's phone] "
+	}
+	if m.Origin == FromOthers && (m.Guest || (r.Guest != nil && r.Guest(m.Channel))) {
+		text += "[guest] "
+	}
+	if text += r.describe(m); strings.Contains(text, "<") {
 		return hostTag().ReplaceAllString(text, "&lt;$1")
 	}
 	return text
-}
-
-func (r Reader) text(m Message) string {
-	var group string
-	if m.Channel.IsGroup() {
-		group = "[" + r.Name(m.Channel) + "] "
-	}
-	if m.Origin == FromPhone && r.ownWords(m) {
-		group += "[from this account's phone] "
-	}
-	if m.Origin == FromOthers && (m.Guest || (r.Guest != nil && r.Guest(m.Channel))) {
-		group += "[guest] "
-	}
-	switch m.Kind {
-	case KindMessage, KindEdit:
-		return group + r.messageText(m)
-	default:
-		return group + r.eventText(m)
-	}
 }
 
 // Author returns the name that m is shown under.
@@ -86,16 +68,12 @@ func (r Reader) person(who UUID) string {
 	return r.Name(Direct(who))
 }
 
-func (r Reader) messageText(m Message) string {
-	first := r.Author(m) + ":"
-	if m.Kind == KindEdit || m.Revision != 0 {
-		first = "[edited] " + first
-	}
-	if m.Body.Plain != "" {
-		first += " " + Indent(r.Markdown(m.Body))
-	}
+func (r Reader) messageText(m Message, who string) string {
 	var text strings.Builder
-	text.WriteString(first)
+	text.WriteString(either(m.Kind == KindEdit || m.Revision != 0, "[edited] ", "") + who + ":")
+	if m.Body.Plain != "" {
+		text.WriteString(" " + Indent(r.Markdown(m.Body)))
+	}
 	for _, note := range r.notes(m.Content) {
 		text.WriteString("\n[" + note + "]")
 	}
@@ -111,7 +89,12 @@ func (r Reader) notes(c Content) []string {
 	}
 	if c.Quote != nil {
 		notes = append(notes, fmt.Sprintf("reply to %s (id %s): %s", r.person(c.Quote.Author), c.Quote.Timestamp, r.quoted(*c.Quote)))
-		notes = append(notes, quotedFileNotes(c)...)
+		if c.Quote.Thumbnail != nil {
+			thumbnail := attachmentNote(*c.Quote.Thumbnail)
+			notes = append(notes, fmt.Sprintf("%s; a small copy of the quoted picture, index %d here", thumbnail, len(c.Attachments)))
+		} else if c.Quote.Fetchable {
+			notes = append(notes, "the quoted message has a file; signal_get_attachment fetches it by that id")
+		}
 	}
 	if c.Story != nil {
 		notes = append(notes, "reply to "+r.whose(c.Story.Author, "story"))
@@ -191,13 +174,15 @@ func joinLines(separator string, parts ...string) string {
 	return strings.Join(lines, separator)
 }
 
-// eventText writes the one line of anything that is not a message with a text.
-func (r Reader) eventText(m Message) string {
+// describe writes a message with its notes, or the one line of anything else.
+func (r Reader) describe(m Message) string {
 	who := r.Author(m)
 	target := func(thing string) string {
 		return fmt.Sprintf("%s (ts %s)", r.whose(m.Target.Author, thing), m.Target.Timestamp)
 	}
 	switch m.Kind {
+	case KindMessage, KindEdit:
+		return r.messageText(m, who)
 	case KindReaction:
 		thing := either(m.Story != nil, "story", "message")
 		verb := either(m.Removed, "removed their reaction", "reacted")
@@ -261,7 +246,7 @@ func timerChange(seconds int) string {
 	return "set messages to disappear after " + after
 }
 
-func either(condition bool, yes, no string) string {
+func either[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes
 	}
