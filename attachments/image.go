@@ -59,7 +59,7 @@ type header struct {
 
 func readHeader(data []byte) (header, error) {
 	mediaType := Sniff(data)
-	format, ok := formatOf(mediaType)
+	format, ok := formats[mediaType]
 	if !ok {
 		return header{}, fmt.Errorf("%s is not JPEG, PNG, GIF or WebP", mediaType)
 	}
@@ -126,18 +126,11 @@ type format struct {
 	pixelBytes   func([]byte, image.Config) float64
 }
 
-func formatOf(mediaType string) (format, bool) {
-	switch mediaType {
-	case "image/jpeg":
-		return format{"JPEG", false, jpeg.DecodeConfig, fromBytes(jpeg.Decode), jpegEXIF, jpegPixelBytes}, true
-	case "image/png":
-		return format{"PNG", true, png.DecodeConfig, fromBytes(png.Decode), pngEXIF, pngPixelBytes}, true
-	case "image/gif":
-		return format{"GIF", true, gif.DecodeConfig, decodeGIF, func([]byte) []byte { return nil }, gifPixelBytes}, true
-	case "image/webp":
-		return format{"WebP", false, webp.DecodeConfig, decodeWebP, webpEXIF, webpPixelBytes}, true
-	}
-	return format{}, false
+var formats = map[string]format{
+	"image/jpeg": {"JPEG", false, jpeg.DecodeConfig, fromBytes(jpeg.Decode), jpegEXIF, jpegPixelBytes},
+	"image/png":  {"PNG", true, png.DecodeConfig, fromBytes(png.Decode), pngEXIF, pngPixelBytes},
+	"image/gif":  {"GIF", true, gif.DecodeConfig, decodeGIF, func([]byte) []byte { return nil }, gifPixelBytes},
+	"image/webp": {"WebP", false, webp.DecodeConfig, decodeWebP, webpEXIF, webpPixelBytes},
 }
 
 func (f format) unreadable() error {

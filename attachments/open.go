@@ -45,7 +45,7 @@ func OpenWithin(dirs []string, path string, limit int64) (File, error) {
 func (f File) WithContent(content io.ReaderAt, size int64) (File, error) {
 	open := &openFile{content: content, size: max(size, 0), seed: maphash.MakeSeed()}
 	head := make([]byte, min(open.size, sniffBytes))
-	err := open.read(head, 0)
+	_, err := open.ReadAt(head, 0)
 	if err == nil {
 		_, open.sum, err = open.copyTo(io.Discard)
 	}
@@ -57,32 +57,25 @@ func (f File) WithContent(content io.ReaderAt, size int64) (File, error) {
 	return f, nil
 }
 
-func (o *openFile) read(piece []byte, offset int64) error {
+// ReadAt fills piece, or fails with [ErrChanged].
+func (o *openFile) ReadAt(piece []byte, offset int64) (int, error) {
 	n, err := o.content.ReadAt(piece, offset)
 	if n == len(piece) {
-		return nil
+		return n, nil
 	}
 	// The error may be stored, so it must not have a path.
 	if _, hasPath := errors.AsType[*fs.PathError](err); hasPath || errors.Is(err, io.EOF) {
-		return ErrChanged
+		return 0, ErrChanged
 	}
-	return fmt.Errorf("%w (%w)", ErrChanged, err)
+	return 0, fmt.Errorf("%w (%w)", ErrChanged, err)
 }
 
 // copyTo also returns a checksum. It ignores what has been appended, so a growing log can be sent.
 func (o *openFile) copyTo(w io.Writer) (written int64, sum uint64, err error) {
 	var hash maphash.Hash
 	hash.SetSeed(o.seed)
-	for piece := make([]byte, min(o.size, 32<<10)); written < o.size; written += int64(len(piece)) {
-		piece = piece[:min(int64(len(piece)), o.size-written)]
-		if err := o.read(piece, written); err != nil {
-			return written, 0, err
-		}
-		if n, err := io.MultiWriter(&hash, w).Write(piece); err != nil {
-			return written + int64(n), 0, err
-		}
-	}
-	return written, hash.Sum64(), nil
+	written, err = io.Copy(io.MultiWriter(&hash, w), io.NewSectionReader(o, 0, o.size))
+	return written, hash.Sum64(), err
 }
 
 // Size returns the length of the content.

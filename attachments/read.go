@@ -35,7 +35,11 @@ func (d Dir) Read(id string, limit int64) ([]byte, error) {
 	if !validID(id) {
 		return nil, fmt.Errorf("attachment id %.80q: %w", id, fs.ErrInvalid)
 	}
-	data, err := readInRoot(string(d), id, limit)
+	var data []byte
+	file, size, err := openInRoot(string(d), id, limit)
+	if err == nil {
+		data, err = readAndClose(file, size)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("attachment %q: %w", id, err)
 	}
@@ -103,14 +107,6 @@ func locate(dirs []string, path string) (dir, name string, ok bool) {
 		}
 	}
 	return "", "", false
-}
-
-func readInRoot(dir, name string, limit int64) ([]byte, error) {
-	file, size, err := openInRoot(dir, name, limit)
-	if err != nil {
-		return nil, err
-	}
-	return readAndClose(file, size)
 }
 
 // openInRoot opens a regular file, and returns its size.
