@@ -24,9 +24,6 @@ const (
 	maxScalerOutput = 8 << 20
 )
 
-// A scaleRequest is one line, which the file follows.
-type scaleRequest struct{ FileBytes, MaxBytes int }
-
 // A scaleResult has no data for a picture that was left untouched.
 type scaleResult struct {
 	Image   attachments.Image
@@ -34,19 +31,20 @@ type scaleResult struct {
 }
 
 // RunScaler reads one picture from an [Enricher], and writes it back fit for a model.
+// A line before the file gives its size, and the most that the result may have.
 func RunScaler(in io.Reader, out io.Writer) error {
-	var request scaleRequest
-	if _, err := fmt.Fscanln(in, &request.FileBytes, &request.MaxBytes); err != nil {
+	var fileBytes, maxBytes int
+	if _, err := fmt.Fscanln(in, &fileBytes, &maxBytes); err != nil {
 		return err
 	}
-	if request.FileBytes < 0 || request.FileBytes > maxSourceBytes {
+	if fileBytes < 0 || fileBytes > maxSourceBytes {
 		return overLimit(maxSourceBytes)
 	}
-	data := make([]byte, request.FileBytes)
+	data := make([]byte, fileBytes)
 	if _, err := io.ReadFull(in, data); err != nil {
 		return err
 	}
-	image, err := attachments.FitImage(data, request.MaxBytes)
+	image, err := attachments.FitImage(data, maxBytes)
 	result := scaleResult{Image: image}
 	if err != nil {
 		result.Problem = err.Error()

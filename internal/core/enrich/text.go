@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
@@ -107,9 +106,10 @@ func (e *Enricher) words(ctx context.Context, view access.View, file *channels.A
 	}
 
 	// A program may be long in getting its turn, so the file waits on the disk.
-	name := "file" + extension(*file, data)
+	name, programs := "file"+extension(*file, data), &e.documents
 	if isRecording(file.MIME) {
 		name, data = e.options.Transcriber.prepare(name, data)
+		programs = &e.transcripts
 	}
 	path, remove, err := e.folder.write(name, data)
 	if err != nil {
@@ -117,18 +117,18 @@ func (e *Enricher) words(ctx context.Context, view access.View, file *channels.A
 	}
 	defer remove()
 	memory.Release()
-	if isRecording(file.MIME) {
-		return e.transcribe(ctx, path, file.Size)
-	}
-	return e.readPDF(ctx, path, limit)
-}
-
-func (e *Enricher) readPDF(ctx context.Context, path string, limit int) ([]byte, error) {
-	turn, err := e.documents.Take(ctx, 1)
+	turn, err := programs.Take(ctx, 1)
 	if err != nil {
 		return nil, err
 	}
 	defer turn.Release()
+	if isRecording(file.MIME) {
+		return e.options.Transcriber.transcribe(ctx, path, file.Size)
+	}
+	return readPDF(ctx, path, limit)
+}
+
+func readPDF(ctx context.Context, path string, limit int) ([]byte, error) {
 	converter := PDFConverter.with("-enc", "UTF-8", path, "-")
 	converter.maxOutput = limit
 	text, err := converter.run(ctx)
@@ -148,10 +148,6 @@ func (e *Enricher) readPDF(ctx context.Context, path string, limit int) ([]byte,
 
 // firstChars returns up to n characters of text, and reports whether there are more.
 func firstChars(text []byte, n int) (first string, more bool) {
-	end := 0
-	for ; n > 0 && end < len(text); n-- {
-		_, size := utf8.DecodeRune(text[end:])
-		end += size
-	}
-	return string(text[:end]), end < len(text)
+	first = fmt.Sprintf("%.*s", n, text)
+	return first, len(first) < len(text)
 }

@@ -47,20 +47,12 @@ func (t Transcriber) prepare(name string, data []byte) (string, []byte) {
 	return name, data
 }
 
-func (e *Enricher) transcribe(ctx context.Context, path string, size int64) ([]byte, error) {
-	turn, err := e.transcripts.Take(ctx, 1)
-	if err != nil {
-		return nil, err
-	}
-	defer turn.Release()
-
-	var text []byte
-	t, timeout := e.options.Transcriber, min(transcribeTime+time.Duration(size)*transcribeByteTime, maxTranscribeTime)
+func (t Transcriber) transcribe(ctx context.Context, path string, size int64) ([]byte, error) {
+	ask := t.run
 	if t.URL != "" {
-		text, err = t.upload(ctx, path, timeout)
-	} else {
-		text, err = t.run(ctx, path, timeout)
+		ask = t.upload
 	}
+	text, err := ask(ctx, path, min(transcribeTime+time.Duration(size)*transcribeByteTime, maxTranscribeTime))
 	if err != nil && !errors.Is(err, errLongOutput) {
 		return nil, err
 	}
