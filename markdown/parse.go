@@ -33,8 +33,8 @@ func Parse(source string) Text {
 
 // blockHooks, unless nil, are told where the markers of blocks stand, which goldmark's tree forgets. See [observer].
 type blockHooks struct {
-	rule, heading, quote    func(parent, node ast.Node, line span)
-	indentedCode, paragraph func(ast.Node, parser.Context)
+	rule, item, heading, quote func(parent, node ast.Node, line span)
+	indentedCode, paragraph    func(ast.Node, parser.Context)
 }
 
 // blockParsers leaves out HTML blocks, so that styles apply inside them, and link
@@ -44,7 +44,7 @@ func (r *rewriter) blockParsers(on blockHooks) []parser.BlockParser {
 	return []parser.BlockParser{
 		observer{BlockParser: parser.NewThematicBreakParser(), line: on.rule},
 		depthLimiter{parser.NewListParser(), depth},
-		parser.NewListItemParser(),
+		observer{BlockParser: parser.NewListItemParser(), line: on.item},
 		observer{BlockParser: parser.NewCodeBlockParser(), closing: on.indentedCode},
 		observer{BlockParser: pieceSplitter{parser.NewATXHeadingParser(), r.source}, line: on.heading},
 		&fenceParser{parser.NewFencedCodeBlockParser(), r.source, map[ast.Node]span{}},

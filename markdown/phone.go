@@ -22,13 +22,20 @@ const (
 // resolved. Code, other HTML, and what only looks like markup stay as typed.
 func ParsePhone(source string) Text {
 	r := newRewriter(strings.ToValidUTF8(source, "\uFFFD"))
+	// goldmark's own position of an item is past its marker if a tab indents it.
+	itemStarts := map[ast.Node]int{}
+	noteItem := func(_, item ast.Node, line span) {
+		if _, continued := itemStarts[item]; !continued {
+			itemStarts[item] = line.start
+		}
+	}
 	blocks := r.blockParsers(blockHooks{
-		rule: r.renderRule, heading: r.renderHeading, quote: r.renderQuoteLine,
+		rule: r.renderRule, item: noteItem, heading: r.renderHeading, quote: r.renderQuoteLine,
 		indentedCode: r.renderIndentedCode, paragraph: r.renderParagraph,
 	})
 	return r.rewrite(blocks, r.phoneInlineParsers(), func(node ast.Node) {
 		if list, ok := node.(*ast.List); ok {
-			r.renderList(list)
+			r.renderList(list, itemStarts)
 		}
 		r.addMarkup(node)
 	}).text()
@@ -101,7 +108,7 @@ func endsInHardBreak(line string) bool {
 	return found && !oneOf(lastRune(line), " \t\\") && !endsInPath(line)
 }
 
-func (r *rewriter) renderList(list *ast.List) {
+func (r *rewriter) renderList(list *ast.List, itemStarts map[ast.Node]int) {
 	if isSigned(list, list.PreviousSibling()) || isSigned(list, list.NextSibling()) {
 		return
 	}
@@ -111,7 +118,7 @@ func (r *rewriter) renderList(list *ast.List) {
 	}
 	var numbers []span
 	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
-		start := item.Pos() + strings.IndexFunc(r.source[item.Pos():], func(c rune) bool { return !oneOf(c, " \t") })
+		start := itemStarts[item]
 		marker := span{start, start + 1 + strings.IndexByte(r.source[start:], list.Marker)}
 		box, content := r.checkbox(marker.end)
 		switch {
