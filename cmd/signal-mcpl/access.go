@@ -16,13 +16,7 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-func runAccess(ctx context.Context, args []string) error {
-	flags := newFlags("access")
-	asJSON := jsonFlag(flags)
-	args, err := parseArgs(flags, args, 0, 2)
-	if err != nil {
-		return err
-	}
+func runAccess(ctx context.Context, args []string, asJSON bool) (err error) {
 	var mode contacts.Mode
 	if len(args) == 2 {
 		if mode, err = contacts.ParseMode(args[1]); err != nil {
@@ -32,7 +26,7 @@ func runAccess(ctx context.Context, args []string) error {
 	return withLog(func(a *app.App) error {
 		view := operatorView(ctx, a)
 		if len(args) == 0 {
-			return printModes(view.Modes(ctx), *asJSON)
+			return printModes(view.Modes(ctx), asJSON)
 		}
 		chat, byName, err := findChat(ctx, view, args[0])
 		if err != nil {
@@ -46,7 +40,7 @@ func runAccess(ctx context.Context, args []string) error {
 				return err
 			}
 		}
-		return printModes([]access.ChatMode{chat}, *asJSON)
+		return printModes([]access.ChatMode{chat}, asJSON)
 	})
 }
 

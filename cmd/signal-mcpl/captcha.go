@@ -11,11 +11,7 @@ import (
 )
 
 func runCaptcha(ctx context.Context, args []string) error {
-	words, err := parseArgs(newFlags("captcha"), args, 1, 1)
-	if err != nil {
-		return err
-	}
-	scheme, solution, _ := strings.Cut(strings.TrimSpace(words[0]), "://")
+	scheme, solution, _ := strings.Cut(strings.TrimSpace(args[0]), "://")
 	if !strings.EqualFold(scheme, "signalcaptcha") || solution == "" || strings.ContainsFunc(solution, unicode.IsSpace) {
 		return usageError(`give the link that starts with signalcaptcha://, in one piece: solve the captcha at %s, `+
 			`and copy the address of "Open Signal"`, signalcli.CaptchaPage)

@@ -11,12 +11,7 @@ import (
 // rosterTime is long, since the daemon may fetch every profile first.
 const rosterTime = 2 * time.Minute
 
-func runChats(ctx context.Context, args []string) error {
-	flags := newFlags("chats")
-	asJSON := jsonFlag(flags)
-	if _, err := parseArgs(flags, args, 0, 0); err != nil {
-		return err
-	}
+func runChats(ctx context.Context, _ []string, asJSON bool) error {
 	ctx, cancel := context.WithTimeout(ctx, rosterTime)
 	defer cancel()
 	return withApp(func(a *app.App) error {
@@ -24,7 +19,7 @@ func runChats(ctx context.Context, args []string) error {
 		switch {
 		case err != nil:
 			return seeDoctor(err)
-		case *asJSON:
+		case asJSON:
 			return printJSON(roster)
 		}
 		var rows [][]string

@@ -8,10 +8,7 @@ import (
 )
 
 // runDemo runs this binary as the bridge between a simulated daemon and a small host.
-func runDemo(ctx context.Context, args []string) error {
-	if _, err := parseArgs(newFlags("demo"), args, 0, 0); err != nil {
-		return err
-	}
+func runDemo(ctx context.Context, _ []string) error {
 	executable, err := os.Executable()
 	if err != nil {
 		return err

@@ -9,11 +9,10 @@ import (
 	"signal-mcpl/internal/operator/doctor"
 )
 
-func runDoctor(ctx context.Context, args []string) error {
-	flags := newFlags("doctor")
-	asJSON := jsonFlag(flags)
-	send := flags.Bool("send", false, "also send a real message to Note to Self")
-	if _, err := parseArgs(flags, args, 0, 0); err != nil {
+func runDoctor(ctx context.Context, line *commandLine) error {
+	asJSON := jsonFlag(line)
+	send := line.Bool("send", false, "also send a real message to Note to Self")
+	if _, err := line.parse(0, 0); err != nil {
 		return err
 	}
 	report := doctor.Run(ctx, doctor.Options{Environ: os.Environ(), Send: *send})

@@ -1,20 +1,58 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strings"
 
 	"signal-mcpl/channels"
 )
 
+// A commandLine is what follows a command's name, with the flags that the command has declared.
+type commandLine struct {
+	*flag.FlagSet
+	args     []string
+	synopsis string
+}
+
+// A runFunc declares a command's flags, parses its line, and does its work.
+type runFunc func(context.Context, *commandLine) error
+
+// anyNumber is the most arguments of a command that has no limit.
+const anyNumber = math.MaxInt
+
+// noFlags is for a command that takes only from least to most arguments.
+func noFlags(least, most int, run func(ctx context.Context, args []string) error) runFunc {
+	return func(ctx context.Context, line *commandLine) error {
+		args, err := line.parse(least, most)
+		if err != nil {
+			return err
+		}
+		return run(ctx, args)
+	}
+}
+
+// withJSON is for a command that takes --json, and up to most arguments.
+func withJSON(most int, run func(ctx context.Context, args []string, asJSON bool) error) runFunc {
+	return func(ctx context.Context, line *commandLine) error {
+		asJSON := jsonFlag(line)
+		args, err := line.parse(0, most)
+		if err != nil {
+			return err
+		}
+		return run(ctx, args, *asJSON)
+	}
+}
+
 // channelsFlag may be given several times, or with commas.
-func channelsFlag(flags *flag.FlagSet, purpose string) *channels.Patterns {
+func channelsFlag(line *commandLine, purpose string) *channels.Patterns {
 	var all channels.Patterns
-	flags.Func("channels", purpose+" channel `ids`, or patterns such as signal:group:*", func(list string) error {
+	line.Func("channels", purpose+" channel `ids`, or patterns such as signal:group:*", func(list string) error {
 		patterns, err := channels.ParsePatterns(strings.Split(strings.Trim(list, ", "), ","))
 		all = append(all, patterns...)
 		return err
@@ -22,38 +60,29 @@ func channelsFlag(flags *flag.FlagSet, purpose string) *channels.Patterns {
 	return &all
 }
 
-func jsonFlag(flags *flag.FlagSet) *bool { return flags.Bool("json", false, "print JSON") }
+func jsonFlag(line *commandLine) *bool { return line.Bool("json", false, "print JSON") }
 
-// parseArgs reads flags wherever they stand, and returns from least to most other arguments.
-func parseArgs(flags *flag.FlagSet, args []string, least, most int) ([]string, error) {
-	flags.SetOutput(io.Discard)
-	synopsis := "usage: signal-mcpl " + flags.Name()
-	for _, c := range commands() {
-		if c.name == flags.Name() && c.arguments != "" {
-			synopsis += " " + c.arguments
-		}
-	}
-	var others []string
-	for len(args) > 0 {
-		switch err := flags.Parse(args); {
+// parse reads flags wherever they stand, and returns from least to most other arguments.
+func (l *commandLine) parse(least, most int) (others []string, err error) {
+	l.SetOutput(io.Discard)
+	for args := l.args; len(args) > 0; {
+		switch err := l.Parse(args); {
 		case errors.Is(err, flag.ErrHelp):
-			fmt.Println(synopsis)
-			flags.SetOutput(os.Stdout)
-			flags.PrintDefaults()
+			fmt.Println(l.synopsis)
+			l.SetOutput(os.Stdout)
+			l.PrintDefaults()
 			return nil, err
 		case err != nil:
-			return nil, usageError("%v\n%s", err, synopsis)
+			return nil, usageError("%v\n%s", err, l.synopsis)
 		}
-		rest, taken := flags.Args(), min(1, flags.NArg())
+		rest, taken := l.Args(), min(1, l.NArg())
 		if read := len(args) - len(rest); read > 0 && args[read-1] == "--" {
 			taken = len(rest)
 		}
 		others, args = append(others, rest[:taken]...), rest[taken:]
 	}
 	if len(others) < least || len(others) > most {
-		return nil, usageError("wrong number of arguments\n%s", synopsis)
+		return nil, usageError("wrong number of arguments\n%s", l.synopsis)
 	}
 	return others, nil
 }
-
-func newFlags(command string) *flag.FlagSet { return flag.NewFlagSet(command, flag.ContinueOnError) }

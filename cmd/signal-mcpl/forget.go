@@ -9,10 +9,6 @@ import (
 )
 
 func runForget(ctx context.Context, args []string) error {
-	args, err := parseArgs(newFlags("forget"), args, 1, 1)
-	if err != nil {
-		return err
-	}
 	chat, err := channels.ParseChat(args[0])
 	if err != nil {
 		return usageError("%w", err)

@@ -13,20 +13,19 @@ import (
 	"signal-mcpl/internal/hosts/tools"
 )
 
-func runHistory(ctx context.Context, args []string) error {
+func runHistory(ctx context.Context, line *commandLine) error {
 	var query delivery.Query
-	flags := newFlags("history")
-	asJSON := jsonFlag(flags)
-	flags.StringVar(&query.Words, "query", "", "`words` that must all occur")
-	flags.StringVar(&query.Sender, "sender", "", "a UUID, a number, a `name`, or me")
-	flags.IntVar(&query.Limit, "limit", 20, "print at most this many messages")
+	asJSON := jsonFlag(line)
+	line.StringVar(&query.Words, "query", "", "`words` that must all occur")
+	line.StringVar(&query.Sender, "sender", "", "a UUID, a number, a `name`, or me")
+	line.IntVar(&query.Limit, "limit", 20, "print at most this many messages")
 	for name, bound := range map[string]*channels.Timestamp{"before": &query.Before, "after": &query.After} {
-		flags.Func(name, "a message `id`, a date or an RFC 3339 time", func(s string) (err error) {
+		line.Func(name, "a message `id`, a date or an RFC 3339 time", func(s string) (err error) {
 			*bound, err = tools.ParseMoment(s)
 			return err
 		})
 	}
-	args, err := parseArgs(flags, args, 0, 1)
+	args, err := line.parse(0, 1)
 	switch {
 	case err != nil:
 		return err

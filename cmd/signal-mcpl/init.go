@@ -10,12 +10,8 @@ import (
 	"signal-mcpl/internal/operator/hostconfig"
 )
 
-func runInit(_ context.Context, args []string) error {
-	// Any number of words, so that `init claude desktop` works and a bare `init` lists the hosts.
-	words, err := parseArgs(newFlags("init"), args, 0, len(args))
-	if err != nil {
-		return err
-	}
+// runInit takes any number of words, so that `init claude desktop` works and a bare `init` lists the hosts.
+func runInit(_ context.Context, words []string) error {
 	host, err := hostconfig.Find(strings.Join(words, " "))
 	if err != nil {
 		return usageError("%w", err)

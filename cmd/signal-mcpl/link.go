@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -19,14 +18,13 @@ import (
 // linkTime is for a daemon that hangs. One that works gives up well before.
 const linkTime = 10 * time.Minute
 
-func deviceNameFlag(flags *flag.FlagSet) *string {
-	return flags.String("name", "signal-mcpl", "the `name` in the phone's list of linked devices")
+func deviceNameFlag(line *commandLine) *string {
+	return line.String("name", "signal-mcpl", "the `name` in the phone's list of linked devices")
 }
 
-func runLink(ctx context.Context, args []string) error {
-	flags := newFlags("link")
-	name := deviceNameFlag(flags)
-	if _, err := parseArgs(flags, args, 0, 0); err != nil {
+func runLink(ctx context.Context, line *commandLine) error {
+	name := deviceNameFlag(line)
+	if _, err := line.parse(0, 0); err != nil {
 		return err
 	}
 	return withSettings(func(settings config.Config) error {

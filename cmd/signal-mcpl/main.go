@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 	"text/tabwriter"
 
@@ -35,36 +36,32 @@ const (
 	exitPending    = 7
 )
 
-type command struct {
+var commands = []struct {
 	name, arguments, summary string
-	run                      func(ctx context.Context, args []string) error
-}
-
-func commands() []command {
-	return []command{
-		{"--stdio", "", "serve one MCPL or MCP host on stdin and stdout", runStdio},
-		{"setup", "", "do the whole first run: start signal-cli, link, learn the owner, write the settings", runSetup},
-		{"serve", "", "keep receiving, and serve hosts on SIGNAL_LISTEN", runServe},
-		{"run", "[--exec] -- <agent>", "keep receiving, and have an ACP agent or a script answer", runAgent},
-		{"service", "install|uninstall|status", "run signal-cli and serve as systemd user units", runService},
-		{"token", "create|list|revoke [<name>]", "manage the tokens that serve takes", runToken},
-		{"link", "", "link the daemon to a phone, with a QR code", runLink},
-		{"chats", "[--json]", "list people and groups, with the ids that the allowlists take", runChats},
-		{"access", "[<chat> [<mode>]]", "list the chats' modes, or store one: off, watch, on, active or default", runAccess},
-		{"why", "[<chat>]", "explain who was heard lately, and what woke the agent", runWhy},
-		{"doctor", "[--json] [--send]", "check the settings, the daemon and the folders", runDoctor},
-		{"init", "<host>", "print a host's configuration; a bare init lists the hosts", runInit},
-		{"send", "<recipient> [text|-]", "send a message", runSend},
-		{"wait", "", "print the next messages, and settle them", runWait},
-		{"history", "[<channel>]", "print or search stored messages", runHistory},
-		{"status", "[--json]", "show problems, the queues, and what was set aside or dropped", runStatus},
-		{"retry", "", "queue again what was set aside, and lift a rate limit's pause", runRetry},
-		{"captcha", "<link>", "submit a solved captcha", runCaptcha},
-		{"trust", "<person>", "show a changed safety number, and trust it if you confirm", runTrust},
-		{"forget", "<channel>", "erase a chat", runForget},
-		{"demo", "", "show the bridge at work, with no Signal account", runDemo},
-		{"sandbox", "[--exec] [-- <agent>]", "try an agent on a simulated phone, in the browser", runSandbox},
-	}
+	run                      runFunc
+}{
+	{"--stdio", "", "serve one MCPL or MCP host on stdin and stdout", noFlags(0, 0, runStdio)},
+	{"setup", "", "do the whole first run: start signal-cli, link, learn the owner, write the settings", runSetup},
+	{"serve", "", "keep receiving, and serve hosts on SIGNAL_LISTEN", noFlags(0, 0, runServe)},
+	{"run", "[--exec] -- <agent>", "keep receiving, and have an ACP agent or a script answer", runAgent},
+	{"service", "install|uninstall|status", "run signal-cli and serve as systemd user units", runService},
+	{"token", "create|list|revoke [<name>]", "manage the tokens that serve takes", runToken},
+	{"link", "", "link the daemon to a phone, with a QR code", runLink},
+	{"chats", "[--json]", "list people and groups, with the ids that the allowlists take", withJSON(0, runChats)},
+	{"access", "[<chat> [<mode>]]", "list the chats' modes, or store one: off, watch, on, active or default", withJSON(2, runAccess)},
+	{"why", "[<chat>]", "explain who was heard lately, and what woke the agent", withJSON(1, runWhy)},
+	{"doctor", "[--json] [--send]", "check the settings, the daemon and the folders", runDoctor},
+	{"init", "<host>", "print a host's configuration; a bare init lists the hosts", noFlags(0, anyNumber, runInit)},
+	{"send", "<recipient> [text|-]", "send a message", runSend},
+	{"wait", "", "print the next messages, and settle them", runWait},
+	{"history", "[<channel>]", "print or search stored messages", runHistory},
+	{"status", "[--json]", "show problems, the queues, and what was set aside or dropped", withJSON(0, runStatus)},
+	{"retry", "", "queue again what was set aside, and lift a rate limit's pause", noFlags(0, 0, runRetry)},
+	{"captcha", "<link>", "submit a solved captcha", noFlags(1, 1, runCaptcha)},
+	{"trust", "<person>", "show a changed safety number, and trust it if you confirm", noFlags(1, 1, runTrust)},
+	{"forget", "<channel>", "erase a chat", noFlags(1, 1, runForget)},
+	{"demo", "", "show the bridge at work, with no Signal account", noFlags(0, 0, runDemo)},
+	{"sandbox", "[--exec] [-- <agent>]", "try an agent on a simulated phone, in the browser", runSandbox},
 }
 
 // An exitError ends the process with a code of its own.
@@ -114,9 +111,10 @@ func run(ctx context.Context, args []string) error {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(softMemoryLimit)
 	}
-	for _, c := range commands() {
+	for _, c := range commands {
 		if c.name == args[0] {
-			return c.run(ctx, args[1:])
+			synopsis := strings.TrimSpace("usage: signal-mcpl " + c.name + " " + c.arguments)
+			return c.run(ctx, &commandLine{flag.NewFlagSet(c.name, flag.ContinueOnError), args[1:], synopsis})
 		}
 	}
 	usage(os.Stderr)
@@ -126,7 +124,7 @@ func run(ctx context.Context, args []string) error {
 func usage(w io.Writer) {
 	fmt.Fprint(w, "signal-mcpl connects AI agents to Signal, through a signal-cli daemon.\n\nUsage:\n")
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, c := range commands() {
+	for _, c := range commands {
 		fmt.Fprintf(table, "  signal-mcpl %s %s\t%s\n", c.name, c.arguments, c.summary)
 	}
 	fmt.Fprint(table, "  signal-mcpl --help | --version\t\n")

@@ -7,10 +7,7 @@ import (
 	"signal-mcpl/internal/app"
 )
 
-func runRetry(_ context.Context, args []string) error {
-	if _, err := parseArgs(newFlags("retry"), args, 0, 0); err != nil {
-		return err
-	}
+func runRetry(_ context.Context, _ []string) error {
 	return withLog(func(a *app.App) error {
 		limit, err := a.Core.Accounts.Log().RateLimit()
 		if err != nil {

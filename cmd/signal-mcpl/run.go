@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"net"
 	"os"
 
@@ -12,11 +11,10 @@ import (
 )
 
 // runAgent receives as serve does, and has an agent answer.
-func runAgent(ctx context.Context, args []string) error {
-	flags := newFlags("run")
-	script := execFlag(flags)
-	socket := flags.String("tools", "", "relay MCP to this `socket`; run gives this command to its agent")
-	program, err := parseArgs(flags, args, 0, len(args))
+func runAgent(ctx context.Context, line *commandLine) error {
+	script := execFlag(line)
+	socket := line.String("tools", "", "relay MCP to this `socket`; run gives this command to its agent")
+	program, err := line.parse(0, anyNumber)
 	switch {
 	case err != nil:
 		return err
@@ -38,6 +36,6 @@ func runAgent(ctx context.Context, args []string) error {
 	})
 }
 
-func execFlag(flags *flag.FlagSet) *bool {
-	return flags.Bool("exec", false, "start the program for each turn: the text is its input, and its output the reply")
+func execFlag(line *commandLine) *bool {
+	return line.Bool("exec", false, "start the program for each turn: the text is its input, and its output the reply")
 }

@@ -18,12 +18,11 @@ import (
 
 // runSandbox serves a simulated daemon, and a page that plays the phones, until it is interrupted.
 // An agent, if one is named, answers as under `run`.
-func runSandbox(ctx context.Context, args []string) error {
-	flags := newFlags("sandbox")
-	pagePort := flags.Uint("port", 8190, "the page's `port`; 0 picks a free one")
-	daemonPort := flags.Uint("daemon-port", 8191, "the simulated daemon's `port`; 0 picks a free one")
-	script := execFlag(flags)
-	program, err := parseArgs(flags, args, 0, len(args))
+func runSandbox(ctx context.Context, line *commandLine) error {
+	pagePort := line.Uint("port", 8190, "the page's `port`; 0 picks a free one")
+	daemonPort := line.Uint("daemon-port", 8191, "the simulated daemon's `port`; 0 picks a free one")
+	script := execFlag(line)
+	program, err := line.parse(0, anyNumber)
 	switch {
 	case err != nil:
 		return err

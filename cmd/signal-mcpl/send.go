@@ -20,22 +20,21 @@ import (
 // maxStdinBytes is past outbound's own limit, which then names the cause.
 const maxStdinBytes = 1 << 20
 
-func runSend(ctx context.Context, args []string) error {
+func runSend(ctx context.Context, line *commandLine) error {
 	action := outbound.Action{Verb: outbound.Send}
 	var paths []string
-	flags := newFlags("send")
-	asJSON := jsonFlag(flags)
-	flags.StringVar(&action.Key, "key", "", "an idempotency `key`: a repeat with it sends nothing twice")
-	flags.Func("reply-to", "quote the message with this `id`", func(s string) (err error) {
+	asJSON := jsonFlag(line)
+	line.StringVar(&action.Key, "key", "", "an idempotency `key`: a repeat with it sends nothing twice")
+	line.Func("reply-to", "quote the message with this `id`", func(s string) (err error) {
 		action.Target, err = channels.ParseTimestamp(s)
 		return err
 	})
-	flags.Func("attach", "send a `file` from SIGNAL_SEND_DIRS; may be repeated", func(s string) error {
+	line.Func("attach", "send a `file` from SIGNAL_SEND_DIRS; may be repeated", func(s string) error {
 		path, err := filepath.Abs(s)
 		paths = append(paths, path)
 		return err
 	})
-	args, err := parseArgs(flags, args, 1, 2)
+	args, err := line.parse(1, 2)
 	if err != nil {
 		return err
 	}

@@ -11,10 +11,7 @@ import (
 )
 
 // runServe keeps receiving into the log and, with SIGNAL_LISTEN, serves hosts over the network.
-func runServe(ctx context.Context, args []string) error {
-	if _, err := parseArgs(newFlags("serve"), args, 0, 0); err != nil {
-		return err
-	}
+func runServe(ctx context.Context, _ []string) error {
 	a, err := openApp(false)
 	if err != nil {
 		return err

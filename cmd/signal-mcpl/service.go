@@ -9,16 +9,15 @@ import (
 	"signal-mcpl/internal/operator/service"
 )
 
-func runService(ctx context.Context, args []string) error {
+func runService(ctx context.Context, line *commandLine) error {
 	var options service.Options
-	flags := newFlags("service")
-	flags.BoolVar(&options.ServeOnly, "serve-only", false, "install no unit for signal-cli")
-	flags.BoolVar(&options.NoNamespaces, "no-namespaces", false, "leave out the hardening that needs a user namespace")
-	flags.BoolVar(&options.Exec, "exec", false, "start the program after -- for each turn, as run --exec does")
-	if i := slices.Index(args, "--"); i >= 0 {
-		args, options.Agent = args[:i], args[i+1:]
+	line.BoolVar(&options.ServeOnly, "serve-only", false, "install no unit for signal-cli")
+	line.BoolVar(&options.NoNamespaces, "no-namespaces", false, "leave out the hardening that needs a user namespace")
+	line.BoolVar(&options.Exec, "exec", false, "start the program after -- for each turn, as run --exec does")
+	if i := slices.Index(line.args, "--"); i >= 0 {
+		line.args, options.Agent = line.args[:i], line.args[i+1:]
 	}
-	args, err := parseArgs(flags, args, 1, 1)
+	args, err := line.parse(1, 1)
 	if err != nil {
 		return err
 	}

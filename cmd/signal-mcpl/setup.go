@@ -9,17 +9,16 @@ import (
 	"signal-mcpl/internal/operator/setup"
 )
 
-func runSetup(ctx context.Context, args []string) error {
+func runSetup(ctx context.Context, line *commandLine) error {
 	options := setup.Options{Environ: os.Environ(), In: os.Stdin, Out: os.Stdout, DaemonOutput: os.Stderr, ShowFindings: printFindings}
-	flags := newFlags("setup")
-	name := deviceNameFlag(flags)
-	flags.StringVar(&options.File, "file", "", "the settings' `path` (default SIGNAL_ENV_FILE, or the service's file)")
-	flags.StringVar(&options.Overwrite, "overwrite", "", "`yes` or no: replace the account, the owner and who is heard in a file that exists")
-	flags.StringVar(&options.Account, "account", "", "the `number` to use, if signal-cli has several")
-	flags.StringVar(&options.Whose, "whose", "", "whose number the account is: `mine` or assistant")
-	flags.StringVar(&options.Use, "use", "", "the agent's or host's `name`, or none")
-	flags.DurationVar(&options.Wait, "wait", 10*time.Minute, "how long to wait for the code, and for the reply")
-	if _, err := parseArgs(flags, args, 0, 0); err != nil {
+	name := deviceNameFlag(line)
+	line.StringVar(&options.File, "file", "", "the settings' `path` (default SIGNAL_ENV_FILE, or the service's file)")
+	line.StringVar(&options.Overwrite, "overwrite", "", "`yes` or no: replace the account, the owner and who is heard in a file that exists")
+	line.StringVar(&options.Account, "account", "", "the `number` to use, if signal-cli has several")
+	line.StringVar(&options.Whose, "whose", "", "whose number the account is: `mine` or assistant")
+	line.StringVar(&options.Use, "use", "", "the agent's or host's `name`, or none")
+	line.DurationVar(&options.Wait, "wait", 10*time.Minute, "how long to wait for the code, and for the reply")
+	if _, err := line.parse(0, 0); err != nil {
 		return err
 	}
 	if err := options.Check(); err != nil {

@@ -16,26 +16,21 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-func runStatus(ctx context.Context, args []string) error {
-	flags := newFlags("status")
-	asJSON := jsonFlag(flags)
-	if _, err := parseArgs(flags, args, 0, 0); err != nil {
-		return err
-	}
+func runStatus(ctx context.Context, _ []string, asJSON bool) error {
 	err := withLog(func(a *app.App) error {
 		report, err := a.Core.Report()
 		if err != nil {
 			return err
 		}
 		status := statusReport{report, a.Monitor.Fresh(ctx).Problems(health.Operator())}
-		if *asJSON {
+		if asJSON {
 			return printJSON(status)
 		}
 		printReport(status)
 		return nil
 	})
 	if store.IsDiskFault(err) {
-		return errors.Join(err, printProblemsAlone(ctx, err, *asJSON))
+		return errors.Join(err, printProblemsAlone(ctx, err, asJSON))
 	}
 	return err
 }

@@ -16,12 +16,11 @@ import (
 	"signal-mcpl/internal/operator/config"
 )
 
-func runToken(_ context.Context, args []string) error {
-	flags := newFlags("token")
-	chats := channelsFlag(flags, "limit a new token to these")
-	readOnly := flags.Bool("read-only", false, "let nothing out to Signal under a new token")
-	asJSON := jsonFlag(flags)
-	args, err := parseArgs(flags, args, 1, 2)
+func runToken(_ context.Context, line *commandLine) error {
+	chats := channelsFlag(line, "limit a new token to these")
+	readOnly := line.Bool("read-only", false, "let nothing out to Signal under a new token")
+	asJSON := jsonFlag(line)
+	args, err := line.parse(1, 2)
 	if err != nil {
 		return err
 	}

@@ -23,11 +23,7 @@ const trustTimeout = time.Minute
 
 // runTrust shows a person's changed safety number, and trusts it if the operator confirms.
 func runTrust(ctx context.Context, args []string) error {
-	typed, err := parseArgs(newFlags("trust"), args, 1, 1)
-	if err != nil {
-		return err
-	}
-	person, err := contacts.ParsePerson(typed[0])
+	person, err := contacts.ParsePerson(args[0])
 	if err != nil {
 		return usageError("%v", err)
 	}

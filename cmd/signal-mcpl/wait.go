@@ -17,12 +17,11 @@ import (
 
 var errNoReceiver = errors.New("no process is receiving from the daemon, so nothing new can arrive; run `signal-mcpl serve`")
 
-func runWait(ctx context.Context, args []string) error {
+func runWait(ctx context.Context, line *commandLine) error {
 	options := delivery.WaitOptions{Timeout: tools.DefaultTimeout}
-	flags := newFlags("wait")
-	asJSON := jsonFlag(flags)
-	chats := channelsFlag(flags, "wait only for these")
-	flags.Func("timeout", "`seconds` to wait, or a length such as 5m; 0 only looks (default 50)", func(s string) (err error) {
+	asJSON := jsonFlag(line)
+	chats := channelsFlag(line, "wait only for these")
+	line.Func("timeout", "`seconds` to wait, or a length such as 5m; 0 only looks (default 50)", func(s string) (err error) {
 		if strings.Trim(s, "0123456789.") == "" {
 			s += "s"
 		}
@@ -31,9 +30,9 @@ func runWait(ctx context.Context, args []string) error {
 		}
 		return nil
 	})
-	flags.BoolVar(&options.AddressedOnly, "addressed-only", false, "leave ambient messages queued")
-	flags.IntVar(&options.Budget.Total, "limit", 100, "print at most this many messages")
-	if _, err := parseArgs(flags, args, 0, 0); err != nil {
+	line.BoolVar(&options.AddressedOnly, "addressed-only", false, "leave ambient messages queued")
+	line.IntVar(&options.Budget.Total, "limit", 100, "print at most this many messages")
+	if _, err := line.parse(0, 0); err != nil {
 		return err
 	}
 	if options.Budget.Total < 1 {

@@ -11,14 +11,8 @@ import (
 
 const shownDecisions = 20
 
-func runWhy(ctx context.Context, args []string) error {
-	flags := newFlags("why")
-	asJSON := jsonFlag(flags)
-	args, err := parseArgs(flags, args, 0, 1)
-	if err != nil {
-		return err
-	}
-	return withLog(func(a *app.App) error {
+func runWhy(ctx context.Context, args []string, asJSON bool) error {
+	return withLog(func(a *app.App) (err error) {
 		view := operatorView(ctx, a)
 		var chat access.ChatMode
 		if len(args) == 1 {
@@ -30,7 +24,7 @@ func runWhy(ctx context.Context, args []string) error {
 		switch {
 		case err != nil:
 			return err
-		case *asJSON:
+		case asJSON:
 			return printJSON(explanations)
 		case len(explanations) == 0:
 			fmt.Println("No message has come lately. If one should have, run `signal-mcpl doctor`.")
