@@ -15,7 +15,7 @@ func runDoctor(ctx context.Context, line *commandLine) error {
 	if _, err := line.parse(0, 0); err != nil {
 		return err
 	}
-	report := doctor.Run(ctx, doctor.Options{Environ: os.Environ(), Send: *send})
+	report := doctor.Run(ctx, os.Environ(), *send)
 	if *asJSON {
 		if err := printJSON(report); err != nil {
 			return err

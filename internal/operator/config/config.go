@@ -5,6 +5,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -121,42 +122,35 @@ var (
 // Load reads the settings from environ, which has the form of [os.Environ], and from its
 // SIGNAL_ENV_FILE. The error is one line that names the first variable and entry that can't be read.
 func Load(environ []string) (Config, error) {
-	environ, err := withEnvFile(environ)
+	vars, err := withEnvFile(environ)
 	if err != nil {
 		return Config{}, err
 	}
-	return loadExpanded(environ)
+	for _, unknown := range vars.unknowns() {
+		if unknown.Fatal {
+			return Config{}, errors.New(unknown.String())
+		}
+	}
+	return vars.load()
 }
 
-// loadExpanded is [Load] for an environ that has the variables of its file already.
-func loadExpanded(environ []string) (Config, error) {
-	vars := environment(env.ToMap(environ))
-	if err := vars.checkGuards(unknowns(environ)); err != nil {
-		return Config{}, err
-	}
-	config, err := read[Config](vars)
+// load is [Load] without the look at misspelt names.
+func (vars environment) load() (Config, error) {
+	config, err := vars.read()
 	if err != nil {
 		return Config{}, err
 	}
-	if config.AttachDir == "" {
-		config.AttachDir = vars.attachDir()
-	}
-	if config.StateDir == "" {
-		config.StateDir = vars.stateDir()
-	}
-	if config.StateDir == "" && config.Persist {
-		return Config{}, SettingError{"SIGNAL_STATE_DIR", errNoHome}
-	}
-	if err := config.check(); err != nil {
-		return Config{}, err
-	}
-	return config, nil
+	config.AttachDir = cmp.Or(config.AttachDir, vars.attachDir())
+	config.StateDir = cmp.Or(config.StateDir, vars.stateDir())
+	return config, config.check()
 }
 
 // check refuses values that can be read but can't work.
 func (c Config) check() error {
 	const maxReplyHours = 365 * 24
 	switch {
+	case c.StateDir == "" && c.Persist:
+		return SettingError{"SIGNAL_STATE_DIR", errNoHome}
 	case c.SplitBytes < 100 || c.SplitBytes > 64000:
 		return SettingError{"SIGNAL_SPLIT_BYTES", fmt.Errorf("%d is not from 100 to 64000", c.SplitBytes)}
 	case c.DebounceMS != nil && *c.DebounceMS > 60000:
@@ -196,11 +190,9 @@ func (c Config) Warnings() []string {
 	return warnings
 }
 
-// read fills a struct that is tagged like [Config].
-func read[T any](vars environment) (T, error) {
-	var settings T
-	fields := reflect.TypeFor[T]()
-
+// read parses each setting as its tags say.
+func (vars environment) read() (settings Config, err error) {
+	fields := reflect.TypeFor[Config]()
 	values := map[string]string{}
 	for field := range fields.Fields() {
 		name := field.Tag.Get("env")
@@ -211,7 +203,7 @@ func read[T any](vars environment) (T, error) {
 		}
 	}
 
-	err := env.ParseWithOptions(&settings, env.Options{Environment: values, FuncMap: parsers()})
+	err = env.ParseWithOptions(&settings, env.Options{Environment: values, FuncMap: parsers()})
 	if failure, ok := errors.AsType[env.ParseError](err); ok {
 		field, _ := fields.FieldByName(failure.Name)
 		return settings, SettingError{field.Tag.Get("env"), failure.Err}

@@ -159,12 +159,7 @@ func TestWithoutHome(t *testing.T) {
 }
 
 func TestFormAppliesToEachEntryOfAList(t *testing.T) {
-	type settings struct {
-		Dirs []string `env:"DIRS" form:"path"`
-	}
-	got, err := read[settings](environment{"HOME": home, "DIRS": "~/out, /srv/out"})
-	require.NoError(t, err)
-	assert.Equal(t, []string{filepath.Join(home, "out"), "/srv/out"}, got.Dirs)
+	assert.Equal(t, []string{filepath.Join(home, "out"), "/srv/out"}, mustLoad(t, "SIGNAL_SEND_DIRS=~/out, /srv/out").SendDirs)
 }
 
 // The page has a row for each field and no other, and gives an envDefault as `code`.

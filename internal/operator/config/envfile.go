@@ -18,12 +18,12 @@ const (
 	maxEnvFileBytes = 1 << 20
 )
 
-// withEnvFile returns environ with the variables of its SIGNAL_ENV_FILE, less those that it
-// has a value for. An empty one doesn't count, since it would switch an allowlist off.
-func withEnvFile(environ []string) ([]string, error) {
+// withEnvFile returns the variables of environ, and those of its SIGNAL_ENV_FILE that it has no value for.
+// An empty one doesn't count, since it would switch an allowlist off. With an error, they are environ's alone.
+func withEnvFile(environ []string) (environment, error) {
 	vars := environment(env.ToMap(environ))
 	if trim(vars[envFileSetting]) == "" {
-		return environ, nil
+		return vars, nil
 	}
 	path, err := vars.path(trim(vars[envFileSetting]))
 	var filed []string
@@ -31,12 +31,14 @@ func withEnvFile(environ []string) ([]string, error) {
 		filed, err = ReadEnvFile(path)
 	}
 	if err != nil {
-		return environ, SettingError{envFileSetting, err}
+		return vars, SettingError{envFileSetting, err}
 	}
-	return slices.Concat(environ, slices.DeleteFunc(filed, func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return strings.Trim(vars[name], "\r\n") != ""
-	})), nil
+	for name, value := range env.ToMap(filed) {
+		if strings.Trim(vars[name], "\r\n") == "" {
+			vars[name] = value
+		}
+	}
+	return vars, nil
 }
 
 // ReadEnvFile returns a file's variables, whatever line ends or byte order mark

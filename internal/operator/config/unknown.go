@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-	"github.com/caarlos0/env/v11"
 )
 
 // guards are the settings that allow everything while they are unset.
@@ -22,6 +21,8 @@ type Unknown struct {
 	Name string
 	// Meant is the setting with the nearest name, or empty if none is near.
 	Meant string
+	// Fatal marks a near miss in place of an unset guard. [Load] refuses it, since to ignore it would let everybody in.
+	Fatal bool
 }
 
 func (u Unknown) String() string {
@@ -34,23 +35,24 @@ func (u Unknown) String() string {
 // Unknowns lists, in order, the variables of environ that start with SIGNAL_ or come near
 // a setting's name without being one. It leaves out signal-cli's own, and SIGNAL_CHAT, which run gives its agent.
 func Unknowns(environ []string) []Unknown {
-	environ, _ = withEnvFile(environ) // Load reports a file that can't be read
-	return unknowns(environ)
+	vars, _ := withEnvFile(environ) // Load reports a file that can't be read
+	return vars.unknowns()
 }
 
-func unknowns(environ []string) []Unknown {
+func (vars environment) unknowns() []Unknown {
 	spellings := maps.Clone(synonyms)
 	for field := range reflect.TypeFor[Config]().Fields() {
 		spellings[field.Tag.Get("env")] = field.Tag.Get("env")
 	}
 	var found []Unknown
-	for _, name := range slices.Sorted(maps.Keys(env.ToMap(environ))) {
+	for _, name := range slices.Sorted(maps.Keys(vars)) {
 		upper := strings.ToUpper(strings.TrimSpace(name))
 		if spellings[name] == name || name == "SIGNAL_CHAT" || strings.HasPrefix(upper, "SIGNAL_CLI_") {
 			continue
 		}
 		if meant := spellings[nearest(name, spellings)]; meant != "" || strings.HasPrefix(upper, "SIGNAL_") {
-			found = append(found, Unknown{name, meant})
+			fatal := slices.Contains(guards, meant) && trim(vars[meant]) == "" && trim(vars[name]) != ""
+			found = append(found, Unknown{name, meant, fatal})
 		}
 	}
 	return found
@@ -77,18 +79,4 @@ func letters(name string) string {
 		}
 		return r
 	}, strings.ToUpper(name))
-}
-
-type guardError struct{ Unknown }
-
-func (e guardError) Error() string { return e.String() }
-
-// checkGuards refuses a near miss in place of an unset guard. To ignore it would be to let everybody in.
-func (vars environment) checkGuards(unknowns []Unknown) error {
-	for _, u := range unknowns {
-		if slices.Contains(guards, u.Meant) && trim(vars[u.Meant]) == "" && trim(vars[u.Name]) != "" {
-			return guardError{u}
-		}
-	}
-	return nil
 }

@@ -37,5 +37,5 @@ func TestNoSingleSlipInAGuardsNameGoesUnnoticed(t *testing.T) {
 func TestOtherUnknownVariablesAreOnlyListed(t *testing.T) {
 	environ := []string{"SIGNAL_WAKE_WORD=x", "SIGNAL_TOKEN=x", "SIGNAL_CLI_OPTS=x", "SIGNAL_PERSIST=true", "PATH=x", "TOOLS=x"}
 	mustLoad(t, environ...)
-	assert.Equal(t, []Unknown{{"SIGNAL_TOKEN", ""}, {"SIGNAL_WAKE_WORD", "SIGNAL_WAKE_WORDS"}}, Unknowns(environ))
+	assert.Equal(t, []Unknown{{Name: "SIGNAL_TOKEN"}, {Name: "SIGNAL_WAKE_WORD", Meant: "SIGNAL_WAKE_WORDS"}}, Unknowns(environ))
 }

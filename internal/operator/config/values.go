@@ -43,24 +43,20 @@ type form func(string) (string, error)
 func forms(vars environment) map[string]form {
 	return map[string]form{
 		"url": parseURL, "listen": parseListen, "host": parseHost, "number": contacts.ParseNumber, "path": vars.path, "file": vars.file,
-		"markdown": parseMarkdown, "zone": parseZone,
-		"transcription": parseTranscriptionURL,
-		"strangers":     parseStrangers,
+		"zone": parseZone, "transcription": parseTranscriptionURL,
+		"markdown":  oneOf([]string{"phone", "typed"}, "is not a mode: use phone or typed"),
+		"strangers": oneOf([]string{"ignore", AskAboutStrangers}, "is neither ignore nor ask"),
 	}
 }
 
-func parseMarkdown(s string) (string, error) {
-	if mode := strings.ToLower(s); mode == "phone" || mode == "typed" {
-		return mode, nil
+// oneOf makes a form that takes some words, in any letter case, and says complaint of any other.
+func oneOf(words []string, complaint string) form {
+	return func(s string) (string, error) {
+		if word := strings.ToLower(s); slices.Contains(words, word) {
+			return word, nil
+		}
+		return "", fmt.Errorf("%q %s", s, complaint)
 	}
-	return "", fmt.Errorf("%q is not a mode: use phone or typed", s)
-}
-
-func parseStrangers(s string) (string, error) {
-	if value := strings.ToLower(s); value == "ignore" || value == AskAboutStrangers {
-		return value, nil
-	}
-	return "", fmt.Errorf("%q is neither ignore nor ask", s)
 }
 
 func parseZone(s string) (string, error) {

@@ -41,20 +41,11 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 }
 
-// Options say what to examine.
-type Options struct {
-	// Environ has the form of [os.Environ].
-	Environ []string
-	// Send adds a real message to Note to Self.
-	Send bool
-}
-
 // A checker holds what earlier checks have found out for later ones.
 type checker struct {
 	config.Config
-	environ  []string
 	faults   []config.SettingError
-	misspelt []config.Unknown
+	unknowns []config.Unknown
 
 	// facts are zero until the daemon check has run.
 	facts health.Facts
@@ -91,12 +82,12 @@ func (c *checker) checks(send bool) []check {
 	return checks
 }
 
-// Run runs every check.
-func Run(ctx context.Context, options Options) Report {
-	c := &checker{environ: options.Environ}
-	c.Config, c.faults, c.misspelt = config.LoadLenient(options.Environ)
+// Run runs every check on environ, which has the form of [os.Environ]. With send, it also sends a real message to Note to Self.
+func Run(ctx context.Context, environ []string, send bool) Report {
+	c := &checker{}
+	c.Config, c.faults, c.unknowns = config.LoadLenient(environ)
 	report := Report{OK: true}
-	for _, each := range c.checks(options.Send) {
+	for _, each := range c.checks(send) {
 		for _, f := range c.runCheck(ctx, each) {
 			// A message may quote the daemon, a file or the environment.
 			f.Check, f.Message, f.Fix = each.name, channels.Indent(f.Message), channels.Indent(f.Fix)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/url"
 	"os"
 	"strings"
 )
@@ -12,7 +13,7 @@ import (
 // checkExposure contacts nothing. It goes by the URL and by this machine's table of sockets.
 func (c *checker) checkExposure(context.Context) []Finding {
 	const risk = "; signal-cli has no password, so whoever reaches it can read and send as the account"
-	address := c.address()
+	address, _ := url.Parse(c.DaemonURL) // the settings have checked it
 	host := address.Hostname()
 	switch {
 	case host == "localhost" || net.ParseIP(host).IsLoopback():

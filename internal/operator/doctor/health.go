@@ -3,28 +3,12 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 
 	"signal-mcpl/internal/core/health"
 )
 
 const noAnswer = "the daemon has not answered"
-
-func (c *checker) address() *url.URL {
-	address, _ := url.Parse(c.DaemonURL) // the settings have checked it
-	return address
-}
-
-// gather asks the daemon and reads the log, for all the checks in this file.
-func (c *checker) gather(ctx context.Context) {
-	settings := health.Settings{DaemonURL: c.DaemonURL, Account: c.Account, Policy: c.Policy()}
-	var local health.Local
-	if c.Persist && !c.faulty("SIGNAL_STATE_DIR") {
-		local = health.ReadLocal(settings, c.StateDir)
-	}
-	c.facts = health.Gather(ctx, settings, local)
-}
 
 // problems returns a finding for each problem that has one of the codes.
 func (c *checker) problems(codes ...health.Code) (findings []Finding) {
@@ -44,8 +28,14 @@ func (c *checker) hasAccount() bool {
 	return c.facts.Version != "" && c.facts.AccountErr == nil && !c.faulty("SIGNAL_ACCOUNT")
 }
 
+// checkDaemon asks the daemon and reads the log, for all the checks in this file.
 func (c *checker) checkDaemon(ctx context.Context) []Finding {
-	c.gather(ctx)
+	settings := health.Settings{DaemonURL: c.DaemonURL, Account: c.Account, Policy: c.Policy()}
+	var local health.Local
+	if c.Persist && !c.faulty("SIGNAL_STATE_DIR") {
+		local = health.ReadLocal(settings, c.StateDir)
+	}
+	c.facts = health.Gather(ctx, settings, local)
 	return orPass(c.problems(health.DaemonUnreachable, health.DaemonRefuses), "it answers at "+c.facts.Address())
 }
 

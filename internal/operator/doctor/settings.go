@@ -3,7 +3,6 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"signal-mcpl/contacts"
 	"signal-mcpl/internal/hosts/tools"
@@ -30,9 +29,9 @@ func (c *checker) checkSettings(context.Context) []Finding {
 	if _, err := c.Token(); err != nil && c.Listen != "" {
 		add(fail(err.Error(), "give serve one usable token, or unset this and use `signal-mcpl token create <name>`"))
 	}
-	for _, unknown := range config.Unknowns(c.environ) {
+	for _, unknown := range c.unknowns {
 		switch {
-		case slices.Contains(c.misspelt, unknown):
+		case unknown.Fatal:
 			add(fail(unknown.String(), "rename it to "+unknown.Meant+"; until then the bridge won't start"))
 		case unknown.Meant != "":
 			add(warn(unknown.String(), "rename it to "+unknown.Meant+", or unset it"))

@@ -63,10 +63,6 @@ func (o Options) overwriteQuestion(path string) question {
 	}
 }
 
-func (o Options) accountQuestion(numbers []string) question {
-	return question{text: "Which of signal-cli's accounts?", flag: "account", given: o.Account, choices: numbers}
-}
-
 func (o Options) whoseQuestion() question {
 	return question{
 		text: "Whose number is the account? Answer mine to talk in Note to Self, or assistant for a second number.",

@@ -159,7 +159,7 @@ func (w *wizard) chooseAccount(ctx context.Context, keep bool) error {
 	case len(numbers) == 0:
 		number, err = w.Link(ctx, w.client())
 	case !keep || w.Account != "" || !slices.Contains(numbers, number):
-		number, err = w.ask(ctx, w.accountQuestion(numbers))
+		number, err = w.ask(ctx, question{text: "Which of signal-cli's accounts?", flag: "account", given: w.Account, choices: numbers})
 	}
 	if err != nil {
 		return err
@@ -175,7 +175,7 @@ func (w *wizard) chooseAccount(ctx context.Context, keep bool) error {
 // try tests the file as it now stands. Messages are tried even after a check has failed, since they show what it costs.
 func (w *wizard) try(ctx context.Context, in *inbox) error {
 	environ := append(without(w.Environ, append(chosenSettings(), envFileSetting)...), envFileSetting+"="+w.file.path)
-	report := doctor.Run(ctx, doctor.Options{Environ: environ})
+	report := doctor.Run(ctx, environ, false)
 	w.say("")
 	w.ShowFindings(report.Findings)
 	if err := w.exchangeMessages(ctx, in, environ); err != nil {
