@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net"
 
+	"golang.org/x/sync/errgroup"
+
 	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/hosts/runner"
@@ -15,16 +17,11 @@ import (
 func (s *Sandbox) RunAgent(ctx context.Context, process app.Options, command runner.Command, ready func()) error {
 	// The daemon has to outlast the bridge's shutdown.
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
-	ctx, stopBridge := context.WithCancel(ctx)
-	served := make(chan error)
-	go func() {
-		err := s.Run(serving)
-		stopBridge()
-		served <- err
-	}()
+	server, ctx := errgroup.WithContext(ctx) // if the page fails, the bridge stops
+	server.Go(func() error { return s.Run(serving) })
 	err := s.runBridge(ctx, process, command, ready)
 	stopServing()
-	return errors.Join(err, <-served)
+	return errors.Join(err, server.Wait())
 }
 
 func (s *Sandbox) runBridge(ctx context.Context, process app.Options, command runner.Command, ready func()) error {

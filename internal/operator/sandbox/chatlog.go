@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -27,7 +26,6 @@ type chatLog struct {
 	bubbles     []*bubble
 	byRef       map[ref]*bubble // under their edits too
 	typingUntil map[channels.ID]time.Time
-	outgoing    []signalsim.Event // yet to be taken to the daemon
 }
 
 // A ref names a message. Both daemons have a clock, so a timestamp alone doesn't.
@@ -57,12 +55,11 @@ func (c *chatLog) edit(name ref, edit func(*bubble)) {
 	}
 }
 
-// postFromPhone adds a message that was written some time ago, and queues it. It returns it with its timestamp.
+// postFromPhone adds a message that was written some time ago, and returns it with its timestamp.
 func (c *chatLog) postFromPhone(m signalsim.Message, typed string, age time.Duration) signalsim.Message {
 	c.change(func() {
 		c.clock = max(c.clock+1, time.Now().UnixMilli())
 		m.Timestamp = c.clock - age.Milliseconds()
-		c.outgoing = append(c.outgoing, m)
 		c.post(m, typed, false)
 	})
 	return m
@@ -89,11 +86,6 @@ func (c *chatLog) post(m signalsim.Message, typed string, byAgent bool) {
 	added := newBubble(m, typed)
 	c.bubbles, c.byRef[own] = append(c.bubbles, added), added
 	added.ID, added.ByAgent, added.revision = len(c.bubbles), byAgent, c.revision
-}
-
-// queue sends an event that makes no bubble after the messages before it.
-func (c *chatLog) queue(event signalsim.Event) {
-	c.change(func() { c.outgoing = append(c.outgoing, event) })
 }
 
 // targetOf returns the message that m is about, if it is not one in its own right.
@@ -148,22 +140,6 @@ func (c *chatLog) typing() []channels.ID {
 	defer c.mu.Unlock()
 	maps.DeleteFunc(c.typingUntil, func(_ channels.ID, until time.Time) bool { return time.Now().After(until) })
 	return slices.Sorted(maps.Keys(c.typingUntil))
-}
-
-// nextOutgoing waits for a phone's event, and takes it.
-func (c *chatLog) nextOutgoing(ctx context.Context) (signalsim.Event, error) {
-	for {
-		c.mu.Lock()
-		waiting, changed := c.outgoing, c.changed.Next()
-		c.outgoing = waiting[min(1, len(waiting)):]
-		c.mu.Unlock()
-		if len(waiting) > 0 {
-			return waiting[0], nil
-		}
-		if !async.Wait(ctx, changed) {
-			return nil, ctx.Err()
-		}
-	}
 }
 
 // since returns copies of the bubbles that changed after a revision, the present

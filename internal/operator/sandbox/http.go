@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"context"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -30,13 +31,13 @@ const (
 	statePollInterval = 250 * time.Millisecond
 )
 
-func (s *Sandbox) routes() http.Handler {
+func (s *Sandbox) routes(ctx context.Context) http.Handler {
 	files, _ := fs.Sub(page, "page") // the name is valid
 	routes := http.NewServeMux()
 	routes.Handle("GET /", http.FileServerFS(files))
 	routes.HandleFunc("GET /updates", s.serveUpdates)
 	routes.HandleFunc("GET /media/{name}", s.serveMedia)
-	routes.HandleFunc("POST /gestures", s.serveGesture)
+	routes.HandleFunc("POST /gestures", func(w http.ResponseWriter, r *http.Request) { s.serveGesture(ctx, w, r) })
 	return web.Guard(nil, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", contentPolicy)
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
@@ -116,7 +117,8 @@ func (s *Sandbox) serveMedia(w http.ResponseWriter, r *http.Request) {
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(media.Data))
 }
 
-func (s *Sandbox) serveGesture(w http.ResponseWriter, r *http.Request) {
+// serveGesture takes the sandbox's context, since an event waits for a bridge beyond its request.
+func (s *Sandbox) serveGesture(ctx context.Context, w http.ResponseWriter, r *http.Request) {
 	var g gesture
 	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxGestureBytes)).Decode(&g)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -127,7 +129,7 @@ func (s *Sandbox) serveGesture(w http.ResponseWriter, r *http.Request) {
 	case g.Kind == "answer":
 		err = s.answer(r.Context(), g)
 	default:
-		err = s.perform(g)
+		err = s.perform(ctx, g)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)

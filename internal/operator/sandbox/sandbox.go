@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -39,8 +40,9 @@ type Sandbox struct {
 	daemon   *signalsim.Daemon
 	preview  *preview // nil with a program
 	chatLog  *chatLog
-	// emitting keeps the chat log and the preview in one order.
-	emitting sync.Mutex
+	// emitting keeps the chat log, the preview and what is forwarded in one order.
+	emitting   sync.Mutex
+	forwarding async.Lanes
 }
 
 // Open takes the ports. Call [Sandbox.Run] or [Sandbox.RunAgent] next, which gives them back.
@@ -88,22 +90,24 @@ func (s *Sandbox) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	server := &http.Server{
-		Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second,
+		Handler: s.routes(ctx), ReadHeaderTimeout: 10 * time.Second,
 		BaseContext: func(net.Listener) context.Context { return ctx }, // Close leaves WebSockets open
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() }) // Serve reports what matters
 
-	var workers sync.WaitGroup
+	var previewing sync.WaitGroup
 	if s.preview != nil {
-		workers.Go(func() { s.preview.run(ctx) })
+		previewing.Go(func() { s.preview.run(ctx) })
 	}
-	workers.Go(func() { s.forward(ctx) })
 	err := server.Serve(s.listener)
 	if ctx.Err() != nil {
 		err = nil
 	}
 	cancel()
-	workers.Wait()
+	previewing.Wait()
+	s.emitting.Lock() // a gesture may outlast the server
+	s.forwarding.Wait()
+	s.emitting.Unlock()
 	s.daemon.Close()
 	return errors.Join(err, s.closePreview())
 }
@@ -115,21 +119,23 @@ func (s *Sandbox) closePreview() error {
 	return s.preview.close()
 }
 
-// perform carries out what somebody did on a phone.
-func (s *Sandbox) perform(g gesture) error {
+// perform carries out what somebody did on a phone. The event stays queued for a bridge until ctx ends.
+func (s *Sandbox) perform(ctx context.Context, g gesture) error {
 	s.emitting.Lock()
 	defer s.emitting.Unlock()
 	if g.Kind == "typing" || g.Kind == "stop-typing" {
 		m, _, err := g.address(s.chats())
 		// An indicator that has waited for a bridge would be out of date.
 		if err == nil && !isAgent(m.From) && s.daemon.Subscribers() > 0 {
-			s.chatLog.queue(signalsim.Typing{From: m.From, Group: m.Group, Stop: g.Kind == "stop-typing"})
+			s.forward(ctx, signalsim.Typing{From: m.From, Group: m.Group, Stop: g.Kind == "stop-typing"})
 		}
 		return err
 	}
 	m, err := g.message(s.chats(), s.chatLog.find(g.Target))
 	if err == nil {
-		s.showPreview(s.chatLog.postFromPhone(m, g.Text, g.age()))
+		m = s.chatLog.postFromPhone(m, g.Text, g.age())
+		s.forward(ctx, m)
+		s.showPreview(m)
 	}
 	return err
 }
@@ -170,23 +176,20 @@ func (s *Sandbox) handleSent(sent signalsim.Sent) {
 	}
 }
 
-// forward takes the phones' events to the daemon, in order. Like signal-cli,
+// forward takes a phone's event to the daemon, after those before it. Like signal-cli,
 // the daemon loses what it writes to a reader that has left, so that is said again.
-func (s *Sandbox) forward(ctx context.Context) {
-	for {
-		event, err := s.chatLog.nextOutgoing(ctx)
-		if err != nil {
-			return
-		}
+func (s *Sandbox) forward(ctx context.Context, event signalsim.Event) {
+	s.forwarding.Add(ctx, "phones", "", func() error {
 		for lost := -1; lost != len(s.daemon.Lost()); {
 			lost = len(s.daemon.Lost())
 			s.daemon.Emit(event)
-			if s.daemon.WaitDrained(ctx) != nil {
-				return
+			if err := s.daemon.WaitDrained(ctx); err != nil {
+				return err // ctx has ended
 			}
 		}
 		if m, isMessage := event.(signalsim.Message); isMessage {
 			s.chatLog.markDelivered(m)
 		}
-	}
+		return nil
+	})
 }
