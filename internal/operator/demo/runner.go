@@ -52,40 +52,6 @@ func (r *runner) deliver(ctx context.Context, message signalsim.Message, tag str
 	return got, nil
 }
 
-// publish speaks as the agent and shows what the phone gets.
-func (r *runner) publish(ctx context.Context, channelID, markdown string) (signalsim.Sent, error) {
-	r.show("agent", "Answers: "+markdown)
-	published, err := r.host.Publish(ctx, hostsim.Publication{ChannelID: channelID, Content: hostsim.Text(markdown)})
-	if err != nil {
-		return signalsim.Sent{}, err
-	}
-	sent := r.phones.Sent(signalsim.KindMessage)
-	if !published.Delivered || len(sent) == 0 {
-		return signalsim.Sent{}, fmt.Errorf("the reply was not sent: %s", published.Reason)
-	}
-	reply := sent[len(sent)-1]
-	r.show("phone", fmt.Sprintf("%s sees: %s\n(%s)", reply.To.Name, reply.Text, describeStyles(reply)))
-	return reply, nil
-}
-
-// quote answers a message as the agent, quoting it, and shows what the phones get.
-func (r *runner) quote(ctx context.Context, message hostsim.Delivery, text string) (signalsim.Sent, error) {
-	r.show("agent", fmt.Sprintf("Calls signal_send with replyTo %s: %s", message.MessageID, text))
-	result, err := r.host.CallTool(ctx, "signal_send", map[string]string{
-		"recipient": message.ChannelID, "replyTo": message.MessageID, "message": text,
-	})
-	if err != nil {
-		return signalsim.Sent{}, err
-	}
-	sent := r.phones.Sent(signalsim.KindMessage)
-	if result.IsError || len(sent) == 0 || sent[len(sent)-1].Quote == nil {
-		return signalsim.Sent{}, fmt.Errorf("no quoted reply was sent: %s", result.Text())
-	}
-	reply := sent[len(sent)-1]
-	r.show("phone", fmt.Sprintf("The group sees: %s\n(quoting %s)", reply.Text, reply.Quote.Author.Name))
-	return reply, nil
-}
-
 func describeStyles(message signalsim.Sent) string {
 	units := utf16.Encode([]rune(message.Text))
 	var descriptions []string

@@ -9,6 +9,7 @@ import (
 	"image/png"
 	"slices"
 
+	"signal-mcpl/internal/dev/hostsim"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -68,12 +69,23 @@ func (r *runner) directMessage(ctx context.Context) error {
 	return nil
 }
 
-func (r *runner) styledReply(ctx context.Context) (err error) {
-	r.reply, err = r.publish(ctx, r.chat, "Yes, at **7 pm** in the *small* hall.")
-	if err == nil && len(r.reply.Styles) != 2 {
+func (r *runner) styledReply(ctx context.Context) error {
+	const answer = "Yes, at **7 pm** in the *small* hall."
+	r.show("agent", "Answers: "+answer)
+	published, err := r.host.Publish(ctx, hostsim.Publication{ChannelID: r.chat, Content: hostsim.Text(answer)})
+	if err != nil {
+		return err
+	}
+	sent := r.phones.Sent(signalsim.KindMessage)
+	if !published.Delivered || len(sent) == 0 {
+		return fmt.Errorf("the reply was not sent: %s", published.Reason)
+	}
+	r.reply = sent[len(sent)-1]
+	r.show("phone", fmt.Sprintf("%s sees: %s\n(%s)", r.reply.To.Name, r.reply.Text, describeStyles(r.reply)))
+	if len(r.reply.Styles) != 2 {
 		return errors.New("the reply lost its styles")
 	}
-	return err
+	return nil
 }
 
 func (r *runner) reaction(ctx context.Context) error {
@@ -100,10 +112,21 @@ func (r *runner) mention(ctx context.Context) (err error) {
 }
 
 func (r *runner) quotedReply(ctx context.Context) error {
-	offer, err := r.quote(ctx, r.question, "The madrigal or the canon?")
+	const answer = "The madrigal or the canon?"
+	r.show("agent", fmt.Sprintf("Calls signal_send with replyTo %s: %s", r.question.MessageID, answer))
+	result, err := r.host.CallTool(ctx, "signal_send", map[string]string{
+		"recipient": r.question.ChannelID, "replyTo": r.question.MessageID, "message": answer,
+	})
 	if err != nil {
 		return err
 	}
+	sent := r.phones.Sent(signalsim.KindMessage)
+	if result.IsError || len(sent) == 0 || sent[len(sent)-1].Quote == nil {
+		return fmt.Errorf("no quoted reply was sent: %s", result.Text())
+	}
+	offer := sent[len(sent)-1]
+	r.show("phone", fmt.Sprintf("The group sees: %s\n(quoting %s)", offer.Text, offer.Quote.Author.Name))
+
 	const choice = "The second one."
 	r.show("phone", "Sender B replies to that: "+choice)
 	message := signalsim.GroupText(senderB, choir, choice)
