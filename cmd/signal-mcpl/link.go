@@ -73,20 +73,13 @@ func drawCode(code *qr.Code) string {
 		blackOnWhite = "\x1b[38;5;16;48;5;231m"
 		reset        = "\x1b[0m"
 	)
+	type pair struct{ upper, lower bool }
+	blocks := map[pair]rune{{}: ' ', {upper: true}: '▀', {lower: true}: '▄', {upper: true, lower: true}: '█'}
 	var out strings.Builder
 	for y := -quietZone; y < code.Size+quietZone; y += 2 {
 		out.WriteString(blackOnWhite)
 		for x := -quietZone; x < code.Size+quietZone; x++ {
-			switch upper, lower := code.Black(x, y), code.Black(x, y+1); {
-			case upper && lower:
-				out.WriteRune('█')
-			case upper:
-				out.WriteRune('▀')
-			case lower:
-				out.WriteRune('▄')
-			default:
-				out.WriteRune(' ')
-			}
+			out.WriteRune(blocks[pair{code.Black(x, y), code.Black(x, y+1)}])
 		}
 		out.WriteString(reset + "\n")
 	}

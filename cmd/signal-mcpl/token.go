@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/store"
 	"signal-mcpl/internal/hosts/web"
@@ -95,23 +94,20 @@ func listTokens(db *store.DB, asJSON bool) error {
 		if t.ReadOnly {
 			access = "read"
 		}
-		rows = append(rows, []string{t.Name, access, cmp.Or(joinPatterns(t.Channels), "all"), t.Created.Format(time.RFC3339)})
+		chats := strings.Trim(fmt.Sprint(t.Channels), "[]")
+		rows = append(rows, []string{t.Name, access, cmp.Or(chats, "all"), t.Created.Format(time.RFC3339)})
 	}
 	printTable("NAME\tACCESS\tCHANNELS\tCREATED", rows)
 	return nil
 }
 
-func joinPatterns(patterns channels.Patterns) string {
-	return strings.Trim(fmt.Sprint(patterns), "[]")
-}
-
 func revokeToken(db *store.DB, name string) error {
-	removed, err := db.RemoveToken(name)
-	if err == nil && !removed {
+	switch removed, err := db.RemoveToken(name); {
+	case err != nil:
+		return err
+	case !removed:
 		return fmt.Errorf("there is no token named %q; see `signal-mcpl token list`", name)
 	}
-	if err == nil {
-		fmt.Printf("Revoked %s.\n", name)
-	}
-	return err
+	fmt.Printf("Revoked %s.\n", name)
+	return nil
 }

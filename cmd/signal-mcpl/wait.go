@@ -54,7 +54,7 @@ func printNext(ctx context.Context, a *app.App, agent *core.Agent, options deliv
 	if !isReceiving(a) {
 		fmt.Fprintln(os.Stderr, "signal-mcpl:", errNoReceiver)
 	}
-	lease, err := tendAndWait(ctx, a, agent, options)
+	lease, err := waitWithBackground(ctx, a, agent, options)
 	switch {
 	case err != nil:
 		return err
@@ -70,14 +70,14 @@ func printNext(ctx context.Context, a *app.App, agent *core.Agent, options deliv
 	return err
 }
 
-// tendAndWait stops tending with the wait, which leaves the read receipts to
-// the bridge's Close: it stays for them.
-func tendAndWait(ctx context.Context, a *app.App, agent *core.Agent, options delivery.WaitOptions) (delivery.Lease, error) {
-	var tending sync.WaitGroup
-	defer tending.Wait()
+// waitWithBackground stops the background work with the wait, which leaves the read
+// receipts to the bridge's Close: it stays for them.
+func waitWithBackground(ctx context.Context, a *app.App, agent *core.Agent, options delivery.WaitOptions) (delivery.Lease, error) {
+	var background sync.WaitGroup
+	defer background.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	tending.Go(func() { a.Core.RunBackground(ctx) })
+	background.Go(func() { a.Core.RunBackground(ctx) })
 	return agent.Wait(ctx, options)
 }
 

@@ -102,7 +102,12 @@ func coreOptions(process Options, settings config.Config, logger *slog.Logger) c
 		Policy:       settings.Policy(),
 		WakeWords:    settings.WakeWords,
 		ContactsFile: settings.ContactsFile,
-		Enrich:       enrichOptions(process, settings),
+		Enrich: enrich.Options{
+			AttachDir: settings.AttachDir, ImageBytes: settings.AttachMaxBytes, Scaler: process.Scaler,
+			Transcriber: enrich.Transcriber{
+				Command: settings.TranscribeCommand, URL: settings.TranscribeURL, Model: settings.TranscribeModel, Key: settings.TranscribeKey,
+			},
+		},
 		Outbound: outbound.Options{
 			SplitBytes: settings.SplitBytes, SendPerMinute: settings.SendPerMinute,
 			SendDirs: settings.SendDirs, Phone: settings.Markdown == "phone" || (settings.Markdown == "" && !process.Brief),
@@ -121,15 +126,6 @@ func coreOptions(process Options, settings config.Config, logger *slog.Logger) c
 		options.StateDir, options.Enrich.WorkDir = settings.StateDir, settings.StateDir
 	}
 	return options
-}
-
-func enrichOptions(process Options, settings config.Config) enrich.Options {
-	return enrich.Options{
-		AttachDir: settings.AttachDir, ImageBytes: settings.AttachMaxBytes, Scaler: process.Scaler,
-		Transcriber: enrich.Transcriber{
-			Command: settings.TranscribeCommand, URL: settings.TranscribeURL, Model: settings.TranscribeModel, Key: settings.TranscribeKey,
-		},
-	}
 }
 
 // Close closes the files of an app that has not served.
