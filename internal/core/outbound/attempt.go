@@ -86,7 +86,7 @@ func (op *sendOp) call(ctx context.Context, s step) attempt {
 	defer time.AfterFunc(slowCall, turn.leave).Stop()
 	call, cancel := context.WithTimeout(op.service.sending, callTimeout)
 	defer cancel()
-	sent, err := s.call(call, op.view.Daemon(), daemonTarget(op.view, op.to))
+	sent, err := op.send(call, s)
 	result := classifyAttempt(sent, err, op.recipients)
 	if result.retryAfter > 0 {
 		op.logger.LogIfError("recording a rate limit", log.PauseSends(time.Now().Add(result.retryAfter)))
@@ -97,6 +97,13 @@ func (op *sendOp) call(ctx context.Context, s step) attempt {
 		op.logger.LogIfError("recording a solved captcha", log.ClearCaptcha()) // somebody solved it on the phone
 	}
 	return result
+}
+
+func (op *sendOp) send(ctx context.Context, s step) (signalcli.Sent, error) {
+	if op.action.Verb.changesGroup() {
+		return op.changeGroup(ctx)
+	}
+	return op.view.Daemon().Send(ctx, op.to.target(op.view), s)
 }
 
 // classifyAttempt says what became of a call that was meant for some recipients. In doubt, it may have gone out.
@@ -141,7 +148,7 @@ func classifyResults(sent signalcli.Sent, recipients int) attempt {
 		if r.CaptchaToken != "" {
 			result.captchaToken = r.CaptchaToken
 		} else {
-			result.retryAfter = max(result.retryAfter, r.RetryAfter)
+			result.retryAfter = max(result.retryAfter, time.Duration(r.RetryAfterSeconds)*time.Second)
 		}
 	}
 	switch {

@@ -38,36 +38,40 @@ func (op *sendOp) planGroup() ([]step, error) {
 	if !op.to.chat.IsGroup() && op.to.key() != access.NewGroup {
 		return nil, errors.New("that is not a group's channel id")
 	}
+	return make([]step, 1), nil // one call, with no message
+}
+
+// changeGroup makes the call of an action that changes a group.
+func (op *sendOp) changeGroup(ctx context.Context) (sent signalcli.Sent, err error) {
 	var people []string
 	for _, member := range op.members {
-		people = append(people, daemonTarget(op.view, member).Recipient)
+		people = append(people, member.recipient())
 	}
-	return []step{{call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (sent signalcli.Sent, err error) {
-		switch op.action.Verb {
-		case CreateGroup:
-			sent, err = daemon.UpdateGroup(ctx, "", signalcli.GroupChange{Name: op.action.Text, Add: people})
-		case AddMembers:
-			sent, err = daemon.UpdateGroup(ctx, to.Group, signalcli.GroupChange{Add: people})
-		case RemoveMembers:
-			sent, err = daemon.UpdateGroup(ctx, to.Group, signalcli.GroupChange{Remove: people})
-		case JoinGroup:
-			sent, err = daemon.JoinGroup(ctx, op.action.Text)
-		case LeaveGroup:
-			sent, err = daemon.QuitGroup(ctx, to.Group, people)
-			if err != nil && strings.Contains(err.Error(), "--admin") {
-				err = fmt.Errorf("%w; here that means naming the new admins in members", err)
-			}
-		default:
-			sent, err = daemon.UpdateGroup(ctx, to.Group, signalcli.GroupChange{})
+	switch daemon, group := op.view.Daemon(), op.to.chat; op.action.Verb {
+	case CreateGroup:
+		sent, err = daemon.UpdateGroup(ctx, "", signalcli.GroupChange{Name: op.action.Text, Add: people})
+	case AddMembers:
+		sent, err = daemon.UpdateGroup(ctx, group, signalcli.GroupChange{Add: people})
+	case RemoveMembers:
+		sent, err = daemon.UpdateGroup(ctx, group, signalcli.GroupChange{Remove: people})
+	case JoinGroup:
+		sent, err = daemon.JoinGroup(ctx, op.action.Text)
+	case LeaveGroup:
+		sent, err = daemon.QuitGroup(ctx, group, people)
+		if err != nil && strings.Contains(err.Error(), "--admin") {
+			err = fmt.Errorf("%w; here that means naming the new admins in members", err)
 		}
-		sent.Results = nil // the change stands, whoever could be told
-		return sent, err
-	}}}, nil
+	default:
+		sent, err = daemon.UpdateGroup(ctx, group, signalcli.GroupChange{})
+	}
+	sent.Results = nil // the change stands, whoever could be told
+	return sent, err
 }
 
 // groupOutcome describes a change to a group that the daemon has accepted.
 func (op *sendOp) groupOutcome(ctx context.Context, sent signalcli.Sent) Outcome {
-	op.to.chat = cmp.Or(sent.Group, op.to.chat)
+	entered, _ := channels.ParseGroup(sent.Group) // most results have none
+	op.to.chat = cmp.Or(entered, op.to.chat)
 	outcome := Outcome{Status: Sent, Chat: op.to.chat}
 	switch {
 	case sent.OnlyRequested:

@@ -40,7 +40,7 @@ func (op *sendOp) perform(ctx context.Context, steps []step) Outcome {
 			return op.groupOutcome(ctx, result.sent)
 		}
 		op.parts = append(op.parts, partOf(result.sent))
-		ids = append(ids, op.recordSent(s.entry, result.sent).String())
+		ids = append(ids, op.recordSent(s.Message, result.sent).String())
 		if result.status == Partial {
 			outcome.Status = Partial
 			outcome.Reason = missedReason(result)
@@ -52,7 +52,7 @@ func (op *sendOp) perform(ctx context.Context, steps []step) Outcome {
 		outcome.Parts = ids
 	}
 	if verb := op.action.Verb; len(ids) > 0 && (verb == Edit || verb == Delete) {
-		if outcome.OtherParts = op.otherParts(steps[0].entry.Target.Timestamp); outcome.OtherParts != nil {
+		if outcome.OtherParts = op.otherParts(steps[0].Target.Timestamp); outcome.OtherParts != nil {
 			outcome.Reason = strings.TrimSpace(outcome.Reason + " " + oneOfSeveral)
 		}
 	}
@@ -99,7 +99,7 @@ func partOf(sent signalcli.Sent) store.Part {
 	part := store.Part{Timestamp: sent.Timestamp}
 	for _, r := range sent.Results {
 		// A number is the id until its owner is known.
-		switch who := cmp.Or(r.To.UUID, channels.UUID(r.To.Number)); {
+		switch who := cmp.Or(r.To().UUID, channels.UUID(r.To().Number)); {
 		case who == "":
 		case r.Status == signalcli.Success:
 			part.Reached = append(part.Reached, who)
@@ -113,7 +113,7 @@ func partOf(sent signalcli.Sent) store.Part {
 func partialReason(steps []step, done int, next attempt) string {
 	files := 0
 	for _, s := range steps[:done] {
-		files += len(s.entry.Attachments)
+		files += len(s.Files)
 	}
 	reason := fmt.Sprintf("Only the first %d of %d messages went out", done, len(steps))
 	if files > 0 {
@@ -129,7 +129,7 @@ func (op *sendOp) appendMissed(ctx context.Context, missed []string, sent signal
 	failures := slices.DeleteFunc(slices.Clone(sent.Results), func(r signalcli.Result) bool { return r.Status == signalcli.Success })
 	people := make([]channels.Person, len(failures))
 	for i, r := range failures {
-		people[i] = r.To
+		people[i] = r.To()
 	}
 	if op.view.Admits(op.to.chat) {
 		people = op.view.WithNames(ctx, people)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -39,7 +38,7 @@ func TestOnlyADefiniteRefusalCountsAsNotSent(t *testing.T) {
 
 func TestResultsAreJudgedAgainstWhoShouldHaveGotIt(t *testing.T) {
 	got, deleted := signalcli.Result{Status: signalcli.Success}, signalcli.Result{Status: signalcli.Unregistered}
-	captcha := signalcli.Result{Status: signalcli.RateLimited, RetryAfter: time.Hour, CaptchaToken: "token"}
+	captcha := signalcli.Result{Status: signalcli.RateLimited, RetryAfterSeconds: 3600, CaptchaToken: "token"}
 	for name, tc := range map[string]struct {
 		results    []signalcli.Result
 		recipients int

@@ -8,18 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/markdown"
 )
 
-// A step is one call to the daemon.
-type step struct {
-	call func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error)
-	// entry is what the history gets, less the chat, author and timestamp.
-	entry channels.Message
-}
+// A step is one call to the daemon. Its message is what the history gets, less the chat, author and timestamp.
+type step = signalcli.Outgoing
 
 func (op *sendOp) plan(ctx context.Context) ([]step, error) {
 	switch op.action.Verb {
@@ -57,7 +52,7 @@ func (op *sendOp) planSend(ctx context.Context) ([]step, error) {
 		}
 		quote = quoteOf(quoted.Message)
 	}
-	info := op.chatInfo(ctx)
+	timer, members := op.chatInfo(ctx)
 	// A card is one message, and nobody may get its code without its files.
 	isSystem, splitBytes := op.options.Role == System, op.service.options.SplitBytes
 	if isSystem {
@@ -65,38 +60,31 @@ func (op *sendOp) planSend(ctx context.Context) ([]step, error) {
 	} else if splitBytes > len(op.mark()) {
 		splitBytes -= len(op.mark())
 	}
-	parts, err := splitMessage(op.format(ctx, info), op.action.Files, splitBytes, isSystem)
+	parts, err := splitMessage(op.format(ctx, members), op.action.Files, splitBytes, isSystem)
 	var steps []step
 	for _, part := range parts {
-		steps = append(steps, messageStep(op.marked(part.body), part.files, quote, info.timer))
+		m := channels.Message{Kind: channels.KindMessage, ExpiresIn: timer}
+		m.Body, m.Quote = op.marked(part.body), quote
+		for _, file := range part.files {
+			m.Attachments = append(m.Attachments, channels.Attachment{Name: file.Name, MIME: file.MIME, Size: file.Size()})
+		}
+		steps = append(steps, step{Message: m, Files: part.files})
 		quote = nil
 	}
 	return steps, err
 }
 
-func messageStep(body markdown.Text, files []attachments.File, quote *channels.Quote, timer int) step {
-	entry := channels.Message{Kind: channels.KindMessage, ExpiresIn: timer, Content: channels.Content{Body: body, Quote: quote}}
-	for _, file := range files {
-		described := channels.Attachment{Name: file.Name, MIME: file.MIME, Size: file.Size()}
-		entry.Attachments = append(entry.Attachments, described)
-	}
-	return step{entry: entry, call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
-		out := signalcli.Outgoing{Body: body, Quote: quote, Files: files, VoiceNote: len(files) == 1 && files[0].VoiceNote}
-		return daemon.Send(ctx, to, out)
-	}}
-}
-
 // format converts the action's Markdown and, in a group, its @Names.
-func (op *sendOp) format(ctx context.Context, info chatInfo) markdown.Text {
+func (op *sendOp) format(ctx context.Context, people []channels.Person) markdown.Text {
 	if op.options.Role == System {
 		return markdown.Text{Plain: op.action.Text}
 	}
 	text := op.action.StyledText()
-	if !strings.Contains(text.Plain, "@") || len(info.members) == 0 {
+	if !strings.Contains(text.Plain, "@") || len(people) == 0 {
 		return text
 	}
 	var members []markdown.Member
-	for _, person := range op.view.WithNames(ctx, info.members) {
+	for _, person := range op.view.WithNames(ctx, people) {
 		if person.Name == "" {
 			continue
 		}
@@ -119,13 +107,9 @@ func (op *sendOp) planReaction(ctx context.Context) ([]step, error) {
 	if err := checkReaction(op.to.chat, op.view.Dir.Self().UUID, target.Author, op.isErased(target)); err != nil {
 		return nil, err
 	}
-	emoji, remove := op.action.Emoji, op.action.Remove
-	return []step{{
-		entry: channels.Message{Kind: channels.KindReaction, Target: target, Content: channels.Content{Emoji: emoji, Removed: remove}},
-		call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
-			return daemon.React(ctx, to, author, target.Timestamp, emoji, remove)
-		},
-	}}, nil
+	m := channels.Message{Kind: channels.KindReaction, Target: target}
+	m.Emoji, m.Removed = op.action.Emoji, op.action.Remove
+	return []step{{Message: m, TargetAuthor: author}}, nil
 }
 
 func (op *sendOp) planEdit(ctx context.Context) ([]step, error) {
@@ -137,19 +121,15 @@ func (op *sendOp) planEdit(ctx context.Context) ([]step, error) {
 	if err != nil {
 		return nil, err
 	}
-	body := op.format(ctx, op.chatInfo(ctx))
-	if err := cmp.Or(checkEdit(old.Content, edits, body), checkAge(old.Timestamp, time.Now(), op.isNoteToSelf())); err != nil {
+	_, members := op.chatInfo(ctx)
+	body := op.format(ctx, members)
+	if err := cmp.Or(checkEdit(old.Content, edits, body), checkAge(old.Timestamp, time.Now(), op.to.isSelf(op.view))); err != nil {
 		return nil, err
 	}
-	body = op.marked(body)
+	m := channels.Message{Kind: channels.KindEdit, Target: old.Subject()}
+	m.Body, m.Quote = op.marked(body), op.keptQuote(old)
 	// Signal wants an edit to name the version before it.
-	out := signalcli.Outgoing{Body: body, Quote: op.keptQuote(old), Replaces: cmp.Or(old.Revision, old.Timestamp)}
-	return []step{{
-		entry: channels.Message{Kind: channels.KindEdit, Target: old.Subject(), Content: channels.Content{Body: body}},
-		call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
-			return daemon.Send(ctx, to, out)
-		},
-	}}, nil
+	return []step{{Message: m, Replaces: cmp.Or(old.Revision, old.Timestamp)}}, nil
 }
 
 func (op *sendOp) planDelete() ([]step, error) {
@@ -157,13 +137,8 @@ func (op *sendOp) planDelete() ([]step, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkAge(old.Timestamp, time.Now(), op.isNoteToSelf()); err != nil {
+	if err := checkAge(old.Timestamp, time.Now(), op.to.isSelf(op.view)); err != nil {
 		return nil, err
 	}
-	return []step{{
-		entry: channels.Message{Kind: channels.KindDelete, Target: old.Subject()},
-		call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
-			return daemon.Delete(ctx, to, old.Timestamp)
-		},
-	}}, nil
+	return []step{{Message: channels.Message{Kind: channels.KindDelete, Target: old.Subject()}}}, nil
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"signal-mcpl/channels"
-	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/internal/core/store"
 	"signal-mcpl/markdown"
 )
@@ -23,13 +22,9 @@ func (op *sendOp) planPoll(ctx context.Context) ([]step, error) {
 	if err != nil {
 		return nil, err
 	}
-	timer := op.chatInfo(ctx).timer
-	return []step{{
-		entry: channels.Message{Kind: channels.KindMessage, ExpiresIn: timer, Content: channels.Content{Poll: &poll}},
-		call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
-			return daemon.CreatePoll(ctx, to, poll)
-		},
-	}}, nil
+	timer, _ := op.chatInfo(ctx)
+	m := channels.Message{Kind: channels.KindMessage, ExpiresIn: timer, Content: channels.Content{Poll: &poll}}
+	return []step{{Message: m}}, nil
 }
 
 func isPoll(e store.Entry) error {
@@ -59,13 +54,8 @@ func (op *sendOp) planVote(ctx context.Context) ([]step, error) {
 	}
 	// Phones ignore a vote whose count is not above the last, which may be one that never reported back.
 	unsure, unreadable := op.view.Log.CountUnknown(op.to.key(), string(Vote))
-	vote := signalcli.Vote{Author: string(poll.Author), Poll: poll.Timestamp, Choices: choices, Count: state.OwnVotes + unsure + 1}
-	return []step{{
-		entry: channels.Message{Kind: channels.KindVote, Target: poll.Subject(), Content: channels.Content{Choices: choices}},
-		call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
-			return daemon.Vote(ctx, to, vote)
-		},
-	}}, cmp.Or(err, unreadable)
+	m := channels.Message{Kind: channels.KindVote, Target: poll.Subject(), Content: channels.Content{Choices: choices}}
+	return []step{{Message: m, VoteCount: state.OwnVotes + unsure + 1}}, cmp.Or(err, unreadable)
 }
 
 func choicesIn(poll channels.Poll, wanted []string) ([]int, error) {
@@ -94,10 +84,5 @@ func choicesIn(poll channels.Poll, wanted []string) ([]int, error) {
 
 func (op *sendOp) planClosePoll() ([]step, error) {
 	poll, err := op.findOne(func(e store.Entry) error { return cmp.Or(isPoll(e), byAgent(e)) })
-	return []step{{
-		entry: channels.Message{Kind: channels.KindPollEnd, Target: poll.Subject()},
-		call: func(ctx context.Context, daemon *signalcli.Client, to signalcli.Target) (signalcli.Sent, error) {
-			return daemon.ClosePoll(ctx, to, poll.Timestamp)
-		},
-	}}, err
+	return []step{{Message: channels.Message{Kind: channels.KindPollEnd, Target: poll.Subject()}}}, err
 }

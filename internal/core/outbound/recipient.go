@@ -101,18 +101,23 @@ func findOwner(ctx context.Context, view access.View, d destination) (destinatio
 	return d, nil
 }
 
-func daemonTarget(view access.View, d destination) signalcli.Target {
+// recipient returns how a person is named to the daemon.
+func (d destination) recipient() string {
+	return cmp.Or(string(channels.ID(d.address).Person()), d.address)
+}
+
+func (d destination) isSelf(view access.View) bool {
+	return view.Dir.Complete(d.person).Is(view.Dir.Self())
+}
+
+func (d destination) target(view access.View) signalcli.Target {
 	if d.chat.IsGroup() {
-		return signalcli.Target{Group: d.chat}
+		return signalcli.Target{Group: d.chat.Group()}
 	}
 	if d.address == NoteToSelf {
 		return signalcli.Target{Self: true, NotifySelf: true}
 	}
-	recipient := d.address
-	if d.address == string(d.chat) {
-		recipient = string(d.person.UUID)
-	}
-	return signalcli.Target{Recipient: recipient, NotifySelf: view.Dir.Complete(d.person).Is(view.Dir.Self())}
+	return signalcli.Target{Recipient: [1]string{d.recipient()}, NotifySelf: d.isSelf(view)}
 }
 
 // A Recipient is somebody, or a group, under the one name that all its spellings share.

@@ -12,8 +12,8 @@ import (
 // recordSent adds what was sent to the history, and returns the id that the agent knows it by.
 func (op *sendOp) recordSent(m channels.Message, sent signalcli.Sent) channels.Timestamp {
 	view := op.view
-	if len(sent.Results) == 1 && op.to.address != string(op.to.chat) && sent.Results[0].To.UUID != "" && sent.Results[0].To.UUID != op.to.person.UUID {
-		op.to.person = sent.Results[0].To
+	if r := sent.Results; len(r) == 1 && op.to.address != string(op.to.chat) && r[0].To().UUID != "" && r[0].To().UUID != op.to.person.UUID {
+		op.to.person = r[0].To()
 		view.InvalidateCache(op.to.person, nil)
 		op.to.chat = channels.Direct(op.to.person.UUID)
 	}
@@ -21,6 +21,9 @@ func (op *sendOp) recordSent(m channels.Message, sent signalcli.Sent) channels.T
 		op.logger.LogIfError("storing the account's UUID", op.service.accounts.Identify(op.to.person))
 	}
 	m.Channel, m.Author, m.Timestamp, m.Origin = op.to.key(), view.Dir.Self().UUID, sent.Timestamp, channels.FromAgent
+	if m.Kind == channels.KindEdit {
+		m.Quote = nil // the message has it already
+	}
 	switch {
 	case op.to.chat == "" && op.to.person.Number == "":
 	case op.options.Role == System:

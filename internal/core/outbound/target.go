@@ -99,7 +99,3 @@ func (op *sendOp) isErased(message channels.Ref) bool {
 		return m.Erased && m.Author == message.Author && op.view.MayRead(m.Message)
 	})
 }
-
-func (op *sendOp) isNoteToSelf() bool {
-	return op.view.Dir.Complete(op.to.person).Is(op.view.Dir.Self())
-}

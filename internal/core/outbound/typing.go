@@ -135,7 +135,7 @@ func (s *Service) sendTyping(ctx context.Context, last indicator, on bool) indic
 	call, cancel := context.WithTimeout(ctx, account.LookupTimeout)
 	defer cancel()
 	view := s.rules.View(access.Scope{})
-	sent, err := view.Daemon().Typing(call, daemonTarget(view, destinationOf(last.chat)), !on)
+	sent, err := view.Daemon().Typing(call, destinationOf(last.chat).target(view), !on)
 	result := classifyAttempt(sent, err, 0)
 	if ctx.Err() != nil || (result.status != Failed && result.status != Unknown) {
 		return indicator{chat: last.chat, showing: on}

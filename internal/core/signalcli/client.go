@@ -79,7 +79,7 @@ type request[P any] struct {
 }
 
 // post makes a call, and returns the daemon's answer unread.
-func post[P any](ctx context.Context, c *Client, method string, params P) (io.ReadCloser, error) {
+func post[P any](ctx context.Context, c *Client, method string, params P, files ...attachments.File) (io.ReadCloser, error) {
 	call, err := json.Marshal(request[P]{"2.0", 1, method, params})
 	if err != nil {
 		return nil, err
@@ -89,8 +89,8 @@ func post[P any](ctx context.Context, c *Client, method string, params P) (io.Re
 		return nil, err
 	}
 	req.Header.Set("Content-Type", "application/json")
-	if u, ok := any(params).(interface{ uploaded() []attachments.File }); ok && len(u.uploaded()) > 0 {
-		return c.doWithFiles(req, call, u.uploaded())
+	if len(files) > 0 {
+		return c.doWithFiles(req, call, files)
 	}
 	return do(c.http, req)
 }
@@ -108,13 +108,13 @@ func do(client *http.Client, req *http.Request) (io.ReadCloser, error) {
 	return resp.Body, nil
 }
 
-func call[R, P any](ctx context.Context, c *Client, method string, params P) (R, error) {
+func call[R, P any](ctx context.Context, c *Client, method string, params P, files ...attachments.File) (R, error) {
 	var reply struct {
 		Result *R        `json:"result"`
 		Error  *RPCError `json:"error"`
 	}
 	var none R
-	answer, err := post(ctx, c, method, params)
+	answer, err := post(ctx, c, method, params, files...)
 	if err != nil {
 		return none, err
 	}

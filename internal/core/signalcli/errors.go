@@ -55,7 +55,7 @@ type RPCError struct {
 	Code    int    `json:"code"`
 	Message string `json:"message"`
 	Data    struct {
-		Response *sendResult `json:"response"`
+		Response Sent `json:"response"`
 	} `json:"data"`
 }
 

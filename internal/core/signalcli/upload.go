@@ -15,13 +15,8 @@ import (
 // ErrCutShort means that the daemon never got the end of a request, so nothing was sent.
 var ErrCutShort = errors.New("the files could not be handed to the daemon")
 
-// An upload is the part of a call's params that has files. They are encoded while the
-// request is written, since building it whole would take five times their size.
-type upload struct{ files []attachments.File }
-
-func (u upload) uploaded() []attachments.File { return u.files }
-
-// doWithFiles is [do] with files added to call, the request's JSON. The JSON ends
+// doWithFiles is [do] with files added to call, the request's JSON. They are encoded while the
+// request is written, since building it whole would take five times their size. The JSON ends
 // only after the last file has been found unchanged, and the daemon does nothing until then.
 func (c *Client) doWithFiles(req *http.Request, call []byte, files []attachments.File) (io.ReadCloser, error) {
 	// The params come last, and the files go at their end.

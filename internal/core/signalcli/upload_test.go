@@ -27,7 +27,9 @@ func sendFiles(t *testing.T, read func(body io.Reader) error, files ...attachmen
 		_, _ = io.WriteString(w, `{"result":{}}`)
 	}))
 	defer daemon.Close()
-	_, err := New(daemon.URL, "").Send(t.Context(), Target{Self: true}, Outgoing{Body: markdown.Text{Plain: "}}"}, Files: files})
+	m := Outgoing{Files: files}
+	m.Body = markdown.Text{Plain: "}}"}
+	_, err := New(daemon.URL, "").Send(t.Context(), Target{Self: true}, m)
 	return err
 }
 
