@@ -1,6 +1,9 @@
 package signalcli
 
-import "signal-mcpl/channels"
+import (
+	"signal-mcpl/channels"
+	"signal-mcpl/markdown"
+)
 
 // The types in this file mirror the daemon's JSON, as far as the bridge reads
 // it. A null decodes to the zero value.
@@ -87,8 +90,8 @@ type dataMessage struct {
 	} `json:"remoteDelete"`
 	Poll *struct {
 		Question string   `json:"question"`
-		Multiple bool     `json:"allowMultiple"`
 		Options  []string `json:"options"`
+		Multiple bool     `json:"allowMultiple"`
 	} `json:"pollCreate"`
 	Vote *struct {
 		authored
@@ -113,11 +116,7 @@ type styling struct {
 		Start  int `json:"start"`
 		Length int `json:"length"`
 	} `json:"mentions"`
-	Styles []struct {
-		Style  string `json:"style"`
-		Start  int    `json:"start"`
-		Length int    `json:"length"`
-	} `json:"textStyles"`
+	Styles []markdown.Range `json:"textStyles"`
 }
 
 type authored struct {

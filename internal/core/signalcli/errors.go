@@ -94,22 +94,17 @@ func SurelyNotSent(err error) bool {
 	if status, ok := errors.AsType[StatusError](err); ok {
 		return status < http.StatusInternalServerError && status >= http.StatusMultipleChoices
 	}
-	if rpc, ok := errors.AsType[*RPCError](err); ok {
-		switch rpc.Code {
-		case codeUserError, codeUntrusted, codeRateLimit, codeParse, codeInvalidRequest, codeNoMethod, codeInvalidParams:
-			return true
-		}
-	}
-	return errors.Is(err, ErrUnreachable) || errors.Is(err, ErrUpload) ||
+	return hasCode(err, codeUserError, codeUntrusted, codeRateLimit, codeParse, codeInvalidRequest, codeNoMethod, codeInvalidParams) ||
+		errors.Is(err, ErrUnreachable) || errors.Is(err, ErrUpload) ||
 		errors.Is(err, ErrCutShort) || errors.Is(err, attachments.ErrChanged)
 }
 
 // IsRateLimit reports whether Signal refused a call for coming too often.
 func IsRateLimit(err error) bool { return hasCode(err, codeRateLimit) }
 
-func hasCode(err error, code int) bool {
+func hasCode(err error, codes ...int) bool {
 	rpc, ok := errors.AsType[*RPCError](err)
-	return ok && rpc.Code == code
+	return ok && slices.Contains(codes, rpc.Code)
 }
 
 // withoutURL drops the address from an error, since it may hold a password.

@@ -121,11 +121,7 @@ func (e *Event) translate(env *envelope) error {
 	case env.Typing != nil:
 		e.Typing = &Typing{env.Typing.Action == "STARTED", env.Typing.Timestamp}
 		if env.Typing.GroupID != "" {
-			id, err := channels.ParseGroup(env.Typing.GroupID)
-			if err != nil {
-				return errMalformed
-			}
-			e.Chat.ID, e.Peer = id, channels.Person{}
+			return e.locate(&dataMessage{Group: &groupInfo{ID: env.Typing.GroupID}})
 		}
 	}
 	if m.Kind == "" {
@@ -259,9 +255,7 @@ func (e *Event) content(data *dataMessage) channels.Content {
 			c.Quote.Thumbnail = q.Attachments[0].thumbnail()
 		}
 	}
-	if poll := data.Poll; poll != nil {
-		c.Poll = &channels.Poll{Question: poll.Question, Options: poll.Options, Multiple: poll.Multiple}
-	}
+	c.Poll = (*channels.Poll)(data.Poll)
 	for _, contact := range data.Contacts {
 		c.Contacts = append(c.Contacts, contact.card())
 	}
@@ -285,10 +279,7 @@ func (e *Event) story(data *dataMessage) *channels.Ref {
 }
 
 func (e *Event) text(plain string, s styling) markdown.Text {
-	text := markdown.Text{Plain: plain}
-	for _, r := range s.Styles {
-		text.Ranges = append(text.Ranges, markdown.Range{Style: markdown.Style(r.Style), Start: r.Start, Length: r.Length})
-	}
+	text := markdown.Text{Plain: plain, Ranges: s.Styles}
 	for _, m := range s.Mentions {
 		if who := e.person(m.UUID, m.Number).UUID; who != "" {
 			text.Mentions = append(text.Mentions, markdown.Mention{UUID: string(who), Start: m.Start, Length: m.Length})

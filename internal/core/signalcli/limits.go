@@ -34,10 +34,10 @@ func cut(text string, limit int) string {
 	return text[:limit] + "…"
 }
 
-// cutFields cuts every plain string in v. The items of a list share the limit.
+// cutFields cuts every string in v but the body. The items of a list share the limit.
 func cutFields(v reflect.Value, limit int) {
 	switch {
-	case v.Type() == reflect.TypeFor[string]():
+	case v.Kind() == reflect.String && v.Type() != reflect.TypeFor[body]():
 		v.SetString(cut(v.String(), limit))
 	case v.Kind() == reflect.Pointer && !v.IsNil():
 		cutFields(v.Elem(), limit)

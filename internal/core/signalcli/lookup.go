@@ -21,12 +21,11 @@ func (c *Client) IsRESTContainer(ctx context.Context) bool {
 	if err != nil {
 		return false
 	}
-	resp, err := c.http.Do(req)
-	if err != nil {
-		return false
+	answer, err := do(c.http, req)
+	if err == nil {
+		_ = answer.Close() // the status says enough
 	}
-	defer resp.Body.Close()
-	return resp.StatusCode == http.StatusOK
+	return err == nil
 }
 
 // Accounts lists the numbers of a multi-account daemon. A single-account daemon
@@ -52,11 +51,6 @@ type Contact struct {
 	Saved bool
 }
 
-type personName struct {
-	GivenName  string `json:"givenName"`
-	FamilyName string `json:"familyName"`
-}
-
 // Contacts looks up numbers and UUIDs, or lists the address book if none is given.
 // The daemon fetches the profile of each one that is named from Signal's servers.
 func (c *Client) Contacts(ctx context.Context, recipients ...string) ([]Contact, error) {
@@ -71,10 +65,13 @@ func (c *Client) AllContacts(ctx context.Context) ([]Contact, error) {
 func (c *Client) contacts(ctx context.Context, recipients []string, strangersToo bool) ([]Contact, error) {
 	found, err := call[[]struct {
 		address
-		Username string     `json:"username"`
-		Name     string     `json:"name"`
-		Timer    int        `json:"messageExpirationTime"`
-		Profile  personName `json:"profile"`
+		Username string `json:"username"`
+		Name     string `json:"name"`
+		Timer    int    `json:"messageExpirationTime"`
+		Profile  struct {
+			GivenName  string `json:"givenName"`
+			FamilyName string `json:"familyName"`
+		} `json:"profile"`
 	}](ctx, c, "listContacts", struct {
 		onAccount
 		Recipients []string `json:"recipient,omitempty"`
