@@ -1,6 +1,7 @@
 package outbound
 
 import (
+	"encoding/json"
 	"time"
 
 	"signal-mcpl/channels"
@@ -39,6 +40,12 @@ type Outcome struct {
 	Temporary bool `json:"-"`
 	// Approval is the approver's name for a pending action.
 	Approval string `json:"-"`
+}
+
+// encode returns the form that the log keeps.
+func (o Outcome) encode() []byte {
+	encoded, _ := json.Marshal(o) // an Outcome always encodes
+	return encoded
 }
 
 // Refusal is the outcome of an action that was not attempted.

@@ -137,8 +137,6 @@ func (op *sendOp) planDelete() ([]step, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkAge(old.Timestamp, time.Now(), op.to.isSelf(op.view)); err != nil {
-		return nil, err
-	}
-	return []step{{Message: channels.Message{Kind: channels.KindDelete, Target: old.Subject()}}}, nil
+	m := channels.Message{Kind: channels.KindDelete, Target: old.Subject()}
+	return []step{{Message: m}}, checkAge(old.Timestamp, time.Now(), op.to.isSelf(op.view))
 }

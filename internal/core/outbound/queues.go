@@ -31,9 +31,6 @@ type place struct {
 func (q *queues) join(name string) *place {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.waiting == nil {
-		q.waiting = map[string][]*place{}
-	}
 	p := &place{q, name, make(chan struct{})}
 	q.waiting[name] = append(q.waiting[name], p)
 	if len(q.waiting[name]) == 1 {
@@ -74,12 +71,4 @@ type placeKey struct{}
 func (s *Sender) Reserve(ctx context.Context) (reserved context.Context, release func()) {
 	p := s.service.queues.join(arrivalQueue)
 	return context.WithValue(ctx, placeKey{}, p), p.leave
-}
-
-// enter returns the place that was reserved, or a new one.
-func (q *queues) enter(ctx context.Context) *place {
-	if p, ok := ctx.Value(placeKey{}).(*place); ok {
-		return p
-	}
-	return q.join(arrivalQueue)
 }

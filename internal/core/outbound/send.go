@@ -2,7 +2,6 @@ package outbound
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -68,7 +67,10 @@ type sendOp struct {
 // While one is slow to address, the others wait only for those that spell their recipient alike.
 func (op *sendOp) joinChat(ctx context.Context, recipient string) (*place, error) {
 	queues := &op.service.queues
-	arrival := queues.enter(ctx)
+	arrival, reserved := ctx.Value(placeKey{}).(*place)
+	if !reserved {
+		arrival = queues.join(arrivalQueue)
+	}
 	defer arrival.leave()
 	if err := arrival.wait(ctx); err != nil {
 		return nil, err
@@ -165,7 +167,10 @@ func (op *sendOp) run(ctx context.Context) (Outcome, error) {
 				op.service.options.SendPerMinute, seconds(start.Wait)), start.Wait), nil
 		case !start.Taken:
 			record.ID, op.recorded = start.ID, true
-			return op.finish(record, op.perform(ctx, steps)), nil
+			outcome := op.perform(ctx, steps)
+			record.Channel, record.Status, record.Outcome = op.to.key(), string(outcome.Status), outcome.encode()
+			op.logger.LogIfError("recording a send", op.view.Log.FinishSend(record, op.parts))
+			return outcome, nil
 		}
 	}
 }
@@ -180,16 +185,6 @@ func (op *sendOp) checkUnchanged(steps []step) error {
 		}
 	}
 	return nil
-}
-
-func (op *sendOp) finish(record store.Send, outcome Outcome) Outcome {
-	var err error
-	record.Channel, record.Status = op.to.key(), string(outcome.Status)
-	if record.Outcome, err = json.Marshal(outcome); err == nil {
-		err = op.view.Log.FinishSend(record, op.parts)
-	}
-	op.logger.LogIfError("recording a send", err)
-	return outcome
 }
 
 // record describes the send for the log.

@@ -87,12 +87,8 @@ func traceOf(t store.Trace) Trace {
 // RecordRefusal adds an action that never went out to the sent log, for an agent
 // that wasn't there to be told.
 func (s *Sender) RecordRefusal(to Recipient, action Action, refusal Outcome) error {
-	outcome, err := json.Marshal(refusal)
-	if err != nil {
-		return err
-	}
 	return s.service.accounts.Log().RecordRefusal(store.Send{
 		Channel: to.Address, Address: string(to.Address), Verb: string(action.Verb),
-		Agent: s.options.Name, Due: action.Due, Outcome: outcome,
+		Agent: s.options.Name, Due: action.Due, Outcome: refusal.encode(),
 	})
 }

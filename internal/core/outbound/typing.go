@@ -27,43 +27,18 @@ type typingRequests struct {
 	added  async.Signal
 }
 
-func (r *typingRequests) put(chat channels.ID, on bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.latest == nil {
-		r.latest = map[channels.ID]bool{}
-	}
-	r.latest[chat] = on
-	r.added.Notify()
-}
-
-// take leaves the requests of the chats that have a call under way, and those past maxTypingCalls.
-func (r *typingRequests) take(calling map[channels.ID]bool) map[channels.ID]bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	taken := map[channels.ID]bool{}
-	for chat, on := range r.latest {
-		if len(calling)+len(taken) >= maxTypingCalls {
-			break
-		}
-		if !calling[chat] {
-			taken[chat] = on
-			delete(r.latest, chat)
-		}
-	}
-	if len(taken) > 0 && len(r.latest) > 0 {
-		r.added.Notify() // those taken may need no call
-	}
-	return taken
-}
-
 // Typing starts or stops the typing indicator in an admitted chat that may be
 // written to. It never blocks, and replaces a request for that chat which is still
 // waiting. It reports nothing: the indicator is optional, and expires by itself.
 func (s *Sender) Typing(chat channels.ID, on bool) {
-	if s.currentView().MayType(chat) {
-		s.service.typing.put(chat, on)
+	if !s.currentView().MayType(chat) {
+		return
 	}
+	requests := &s.service.typing
+	requests.mu.Lock()
+	defer requests.mu.Unlock()
+	requests.latest[chat] = on
+	requests.added.Notify()
 }
 
 // KeepTyping shows the indicator in a chat, as [Sender.Typing] does, until stop is called.
@@ -107,14 +82,21 @@ func (s *Service) ShowTyping(ctx context.Context) {
 	finished := make(chan indicator)
 	for ctx.Err() == nil {
 		added := s.typing.added.Next()
-		for chat, on := range s.typing.take(calling) {
-			last := indicators[chat]
-			if time.Now().Before(last.pausedUntil) && (on || !last.showing) {
+		s.typing.mu.Lock()
+		for chat, on := range s.typing.latest {
+			if len(calling) >= maxTypingCalls {
+				break
+			}
+			if calling[chat] {
 				continue
 			}
-			last.chat, calling[chat] = chat, true
-			go func() { finished <- s.sendTyping(ctx, last, on) }()
+			delete(s.typing.latest, chat)
+			if last := indicators[chat]; !time.Now().Before(last.pausedUntil) || (!on && last.showing) {
+				last.chat, calling[chat] = chat, true
+				go func() { finished <- s.sendTyping(ctx, last, on) }()
+			}
 		}
+		s.typing.mu.Unlock()
 		select {
 		case now := <-finished:
 			delete(calling, now.chat)
