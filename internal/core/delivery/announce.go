@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/store"
@@ -25,12 +26,9 @@ type announcer struct {
 	// notifying is held for each call of notify, and guards its last error.
 	notifying sync.Mutex
 	err       error
-
-	mu sync.Mutex
-	// current is the chat that is being announced, and answered is set if the
-	// agent has acted there before the announcement could be recorded.
-	current  channels.ID
-	answered bool
+	// current is the chat that is being announced. It is cleared if the agent
+	// acts there before the announcement could be recorded.
+	current atomic.Pointer[channels.ID]
 }
 
 func (a *announcer) ready(context.Context) error {
@@ -89,29 +87,21 @@ func (a *announcer) announce(ctx context.Context, queue *store.Listener, message
 	if err := cmp.Or(a.err, ctx.Err()); err != nil {
 		return err
 	}
-	a.setCurrent(chat)
+	a.current.Store(&chat)
 	a.service.typing.start(a.Session, messages, "")
 	if a.err = a.notify(messages, missed); a.err == nil {
 		a.logger.RetryWrite(ctx, "recording a delivery", func() error { return queue.Announced(chat, seqsOf(messages)) })
 	}
-	if a.setCurrent("") {
+	if answered := a.current.Swap(nil) == nil; answered {
 		a.actedIn(chat)
 	}
 	return a.err
 }
 
-// setCurrent reports whether the chat that was being announced has been answered.
-func (a *announcer) setCurrent(chat channels.ID) (answered bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	answered, a.current, a.answered = a.answered, chat, false
-	return answered
-}
-
 func (a *announcer) actedIn(chat channels.ID) {
-	a.mu.Lock()
-	a.answered = a.answered || (chat != "" && chat == a.current)
-	a.mu.Unlock()
+	if current := a.current.Load(); current != nil && *current == chat {
+		a.current.CompareAndSwap(current, nil)
+	}
 	if listener, err := a.listen(a.service.accounts.Log()); err == nil {
 		receipts, err := listener.SettleAnnounced(chat, a.sendsReceipts())
 		a.logger.LogIfError("recording a delivery", err)

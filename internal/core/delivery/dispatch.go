@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -45,8 +46,9 @@ func (s *Session) dispatch(ctx context.Context, to target) error {
 	if s.options.Consumer == "" {
 		return errNoConsumer
 	}
-	whileOpen, cancel := s.whileOpen(ctx)
+	whileOpen, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer context.AfterFunc(s.open, cancel)()
 	var err error
 	for err == nil && whileOpen.Err() == nil {
 		err = s.dispatchAccount(whileOpen, to)
@@ -54,10 +56,7 @@ func (s *Session) dispatch(ctx context.Context, to target) error {
 	if ctx.Err() == nil && s.open.Err() != nil {
 		return errNoConsumer
 	}
-	if err == nil {
-		return ctx.Err()
-	}
-	return err
+	return cmp.Or(err, ctx.Err())
 }
 
 // dispatchAccount returns nil when ctx ends or the account is replaced.

@@ -38,23 +38,6 @@ type receiptQueue struct {
 	added   async.Signal
 }
 
-func (q *receiptQueue) add(receipts []store.Receipt) {
-	if len(receipts) == 0 {
-		return
-	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.owed == nil {
-		q.owed, q.sending = map[channels.UUID][]channels.Timestamp{}, map[channels.UUID]bool{}
-	}
-	for _, r := range receipts {
-		if len(q.owed[r.Author]) < maxOwedReceipts {
-			q.owed[r.Author] = append(q.owed[r.Author], r.Timestamp)
-		}
-	}
-	q.added.Notify()
-}
-
 // take returns what is owed to the authors who have no call under way, up to
 // maxReceiptCalls. Each then has one, until done.
 func (q *receiptQueue) take() map[channels.UUID][]channels.Timestamp {
@@ -93,7 +76,16 @@ func (s *Service) oweReceipts(receipts []store.Receipt) {
 	}
 	view := s.rules.View(access.Scope{})
 	view.Sync()
-	s.receipts.add(slices.DeleteFunc(receipts, func(r store.Receipt) bool { return !view.MayMarkRead(r.Chat, r.Author) }))
+	receipts = slices.DeleteFunc(receipts, func(r store.Receipt) bool { return !view.MayMarkRead(r.Chat, r.Author) })
+	q := &s.receipts
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, r := range receipts {
+		if len(q.owed[r.Author]) < maxOwedReceipts {
+			q.owed[r.Author] = append(q.owed[r.Author], r.Timestamp)
+			q.added.Notify()
+		}
+	}
 }
 
 // SendReceipts sends the read receipts that are owed, until ctx ends.
@@ -129,26 +121,21 @@ func (s *Service) startReceipts(ctx context.Context, calls *sync.WaitGroup) {
 
 // sendReceiptsTo returns the receipts that never reached the daemon.
 func (s *Service) sendReceiptsTo(ctx context.Context, author channels.UUID, owed []channels.Timestamp) []channels.Timestamp {
+	withGrace, cancel := async.WithGrace(ctx, lastReceiptsTime/2)
+	defer cancel()
 	slices.Sort(owed)
 	for len(owed) > 0 && ctx.Err() == nil {
 		count := min(len(owed), maxReceiptsPerCall)
-		if !s.sendReceipt(ctx, author, owed[:count]) {
+		call, cancel := context.WithTimeout(withGrace, receiptTimeout)
+		_, err := s.accounts.Daemon().MarkRead(call, author, owed[:count])
+		cancel()
+		s.logger.LogIfError("sending a read receipt", err)
+		if errors.Is(err, signalcli.ErrUnreachable) {
 			break
 		}
 		owed = owed[count:]
 	}
 	return owed
-}
-
-// sendReceipt reports whether the daemon was reached.
-func (s *Service) sendReceipt(ctx context.Context, author channels.UUID, messages []channels.Timestamp) bool {
-	ctx, cancel := async.WithGrace(ctx, lastReceiptsTime/2)
-	defer cancel()
-	ctx, cancel = context.WithTimeout(ctx, receiptTimeout)
-	defer cancel()
-	_, err := s.accounts.Daemon().MarkRead(ctx, author, messages)
-	s.logger.LogIfError("sending a read receipt", err)
-	return !errors.Is(err, signalcli.ErrUnreachable)
 }
 
 // MarkRead queues the read receipt of a message that reached an agent outside

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/account"
 	"signal-mcpl/internal/core/enrich"
@@ -60,6 +61,7 @@ type Service struct {
 func NewService(accounts *account.Manager, rules *access.Rules, enricher *enrich.Enricher, options Options, logger *logging.Logger) *Service {
 	s := &Service{
 		options: options, accounts: accounts, rules: rules, enricher: enricher, logger: logger, started: time.Now(),
+		receipts:    receiptQueue{owed: map[channels.UUID][]channels.Timestamp{}, sending: map[channels.UUID]bool{}},
 		debouncer:   debouncer{quiet: options.Debounce, firstSeen: map[int64]time.Time{}},
 		typing:      autoTyping{showing: map[consumerChat]*typingIndicator{}},
 		completions: completions{byEntry: map[completionKey]*completion{}},

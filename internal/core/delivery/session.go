@@ -135,13 +135,6 @@ func (s *Session) replaceListener(log *store.Log, listener *store.Listener) {
 	s.log, s.listener = log, listener
 }
 
-// whileOpen returns a context that also ends when the session is closed.
-func (s *Session) whileOpen(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(s.open, cancel)
-	return ctx, func() { stop(); cancel() }
-}
-
 // Close disconnects the host, frees its leases, and makes its running calls
 // return. Its consumer's messages go on being queued.
 func (s *Session) Close() {
