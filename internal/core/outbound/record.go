@@ -12,10 +12,11 @@ import (
 // recordSent adds what was sent to the history, and returns the id that the agent knows it by.
 func (op *sendOp) recordSent(m channels.Message, sent signalcli.Sent) channels.Timestamp {
 	view := op.view
-	if r := sent.Results; len(r) == 1 && op.to.address != string(op.to.chat) && r[0].To().UUID != "" && r[0].To().UUID != op.to.person.UUID {
-		op.to.person = r[0].To()
-		view.InvalidateCache(op.to.person, nil)
-		op.to.chat = channels.Direct(op.to.person.UUID)
+	if len(sent.Results) == 1 && op.to.address != string(op.to.chat) {
+		if got := sent.Results[0].To(); got.UUID != "" && got.UUID != op.to.person.UUID {
+			op.to.person, op.to.chat = got, channels.Direct(got.UUID)
+			view.InvalidateCache(got, nil)
+		}
 	}
 	if self := view.Dir.Self(); self.UUID == "" && op.to.person.Is(self) {
 		op.logger.LogIfError("storing the account's UUID", op.service.accounts.Identify(op.to.person))
