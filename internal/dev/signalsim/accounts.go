@@ -18,7 +18,7 @@ func (d *Daemon) Unlink(owner Person) {
 			return
 		}
 		if d.opts.MultiAccount && d.receiving(a) {
-			d.accounts = slices.DeleteFunc(d.accounts, func(other *account) bool { return other == a })
+			d.accounts = without(d.accounts, a)
 		}
 		a.unlinked = true
 	})
@@ -62,11 +62,7 @@ func (d *Daemon) loadAccount(name string) *account {
 }
 
 func (c *call) listAccounts() json.RawMessage {
-	list := []map[string]string{}
-	for _, a := range c.loadedAccounts() {
-		list = append(list, map[string]string{"number": a.Number})
-	}
-	return encode(list)
+	return encode(mapped(c.loadedAccounts(), func(a *account) map[string]string { return map[string]string{"number": a.Number} }))
 }
 
 type listedDevice struct {

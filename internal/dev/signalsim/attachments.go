@@ -40,22 +40,12 @@ func extension(file Attachment) string {
 	if dot := strings.LastIndexByte(file.Filename, '.'); dot >= 0 {
 		return file.Filename[dot:]
 	}
-	_, subtype, _ := strings.Cut(file.ContentType, "/")
-	switch file.ContentType {
-	case "image/png", "image/gif", "image/webp", "image/heic", "image/heif", "audio/aac", "video/mp4", "application/json":
-		return "." + subtype
-	case "image/jpeg":
-		return ".jpg"
-	case "text/x-vcard":
-		return ".vcf"
-	case "text/plain", longTextType:
-		return ".txt"
-	case "application/vnd.android.package-archive":
-		return ".apk"
-	case "application/octet-stream":
-		return ".bin"
-	}
-	return ""
+	return map[string]string{
+		"image/jpeg": ".jpg", "image/png": ".png", "image/gif": ".gif", "image/webp": ".webp",
+		"image/heic": ".heic", "image/heif": ".heif", "audio/aac": ".aac", "video/mp4": ".mp4",
+		"text/plain": ".txt", longTextType: ".txt", "text/x-vcard": ".vcf", "application/json": ".json",
+		"application/vnd.android.package-archive": ".apk", "application/octet-stream": ".bin",
+	}[file.ContentType]
 }
 
 func (c *call) getAttachment() json.RawMessage {

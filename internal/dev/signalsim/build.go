@@ -22,10 +22,11 @@ type builder struct {
 
 func (d *Daemon) encodeEvent(a *account, event Event, timestamp int64) Emitted {
 	_, isMessage := event.(Message)
-	return Emitted{
-		Timestamp: timestamp, Data: encode(event.envelope(builder{Daemon: d, owner: a.Person, timestamp: timestamp})),
-		queued: time.Now(), sender: event.sender().UUID, hasProfileKey: isMessage,
-	}
+	sender, _ := event.origin()
+	b := builder{Daemon: d, owner: a.Person, timestamp: timestamp}
+	wire := b.from(sender)
+	event.fill(b, &wire)
+	return Emitted{Timestamp: timestamp, Data: encode(wire), queued: time.Now(), sender: sender.UUID, hasProfileKey: isMessage}
 }
 
 func (b builder) from(source Person) wireEvent {
@@ -41,8 +42,7 @@ func (b builder) from(source Person) wireEvent {
 	return wireEvent{Envelope: envelope, Account: b.owner.Number}
 }
 
-func (m Message) envelope(b builder) wireEvent {
-	event := b.from(m.From)
+func (m Message) fill(b builder, event *wireEvent) {
 	if !b.person(m.From.UUID).NoProfileKey && event.Envelope.Name != nil {
 		event.Envelope.Name = &m.From.Name // the message brings the key to it
 	}
@@ -61,23 +61,22 @@ func (m Message) envelope(b builder) wireEvent {
 	}
 	if !synced {
 		event.Envelope.Data, event.Envelope.Edit = data, edit
-		return event
+		return
 	}
 	sent := wireSyncSent{Edit: edit, wireData: data}
 	if m.Group == "" {
 		sent.Destination, sent.Number, sent.UUID = orNull(peer.identifier()), orNull(peer.visibleNumber()), orNull(peer.UUID)
 	}
 	event.Envelope.Sync = &wireSync{Sent: sent}
-	return event
 }
 
 // timer returns the message's lifetime, and applies a change of the chat's timer.
 func (b builder) timer(m Message, peer Person) int {
 	chatTimer := new(int)
-	if group := b.group(m.Group); group != nil {
+	if group := b.byID[m.Group]; group != nil {
 		chatTimer = &group.ExpiresIn
-	} else if i, known := b.personAt[peer.UUID]; known && m.Group == "" {
-		chatTimer = &b.people[i].ExpiresIn
+	} else if known := b.byUUID[peer.UUID]; known != nil && m.Group == "" {
+		chatTimer = &known.ExpiresIn
 	}
 	if m.TimerUpdate {
 		*chatTimer = m.ExpiresIn
@@ -89,7 +88,7 @@ func (b builder) data(m Message) *wireData {
 	m = b.withLongText(m)
 	data := &wireData{
 		Timestamp: b.timestamp, Message: orNull(m.Text), TimerUpdate: m.TimerUpdate, ViewOnce: m.ViewOnce,
-		Quote: b.quote(m.Quote), Mentions: b.mentions(m.Mentions), Styles: m.Styles, Group: b.groupInfo(m),
+		Quote: b.quote(m.Quote), Mentions: mapped(m.Mentions, b.mention), Styles: m.Styles, Group: b.groupInfo(m),
 		Sticker: m.Sticker, Poll: m.Poll, Delete: wireDelete{m.Delete}, ClosePoll: wireClosePoll{m.ClosePoll},
 		Unpin: b.target(m.Unpin), AdminDelete: b.target(m.AdminDelete),
 	}
@@ -136,7 +135,7 @@ func (b builder) groupInfo(m Message) *wireGroupInfo {
 	if m.GroupUpdate {
 		info.Type = "UPDATE"
 	}
-	if group := b.group(m.Group); group != nil {
+	if group := b.byID[m.Group]; group != nil {
 		info.Name, info.Revision = orNull(group.Name), group.Revision
 	}
 	return info
@@ -146,19 +145,15 @@ func (b builder) quote(q *Quote) *wireQuote {
 	if q == nil {
 		return nil
 	}
-	files := make([]wireQuotedFile, len(q.Files))
-	for i, file := range q.Files {
-		files[i] = wireQuotedFile{file.ContentType, orNull(file.Filename), b.download(file.Thumbnail)}
-	}
-	return &wireQuote{q.Timestamp, b.author(q.Author), q.Text, b.mentions(q.Mentions), files, q.Styles}
+	files := mapped(q.Files, func(file QuotedFile) wireQuotedFile {
+		return wireQuotedFile{file.ContentType, orNull(file.Filename), b.download(file.Thumbnail)}
+	})
+	return &wireQuote{q.Timestamp, b.author(q.Author), q.Text, mapped(q.Mentions, b.mention), files, q.Styles}
 }
 
-func (b builder) mentions(list []Mention) (wire []wireMention) {
-	for _, m := range list {
-		who := b.author(m.Person)
-		wire = append(wire, wireMention{who.Author, who.Number, who.UUID, m.Start, m.Length})
-	}
-	return wire
+func (b builder) mention(m Mention) wireMention {
+	who := b.author(m.Person)
+	return wireMention{who.Author, who.Number, who.UUID, m.Start, m.Length}
 }
 
 func (b builder) author(p Person) wireAuthor {
@@ -174,26 +169,20 @@ func (b builder) target(ref *Ref) *wireTarget {
 	return &wireTarget{who.Author, who.Number, who.UUID, ref.Timestamp}
 }
 
-func (r Receipt) envelope(b builder) wireEvent {
-	event := b.from(r.From)
+func (r Receipt) fill(b builder, event *wireEvent) {
 	event.Envelope.Receipt = &wireReceipt{
 		When: b.timestamp, Delivery: r.Type == Delivered, Read: r.Type == Read, Viewed: r.Type == Viewed,
 		Timestamps: append([]int64{}, r.Timestamps...),
 	}
-	return event
 }
 
-func (t Typing) envelope(b builder) wireEvent {
-	event := b.from(t.From)
+func (t Typing) fill(b builder, event *wireEvent) {
 	event.Envelope.Typing = &wireTyping{Action: "STARTED", Timestamp: b.timestamp, Group: t.Group}
 	if t.Stop {
 		event.Envelope.Typing.Action = "STOPPED"
 	}
-	return event
 }
 
-func (e Exception) envelope(b builder) wireEvent {
-	event := b.from(e.From)
+func (e Exception) fill(_ builder, event *wireEvent) {
 	event.Exception = &wireException{Message: orNull(e.Message), Type: e.Type}
-	return event
 }

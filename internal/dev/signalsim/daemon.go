@@ -41,7 +41,6 @@ type Options struct {
 	Version       string        // empty means 0.14.6; below 0.14.0, incoming long text is not inlined
 	KeepAlive     time.Duration // zero means 15 s
 	HeaderDelay   time.Duration // how long a stream's headers are held back
-	LinkTimeout   time.Duration // zero means two minutes
 	RESTContainer bool          // answer as bbernhard/signal-cli-rest-api does: 404 on the check, 200 on /v1/about
 
 	// Replay gives events ids, and replays those after Last-Event-ID, as signal-cli does since commit 6496e3d9.
@@ -76,14 +75,14 @@ type Daemon struct {
 	lifecycle sync.Mutex // serialises Stop and Restart
 
 	mu       sync.Mutex
-	changed  chan struct{} // closed at the next change; nil while nobody waits
+	changed  chan struct{} // closed and replaced at each change
 	process  *process      // nil while stopped
 	clock    int64
 	accounts []*account
-	people   []Person
+	people   []*Person
 	groups   []*Group
-	personAt map[string]int // by UUID
-	groupAt  map[string]int // by id
+	byUUID   map[string]*Person
+	byID     map[string]*Group
 	files    map[string][]byte
 	streams  []*stream
 	lost     []Emitted
@@ -96,6 +95,7 @@ type Daemon struct {
 
 	acquaintances  map[string]*acquaintance // by UUID
 	identities     map[string]identity      // by UUID
+	held           []heldEvent
 	stickers       map[Sticker][]byte
 	captcha        Captcha
 	offline        bool
@@ -127,8 +127,9 @@ func Start(opts Options) (*Daemon, error) {
 	d := &Daemon{
 		opts:     opts,
 		addr:     listener.Addr().String(),
-		personAt: map[string]int{},
-		groupAt:  map[string]int{},
+		changed:  make(chan struct{}),
+		byUUID:   map[string]*Person{},
+		byID:     map[string]*Group{},
 		files:    map[string][]byte{},
 		failures: map[string]*Failure{},
 		links:    map[string]*link{},
@@ -156,7 +157,6 @@ func (o Options) withDefaults() Options {
 	o.PathPrefix = strings.TrimSuffix("/"+strings.Trim(o.PathPrefix, "/"), "/")
 	o.Version = cmp.Or(o.Version, "0.14.6")
 	o.KeepAlive = cmp.Or(o.KeepAlive, 15*time.Second)
-	o.LinkTimeout = cmp.Or(o.LinkTimeout, 2*time.Minute)
 	if o.Listen == nil {
 		o.Listen = listen
 	}
@@ -251,25 +251,26 @@ func (d *Daemon) update(change func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	change()
-	if d.changed != nil {
-		close(d.changed)
-		d.changed = nil
-	}
+	close(d.changed)
+	d.changed = make(chan struct{})
+}
+
+// locked runs read under the lock.
+func locked[T any](d *Daemon, read func() T) T {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return read()
 }
 
 // await returns once ready, which runs under the lock, reports true.
 func (d *Daemon) await(ctx context.Context, ready func() bool) error {
 	for {
 		d.mu.Lock()
-		if ready() {
-			d.mu.Unlock()
+		done, changed := ready(), d.changed
+		d.mu.Unlock()
+		if done {
 			return nil
 		}
-		if d.changed == nil {
-			d.changed = make(chan struct{})
-		}
-		changed := d.changed
-		d.mu.Unlock()
 		select {
 		case <-changed:
 		case <-ctx.Done():

@@ -78,12 +78,7 @@ func (c *call) writableGroup(id string, kind Kind) *Group {
 	return group
 }
 
-func (c *call) others(uuids []string) (people []Person) {
-	for _, uuid := range without(uuids, c.self.UUID) {
-		people = append(people, c.person(uuid))
-	}
-	return people
-}
+func (c *call) others(uuids []string) []Person { return mapped(without(uuids, c.self.UUID), c.person) }
 
 // reach tries each person, and notes in the record who got it.
 func (c *call) reach(record *Sent, people []Person, groupID string) []sendResult {

@@ -33,24 +33,14 @@ func (d *Daemon) FailLookups(fault LookupFault) { d.update(func() { d.lookupFaul
 
 // Lookups counts the requests to contact discovery, failed ones too: one for each getUserStatus that names numbers,
 // and one each time that another call names a number which the daemon has not found yet.
-func (d *Daemon) Lookups() int {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.lookups
-}
+func (d *Daemon) Lookups() int { return locked(d, func() int { return d.lookups }) }
 
 // ProfileFetches counts the profiles that listContacts was forced to fetch: one for each recipient that it found.
-func (d *Daemon) ProfileFetches() int {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.profileFetches
-}
+func (d *Daemon) ProfileFetches() int { return locked(d, func() int { return d.profileFetches }) }
 
 // Tied reports whether the daemon knows that a person's number and UUID belong together.
 func (d *Daemon) Tied(person Person) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return !d.untied(d.person(person.UUID))
+	return locked(d, func() bool { return !d.untied(d.person(person.UUID)) })
 }
 
 // PNI is the person's phone-number identity, which getUserStatus gives in place of a UUID that is withheld.
@@ -104,16 +94,12 @@ func (c *call) seen(p Person) Person {
 // recipients lists the daemon's own records, of which an untied person has none, one or two.
 func (d *Daemon) recipients() (list []Person) {
 	for _, p := range d.people {
-		if !d.untied(p) {
-			list = append(list, d.seenByUUID(p))
-			continue
+		untied := d.untied(*p)
+		if untied && d.acquaintance(p.UUID).byNumber {
+			list = append(list, seenByNumber(*p))
 		}
-		known := d.acquaintance(p.UUID)
-		if known.byNumber {
-			list = append(list, seenByNumber(p))
-		}
-		if known.byUUID || d.inGroup(p) {
-			list = append(list, d.seenByUUID(p))
+		if !untied || d.acquaintance(p.UUID).byUUID || d.inGroup(*p) {
+			list = append(list, d.seenByUUID(*p))
 		}
 	}
 	return list

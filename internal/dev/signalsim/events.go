@@ -2,10 +2,9 @@ package signalsim
 
 // Event is something that arrives from Signal: a [Message], [Receipt], [Typing] or [Exception].
 type Event interface {
-	// envelope runs under the daemon's lock.
-	envelope(b builder) wireEvent
-	ownTimestamp() int64
-	sender() Person
+	origin() (sender Person, timestamp int64)
+	// fill adds the content to an envelope. It runs under the daemon's lock.
+	fill(b builder, event *wireEvent)
 }
 
 // Message is a data message: text, or any of the things that travel in its place.
@@ -182,12 +181,7 @@ func Undecryptable(from Person) Exception {
 	}
 }
 
-func (m Message) sender() Person   { return m.From }
-func (r Receipt) sender() Person   { return r.From }
-func (t Typing) sender() Person    { return t.From }
-func (e Exception) sender() Person { return e.From }
-
-func (m Message) ownTimestamp() int64   { return m.Timestamp }
-func (r Receipt) ownTimestamp() int64   { return r.Timestamp }
-func (t Typing) ownTimestamp() int64    { return t.Timestamp }
-func (e Exception) ownTimestamp() int64 { return e.Timestamp }
+func (m Message) origin() (Person, int64)   { return m.From, m.Timestamp }
+func (r Receipt) origin() (Person, int64)   { return r.From, r.Timestamp }
+func (t Typing) origin() (Person, int64)    { return t.From, t.Timestamp }
+func (e Exception) origin() (Person, int64) { return e.From, e.Timestamp }

@@ -1,9 +1,6 @@
 package signalsim
 
-import (
-	"context"
-	"slices"
-)
+import "context"
 
 // Always is a Times that never runs out.
 const Always = -1
@@ -13,12 +10,11 @@ type ResultType string
 
 // The outcomes.
 const (
-	Success              ResultType = "SUCCESS"
-	NetworkFailure       ResultType = "NETWORK_FAILURE"
-	UnregisteredFailure  ResultType = "UNREGISTERED_FAILURE"
-	IdentityFailure      ResultType = "IDENTITY_FAILURE"
-	RateLimitFailure     ResultType = "RATE_LIMIT_FAILURE"
-	InvalidPreKeyFailure ResultType = "INVALID_PRE_KEY_FAILURE"
+	Success             ResultType = "SUCCESS"
+	NetworkFailure      ResultType = "NETWORK_FAILURE"
+	UnregisteredFailure ResultType = "UNREGISTERED_FAILURE"
+	IdentityFailure     ResultType = "IDENTITY_FAILURE"
+	RateLimitFailure    ResultType = "RATE_LIMIT_FAILURE"
 )
 
 // Failure makes sends to one person fail, directly and in groups.
@@ -72,35 +68,29 @@ type Fault struct {
 // Injection is a Fault in force.
 type Injection struct {
 	daemon   *Daemon
-	fault    Fault
-	left     int
-	skip     int
-	hits     int
+	fault    Fault // its Times and Skip count down
+	struck   bool
 	released bool
 }
 
 // Inject scripts a fault. Of several that fit a call, the oldest strikes.
 func (d *Daemon) Inject(fault Fault) *Injection {
-	injection := &Injection{daemon: d, fault: fault, left: fault.Times, skip: fault.Skip}
+	injection := &Injection{daemon: d, fault: fault}
 	d.update(func() { d.faults = append(d.faults, injection) })
 	return injection
 }
 
 // Wait returns once the fault has struck a call.
 func (i *Injection) Wait(ctx context.Context) error {
-	return i.daemon.await(ctx, func() bool { return i.hits > 0 })
+	return i.daemon.await(ctx, func() bool { return i.struck })
 }
 
 // Release lets held calls go on, and withdraws the fault.
 func (i *Injection) Release() {
 	i.daemon.update(func() {
 		i.released = true
-		i.withdraw()
+		i.daemon.faults = without(i.daemon.faults, i)
 	})
-}
-
-func (i *Injection) withdraw() {
-	i.daemon.faults = slices.DeleteFunc(i.daemon.faults, func(other *Injection) bool { return other == i })
 }
 
 // takeFault uses up one scripted fault, if any fits. The caller holds the lock.
@@ -108,11 +98,11 @@ func (d *Daemon) takeFault(method string) *Injection {
 	for _, injection := range d.faults {
 		switch {
 		case injection.fault.Method != "" && injection.fault.Method != method:
-		case injection.skip > 0:
-			injection.skip--
+		case injection.fault.Skip > 0:
+			injection.fault.Skip--
 		default:
-			if spend(&injection.left) {
-				injection.withdraw()
+			if spend(&injection.fault.Times) {
+				d.faults = without(d.faults, injection)
 			}
 			return injection
 		}

@@ -121,11 +121,8 @@ func (c *call) applyLink(group *Group) {
 	}
 }
 
-func (c *call) uuids(name string) (uuids []string) {
-	for _, text := range c.params.texts(name) {
-		uuids = append(uuids, c.resolveRegistered(text).UUID)
-	}
-	return uuids
+func (c *call) uuids(name string) []string {
+	return mapped(c.params.texts(name), func(text string) string { return c.resolveRegistered(text).UUID })
 }
 
 func (c *call) joinGroup() json.RawMessage {

@@ -1,6 +1,7 @@
 package signalsim
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -21,7 +22,6 @@ const (
 type identity struct {
 	changes int
 	trust   string
-	held    []heldEvent
 }
 
 // heldEvent waits in the daemon's cache for its sender to be trusted.
@@ -36,8 +36,7 @@ type heldEvent struct {
 // four times [Options.KeepAlive], which makes the real daemon's minute.
 func (d *Daemon) ChangeSafetyNumber(person Person) (safetyNumber string) {
 	d.update(func() {
-		id := d.identities[person.UUID]
-		id.changes, id.trust = id.changes+1, untrusted
+		id := identity{changes: d.identities[person.UUID].changes + 1, trust: untrusted}
 		d.identities[person.UUID] = id
 		_, safetyNumber = id.codes(person)
 	})
@@ -46,20 +45,11 @@ func (d *Daemon) ChangeSafetyNumber(person Person) (safetyNumber string) {
 
 func (d *Daemon) distrusts(uuid string) bool { return d.identities[uuid].trust == untrusted }
 
-func (d *Daemon) hold(a *account, event Emitted) {
-	id := d.identities[event.sender]
-	id.held = append(id.held, heldEvent{a, event})
-	d.identities[event.sender] = id
-}
-
 func (id identity) codes(p Person) (fingerprint, safetyNumber string) {
 	key := sha256.Sum256(fmt.Append(nil, p.UUID, id.changes))
 	digits := fmt.Appendf(nil, "%060d", new(big.Int).SetBytes(key[:]))[:60]
-	var blocks []string
-	for block := range slices.Chunk(digits, 5) {
-		blocks = append(blocks, string(block))
-	}
-	return fmt.Sprintf("05 % x", key), strings.Join(blocks, " ")
+	blocks := slices.Collect(slices.Chunk(digits, 5))
+	return fmt.Sprintf("05 % x", key), string(bytes.Join(blocks, []byte(" ")))
 }
 
 type listedIdentity struct {
@@ -114,14 +104,13 @@ func (c *call) trust() json.RawMessage {
 
 // retryTrusted queues the held events whose senders have been trusted since. The caller holds the lock.
 func (d *Daemon) retryTrusted() {
-	for uuid, id := range d.identities {
-		if id.trust == untrusted || d.process == nil {
-			continue
-		}
-		for _, held := range id.held {
+	var waiting []heldEvent
+	for _, held := range d.held {
+		if d.process == nil || d.distrusts(held.event.sender) {
+			waiting = append(waiting, held)
+		} else {
 			d.enqueue(held.account, held.event)
 		}
-		id.held = nil
-		d.identities[uuid] = id
 	}
+	d.held = waiting
 }

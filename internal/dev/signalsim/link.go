@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"time"
 )
 
 // link is one attempt to join a phone's account as a further device.
@@ -51,7 +52,7 @@ func (c *call) finishLink() json.RawMessage {
 		fail(codeUser, "Unknown device link uri.")
 	}
 	l.waiting = true
-	c.block(c.opts.LinkTimeout, func() bool { return l.decided })
+	c.block(2*time.Minute, func() bool { return l.decided })
 	delete(c.links, uri)
 	if l.approver == nil {
 		fail(codeUser, "Link request timed out, please try again.")

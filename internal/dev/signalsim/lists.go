@@ -107,14 +107,13 @@ func (c *call) listGroups() json.RawMessage {
 		if g.Unknown || (len(wanted) > 0 && !slices.Contains(wanted, g.ID)) {
 			continue
 		}
-		members := make([]listedMember, len(g.Members))
-		for i, uuid := range g.Members {
-			members[i] = listedMember{address(c.seenByUUID(c.person(uuid))), slices.Contains(g.Admins, uuid)}
+		member := func(uuid string) listedMember {
+			return listedMember{c.addressOf(uuid), slices.Contains(g.Admins, uuid)}
 		}
 		groups = append(groups, listedGroup{
 			ID: g.ID, Name: orNull(g.Name), Description: &g.Description, ExpiresIn: g.ExpiresIn,
-			IsMember: slices.Contains(g.Members, c.self.UUID), Members: members, Admins: c.addresses(g.Admins),
-			Pending: c.invited(g.Pending), Requesting: c.addresses(g.Requesting), Banned: c.addresses(g.Banned),
+			IsMember: slices.Contains(g.Members, c.self.UUID), Members: mapped(g.Members, member), Admins: mapped(g.Admins, c.addressOf),
+			Pending: mapped(g.Pending, c.invitee), Requesting: mapped(g.Requesting, c.addressOf), Banned: mapped(g.Banned, c.addressOf),
 			WhoAdds: permission(g.OnlyAdminsAdd), WhoEdits: permission(g.OnlyAdminsEdit), WhoSends: permission(g.OnlyAdminsSend),
 			InviteLink: orNull(g.InviteLink),
 		})
@@ -122,23 +121,14 @@ func (c *call) listGroups() json.RawMessage {
 	return encode(groups)
 }
 
-func (c *call) addresses(uuids []string) []listedAddress {
-	list := make([]listedAddress, len(uuids))
-	for i, uuid := range uuids {
-		list[i] = address(c.seenByUUID(c.person(uuid)))
-	}
-	return list
-}
+func (c *call) addressOf(uuid string) listedAddress { return address(c.seenByUUID(c.person(uuid))) }
 
-// invited lists pending members. One who was invited by an untied number has no UUID.
-func (c *call) invited(uuids []string) []listedAddress {
-	list := c.addresses(uuids)
-	for i, uuid := range uuids {
-		if p := c.person(uuid); c.untied(p) && c.acquaintance(uuid).invitedByNumber {
-			list[i] = address(seenByNumber(p))
-		}
+// invitee is the address of a pending member. One who was invited by an untied number has no UUID.
+func (c *call) invitee(uuid string) listedAddress {
+	if p := c.person(uuid); c.untied(p) && c.acquaintance(uuid).invitedByNumber {
+		return address(seenByNumber(p))
 	}
-	return list
+	return c.addressOf(uuid)
 }
 
 func permission(onlyAdmins bool) string {

@@ -60,11 +60,7 @@ func javaString(raw json.RawMessage) string {
 	if json.Unmarshal(raw, &items) != nil {
 		return string(raw)
 	}
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = javaString(item)
-	}
-	return "[" + strings.Join(texts, ", ") + "]"
+	return "[" + strings.Join(mapped(items, javaString), ", ") + "]"
 }
 
 func (p params) flag(name string) bool { return scalar[bool](p, name) }

@@ -55,12 +55,13 @@ func (d *Daemon) EmitTo(owner Person, event Event) (timestamp int64) {
 		if a == nil {
 			return
 		}
-		timestamp = cmp.Or(event.ownTimestamp(), d.now())
-		d.unseal(event.sender().UUID)
+		sender, given := event.origin()
+		timestamp = cmp.Or(given, d.now())
+		d.unseal(sender.UUID)
 		emitted := d.encodeEvent(a, event, timestamp)
 		if _, unopened := event.(Exception); !unopened && d.distrusts(emitted.sender) {
-			d.hold(a, emitted)
-			emitted = d.encodeEvent(a, UntrustedIdentity(event.sender()), timestamp)
+			d.held = append(d.held, heldEvent{a, emitted})
+			emitted = d.encodeEvent(a, UntrustedIdentity(sender), timestamp)
 		}
 		d.enqueue(a, emitted)
 		d.retryTrusted()
@@ -99,11 +100,7 @@ func (d *Daemon) WriteStream(raw []byte) {
 }
 
 // Backlog counts the events that have not been written yet.
-func (d *Daemon) Backlog() int {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.backlog()
-}
+func (d *Daemon) Backlog() int { return locked(d, d.backlog) }
 
 // WaitDrained returns once every event has been written or lost.
 func (d *Daemon) WaitDrained(ctx context.Context) error {
@@ -113,11 +110,7 @@ func (d *Daemon) WaitDrained(ctx context.Context) error {
 // Lost returns the events that were consumed while no live reader was there. It can't include those that reached a
 // reader's socket just before the reader died: they are the tail of that stream's [Stream.Written].
 // With [Options.Replay], a later stream may still get them.
-func (d *Daemon) Lost() []Emitted {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return slices.Clone(d.lost)
-}
+func (d *Daemon) Lost() []Emitted { return locked(d, func() []Emitted { return slices.Clone(d.lost) }) }
 
 func (d *Daemon) backlog() (events int) {
 	for _, a := range d.accounts {

@@ -2,10 +2,11 @@ package signalsim
 
 import (
 	"cmp"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/google/uuid"
 )
 
 // resolve reads a recipient string. Somebody who can't be found is Unregistered.
@@ -23,12 +24,9 @@ func (c *call) resolve(text string) Person {
 }
 
 func (c *call) resolveUsername(username string) Person {
-	if person, ok := c.findPerson(func(p Person) bool {
+	return c.findPerson(Person{Username: username, Unregistered: true}, func(p *Person) bool {
 		return p.Username != "" && (strings.EqualFold(p.Username, username) || p.UsernameLink == username)
-	}); ok {
-		return person
-	}
-	return Person{Username: username, Unregistered: true}
+	})
 }
 
 // ownerOf makes a phone number of anything that holds a digit, assuming the country of the ready-made cast, and returns
@@ -49,10 +47,7 @@ func (c *call) ownerOf(text string) Person {
 	default:
 		number = "+1" + number
 	}
-	if person, ok := c.findPerson(func(p Person) bool { return p.Number == number }); ok {
-		return person
-	}
-	return Person{Number: number, Unregistered: true}
+	return c.findPerson(Person{Number: number, Unregistered: true}, func(p *Person) bool { return p.Number == number })
 }
 
 // resolveRegistered reads an author, a mention or a member. A UUID is taken on trust; the rest need a lookup.
@@ -64,13 +59,7 @@ func (c *call) resolveRegistered(text string) Person {
 	return person
 }
 
-func isUUID(text string) bool {
-	if len(text) != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
-		return false
-	}
-	bytes, err := hex.DecodeString(strings.ReplaceAll(text, "-", ""))
-	return err == nil && len(bytes) == 16
-}
+func isUUID(text string) bool { return len(text) == 36 && uuid.Validate(text) == nil }
 
 func checkGroupID(id string) string {
 	if bytes, err := decodeBase64(id); err != nil || (len(bytes) != 16 && len(bytes) != 32) {
@@ -81,7 +70,7 @@ func checkGroupID(id string) string {
 
 // knownGroup returns a group that the daemon has heard of.
 func (c *call) knownGroup(id, errorPrefix string) *Group {
-	group := c.group(checkGroupID(id))
+	group := c.byID[checkGroupID(id)]
 	if group == nil || group.Unknown {
 		fail(codeUser, errorPrefix+"Group not found: "+id)
 	}
@@ -131,6 +120,15 @@ func including[T comparable](set []T, items ...T) []T {
 	return set
 }
 
-func without(set []string, items ...string) []string {
-	return slices.DeleteFunc(slices.Clone(set), func(item string) bool { return slices.Contains(items, item) })
+func without[T comparable](set []T, items ...T) []T {
+	return slices.DeleteFunc(slices.Clone(set), func(item T) bool { return slices.Contains(items, item) })
+}
+
+// mapped never returns nil, which would be null on the wire.
+func mapped[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = convert(item)
+	}
+	return converted
 }

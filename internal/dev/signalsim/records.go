@@ -76,19 +76,17 @@ type Call struct {
 
 // Sent returns the records of the given kinds, or all of them, oldest first.
 func (d *Daemon) Sent(kinds ...Kind) []Sent {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(d.sent), func(s Sent) bool {
-		return len(kinds) > 0 && !slices.Contains(kinds, s.Kind)
-	})
+	return selectRecords(d, &d.sent, func(s Sent) bool { return len(kinds) == 0 || slices.Contains(kinds, s.Kind) })
 }
 
 // Calls returns the calls to the given methods, or all of them, oldest first.
 func (d *Daemon) Calls(methods ...string) []Call {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(d.calls), func(c Call) bool {
-		return len(methods) > 0 && !slices.Contains(methods, c.Method)
+	return selectRecords(d, &d.calls, func(c Call) bool { return len(methods) == 0 || slices.Contains(methods, c.Method) })
+}
+
+func selectRecords[T any](d *Daemon, log *[]T, match func(T) bool) []T {
+	return locked(d, func() []T {
+		return slices.DeleteFunc(slices.Clone(*log), func(record T) bool { return !match(record) })
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync"
 	"unicode/utf16"
 )
 
@@ -110,11 +109,9 @@ func (d *Daemon) answerBody(p *process, body []byte) (outcomes []outcome, batch 
 		return []outcome{d.answer(p, body)}, false
 	}
 	finished := make(chan outcome, len(requests))
-	var running sync.WaitGroup
 	for _, request := range requests {
-		running.Go(func() { finished <- d.answer(p, request) })
+		go func() { finished <- d.answer(p, request) }()
 	}
-	running.Wait()
 	for range requests {
 		outcomes = append(outcomes, <-finished)
 	}
@@ -180,12 +177,12 @@ func (c *call) runWithFaults(id, rawParams json.RawMessage) outcome {
 	if injection == nil {
 		return c.run(id)
 	}
-	fault := injection.fault
+	fault := &injection.fault
 	var result outcome
 	if fault.AfterEffect {
 		result = c.run(id)
 	}
-	c.update(func() { injection.hits++ })
+	c.update(func() { injection.struck = true })
 	if fault.Hold && c.await(c.process.stopped, func() bool { return injection.released }) != nil {
 		return outcome{drop: true}
 	}

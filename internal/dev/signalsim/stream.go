@@ -51,21 +51,11 @@ type stream struct {
 
 // Streams returns every subscription so far, oldest first.
 func (d *Daemon) Streams() []Stream {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	streams := make([]Stream, len(d.streams))
-	for i, s := range d.streams {
-		streams[i] = s.snapshot()
-	}
-	return streams
+	return locked(d, func() []Stream { return mapped(d.streams, (*stream).snapshot) })
 }
 
 // Subscribers counts the streams that reach a live client.
-func (d *Daemon) Subscribers() int {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.subscribers()
-}
+func (d *Daemon) Subscribers() int { return locked(d, d.subscribers) }
 
 // WaitSubscribers returns once exactly n streams reach a live client. The daemon may still be writing to dead ones.
 func (d *Daemon) WaitSubscribers(ctx context.Context, n int) error {
@@ -91,11 +81,9 @@ func (s *stream) snapshot() Stream {
 	return snapshot
 }
 
-func (s *stream) live() bool { return s.Left == StillConnected && !s.silent }
-
 func (d *Daemon) subscribers() (n int) {
 	for _, s := range d.streams {
-		if s.live() {
+		if s.Left == StillConnected && !s.silent {
 			n++
 		}
 	}
@@ -103,9 +91,7 @@ func (d *Daemon) subscribers() (n int) {
 }
 
 func (d *Daemon) openStreams() []*stream {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(d.streams), func(s *stream) bool { return s.Dropped })
+	return selectRecords(d, &d.streams, func(s *stream) bool { return !s.Dropped })
 }
 
 const streamHeaders = "HTTP/1.1 200 OK\r\nContent-type: text/event-stream\r\nTransfer-encoding: chunked\r\n\r\n"
@@ -274,7 +260,7 @@ func (d *Daemon) unregister(s *stream) {
 			s.Left = DaemonCut
 		}
 		for _, a := range s.accounts {
-			a.streams = slices.DeleteFunc(slices.Clone(a.streams), func(other *stream) bool { return other == s })
+			a.streams = without(a.streams, s)
 		}
 		close(s.done)
 	})

@@ -80,7 +80,7 @@ func (d *Daemon) SetPerson(person Person) { d.update(func() { d.setPerson(person
 func (d *Daemon) SetGroup(group Group) {
 	group = group.clone()
 	d.update(func() {
-		if known := d.group(group.ID); known != nil {
+		if known := d.byID[group.ID]; known != nil {
 			*known = group
 		} else {
 			d.addGroup(&group)
@@ -90,13 +90,7 @@ func (d *Daemon) SetGroup(group Group) {
 
 // Groups returns the groups as they are now.
 func (d *Daemon) Groups() []Group {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	groups := make([]Group, len(d.groups))
-	for i, group := range d.groups {
-		groups[i] = group.clone()
-	}
-	return groups
+	return locked(d, func() []Group { return mapped(d.groups, (*Group).clone) })
 }
 
 // RemoveAccount is Signal rejecting a login on a multi-account daemon: the account disappears, and streams stay up.
@@ -107,8 +101,8 @@ func (d *Daemon) RemoveAccount(owner Person) {
 }
 
 func (d *Daemon) setPerson(person Person) {
-	if i, known := d.personAt[person.UUID]; known {
-		d.people[i] = person
+	if known := d.byUUID[person.UUID]; known != nil {
+		*known = person
 	} else {
 		d.meet(person)
 	}
@@ -116,37 +110,31 @@ func (d *Daemon) setPerson(person Person) {
 
 // meet adds a person who is not known yet.
 func (d *Daemon) meet(person Person) {
-	if _, known := d.personAt[person.UUID]; !known && person.UUID != "" {
-		d.personAt[person.UUID] = len(d.people)
-		d.people = append(d.people, person)
+	if d.byUUID[person.UUID] == nil && person.UUID != "" {
+		d.byUUID[person.UUID] = new(person)
+		d.people = append(d.people, d.byUUID[person.UUID])
 	}
 }
 
 func (d *Daemon) addGroup(group *Group) {
-	d.groupAt[group.ID] = len(d.groups)
+	d.byID[group.ID] = group
 	d.groups = append(d.groups, group)
 }
 
 // person returns what is known of a UUID, which may be nothing more.
 func (d *Daemon) person(uuid string) Person {
-	if i, known := d.personAt[uuid]; known {
-		return d.people[i]
+	if known := d.byUUID[uuid]; known != nil {
+		return *known
 	}
 	return Person{UUID: uuid, Unregistered: true}
 }
 
-func (d *Daemon) findPerson(match func(Person) bool) (Person, bool) {
+// findPerson returns the first person who matches, or else nobody.
+func (d *Daemon) findPerson(nobody Person, match func(*Person) bool) Person {
 	if i := slices.IndexFunc(d.people, match); i >= 0 {
-		return d.people[i], true
+		return *d.people[i]
 	}
-	return Person{}, false
-}
-
-func (d *Daemon) group(id string) *Group {
-	if i, known := d.groupAt[id]; known {
-		return d.groups[i]
-	}
-	return nil
+	return nobody
 }
 
 func (p Person) visibleNumber() string {
