@@ -24,8 +24,7 @@ type Call struct {
 	// follows an answer is judged by the state which that answer brought about.
 	onResult func(result json.RawMessage)
 
-	done     chan struct{}
-	response Frame
+	response *Frame // Nil until it has come. The host's lock guards it.
 	err      error
 }
 
@@ -39,7 +38,7 @@ func (h *Host) Request(ctx context.Context, method string, params, result any) e
 func (h *Host) Begin(method string, params any) *Call { return h.begin(method, params, nil) }
 
 func (h *Host) begin(method string, params any, onResult func(json.RawMessage)) *Call {
-	call := &Call{host: h, method: method, onResult: onResult, done: make(chan struct{})}
+	call := &Call{host: h, method: method, onResult: onResult}
 	h.mu.Lock()
 	call.id = strconv.AppendInt(nil, h.calls.nextID, 10)
 	h.calls.nextID++
@@ -67,14 +66,7 @@ func (h *Host) SendRaw(frame []byte) error {
 func (h *Host) RawAnswers() []Frame { return snapshot(h, &h.calls.strays) }
 
 // Answered reports whether the server has answered yet.
-func (c *Call) Answered() bool {
-	select {
-	case <-c.done:
-		return true
-	default:
-		return false
-	}
-}
+func (c *Call) Answered() bool { return get(c.host, &c.response) != nil }
 
 // Cancel tells the server that the answer is no longer wanted.
 func (c *Call) Cancel() error {
@@ -95,14 +87,8 @@ func (c *Call) wait(ctx context.Context, result any) error {
 	if c.err != nil {
 		return c.err
 	}
-	select {
-	case <-c.done:
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-c.host.ended:
-		if !c.Answered() {
-			return ErrDisconnected
-		}
+	if err := c.host.Wait(ctx, c.Answered); err != nil {
+		return err
 	}
 	if c.response.Error != nil {
 		return c.response.Error
@@ -143,8 +129,5 @@ func (h *Host) complete(response Frame) {
 	if call.onResult != nil && response.Error == nil {
 		call.onResult(response.Result)
 	}
-	h.update(func() {
-		call.response = response
-		close(call.done)
-	})
+	h.update(func() { call.response = &response })
 }

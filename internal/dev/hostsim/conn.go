@@ -2,6 +2,7 @@ package hostsim
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,10 +72,7 @@ func (p *Process) ReadFrame() ([]byte, error) {
 	if p.lines.Scan() {
 		return p.lines.Bytes(), nil
 	}
-	if err := p.lines.Err(); err != nil {
-		return nil, err
-	}
-	return nil, io.EOF
+	return nil, cmp.Or(p.lines.Err(), io.EOF)
 }
 
 // WriteFrame writes one line to the child's input.

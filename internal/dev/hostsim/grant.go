@@ -82,11 +82,7 @@ func (h *Host) Grant(ctx context.Context, grant Grant) (Receipt, error) {
 func (h *Host) NotifyGrant(grant Grant) error { return h.Notify("featureSets/update", grant) }
 
 // Receipt returns the server's answer to the grant that is in force.
-func (h *Host) Receipt() Receipt {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.session.receipt
-}
+func (h *Host) Receipt() Receipt { return get(h, &h.session.receipt) }
 
 // capabilityFor names what a server must be granted to send each method.
 var capabilityFor = map[string]string{

@@ -115,11 +115,7 @@ func (h *Host) Initialize(ctx context.Context) (Server, error) {
 }
 
 // FeatureSets returns the sets that the server declared, by name.
-func (h *Host) FeatureSets() map[string]FeatureSet {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.session.sets
-}
+func (h *Host) FeatureSets() map[string]FeatureSet { return get(h, &h.session.sets) }
 
 // readManifest returns the server's feature sets, if this host can work with it.
 func (p Profile) readManifest(server Server) (map[string]FeatureSet, error) {

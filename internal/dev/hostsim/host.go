@@ -37,7 +37,7 @@ type Host struct {
 	lifecycle sync.Mutex // Channels are opened and closed one at a time.
 
 	mu      sync.Mutex
-	changed chan struct{} // Closed at the next change; nil while nobody waits.
+	changed chan struct{} // Closed and replaced at each change.
 	session session
 	calls   calls
 	known   registry
@@ -53,7 +53,7 @@ func New(conn Conn, opts Options) *Host {
 	ctx, stop := context.WithCancel(context.Background())
 	h := &Host{
 		conn: conn, profile: opts.Profile, record: !opts.NoRecord,
-		stop: stop, ended: make(chan struct{}),
+		stop: stop, ended: make(chan struct{}), changed: make(chan struct{}),
 		calls: calls{nextID: opts.Profile.firstID, pending: map[string]*Call{}},
 		known: registry{entries: map[string]*entry{}},
 		inbox: inbox{script: opts.Script, seen: map[string]bool{}},
@@ -78,13 +78,7 @@ func (h *Host) Disconnected() <-chan struct{} { return h.ended }
 // changes, and done may call the host's methods.
 func (h *Host) Wait(ctx context.Context, done func() bool) error {
 	for {
-		h.mu.Lock()
-		if h.changed == nil {
-			h.changed = make(chan struct{})
-		}
-		changed := h.changed
-		h.mu.Unlock()
-
+		changed := get(h, &h.changed)
 		if done() {
 			return nil
 		}
@@ -107,21 +101,23 @@ func (h *Host) Violations() []string { return snapshot(h, &h.violations) }
 // Notifications lists the server's notifications, other than MCPL's own.
 func (h *Host) Notifications() []Frame { return snapshot(h, &h.notifications) }
 
-func snapshot[T any](h *Host, list *[]T) []T {
+// get reads a part of the host's state under the lock.
+func get[T any](h *Host, field *T) T {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return slices.Clone(*list)
+	return *field
 }
+
+// snapshot copies a list whose items are never changed in place.
+func snapshot[T any](h *Host, list *[]T) []T { return slices.Clone(get(h, list)) }
 
 // update changes the host's state and wakes those who wait on it.
 func (h *Host) update(change func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	change()
-	if h.changed != nil {
-		close(h.changed)
-		h.changed = nil
-	}
+	close(h.changed)
+	h.changed = make(chan struct{})
 }
 
 func (h *Host) violate(format string, args ...any) {
@@ -163,7 +159,7 @@ func (h *Host) serve(frame Frame) {
 	case "push/event":
 		h.servePush(frame)
 	case "ping":
-		h.reply(frame, struct{}{})
+		h.reply(frame, outgoing{Result: struct{}{}})
 	default:
 		if frame.ID != nil {
 			h.reject(frame, CodeMethodNotFound, "unknown method")
@@ -189,20 +185,13 @@ func (h *Host) decodeRequest(frame Frame, params any) bool {
 // reject answers with an error that is the server's fault.
 func (h *Host) reject(request Frame, code int, why string) {
 	h.violate("%s: %s", request.Method, why)
-	h.fail(request, &Error{Code: code, Message: why})
+	h.reply(request, outgoing{Error: &Error{Code: code, Message: why}})
 }
 
-// An answer can't be written only when the server has gone, which read notices.
-
-func (h *Host) reply(request Frame, result any) {
-	if request.ID != nil {
-		_ = h.write(outgoing{ID: request.ID, Result: result})
-	}
-}
-
-func (h *Host) fail(request Frame, failure *Error) {
-	if request.ID != nil {
-		_ = h.write(outgoing{ID: request.ID, Error: failure})
+// reply answers a request, but not a notification.
+func (h *Host) reply(request Frame, response outgoing) {
+	if response.ID = request.ID; response.ID != nil {
+		_ = h.write(response) // It fails only when the server has gone, which read notices.
 	}
 }
 

@@ -34,11 +34,7 @@ func (h *Host) Offered() []Delivery { return snapshot(h, &h.inbox.offered) }
 func (h *Host) Accepted() []Delivery { return snapshot(h, &h.inbox.accepted) }
 
 // AcceptedCount counts accepted deliveries, also under [Options.NoRecord].
-func (h *Host) AcceptedCount() int {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.inbox.count
-}
+func (h *Host) AcceptedCount() int { return get(h, &h.inbox.count) }
 
 // Held lists the deliveries whose requests wait for [Host.Release].
 func (h *Host) Held() []Delivery {
@@ -51,16 +47,11 @@ func (h *Host) Held() []Delivery {
 
 // WaitAccepted returns the first accepted delivery that matches, waiting for one if need be.
 func (h *Host) WaitAccepted(ctx context.Context, matches func(Delivery) bool) (Delivery, error) {
-	var found Delivery
-	err := h.Wait(ctx, func() bool {
-		accepted := h.Accepted()
-		i := slices.IndexFunc(accepted, matches)
-		if i >= 0 {
-			found = accepted[i]
-		}
-		return i >= 0
-	})
-	return found, err
+	var i int
+	if err := h.Wait(ctx, func() bool { i = slices.IndexFunc(h.Accepted(), matches); return i >= 0 }); err != nil {
+		return Delivery{}, err
+	}
+	return h.Accepted()[i], nil
 }
 
 // Release answers the held requests, with the verdict in place of each [Hold].
@@ -147,9 +138,7 @@ func (h *Host) vet(d Delivery) Verdict {
 		fault = "invalid channel/message identity"
 	case len(d.Content) == 0:
 		fault = "empty_content"
-	case d.Coalesce != nil && (!h.profile.Coalesces || d.EventID == "" || d.Coalesce.Key == "" || len(d.Coalesce.Key) > maxCoalesceKey):
-		fault = "coalesce_invalid"
-	case d.Coalesce != nil && contentSize(d.Content) > maxCoalescedContent:
+	case d.Coalesce != nil && (!h.profile.Coalesces || !d.canCoalesce()):
 		fault = "coalesce_invalid"
 	case h.inbox.seen[d.EventID]:
 		fault = "duplicate"
@@ -160,9 +149,9 @@ func (h *Host) vet(d Delivery) Verdict {
 	return Refuse(fault)
 }
 
-func contentSize(content Content) int {
-	encoded, _ := json.Marshal(content) // it was decoded from JSON
-	return len(encoded)
+func (m Message) canCoalesce() bool {
+	content, _ := json.Marshal(m.Content) // it was decoded from JSON
+	return m.EventID != "" && m.Coalesce.Key != "" && len(m.Coalesce.Key) <= maxCoalesceKey && len(content) <= maxCoalescedContent
 }
 
 type messageResult struct {
@@ -179,7 +168,7 @@ func (h *Host) answer(b batch) {
 	results := make([]messageResult, len(b.verdicts))
 	for i, verdict := range b.verdicts {
 		if verdict.failure != nil {
-			h.fail(b.request, verdict.failure)
+			h.reply(b.request, outgoing{Error: verdict.failure})
 			return
 		}
 		results[i] = messageResult{MessageID: b.deliveries[i].MessageID, Accepted: !verdict.refused, Reason: verdict.reason}

@@ -12,7 +12,6 @@ import (
 type registry struct {
 	entries map[string]*entry
 	order   []string
-	toOpen  []string
 }
 
 type entry struct {
@@ -92,7 +91,7 @@ func (h *Host) serveChanged(frame Frame) {
 	if !h.profile.grants() && frame.ID != nil {
 		h.violate("channels/changed must be a notification on MCPL 0.4")
 		if h.profile.rejectsChanged {
-			h.fail(frame, &Error{Code: CodeMethodNotFound, Message: "unknown method"})
+			h.reply(frame, outgoing{Error: &Error{Code: CodeMethodNotFound, Message: "unknown method"}})
 		}
 		return
 	}
@@ -125,7 +124,7 @@ func (h *Host) register(request Frame, channels []Channel) {
 	if !h.profile.grants() {
 		answer = registration{}
 	}
-	h.reply(request, answer)
+	h.reply(request, outgoing{Result: answer})
 
 	h.update(func() {
 		for _, channel := range channels {
@@ -137,7 +136,6 @@ func (h *Host) register(request Frame, channels []Channel) {
 				e = &entry{}
 				h.known.entries[channel.ID] = e
 				h.known.order = append(h.known.order, channel.ID)
-				h.known.toOpen = append(h.known.toOpen, channel.ID)
 			}
 			e.Channel, e.registered = channel, true
 		}
@@ -146,19 +144,11 @@ func (h *Host) register(request Frame, channels []Channel) {
 
 // openRegistered opens or closes each new channel, as the profile's host would.
 func (h *Host) openRegistered(ctx context.Context) {
-	var ids []string
-	takeNew := func() bool {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		ids, h.known.toOpen = h.known.toOpen, nil
-		return len(ids) > 0
-	}
-	for h.Wait(ctx, takeNew) == nil {
-		for _, id := range ids {
-			refusal, refused := errors.AsType[*Error](h.openByDefault(ctx, id))
-			if refused && !refusal.mayFollowNarrowing() {
-				h.violate("the server can't open its own channel %s: %v", id, refusal)
-			}
+	for next := 0; h.Wait(ctx, func() bool { return next < len(get(h, &h.known.order)) }) == nil; next++ {
+		id := get(h, &h.known.order)[next]
+		refusal, refused := errors.AsType[*Error](h.openByDefault(ctx, id))
+		if refused && !refusal.mayFollowNarrowing() {
+			h.violate("the server can't open its own channel %s: %v", id, refusal)
 		}
 	}
 }
