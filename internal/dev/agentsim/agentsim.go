@@ -29,7 +29,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 )
 
@@ -77,7 +76,6 @@ type agent struct {
 	takesNotices bool
 	responses    chan message
 	cancelled    atomic.Bool
-	writing      sync.Mutex
 }
 
 func (a *agent) handle(m message) {
@@ -119,9 +117,8 @@ func (a *agent) load(m message) {
 	}
 }
 
+// write needs no lock: a line is one write, and a file's writes don't interleave.
 func (a *agent) write(m object) {
-	a.writing.Lock()
-	defer a.writing.Unlock()
 	m["jsonrpc"] = "2.0"
 	must(json.NewEncoder(os.Stdout).Encode(m))
 }
