@@ -29,12 +29,10 @@ type host struct {
 	delivered *tally
 	answers   chan frame
 	lastCall  int
-	tools     []tool
+	searches  bool // the bridge has searchTool
 	// stall keeps the host from reading and answering while it is locked.
 	stall sync.Mutex
 }
-
-type tool struct{ Name string }
 
 // A frame is what the host needs of any line from the bridge.
 type frame struct {
@@ -51,10 +49,6 @@ type item struct {
 	ID        string `json:"id,omitempty"`
 	MessageID string `json:"messageId,omitempty"`
 	Accepted  bool   `json:"accepted"`
-}
-
-func newHost(out io.Writer, delivered *tally) *host {
-	return &host{out: out, delivered: delivered, answers: make(chan frame, 1)}
 }
 
 // serve returns why the bridge's output ended.
@@ -131,7 +125,8 @@ func (h *host) handshake(ctx context.Context) (time.Time, error) {
 			return answered, err
 		}
 	}
+	type tool struct{ Name string }
 	list, _, err := call[struct{ Tools []tool }](ctx, h, "tools/list", "{}")
-	h.tools = list.Tools
+	h.searches = slices.Contains(list.Tools, tool{searchTool})
 	return answered, err
 }

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"signal-mcpl/internal/dev/signalsim"
 )
 
 // exitTime is how long a bridge gets to exit once its host has hung up.
@@ -21,18 +23,19 @@ const exitTime = time.Second
 type process struct {
 	*host
 	pid int
-	// startup is the time from spawning it to reading its answer to initialize.
-	startup time.Duration
 }
 
-// runProcess runs a command for as long as work takes. The context that work
-// gets ends if the command does.
-func runProcess(ctx context.Context, command, environment []string, delivered *tally, work func(context.Context, *process) error) error {
+// run starts the bridge, does some work once it is receiving, and stops it. The
+// context that work gets ends if the command does.
+func (s *stand) run(ctx context.Context, work func(context.Context, *process) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	defer s.daemon.CutStreams(signalsim.Reset) // the daemon would go on writing to the dead stream
 	ctx, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(nil)
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Env, cmd.Stderr, cmd.WaitDelay = environment, &stderr, exitTime
+	cmd := exec.CommandContext(ctx, s.command[0], s.command[1:]...)
+	cmd.Env, cmd.Stderr, cmd.WaitDelay = s.environment(), &stderr, exitTime
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return err
@@ -47,11 +50,16 @@ func runProcess(ctx context.Context, command, environment []string, delivered *t
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	h := newHost(stdin, delivered)
+	h := &host{out: stdin, delivered: s.delivered, answers: make(chan frame, 1)}
 	go func() { hangUp(h.serve(stdout)) }()
 	answered, err := h.handshake(ctx)
 	if err == nil {
-		err = work(ctx, &process{host: h, pid: cmd.Process.Pid, startup: answered.Sub(spawned)})
+		s.startup = answered.Sub(spawned)
+		if err = s.daemon.WaitSubscribers(ctx, 1); err != nil {
+			err = fmt.Errorf("waiting for a subscription: %w", err)
+		} else {
+			err = work(ctx, &process{host: h, pid: cmd.Process.Pid})
+		}
 	}
 	hangUp(nil)
 	_ = cmd.Wait() // a bridge that has to be killed has still been measured

@@ -44,17 +44,10 @@ func roundFromScratch(ctx context.Context, command []string, dir string, load Lo
 		return round{}, err
 	}
 	defer s.close()
-	var first time.Duration
-	err = s.run(ctx, func(ctx context.Context, p *process) error {
-		first = p.startup
-		if err := s.deliver(ctx, load.History, load.Chats); err != nil {
-			return err
-		}
-		return s.awaitIndex(ctx, p)
-	})
-	if err != nil {
+	if err := s.store(ctx, load.History, load.Chats); err != nil {
 		return round{}, err
 	}
+	first := s.startup
 	r, err := s.round(ctx, load)
 	r[firstStart] = milliseconds(first)
 	return r, err
@@ -62,12 +55,9 @@ func roundFromScratch(ctx context.Context, command []string, dir string, load Lo
 
 // round measures all but the first start.
 func (s *stand) round(ctx context.Context, load Load) (r round, err error) {
-	r[start], err = medianTime(load.Starts, func() (startup time.Duration, err error) {
-		err = s.run(ctx, func(_ context.Context, p *process) error {
-			startup = p.startup
-			return nil
-		})
-		return startup, err
+	r[start], err = medianTime(load.Starts, func() (time.Duration, error) {
+		err := s.run(ctx, func(context.Context, *process) error { return nil })
+		return s.startup, err
 	})
 	if err != nil {
 		return r, err

@@ -83,13 +83,7 @@ func (s *stand) prune(ctx context.Context, load Load, out io.Writer) error {
 // fill starts the bridge anew for each step, so that a slow machine doesn't run out of patience.
 func (s *stand) fill(ctx context.Context, messages, chats int) error {
 	for s.emitted < messages {
-		err := s.run(ctx, func(ctx context.Context, p *process) error {
-			if err := s.deliver(ctx, min(fillStep, messages-s.emitted), chats); err != nil {
-				return err
-			}
-			return s.awaitIndex(ctx, p)
-		})
-		if err != nil {
+		if err := s.store(ctx, min(fillStep, messages-s.emitted), chats); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,8 +17,6 @@ const (
 	searchTarget = 50
 	indexPoll    = 100 * time.Millisecond
 )
-
-func (p *process) searches() bool { return slices.Contains(p.tools, tool{searchTool}) }
 
 // find reports whether a search showed any message.
 func (p *process) find(ctx context.Context, query string) (bool, error) {
@@ -40,7 +37,7 @@ func (p *process) find(ctx context.Context, query string) (bool, error) {
 
 // awaitIndex adds a message, and waits until a search finds it.
 func (s *stand) awaitIndex(ctx context.Context, p *process) error {
-	if !p.searches() {
+	if !p.searches {
 		return nil
 	}
 	marker := "marker" + strconv.Itoa(s.emitted)
@@ -56,7 +53,7 @@ func (s *stand) awaitIndex(ctx context.Context, p *process) error {
 
 // search times queries on what is stored, if the bridge has the tool.
 func (s *stand) search(ctx context.Context, p *process, load Load, out io.Writer) error {
-	if !p.searches() {
+	if !p.searches {
 		fmt.Fprintf(out, "\nSearch was not measured: the bridge has no `%s`.\n", searchTool)
 		return nil
 	}

@@ -27,6 +27,8 @@ type stand struct {
 
 	emitted              int
 	delivered, receipted *tally
+	// startup is the time from spawning the latest process to reading its answer to initialize.
+	startup time.Duration
 }
 
 func newStand(command []string, dir string) (*stand, error) {
@@ -64,19 +66,6 @@ func (s *stand) environment() []string {
 
 func (s *stand) stateDir() string { return filepath.Join(s.home, "state") }
 
-// run starts the bridge, does some work once it is receiving, and stops it.
-func (s *stand) run(ctx context.Context, work func(context.Context, *process) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	defer s.daemon.CutStreams(signalsim.Reset) // the daemon would go on writing to the dead stream
-	return runProcess(ctx, s.command, s.environment(), s.delivered, func(ctx context.Context, p *process) error {
-		if err := s.daemon.WaitSubscribers(ctx, 1); err != nil {
-			return fmt.Errorf("waiting for a subscription: %w", err)
-		}
-		return work(ctx, p)
-	})
-}
-
 func (s *stand) emit(message signalsim.Message) (timestamp int64) {
 	s.emitted++
 	return s.daemon.Emit(message)
@@ -102,4 +91,14 @@ func (s *stand) settle(ctx context.Context) error {
 func (s *stand) deliver(ctx context.Context, messages, chats int) error {
 	s.flood(messages, chats)
 	return s.settle(ctx)
+}
+
+// store runs the bridge until it has delivered and indexed some more messages.
+func (s *stand) store(ctx context.Context, messages, chats int) error {
+	return s.run(ctx, func(ctx context.Context, p *process) error {
+		if err := s.deliver(ctx, messages, chats); err != nil {
+			return err
+		}
+		return s.awaitIndex(ctx, p)
+	})
 }
