@@ -112,8 +112,9 @@ func (c *call) listGroups() json.RawMessage {
 		}
 		groups = append(groups, listedGroup{
 			ID: g.ID, Name: orNull(g.Name), Description: &g.Description, ExpiresIn: g.ExpiresIn,
-			IsMember: slices.Contains(g.Members, c.self.UUID), Members: mapped(g.Members, member), Admins: mapped(g.Admins, c.addressOf),
-			Pending: mapped(g.Pending, c.invitee), Requesting: mapped(g.Requesting, c.addressOf), Banned: mapped(g.Banned, c.addressOf),
+			IsMember: slices.Contains(g.Members, c.self.UUID), Members: mapped(g.Members, member),
+			Admins: mapped(g.Admins, c.addressOf), Pending: mapped(g.Pending, c.invitee),
+			Requesting: mapped(g.Requesting, c.addressOf), Banned: mapped(g.Banned, c.addressOf),
 			WhoAdds: permission(g.OnlyAdminsAdd), WhoEdits: permission(g.OnlyAdminsEdit), WhoSends: permission(g.OnlyAdminsSend),
 			InviteLink: orNull(g.InviteLink),
 		})
