@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"go.mau.fi/util/exslices"
 )
 
 type outgoing[P any] struct {
@@ -43,13 +44,10 @@ func call[R, P any](ctx context.Context, c *Conn, method string, needs Capabilit
 		return result, err
 	}
 	answer := make(chan *jsonrpc.Response, 1)
-	c.mu.Lock()
-	c.lastCall++
-	name := "mcpl-" + strconv.Itoa(c.lastCall) // the SDK's own ids are numbers
+	name := "mcpl-" + strconv.FormatInt(c.lastCall.Add(1), 10) // the SDK's own ids are numbers
 	id, _ := jsonrpc.MakeID(name)
-	c.calls[id] = answer
-	c.mu.Unlock()
-	defer c.takeCall(id)
+	c.calls.Set(id, answer)
+	defer c.calls.Delete(id)
 
 	if err := writeJSON(c, outgoing[P]{"2.0", name, method, params}); err != nil {
 		return result, err
@@ -74,32 +72,11 @@ func call[R, P any](ctx context.Context, c *Conn, method string, needs Capabilit
 	}
 }
 
-func (c *Conn) takeCall(id jsonrpc.ID) chan *jsonrpc.Response {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	answer := c.calls[id]
-	delete(c.calls, id)
-	return answer
-}
-
-// answered reports whether the response is to one of this package's calls.
-func (c *Conn) answered(response *jsonrpc.Response) bool {
-	answer := c.takeCall(response.ID)
-	if answer != nil {
-		answer <- response
-	}
-	return answer != nil
-}
-
 // Register announces channels, and returns the host's result for each. The error
 // is for a connection that has ended.
 func (c *Conn) Register(ctx context.Context, channels []Descriptor) ([]Result, error) {
 	result, err := call[wireResults](ctx, c, "channels/register", Register, ChannelList{channels})
-	ids := make([]string, len(channels))
-	for i, channel := range channels {
-		ids[i] = channel.ID
-	}
-	return result.results(ids, err)
+	return result.results(exslices.CastFunc(channels, func(d Descriptor) string { return d.ID }), err)
 }
 
 // Change renames and removes channels. A host's refusal needs no action.
@@ -122,19 +99,11 @@ func (c *Conn) Deliver(ctx context.Context, messages []Message) ([]Result, error
 	result, err := call[wireResults](ctx, c, "channels/incoming", Incoming, struct {
 		Messages []Message `json:"messages"`
 	}{messages})
-	ids := make([]string, len(messages))
-	for i, message := range messages {
-		ids[i] = message.MessageID
-	}
-	return result.results(ids, err)
+	return result.results(exslices.CastFunc(messages, func(m Message) string { return m.MessageID }), err)
 }
 
-// Push sends an event. The error is for a connection that has ended.
-func (c *Conn) Push(ctx context.Context, event Event) (Result, error) {
+// Push sends an event, and returns the host's one result. The error is for a connection that has ended.
+func (c *Conn) Push(ctx context.Context, event Event) ([]Result, error) {
 	result, err := call[wireResult](ctx, c, "push/event", PushEvents, event)
-	results, err := wireResults{Results: []wireResult{result}}.results([]string{result.id()}, err)
-	if err != nil {
-		return Result{}, err
-	}
-	return results[0], nil
+	return wireResults{wireResult: result}.results([]string{event.EventID}, err)
 }

@@ -13,10 +13,12 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.mau.fi/util/exsync"
 )
 
 // ErrClosed is for a call that the connection's end cut short.
@@ -25,10 +27,9 @@ var ErrClosed = errors.New("the host's connection has ended")
 // A Conn is one connection to a host. Set its handlers, then give it to
 // [mcp.Server.Connect].
 type Conn struct {
-	frames   Frames
-	sets     []FeatureSet
-	routes   map[string]route
-	watchers map[string]func(json.RawMessage)
+	frames Frames
+	sets   []FeatureSet
+	routes map[string]route
 
 	// ctx is the handlers', and ends at Close.
 	ctx      context.Context
@@ -38,35 +39,30 @@ type Conn struct {
 	hungUp   chan struct{}
 	writing  sync.Mutex
 	memory   *FrameMemory
-	claims   claims
+	// releases give back the memory of the host's unanswered calls.
+	releases *exsync.Map[jsonrpc.ID, func()]
+	calls    *exsync.Map[jsonrpc.ID, chan *jsonrpc.Response]
+	lastCall atomic.Int64
 
 	mu         sync.Mutex
 	peer       Peer
 	policy     Policy
 	unanswered int
 	allDone    chan struct{} // closed when unanswered drops to zero
-	gate       *gate
-	calls      map[jsonrpc.ID]chan *jsonrpc.Response
-	lastCall   int
-}
-
-// A gate keeps the next frame back until a request has taken its place in the queue.
-type gate struct {
-	id   jsonrpc.ID
-	open chan struct{}
+	// gate keeps the next frame back until the gated request has taken its place in the queue.
+	gate  chan struct{}
+	gated jsonrpc.ID
 }
 
 // NewConn returns a connection that offers the given feature sets.
 func NewConn(frames Frames, sets []FeatureSet, memory *FrameMemory) *Conn {
 	c := &Conn{
-		frames: frames, sets: sets, routes: map[string]route{}, watchers: map[string]func(json.RawMessage){},
-		toSDK: make(chan jsonrpc.Message), hungUp: make(chan struct{}),
-		memory: memory, claims: claims{byCall: map[jsonrpc.ID]*Claim{}},
+		frames: frames, sets: sets, memory: memory, toSDK: make(chan jsonrpc.Message), hungUp: make(chan struct{}),
+		releases: exsync.NewMap[jsonrpc.ID, func()](), calls: exsync.NewMap[jsonrpc.ID, chan *jsonrpc.Response](),
 		policy: Policy{sets: sets, replaced: make(chan struct{})},
-		calls:  map[jsonrpc.ID]chan *jsonrpc.Response{},
 	}
+	c.routes = map[string]route{"featureSets/update": c.update}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
-	context.AfterFunc(c.ctx, c.claims.end)
 	return c
 }
 
@@ -88,9 +84,9 @@ func (c *Conn) readLoop() {
 
 // readOne reports whether there may be another frame.
 func (c *Conn) readOne() bool {
-	turn := c.memory.Turn()
-	defer turn.End()
-	frame, err := c.frames.ReadFrame(func() { turn.Wait(c.ctx) })
+	awaitTurn, endTurn := c.memory.Turn(c.ctx)
+	defer endTurn()
+	frame, err := c.frames.ReadFrame(awaitTurn)
 	if errors.Is(err, ErrFrameTooLong) {
 		c.replyInvalid(nil, jsonrpc.CodeInvalidRequest, err.Error())
 		return true
@@ -102,7 +98,9 @@ func (c *Conn) readOne() bool {
 	case *jsonrpc.Request:
 		c.dispatch(message, size)
 	case *jsonrpc.Response:
-		if !c.answered(message) {
+		if answer, ours := c.calls.Pop(message.ID); ours {
+			answer <- message
+		} else {
 			c.forward(message)
 		}
 	}
@@ -117,12 +115,29 @@ func (c *Conn) dispatch(request *jsonrpc.Request, frameBytes int) {
 			return
 		}
 		c.count(1)
-		c.claims.add(request.ID, claim)
+		c.holdUntilAnswered(request.ID, claim)
 		claim = nil
 	}
-	if !c.serve(request, claim.Release) {
-		c.forwardRequest(request)
-		claim.Release()
+	if route := c.routes[request.Method]; route != nil {
+		if work := route(request); work != nil {
+			c.spawn(func() {
+				defer claim.Release()
+				work()
+			})
+			return
+		}
+	}
+	c.forwardRequest(request)
+	claim.Release()
+}
+
+// holdUntilAnswered also releases the claim if the connection ends first, since others may be waiting for it.
+func (c *Conn) holdUntilAnswered(call jsonrpc.ID, claim *Claim) {
+	release := sync.OnceFunc(claim.Release)
+	stop := context.AfterFunc(c.ctx, release)
+	answered := func() { stop(); release() }
+	if _, taken := c.releases.GetOrSet(call, answered); taken { // a careless host uses an id twice
+		answered()
 	}
 }
 
@@ -179,13 +194,13 @@ func (c *Conn) forwardRequest(request *jsonrpc.Request) {
 		c.forward(request)
 		return
 	}
-	g := &gate{request.ID, make(chan struct{})}
+	gate := make(chan struct{})
 	c.mu.Lock()
-	c.gate = g
+	c.gate, c.gated = gate, request.ID
 	c.mu.Unlock()
 	c.forward(request)
 	select {
-	case <-g.open:
+	case <-gate:
 		request.Params = nil // the SDK has decoded them, and would keep this copy until it answers
 	case <-c.ctx.Done():
 	}
@@ -200,13 +215,11 @@ func (c *Conn) forward(message jsonrpc.Message) {
 
 // ResumeReading says that a tools/call has done what must happen in order of arrival.
 // Until then, or until it is answered, no further frame is read.
-func (c *Conn) ResumeReading() { c.openGate(func(jsonrpc.ID) bool { return true }) }
-
-func (c *Conn) openGate(matches func(jsonrpc.ID) bool) {
+func (c *Conn) ResumeReading(call jsonrpc.ID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.gate != nil && matches(c.gate.id) {
-		close(c.gate.open)
+	if c.gate != nil && c.gated == call {
+		close(c.gate)
 		c.gate = nil
 	}
 }
@@ -252,8 +265,10 @@ func (c *Conn) Read(ctx context.Context) (jsonrpc.Message, error) {
 func (c *Conn) Write(_ context.Context, message jsonrpc.Message) error {
 	if response, ok := message.(*jsonrpc.Response); ok {
 		defer c.count(-1)
-		c.claims.release(response.ID) // first, since a host that doesn't read would keep it from the others
-		defer c.openGate(func(id jsonrpc.ID) bool { return id == response.ID })
+		if release, held := c.releases.Pop(response.ID); held {
+			release() // first, since a host that doesn't read would keep it from the others
+		}
+		defer c.ResumeReading(response.ID)
 		FreeCopies(len(response.Result))
 	}
 	frame, err := jsonrpc.EncodeMessage(message)

@@ -59,8 +59,8 @@ func dialSharing(t *testing.T, room int, memory *mcpl.FrameMemory) *rawHost {
 		return mcpl.Done(mcpl.PublishResult{Delivered: true, ThreadID: params.ThreadID}, nil)
 	})
 	server := mcp.NewServer(&mcp.Implementation{Name: "server"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "nothing"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
-		h.conn.ResumeReading()
+	mcp.AddTool(server, &mcp.Tool{Name: "nothing"}, func(_ context.Context, call *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
+		h.conn.ResumeReading(call.ID)
 		return nil, nil, nil
 	})
 	session, err := server.Connect(t.Context(), h.conn, nil)

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"golang.org/x/sync/semaphore"
 )
 
@@ -49,28 +48,21 @@ func NewFrameMemory() *FrameMemory {
 	}
 }
 
-// A Turn lets one large frame at a time be read, decoded and claimed. It is not safe for concurrent use.
-type Turn struct {
-	memory *FrameMemory
-	end    func()
-}
-
-// Turn returns a turn that has yet to be waited for.
-func (m *FrameMemory) Turn() *Turn { return &Turn{memory: m} }
-
-// Wait returns once it is this turn, or ctx ends. The turn lapses if its host stalls.
-func (t *Turn) Wait(ctx context.Context) {
-	if t.end != nil || t.memory.turn.Acquire(ctx, 1) != nil {
-		return
+// Turn lets one large frame at a time be read, decoded and claimed. Calling wait blocks until it
+// is this frame's turn, or ctx ends. The turn lapses if its host stalls. Each function may be
+// called any number of times, but not concurrently.
+func (m *FrameMemory) Turn(ctx context.Context) (wait, end func()) {
+	var release func()
+	wait = func() {
+		if release == nil && m.turn.Acquire(ctx, 1) == nil {
+			release = sync.OnceFunc(func() { m.turn.Release(1) })
+			time.AfterFunc(patience, release)
+		}
 	}
-	t.end = sync.OnceFunc(func() { t.memory.turn.Release(1) })
-	time.AfterFunc(patience, t.end)
-}
-
-// End may be called more than once, and without Wait.
-func (t *Turn) End() {
-	if t.end != nil {
-		t.end()
+	return wait, func() {
+		if release != nil {
+			release()
+		}
 	}
 }
 
@@ -145,37 +137,4 @@ func ReadWhole(frame io.Reader, onLarge func()) ([]byte, error) {
 		return nil, ErrFrameTooLong
 	}
 	return data, err
-}
-
-// claims are those of one connection's unanswered calls.
-type claims struct {
-	mu     sync.Mutex
-	byCall map[jsonrpc.ID]*Claim // nil once the connection has ended
-}
-
-func (c *claims) add(call jsonrpc.ID, claim *Claim) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.byCall == nil || c.byCall[call] != nil { // a careless host uses an id twice
-		claim.Release()
-		return
-	}
-	c.byCall[call] = claim
-}
-
-func (c *claims) release(call jsonrpc.ID) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.byCall[call].Release()
-	delete(c.byCall, call)
-}
-
-// end releases what will never be answered, which other connections may be waiting for.
-func (c *claims) end() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, claim := range c.byCall {
-		claim.Release()
-	}
-	c.byCall = nil
 }

@@ -2,7 +2,6 @@ package mcpl
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -48,8 +47,8 @@ func (c *Conn) Policy() Policy {
 // Replaced is closed when the host has sent another policy.
 func (p Policy) Replaced() <-chan struct{} { return p.replaced }
 
-// Active reports whether the host has said what it allows.
-func (p Policy) Active() bool { return p.active }
+// AllowsTools reports whether tools may be used. A connection is tools-only until its host sends a policy.
+func (p Policy) AllowsTools() bool { return !p.active || p.Allows(Tools) }
 
 // Allows reports whether a feature set that uses the capability is in force.
 func (p Policy) Allows(capability Capability) bool { return p.check(capability) == nil }
@@ -136,7 +135,10 @@ type unavailable struct {
 
 // update applies featureSets/update before the next frame is read. Calls to the
 // host wait for its receipt to be written.
-func (c *Conn) update(request *jsonrpc.Request) {
+func (c *Conn) update(request *jsonrpc.Request) (work func()) {
+	if !c.Peer().SpeaksMCPL() {
+		return nil
+	}
 	update, err := decodeParams[policyUpdate](request.Params)
 	if err == nil && slices.ContainsFunc(update.Denied, func(path string) bool { return slices.Contains(update.Effective, path) }) {
 		err = Errorf(jsonrpc.CodeInvalidParams, "a capability is both effective and denied")
@@ -146,26 +148,21 @@ func (c *Conn) update(request *jsonrpc.Request) {
 	}
 
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	earlier := c.policy.receiptSent
 	next := c.policy.with(update, request.IsCall())
-	if request.IsCall() {
-		next.receiptSent = make(chan struct{})
+	if !request.IsCall() {
+		c.replacePolicy(next)
+		return func() {}
 	}
+	next.receiptSent = make(chan struct{})
 	c.replacePolicy(next)
-	c.mu.Unlock()
-
-	if request.IsCall() {
-		c.spawn(func() {
-			defer close(next.receiptSent)
-			if earlier != nil {
-				<-earlier
-			}
-			var result json.RawMessage
-			if err == nil {
-				result, err = json.Marshal(next.receipt())
-			}
-			c.respond(request, result, err)
-		})
+	return func() {
+		defer close(next.receiptSent)
+		if earlier != nil {
+			<-earlier
+		}
+		Done(next.receipt(), err).answer(c, request)
 	}
 }
 

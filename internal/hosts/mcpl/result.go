@@ -46,8 +46,6 @@ type wireResult struct {
 	Reason    string `json:"reason"`
 }
 
-func (r wireResult) id() string { return cmp.Or(r.MessageID, r.ID) }
-
 type wireResults struct {
 	wireResult
 	Results []wireResult `json:"results"`
@@ -69,7 +67,7 @@ func (r wireResults) results(ids []string, err error) ([]Result, error) {
 	if err == nil && r.Results != nil {
 		all = Result{Status: Transient, Reason: "the host's answer left it out"}
 		for _, result := range r.Results {
-			listed[result.id()] = result.result()
+			listed[cmp.Or(result.MessageID, result.ID)] = result.result()
 		}
 	}
 	results := make([]Result, len(ids))
@@ -117,24 +115,16 @@ func errorResult(err *jsonrpc.Error) Result {
 	return data.apply(status, fmt.Sprintf("error %d: %s", err.Code, err.Message))
 }
 
+var refusalCodes = map[string]Status{
+	"duplicate": Accepted, "unknown_channel": Unregistered, "too_large": TooLarge,
+	"invalid": Invalid, "not_permitted": Invalid, "unavailable": Transient,
+}
+
 // apply lets a host's explicit refusal code overrule what its reason suggests.
 func (a refusalDetails) apply(status Status, reason string) Result {
-	switch a.Refusal {
-	case "duplicate":
-		status = Accepted
-	case "unknown_channel":
-		status = Unregistered
-	case "too_large":
-		status = TooLarge
-	case "invalid":
-		status = Invalid
-	case "unavailable":
-		status = Transient
-	case "not_permitted":
-		// In a result it is about this message, which a new policy wouldn't change.
-		if status != Unauthorized {
-			status = Invalid
-		}
+	// In a result, not_permitted is about this message, which a new policy wouldn't change.
+	if coded, known := refusalCodes[a.Refusal]; known && (a.Refusal != "not_permitted" || status != Unauthorized) {
+		status = coded
 	}
 	if a.Retryable != nil && *a.Retryable && status == Invalid {
 		status = Transient

@@ -29,9 +29,10 @@ func push(t *testing.T, answer string) mcpl.Result {
 	t.Helper()
 	h := connect(t)
 	h.answerNext(answer)
-	result, err := h.conn.Push(t.Context(), mcpl.Event{})
+	results, err := h.conn.Push(t.Context(), mcpl.Event{})
 	require.NoError(t, err)
-	return result
+	require.Len(t, results, 1)
+	return results[0]
 }
 
 func TestRefusalsAreSortedByWhatToDoNext(t *testing.T) {

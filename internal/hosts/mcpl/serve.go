@@ -31,36 +31,46 @@ type Work[R any] func() (R, error)
 // Done is the [Work] of a request whose answer is known.
 func Done[R any](result R, err error) Work[R] { return func() (R, error) { return result, err } }
 
-type route func(params json.RawMessage) Work[json.RawMessage]
+// Fail is the [Work] of a request that is refused.
+func Fail[R any](err error) Work[R] { return Done(*new(R), err) }
+
+// A route does what must happen in order of arrival, and returns the rest of serving a
+// request. It returns nil to leave the request to the SDK.
+type route func(*jsonrpc.Request) (work func())
 
 // Handle serves a method, as a request or a notification, while the host's grant
 // allows it. Handlers are called one at a time in order of arrival, and must
 // leave whatever blocks to the Work that they return.
 func Handle[P, R any](c *Conn, method string, needs Capability, handler func(context.Context, P) Work[R]) {
-	c.routes[method] = func(raw json.RawMessage) Work[json.RawMessage] {
+	begin := func(raw json.RawMessage) Work[R] {
 		if err := c.Policy().check(needs); err != nil {
-			return Done[json.RawMessage](nil, err)
+			return Fail[R](err)
 		}
 		params, err := decodeParams[P](raw)
 		if err != nil {
-			return Done[json.RawMessage](nil, err)
+			return Fail[R](err)
 		}
-		work := handler(c.ctx, params)
-		return func() (json.RawMessage, error) {
-			result, err := work()
-			if err != nil {
-				return nil, err
-			}
-			return json.Marshal(result)
+		return handler(c.ctx, params)
+	}
+	c.routes[method] = func(request *jsonrpc.Request) func() {
+		if !c.Peer().SpeaksMCPL() {
+			return nil
 		}
+		work := begin(request.Params)
+		return func() { work.answer(c, request) }
 	}
 }
 
 // Watch serves a notification that the SDK doesn't know, from any host. Handlers run concurrently.
 func Watch[P any](c *Conn, method string, handler func(P)) {
-	c.watchers[method] = func(raw json.RawMessage) {
-		if params, err := decodeParams[P](raw); err == nil {
-			handler(params)
+	c.routes[method] = func(request *jsonrpc.Request) func() {
+		if request.IsCall() {
+			return nil
+		}
+		return func() {
+			if params, err := decodeParams[P](request.Params); err == nil {
+				handler(params)
+			}
 		}
 	}
 }
@@ -78,36 +88,6 @@ func decodeParams[P any](raw json.RawMessage) (params P, err error) {
 	return params, nil
 }
 
-// serve reports whether the request was MCPL's. If so, it calls done once the request has been served.
-func (c *Conn) serve(request *jsonrpc.Request, done func()) bool {
-	if watcher := c.watchers[request.Method]; watcher != nil && !request.IsCall() {
-		c.spawn(func() {
-			defer done()
-			watcher(request.Params)
-		})
-		return true
-	}
-	if !c.Peer().SpeaksMCPL() {
-		return false
-	}
-	if request.Method == "featureSets/update" {
-		defer done()
-		c.update(request)
-		return true
-	}
-	route := c.routes[request.Method]
-	if route == nil {
-		return false
-	}
-	work := route(request.Params)
-	c.spawn(func() {
-		defer done()
-		result, err := work()
-		c.respond(request, result, err)
-	})
-	return true
-}
-
 // spawn runs work to its end even after Close, since it may hold a place in a queue.
 func (c *Conn) spawn(work func()) {
 	c.mu.Lock()
@@ -121,12 +101,18 @@ func (c *Conn) spawn(work func()) {
 	}
 }
 
-func (c *Conn) respond(request *jsonrpc.Request, result json.RawMessage, err error) {
+// answer does the work, and responds unless the request is a notification.
+func (w Work[R]) answer(c *Conn, request *jsonrpc.Request) {
+	result, err := w()
 	if !request.IsCall() {
 		return
+	}
+	var encoded json.RawMessage
+	if err == nil {
+		encoded, err = json.Marshal(result)
 	}
 	if _, coded := errors.AsType[*jsonrpc.Error](err); err != nil && !coded {
 		err = Errorf(jsonrpc.CodeInternalError, "%v", err)
 	}
-	_ = c.Write(c.ctx, &jsonrpc.Response{ID: request.ID, Result: result, Error: err}) // a failure closes the connection
+	_ = c.Write(c.ctx, &jsonrpc.Response{ID: request.ID, Result: encoded, Error: err}) // a failure closes the connection
 }

@@ -27,9 +27,9 @@ func claimOf(request context.Context) *mcpl.Claim {
 // admitBody refuses a body past the limits before the SDK decodes it. It returns
 // nil, or the request to go on with, whose claim is to be released.
 func admitBody(w http.ResponseWriter, r *http.Request, memory *mcpl.FrameMemory) *http.Request {
-	turn := memory.Turn()
-	defer turn.End()
-	body, err := mcpl.ReadWhole(r.Body, func() { turn.Wait(r.Context()) })
+	awaitTurn, endTurn := memory.Turn(r.Context())
+	defer endTurn()
+	body, err := mcpl.ReadWhole(r.Body, awaitTurn)
 	if err != nil && !errors.Is(err, mcpl.ErrFrameTooLong) {
 		http.Error(w, "the body could not be read", http.StatusBadRequest)
 		return nil

@@ -60,7 +60,7 @@ func (h *channelHost) KeepsApart() bool { return true }
 // WantsTyping implements [delivery.Host].
 func (h *channelHost) WantsTyping() bool {
 	policy := h.conn.Policy()
-	return !policy.Allows(mcpl.Typing) && (policy.Allows(mcpl.Publish) || (allowsTools(policy) && h.Tools.CanSend()))
+	return !policy.Allows(mcpl.Typing) && (policy.Allows(mcpl.Publish) || (policy.AllowsTools() && h.Tools.CanSend()))
 }
 
 // Ready implements [delivery.Host].
@@ -188,16 +188,13 @@ func (h *channelHost) invite(ctx context.Context, d delivery.Message) ([]mcpl.Re
 	event := invitation(d, channel.missed, h.conn.Peer().Coalescing)
 	h.mu.Unlock()
 
-	result, err := h.conn.Push(ctx, event)
-	if err != nil {
-		return nil, err
-	}
+	results, err := h.conn.Push(ctx, event)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if result.Status == mcpl.Accepted && event.Coalesce != nil {
+	if err == nil && results[0].Status == mcpl.Accepted && event.Coalesce != nil {
 		channel.invitations = append(channel.invitations[max(0, len(channel.invitations)-maxInvitations):], d.Key())
 	}
-	return []mcpl.Result{result}, nil
+	return results, err
 }
 
 // applyResult acts on a host's result, and tells delivery what it means for the message.

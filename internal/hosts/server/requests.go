@@ -35,15 +35,10 @@ func newChannelHost(s *stream) *channelHost {
 func handle[P, R any](h *channelHost, method string, needs mcpl.Capability, handler func(context.Context, P) mcpl.Work[R]) {
 	mcpl.Handle(h.conn, method, needs, func(ctx context.Context, params P) mcpl.Work[R] {
 		if !h.isConnected() {
-			return failure[R](mcpl.Errorf(jsonrpc.CodeInvalidRequest, "initialize has not succeeded"))
+			return mcpl.Fail[R](mcpl.Errorf(jsonrpc.CodeInvalidRequest, "initialize has not succeeded"))
 		}
 		return handler(ctx, params)
 	})
-}
-
-func failure[R any](err error) mcpl.Work[R] {
-	var none R
-	return mcpl.Done(none, err)
 }
 
 func (h *channelHost) list(context.Context, struct{}) mcpl.Work[mcpl.ChannelList] {
@@ -74,7 +69,7 @@ func (h *channelHost) openChannel(ctx context.Context, params mcpl.OpenParams) m
 		}
 	}
 	if err != nil {
-		return failure[mcpl.OpenResult](err)
+		return mcpl.Fail[mcpl.OpenResult](err)
 	}
 	h.mu.Lock()
 	delete(h.closed, chat.ID)

@@ -51,10 +51,7 @@ func (s *stream) push(ctx context.Context, host *channelHost) {
 
 func (s *stream) pushed() bool { return s.conn.Peer().SpeaksMCPL() }
 
-func (s *stream) toolsAllowed() bool { return allowsTools(s.conn.Policy()) }
-
-// A connection is tools-only until its host sends a policy.
-func allowsTools(policy mcpl.Policy) bool { return !policy.Active() || policy.Allows(mcpl.Tools) }
+func (s *stream) toolsAllowed() bool { return s.conn.Policy().AllowsTools() }
 
 func (s *stream) addCapabilities(initialized *mcp.InitializeResult) {
 	switch {
@@ -66,8 +63,8 @@ func (s *stream) addCapabilities(initialized *mcp.InitializeResult) {
 	}
 }
 
-func (s *stream) begin(jsonrpc.ID) context.Context {
-	s.conn.ResumeReading()
+func (s *stream) begin(call jsonrpc.ID) context.Context {
+	s.conn.ResumeReading(call)
 	return s.lifetime
 }
 
@@ -76,12 +73,12 @@ func (s *stream) begin(jsonrpc.ID) context.Context {
 func (s *stream) keepToolsListed(ctx context.Context) {
 	for listed := true; ; {
 		policy := s.conn.Policy()
-		if !allowsTools(policy) {
+		if !policy.AllowsTools() {
 			messaging := featureSets()[0]
 			s.Logger.Warn("the host's grant turns messaging off: there are no tools, and messages wait. Enable the feature set, "+
 				"and grant what is missing", "set", messaging.Name, "missing", policy.Lacks(messaging))
 		}
-		if allowsTools(policy) != listed {
+		if policy.AllowsTools() != listed {
 			listed = !listed
 			_ = mcpl.Notify(s.conn, "notifications/tools/list_changed", struct{}{}) // a failure closes the connection
 		}
