@@ -16,53 +16,47 @@ import (
 	"signal-mcpl/internal/hosts/mcpl"
 )
 
-type claimKey struct{}
+type bodyKey struct{}
 
-// claimOf returns the memory of an HTTP request's body, or nil.
-func claimOf(request context.Context) *mcpl.Claim {
-	claim, _ := request.Value(claimKey{}).(*mcpl.Claim)
-	return claim
+// An admittedBody is what an HTTP request's context holds of its body.
+type admittedBody struct {
+	claim *mcpl.Claim
+	// Large arguments wait here while the SDK handles the placeholder.
+	arguments   atomic.Pointer[json.RawMessage]
+	placeholder []byte
 }
 
 // admitBody refuses a body past the limits before the SDK decodes it. It returns
-// nil, or the request to go on with, whose claim is to be released.
-func admitBody(w http.ResponseWriter, r *http.Request, memory *mcpl.FrameMemory) *http.Request {
+// nil, or the request to go on with and a claim to release.
+func admitBody(w http.ResponseWriter, r *http.Request, memory *mcpl.FrameMemory) (*http.Request, *mcpl.Claim) {
 	awaitTurn, endTurn := memory.Turn(r.Context())
 	defer endTurn()
 	body, err := mcpl.ReadWhole(r.Body, awaitTurn)
 	if err != nil && !errors.Is(err, mcpl.ErrFrameTooLong) {
 		http.Error(w, "the body could not be read", http.StatusBadRequest)
-		return nil
+		return nil, nil
 	}
 	if err = cmp.Or(err, mcpl.CheckValues(body)); err != nil {
 		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
-		return nil
+		return nil, nil
 	}
 	if len(body) == 0 {
-		return r
+		return r, nil
 	}
 	claim, err := memory.Claim(r.Context(), len(body))
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
-		return nil
+		return nil, nil
 	}
-	ctx, body := cutLargeArguments(context.WithValue(r.Context(), claimKey{}, claim), body)
-	r = r.WithContext(ctx)
-	r.Body = io.NopCloser(&net.Buffers{body}) // which lets go of what has been read
-	return r
+	admitted := &admittedBody{claim: claim}
+	r = r.WithContext(context.WithValue(r.Context(), bodyKey{}, admitted))
+	r.Body = io.NopCloser(&net.Buffers{admitted.cutArguments(body)}) // which lets go of what has been read
+	return r, claim
 }
 
 // largeArguments is the size from which a tool call's arguments go round the SDK's HTTP
 // handler, which would copy them up to nine times.
 const largeArguments = 64 << 10
-
-type cutKey struct{}
-
-// cutArguments wait in a request's context while the SDK handles the placeholder.
-type cutArguments struct {
-	placeholder []byte
-	arguments   atomic.Pointer[json.RawMessage]
-}
 
 // A jsonSpan is where a value stands in the text that is being decoded, which saves copying it.
 type jsonSpan struct {
@@ -80,8 +74,8 @@ func (s *jsonSpan) UnmarshalJSON(value []byte) error {
 	return nil
 }
 
-// cutLargeArguments moves a tool call's large arguments from an HTTP body to its context.
-func cutLargeArguments(ctx context.Context, body []byte) (context.Context, []byte) {
+// cutArguments takes a tool call's large arguments out of a body, and returns what is left.
+func (b *admittedBody) cutArguments(body []byte) []byte {
 	var call struct {
 		Method string `json:"method"`
 		Params struct {
@@ -91,21 +85,21 @@ func cutLargeArguments(ctx context.Context, body []byte) (context.Context, []byt
 	span := &call.Params.Arguments
 	span.text = body
 	if len(body) < largeArguments || json.Unmarshal(body, &call) != nil || call.Method != "tools/call" {
-		return ctx, body
+		return body
 	}
 	arguments := json.RawMessage(body[span.start:span.end])
 	if len(arguments) < largeArguments {
-		return ctx, body
+		return body
 	}
-	cut := &cutArguments{placeholder: []byte(`{"` + rand.Text() + `":0}`)}
-	cut.arguments.Store(&arguments)
-	return context.WithValue(ctx, cutKey{}, cut), slices.Concat(body[:span.start], cut.placeholder, body[span.end:])
+	b.placeholder = []byte(`{"` + rand.Text() + `":0}`)
+	b.arguments.Store(&arguments)
+	return slices.Concat(body[:span.start], b.placeholder, body[span.end:])
 }
 
 // restoreArguments returns what a placeholder stands for, once, and any other arguments as they are.
-func restoreArguments(caller context.Context, arguments json.RawMessage) json.RawMessage {
-	if cut, ok := caller.Value(cutKey{}).(*cutArguments); ok && bytes.Equal(arguments, cut.placeholder) {
-		if whole := cut.arguments.Swap(nil); whole != nil {
+func (b *admittedBody) restoreArguments(arguments json.RawMessage) json.RawMessage {
+	if bytes.Equal(arguments, b.placeholder) {
+		if whole := b.arguments.Swap(nil); whole != nil {
 			return *whole
 		}
 	}

@@ -3,12 +3,13 @@ package server
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.mau.fi/util/exslices"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/async"
@@ -50,10 +51,7 @@ func (s *stream) wakeClaude(ctx context.Context) {
 		s.Logger.Warn("looking for another session under this name failed", "error", err)
 	}
 	s.Logger.Debug("announcing ended", "cause", s.agent.Announce(ctx, func(messages []delivery.Message, missed int) error {
-		texts := make([]string, len(messages))
-		for i, m := range messages {
-			texts[i] = m.Text
-		}
+		texts := exslices.CastFunc(messages, func(m delivery.Message) string { return m.Text })
 		d, event := messages[len(messages)-1], claudeEvent{Content: withoutTags(strings.Join(texts, "\n"))}
 		if missed > 0 {
 			event.Content += fmt.Sprintf("\n[missed: %d other message(s) in this chat]", missed)
@@ -100,15 +98,7 @@ func (s *stream) relayPermission(request permissionRequest) {
 }
 
 // withoutTags keeps a text from closing the element that the model sees it in, or opening another.
-func withoutTags(text string) string {
-	pieces := strings.Split(text, "<")
-	for i := 1; i < len(pieces); i++ {
-		next, _ := utf8.DecodeRuneInString(pieces[i])
-		if unicode.IsLetter(next) || strings.HasPrefix(strings.TrimSpace(pieces[i]), "/") {
-			pieces[i] = "&lt;" + pieces[i]
-		} else {
-			pieces[i] = "<" + pieces[i]
-		}
-	}
-	return strings.Join(pieces, "")
-}
+func withoutTags(text string) string { return tagStart().ReplaceAllString(text, "&lt;$1") }
+
+// tagStart matches a "<" before a letter, or before a slash with any of Unicode's white space between.
+var tagStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<(\pL|[\s\v\x{85}\pZ]*/)`) })

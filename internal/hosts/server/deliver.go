@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"go.mau.fi/util/exslices"
+
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/delivery"
@@ -143,13 +145,8 @@ func (h *channelHost) methodFor(policy mcpl.Policy, d delivery.Message) delivery
 }
 
 func chatsOf(deliveries []delivery.Message) []channels.Chat {
-	var chats []channels.Chat
-	for _, d := range deliveries {
-		if !slices.ContainsFunc(chats, func(chat channels.Chat) bool { return chat.ID == d.Channel }) {
-			chats = append(chats, channels.Chat{ID: d.Channel, Name: d.ChatName})
-		}
-	}
-	return chats
+	chats := exslices.CastFunc(deliveries, func(d delivery.Message) channels.Chat { return channels.Chat{ID: d.Channel, Name: d.ChatName} })
+	return exslices.DeduplicateUnsortedOverwriteFunc(chats, func(chat channels.Chat) channels.ID { return chat.ID })
 }
 
 func (h *channelHost) messages(deliveries []delivery.Message) []mcpl.Message {

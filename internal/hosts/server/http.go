@@ -23,14 +23,14 @@ const (
 type Endpoint struct {
 	lifetime            context.Context
 	stateful, stateless http.Handler
-	ending              sync.WaitGroup
+	running             *sync.WaitGroup
 
 	mu       sync.Mutex
 	sessions map[string]*httpSession
 }
 
-// NewEndpoint returns an endpoint whose sessions end with ctx.
-func NewEndpoint(ctx context.Context) *Endpoint {
+// NewEndpoint returns an endpoint whose sessions end with ctx. Each counts in running until it has ended.
+func NewEndpoint(ctx context.Context, running *sync.WaitGroup) *Endpoint {
 	serverOf := func(r *http.Request) *mcp.Server { return sessionOf(r.Context()).server }
 	handler := func(stateless bool) http.Handler {
 		return mcp.NewStreamableHTTPHandler(serverOf, &mcp.StreamableHTTPOptions{
@@ -43,18 +43,18 @@ func NewEndpoint(ctx context.Context) *Endpoint {
 			},
 		})
 	}
-	return &Endpoint{lifetime: ctx, stateful: handler(false), stateless: handler(true), sessions: map[string]*httpSession{}}
+	return &Endpoint{
+		lifetime: ctx, running: running, stateful: handler(false), stateless: handler(true), sessions: map[string]*httpSession{},
+	}
 }
-
-// Wait returns once the sessions have ended, after the last call of Serve.
-func (e *Endpoint) Wait() { e.ending.Wait() }
 
 // Serve answers a request. The options count only if it begins a session.
 func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, options Options) {
-	if r = admitBody(w, r, options.Memory); r == nil {
+	r, claim := admitBody(w, r, options.Memory)
+	if r == nil {
 		return
 	}
-	defer claimOf(r.Context()).Release()
+	defer claim.Release()
 	if r.Header.Get("Mcp-Protocol-Version") >= firstSessionless {
 		options.Agent.Detached = true
 		s := newHTTPSession(e.lifetime, options)
@@ -85,7 +85,7 @@ func (e *Endpoint) session(id string, options Options) *httpSession {
 	}
 	s := newHTTPSession(e.lifetime, options)
 	e.sessions[s.id] = s
-	e.ending.Go(func() {
+	e.running.Go(func() {
 		<-s.lifetime.Done()
 		e.mu.Lock()
 		delete(e.sessions, s.id)

@@ -36,7 +36,7 @@ func newHTTPSession(ctx context.Context, options Options) *httpSession {
 		// What is listed depends on the token.
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
-	s.server.AddReceivingMiddleware(s.whileAlive, s.handleDiscover)
+	s.server.AddReceivingMiddleware(s.whileAlive)
 	return s
 }
 
@@ -49,18 +49,6 @@ func (s *httpSession) whileAlive(next mcp.MethodHandler) mcp.MethodHandler {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(s.lifetime, cancel)()
-		return next(ctx, method, request)
-	}
-}
-
-// handleDiscover takes server/discover for a first connection, where no handshake will follow it.
-func (s *httpSession) handleDiscover(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		if discover, ok := request.(*mcp.ServerRequest[*mcp.DiscoverParams]); ok && s.Agent.Detached {
-			if err := s.connectAgent(discover.ClientInfo()); err != nil {
-				return nil, err
-			}
-		}
 		return next(ctx, method, request)
 	}
 }
@@ -143,6 +131,6 @@ func (s *httpSession) begin(call jsonrpc.ID) context.Context {
 	return s.lifetime // it came in a batch
 }
 
-func (*httpSession) pushed() bool                          { return false }
-func (*httpSession) toolsAllowed() bool                    { return true }
-func (*httpSession) addCapabilities(*mcp.InitializeResult) {}
+func (*httpSession) pushed() bool       { return false }
+func (*httpSession) toolsAllowed() bool { return true }
+func (*httpSession) amend(mcp.Result)   {}

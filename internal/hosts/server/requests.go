@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"go.mau.fi/util/exslices"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
@@ -43,11 +44,7 @@ func handle[P, R any](h *channelHost, method string, needs mcpl.Capability, hand
 
 func (h *channelHost) list(context.Context, struct{}) mcpl.Work[mcpl.ChannelList] {
 	return func() (mcpl.ChannelList, error) {
-		list := mcpl.ChannelList{Channels: []mcpl.Descriptor{}}
-		for _, chat := range h.agent.View().Chats() {
-			list.Channels = append(list.Channels, descriptor(chat))
-		}
-		return list, nil
+		return mcpl.ChannelList{Channels: exslices.CastFunc(h.agent.View().Chats(), descriptor)}, nil
 	}
 }
 
@@ -85,10 +82,7 @@ func (h *channelHost) openChannel(ctx context.Context, params mcpl.OpenParams) m
 		if err != nil {
 			return result, mcpl.Errorf(mcpl.CodeOpenFailed, "reading the history: %v", err)
 		}
-		result.History, result.Truncated = []mcpl.Message{}, &page.More
-		for _, d := range page.Messages {
-			result.History = append(result.History, message(d))
-		}
+		result.History, result.Truncated = exslices.CastFunc(page.Messages, message), &page.More
 		return result, nil
 	}
 }

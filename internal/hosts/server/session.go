@@ -27,8 +27,8 @@ type transport interface {
 	// pushed reports whether the host gets messages without asking.
 	pushed() bool
 	toolsAllowed() bool
-	// addCapabilities adds to the answer to initialize.
-	addCapabilities(*mcp.InitializeResult)
+	// amend may change a result before it is sent.
+	amend(mcp.Result)
 	// begin is called when a tool call has its place in the queue. It returns a
 	// context that ends if nobody is left to take the answer.
 	begin(call jsonrpc.ID) context.Context
@@ -98,26 +98,35 @@ func (s *session) close() {
 	}
 }
 
+// greet connects the agent if the request tells who the host is.
+func (s *session) greet(request mcp.Request) error {
+	if hello, ok := request.GetParams().(*mcp.InitializeParams); ok && hello != nil {
+		return s.connectAgent(hello.ClientInfo)
+	}
+	// Where no handshake will follow it, server/discover stands for a first connection.
+	if discover, ok := request.(*mcp.ServerRequest[*mcp.DiscoverParams]); ok && s.Agent.Detached {
+		return s.connectAgent(discover.ClientInfo())
+	}
+	// Revisions without a handshake name the client in each request.
+	if sdk, ok := request.GetSession().(*mcp.ServerSession); ok && sdk.InitializeParams() != nil {
+		return s.connectAgent(sdk.InitializeParams().ClientInfo)
+	}
+	return nil
+}
+
 func (s *session) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		proceed := func(ctx context.Context) (mcp.Result, error) { return next(ctx, method, request) }
-		if hello, ok := request.GetParams().(*mcp.InitializeParams); ok && hello != nil {
-			return s.initialize(ctx, hello, proceed)
-		}
-		// Revisions without a handshake name the client in each request.
-		if sdk, ok := request.GetSession().(*mcp.ServerSession); ok && sdk.InitializeParams() != nil {
-			if err := s.connectAgent(sdk.InitializeParams().ClientInfo); err != nil {
-				return nil, err
-			}
+		if err := s.greet(request); err != nil {
+			return nil, err
 		}
 		if !s.isConnected() {
-			return proceed(ctx)
+			return next(ctx, method, request)
 		}
 		switch request := request.(type) {
 		case *mcp.CallToolRequest:
-			return s.callTool(ctx, request, proceed)
+			return s.callTool(ctx, method, request, next)
 		case *mcp.ListToolsRequest:
-			return s.listTools(ctx, proceed)
+			s.tools()
 		case *mcp.ServerRequest[*mcp.CancelledParams]:
 			if request.Params == nil {
 				break
@@ -126,34 +135,15 @@ func (s *session) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 				return nil, s.tools().Cancelled(id)
 			}
 		}
-		return proceed(ctx)
+		result, err := next(ctx, method, request)
+		if err == nil {
+			s.transport.amend(result)
+		}
+		return result, err
 	}
 }
 
-// An sdkHandler is the SDK's own handling of a request.
-type sdkHandler func(context.Context) (mcp.Result, error)
-
-func (s *session) initialize(ctx context.Context, hello *mcp.InitializeParams, proceed sdkHandler) (mcp.Result, error) {
-	if err := s.connectAgent(hello.ClientInfo); err != nil {
-		return nil, err
-	}
-	result, err := proceed(ctx)
-	if initialized, ok := result.(*mcp.InitializeResult); ok && initialized != nil {
-		s.transport.addCapabilities(initialized)
-	}
-	return result, err
-}
-
-func (s *session) listTools(ctx context.Context, proceed sdkHandler) (mcp.Result, error) {
-	s.tools()
-	result, err := proceed(ctx)
-	if list, ok := result.(*mcp.ListToolsResult); ok && list != nil && !s.transport.toolsAllowed() {
-		list.Tools = []*mcp.Tool{}
-	}
-	return result, err
-}
-
-func (s *session) callTool(ctx context.Context, call *mcp.CallToolRequest, proceed sdkHandler) (mcp.Result, error) {
+func (s *session) callTool(ctx context.Context, method string, call *mcp.CallToolRequest, next mcp.MethodHandler) (mcp.Result, error) {
 	name := call.Params.Name
 	if len(name) > maxToolName {
 		return nil, mcpl.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %.40q", name)
@@ -167,13 +157,15 @@ func (s *session) callTool(ctx context.Context, call *mcp.CallToolRequest, proce
 		defer release()
 	}
 	caller := s.transport.begin(call.ID)
-	defer claimOf(caller).Keep().Release() // a send outlives a caller that gives up
-	call.Params.Arguments = restoreArguments(caller, call.Params.Arguments)
+	if body, overHTTP := caller.Value(bodyKey{}).(*admittedBody); overHTTP {
+		defer body.claim.Keep().Release() // a send outlives a caller that gives up
+		call.Params.Arguments = body.restoreArguments(call.Params.Arguments)
+	}
 	if s.tools().Blocks(name) {
 		var cancel func()
 		ctx, cancel = context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(caller, cancel)()
 	}
-	return proceed(ctx)
+	return next(ctx, method, call)
 }

@@ -53,13 +53,19 @@ func (s *stream) pushed() bool { return s.conn.Peer().SpeaksMCPL() }
 
 func (s *stream) toolsAllowed() bool { return s.conn.Policy().AllowsTools() }
 
-func (s *stream) addCapabilities(initialized *mcp.InitializeResult) {
-	switch {
-	case s.pushed():
-		initialized.Capabilities.Experimental = map[string]any{"mcpl": s.conn.Manifest()}
-		initialized.Capabilities.Tools = &mcp.ToolCapabilities{ListChanged: true}
-	case s.ClaudeChannel:
-		s.addClaudeCapabilities(initialized)
+func (s *stream) amend(result mcp.Result) {
+	switch result := result.(type) {
+	case *mcp.InitializeResult:
+		if s.pushed() {
+			result.Capabilities.Experimental = map[string]any{"mcpl": s.conn.Manifest()}
+			result.Capabilities.Tools = &mcp.ToolCapabilities{ListChanged: true}
+		} else if s.ClaudeChannel {
+			s.addClaudeCapabilities(result)
+		}
+	case *mcp.ListToolsResult:
+		if !s.toolsAllowed() {
+			result.Tools = []*mcp.Tool{}
+		}
 	}
 }
 

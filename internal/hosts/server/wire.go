@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/base64"
 
+	"go.mau.fi/util/exslices"
+
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/hosts/mcpl"
@@ -19,7 +21,7 @@ const (
 // featureSets are apart wherever a host may deny a capability, since one denial
 // disables a whole set.
 func featureSets() []mcpl.FeatureSet {
-	ontology := &mcpl.Ontology{CoreTags: tagStrings(channels.AllTags()), Treatment: []mcpl.Treatment{
+	ontology := &mcpl.Ontology{CoreTags: exslices.CastToString[string](channels.AllTags()), Treatment: []mcpl.Treatment{
 		{TagsAny: []string{string(channels.TagAddressed)}, Behavior: "immediate"},
 		{TagsAny: []string{string(channels.TagAmbient)}, Behavior: "mute"},
 	}}
@@ -36,14 +38,6 @@ func featureSets() []mcpl.FeatureSet {
 		{Name: "signal.typing", Description: "The typing indicator", Uses: []mcpl.Capability{mcpl.Typing}},
 		{Name: "signal.acknowledge", Description: "A reaction that shows a message was seen", Uses: []mcpl.Capability{mcpl.Acknowledge}},
 	}
-}
-
-func tagStrings(tags []channels.Tag) []string {
-	names := make([]string, len(tags))
-	for i, tag := range tags {
-		names[i] = string(tag)
-	}
-	return names
 }
 
 func descriptor(chat channels.Chat) mcpl.Descriptor {
@@ -74,7 +68,7 @@ func message(d delivery.Message) mcpl.Message {
 		Author:    mcpl.Author{ID: cmp.Or(string(d.Author), "self"), Name: d.AuthorName},
 		Timestamp: d.Timestamp.Time().Format("2006-01-02T15:04:05.000Z"),
 		Content:   []mcpl.Block{{Type: "text", Text: d.Text}},
-		Tags:      tagStrings(d.Tags),
+		Tags:      exslices.CastToString[string](d.Tags),
 	}
 	if d.LastRefusal == tooLarge && len(d.Images) > 0 {
 		m.Content[0].Text += "\n[the host refused the images; signal_get_attachment fetches them]"

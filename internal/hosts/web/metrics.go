@@ -28,27 +28,21 @@ func (s *Server) metrics(w http.ResponseWriter, _ *http.Request, t *activeToken)
 		unstored[c.Kind] += c.Count
 	}
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	for _, m := range []metric{
-		{"stream_up", "gauge", "Whether this process has a live stream from the daemon.", oneIf(b.Inbound.Stream().Live)},
-		{"stream_connects_total", "counter", "Times that the stream came up.", b.Inbound.Stream().Connects},
-		{"receivers", "gauge", "Processes with a live stream into the log.", report.Receivers},
-		{"disk_fault", "gauge", "Whether memory is standing in for the disk.", oneIf(report.DiskFault != "")},
-		{"stored_entries", "gauge", "Entries in the log.", report.Entries},
-		{"consumers", "gauge", "Names whose progress is kept.", len(report.Consumers)},
-		{"listeners", "gauge", "Hosts that are connected.", listeners},
-		{"queued_entries", "gauge", "Entries that wait for a consumer.", waiting},
-		{"set_aside_entries", "gauge", "Entries that a host would not take.", aside},
-		{"dropped_total", "counter", "Messages from people who are not heard.", unstored[store.Dropped]},
-		{"daemon_exceptions_total", "counter", "Envelopes that the daemon could not read.", unstored[store.Exception]},
-		{"skipped_events_total", "counter", "Events that were malformed or too large.", unstored[store.Skipped]},
-	} {
-		fmt.Fprintf(w, "# HELP %[1]s %[2]s\n# TYPE %[1]s %[3]s\n%[1]s %[4]d\n", "signal_mcpl_"+m.name, m.help, m.kind, m.value)
+	write := func(name, kind, help string, value int) {
+		fmt.Fprintf(w, "# HELP %[1]s %[2]s\n# TYPE %[1]s %[3]s\n%[1]s %[4]d\n", "signal_mcpl_"+name, help, kind, value)
 	}
-}
-
-type metric struct {
-	name, kind, help string
-	value            int
+	write("stream_up", "gauge", "Whether this process has a live stream from the daemon.", oneIf(b.Inbound.Stream().Live))
+	write("stream_connects_total", "counter", "Times that the stream came up.", b.Inbound.Stream().Connects)
+	write("receivers", "gauge", "Processes with a live stream into the log.", report.Receivers)
+	write("disk_fault", "gauge", "Whether memory is standing in for the disk.", oneIf(report.DiskFault != ""))
+	write("stored_entries", "gauge", "Entries in the log.", report.Entries)
+	write("consumers", "gauge", "Names whose progress is kept.", len(report.Consumers))
+	write("listeners", "gauge", "Hosts that are connected.", listeners)
+	write("queued_entries", "gauge", "Entries that wait for a consumer.", waiting)
+	write("set_aside_entries", "gauge", "Entries that a host would not take.", aside)
+	write("dropped_total", "counter", "Messages from people who are not heard.", unstored[store.Dropped])
+	write("daemon_exceptions_total", "counter", "Envelopes that the daemon could not read.", unstored[store.Exception])
+	write("skipped_events_total", "counter", "Events that were malformed or too large.", unstored[store.Skipped])
 }
 
 func oneIf(condition bool) int {

@@ -31,24 +31,19 @@ func (s *Server) socket(w http.ResponseWriter, r *http.Request, t *activeToken) 
 	defer cancel()
 	pinger.Go(func() {
 		defer cancel()
-		ping(ctx, ws)
+		for async.Sleep(ctx, pingEvery) && answers(ctx, ws, pongTime) {
+			continue
+		}
 	})
 	options := s.serverOptions(r, t)
 	consumer := options.Consumer
 	options.Consumer = func(client string) string {
 		name := consumer(client)
-		s.sockets.join(ctx, name, ws)
+		s.join(ctx, name, ws)
 		return name
 	}
 	if err := server.Serve(ctx, socketFrames{ws}, options); err != nil {
 		s.options.Server.Logger.Warn("serving a WebSocket failed", "error", err)
-	}
-}
-
-// ping returns when the host no longer answers, or ctx ends.
-func ping(ctx context.Context, ws *websocket.Conn) {
-	for async.Sleep(ctx, pingEvery) && answers(ctx, ws, pongTime) {
-		continue
 	}
 }
 
@@ -58,20 +53,14 @@ func answers(ctx context.Context, ws *websocket.Conn, timeout time.Duration) boo
 	return ws.Ping(ctx) == nil
 }
 
-// sockets knows the consumer of each open socket.
-type sockets struct {
-	mu        sync.Mutex
-	consumers map[*websocket.Conn]string
-}
-
 // join adds a socket until ctx ends. It first closes the dead ones of its consumer,
 // or a host that is back after a silent drop would only follow its former self.
-func (s *sockets) join(ctx context.Context, consumer string, ws *websocket.Conn) {
+func (s *Server) join(ctx context.Context, consumer string, ws *websocket.Conn) {
 	var probes sync.WaitGroup
 	defer probes.Wait()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for other, name := range s.consumers {
+	s.sockets.Set(ws, consumer)
+	context.AfterFunc(ctx, func() { s.sockets.Delete(ws) })
+	for other, name := range s.sockets.Iter() {
 		if name == consumer && other != ws {
 			probes.Go(func() {
 				if !answers(context.WithoutCancel(ctx), other, takeoverPongTime) {
@@ -80,15 +69,6 @@ func (s *sockets) join(ctx context.Context, consumer string, ws *websocket.Conn)
 			})
 		}
 	}
-	if s.consumers == nil {
-		s.consumers = map[*websocket.Conn]string{}
-	}
-	s.consumers[ws] = consumer
-	context.AfterFunc(ctx, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.consumers, ws)
-	})
 }
 
 // socketFrames carries a frame in each message.

@@ -58,10 +58,11 @@ type authenticator struct {
 	db    *store.DB
 	fixed []store.Token // from the settings
 
-	mu       sync.Mutex
-	active   map[string]*activeToken // by hash
-	all      []*activeToken          // also the revoked
-	requests sync.WaitGroup
+	// running counts the requests under way, and the HTTP sessions.
+	running sync.WaitGroup
+
+	mu     sync.Mutex
+	active map[string]*activeToken // by hash
 }
 
 func newAuthenticator(db *store.DB, secret string) *authenticator {
@@ -98,14 +99,14 @@ func (a *authenticator) acquire(lifetime context.Context, secret string) (*activ
 	if t == nil {
 		t = &activeToken{name: token.Name, scope: access.Scope{Chats: token.Channels, ReadOnly: token.ReadOnly}}
 		t.lifetime, t.revoke = context.WithCancel(lifetime)
-		t.endpoint = server.NewEndpoint(t.lifetime)
-		a.active[string(token.Hash)], a.all = t, append(a.all, t)
+		t.endpoint = server.NewEndpoint(t.lifetime, &a.running)
+		a.active[string(token.Hash)] = t
 	}
 	if t.requests == maxRequests {
 		return nil, errBusy
 	}
 	t.requests++
-	a.requests.Add(1)
+	a.running.Add(1)
 	return t, nil
 }
 
@@ -113,7 +114,7 @@ func (a *authenticator) release(t *activeToken) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	t.requests--
-	a.requests.Done()
+	a.running.Done()
 }
 
 // watch ends the tokens that any process revokes, until ctx ends.
@@ -140,12 +141,4 @@ func (a *authenticator) dropRevoked() bool {
 		}
 	}
 	return err == nil
-}
-
-// wait returns when everything under a token has ended. Call it after watch.
-func (a *authenticator) wait() {
-	a.requests.Wait()
-	for _, t := range a.all {
-		t.endpoint.Wait()
-	}
 }

@@ -4,6 +4,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/coder/websocket"
+	"go.mau.fi/util/exsync"
 	"golang.org/x/net/netutil"
 
 	"signal-mcpl/channels"
@@ -49,7 +52,8 @@ type Options struct {
 type Server struct {
 	options Options
 	auth    *authenticator
-	sockets sockets
+	// sockets has the consumer of each open socket.
+	sockets *exsync.Map[*websocket.Conn, string]
 }
 
 // errNoToken is for a server that nobody could use.
@@ -63,7 +67,7 @@ func New(options Options) (*Server, error) {
 	if err == nil && len(tokens) == 0 {
 		err = errNoToken
 	}
-	return &Server{options: options, auth: auth}, err
+	return &Server{options: options, auth: auth, sockets: exsync.NewMap[*websocket.Conn, string]()}, err
 }
 
 // Serve serves until ctx ends, and then waits for its connections to end.
@@ -85,7 +89,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	workers.Go(func() {
 		s.auth.watch(ctx)
 		_ = httpServer.Close() // Serve reports what matters
-		s.auth.wait()
+		s.auth.running.Wait()
 	})
 	err := httpServer.Serve(netutil.LimitListener(listener, maxConnections))
 	cancel()
@@ -134,10 +138,7 @@ func (s *Server) serverOptions(r *http.Request, t *activeToken) server.Options {
 	options, chosen := s.options.Server, channels.OneLine(r.URL.Query().Get("consumer"), 64)
 	options.Agent.Since, options.Agent.Scope = time.Now(), t.scope
 	options.Consumer = func(client string) string {
-		name := chosen
-		if name == "" {
-			name = s.options.Server.Consumer(client)
-		}
+		name := cmp.Or(chosen, s.options.Server.Consumer(client))
 		// A limited token must not settle, or skip, what another is waiting for.
 		if t.scope.Limited() {
 			name += "@" + t.name
