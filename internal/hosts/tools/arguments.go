@@ -36,9 +36,6 @@ func parseMessageID(text string) (channels.Timestamp, error) {
 // ParseMoment reads a message id, an RFC 3339 time, or a date, which starts at
 // midnight UTC. Nothing reads as zero.
 func ParseMoment(s string) (channels.Timestamp, error) {
-	if s = strings.TrimSpace(s); s == "" {
-		return 0, nil
-	}
 	if id, err := parseMessageID(s); err == nil {
 		return id, nil
 	}

@@ -53,7 +53,7 @@ type optionCount struct {
 	Voters []string `json:"voters,omitempty"`
 }
 
-func (s *Set) ask(ctx context.Context, call *request, args askArgs) (*result, error) {
+func (s *Set) ask(ctx context.Context, call *request, args askArgs) (*askResult, error) {
 	if args.RemindEvery != 0 && (args.RemindEvery < 1 || args.RemindEvery > maxReminderGap.Seconds()) {
 		return nil, errors.New("remindEverySeconds must be from 1 to 86400")
 	}
@@ -85,7 +85,7 @@ func (s *Set) ask(ctx context.Context, call *request, args askArgs) (*result, er
 	case !answer.Poll:
 		r.setReply(answer.Replies[0])
 	}
-	return jsonResult(r)
+	return &r, nil
 }
 
 func (r *askResult) setReply(reply consent.Reply) {

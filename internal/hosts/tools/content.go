@@ -1,9 +1,9 @@
 package tools
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"signal-mcpl/attachments"
@@ -48,15 +48,11 @@ func (v jsonValue) blocks() []mcpl.Block {
 	items := v.items()
 	blocks := make([]mcpl.Block, len(items))
 	for i, item := range items {
-		if json.Unmarshal(item, &blocks[i]) != nil {
+		block := &blocks[i]
+		if json.Unmarshal(item, block) != nil || (block.Type == "" && block.Text == "") {
 			return nil
 		}
-		if blocks[i].Type == "" && blocks[i].Text != "" {
-			blocks[i].Type = "text"
-		}
-	}
-	if slices.ContainsFunc(blocks, func(block mcpl.Block) bool { return block.Type == "" }) {
-		return nil
+		block.Type = cmp.Or(block.Type, "text")
 	}
 	return blocks
 }

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"go.mau.fi/util/exslices"
+
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/hosts/mcpl"
 )
@@ -40,14 +42,12 @@ func argumentsOf[A any](args *A) []argument {
 }
 
 // synonyms are the names under which models give one argument, as [channels.NameKey] spells them.
-func synonyms() [][]string {
-	return [][]string{
-		{"channelid", "recipient", "channels", "chatid", "channel", "chat", "to"},
-		{"messageid", "targettimestamp"},
-		{"message", "content", "text"},
-		{"timeoutseconds", "timeout"},
-		{"lease", "ack"},
-	}
+var synonyms = [][]string{
+	{"channelid", "recipient", "channels", "chatid", "channel", "chat", "to"},
+	{"messageid", "targettimestamp"},
+	{"message", "content", "text"},
+	{"timeoutseconds", "timeout"},
+	{"lease", "ack"},
 }
 
 // isDummy reports whether a name is one that models give to an argument that stands for none.
@@ -58,7 +58,7 @@ func isDummy(name string) bool {
 // findArgument takes channelId, channel_id and ChannelID for the same.
 func findArgument(all []argument, given string) (argument, bool) {
 	names := []string{channels.NameKey(given)}
-	for _, group := range synonyms() {
+	for _, group := range synonyms {
 		if slices.Contains(group, names[0]) {
 			names = append(names, group...)
 		}
@@ -122,11 +122,7 @@ func decode(call jsonValue, all []argument) error {
 }
 
 func usage(all []argument) string {
-	names := make([]string, len(all))
-	for i, a := range all {
-		names[i] = a.name
-	}
-	return "this tool takes " + strings.Join(names, ", ")
+	return "this tool takes " + strings.Join(exslices.CastFunc(all, func(a argument) string { return a.name }), ", ")
 }
 
 // isFiller reports whether a value is one of the ways in which models write "nothing".
@@ -211,10 +207,6 @@ func (a argument) set(v jsonValue) error {
 	text, ok := v.text()
 	if !ok {
 		return fmt.Errorf("%s takes one value, not a list or an object", a.name)
-	}
-	if a.value.Kind() == reflect.Pointer {
-		a.value.Set(reflect.New(a.value.Type().Elem()))
-		a.value = a.value.Elem()
 	}
 	if parser, ok := reflect.TypeAssert[encoding.TextUnmarshaler](a.value.Addr()); ok {
 		return parser.UnmarshalText([]byte(text))

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 
+	"go.mau.fi/util/exslices"
+
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/delivery"
 )
@@ -56,7 +58,7 @@ func (s *Set) readMessages(ctx context.Context, _ *request, args readArgs) (*res
 	}
 	switch format {
 	case "", "json":
-		query.Budget = resultBudget(show)
+		query.Budget = delivery.Budget{Total: maxResultChars, Cost: func(d delivery.Message) int { return len(encode(show(d))) + 1 }}
 	case "transcript":
 		query.Budget = transcriptBudget(args.Offset)
 	default:
@@ -73,7 +75,7 @@ func (s *Set) readMessages(ctx context.Context, _ *request, args readArgs) (*res
 	return jsonResult(struct {
 		Messages []Message `json:"messages"`
 		historyNext
-	}{showAll(found.Messages, show), next})
+	}{exslices.CastFunc(found.Messages, show), next}), nil
 }
 
 // historyNext says how to go on from a page of history.

@@ -51,15 +51,12 @@ type contact struct {
 	Number    string      `json:"number,omitempty"`
 }
 
-func (s *Set) listContacts(ctx context.Context, _ *request, args contactsArgs) (*result, error) {
+func (s *Set) listContacts(ctx context.Context, _ *request, args contactsArgs) (*contactList, error) {
 	people, unreachable := s.agent.View().People(ctx, args.Query)
 	contacts, paging, err := page(people, args.Offset, func(p channels.Person) contact {
 		return contact{channels.Direct(p.UUID), p.Name, p.Number}
 	})
-	if err != nil {
-		return nil, err
-	}
-	return jsonResult(contactList{contacts, paging, incomplete(unreachable)})
+	return &contactList{contacts, paging, incomplete(unreachable)}, err
 }
 
 type contactList struct {
@@ -90,7 +87,7 @@ type groupList struct {
 	Warning string `json:"warning,omitempty"`
 }
 
-func (s *Set) listGroups(ctx context.Context, _ *request, args groupsArgs) (*result, error) {
+func (s *Set) listGroups(ctx context.Context, _ *request, args groupsArgs) (*groupList, error) {
 	chat, err := optionalChat(args.ChannelID)
 	if err != nil {
 		return nil, err
@@ -108,10 +105,7 @@ func (s *Set) listGroups(ctx context.Context, _ *request, args groupsArgs) (*res
 		list.OnlyInvited = firstMembers(groups[i].PendingMembers)
 		list.Members, list.paging, err = page(groups[i].Members, args.Offset, func(p channels.Person) channels.Person { return p })
 	}
-	if err != nil {
-		return nil, err
-	}
-	return jsonResult(list)
+	return &list, err
 }
 
 func firstMembers(people []channels.Person) []channels.Person {
@@ -130,15 +124,12 @@ type conversationList struct {
 	paging
 }
 
-func (s *Set) listConversations(_ context.Context, _ *request, args pageArgs) (*result, error) {
+func (s *Set) listConversations(_ context.Context, _ *request, args pageArgs) (*conversationList, error) {
 	all, unreadable := s.agent.Conversations()
 	conversations, paging, err := page(all, args.Offset, func(c delivery.Conversation) conversation {
 		unread, err := s.agent.Unread(c.ID)
 		unreadable = cmp.Or(unreadable, err)
 		return conversation{c.ID, c.Name, c.Latest.Time().Format(time.RFC3339), unread}
 	})
-	if err = cmp.Or(err, unreadable); err != nil {
-		return nil, err
-	}
-	return jsonResult(conversationList{conversations, paging})
+	return &conversationList{conversations, paging}, cmp.Or(err, unreadable)
 }

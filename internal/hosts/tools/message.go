@@ -52,16 +52,3 @@ func excerpt(d delivery.Message, offset, length int) Message {
 	}
 	return m
 }
-
-// resultBudget fills one result with messages as show shows them.
-func resultBudget(show func(delivery.Message) Message) delivery.Budget {
-	return delivery.Budget{Total: maxResultChars, Cost: func(d delivery.Message) int { return len(encode(show(d))) + 1 }}
-}
-
-func showAll(deliveries []delivery.Message, show func(delivery.Message) Message) []Message {
-	messages := make([]Message, len(deliveries))
-	for i, d := range deliveries {
-		messages[i] = show(d)
-	}
-	return messages
-}

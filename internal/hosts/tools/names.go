@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.mau.fi/util/exslices"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
@@ -187,13 +188,7 @@ func (r *resolver) take(text string, chat access.NamedChat) string {
 func describe(chat access.NamedChat) string { return fmt.Sprintf("%q (%s)", chat.Name, chat.ID) }
 
 func ambiguous(text string, found []access.NamedChat) error {
-	var candidates []string
-	for _, chat := range found[:min(len(found), maxCandidates)] {
-		candidates = append(candidates, describe(chat))
-	}
-	if others := len(found) - len(candidates); others > 0 {
-		candidates = append(candidates, fmt.Sprintf("and %d more", others))
-	}
+	candidates := namingAtMost(maxCandidates, exslices.CastFunc(found, describe))
 	return fmt.Errorf("%q fits several; give the id of one: %s", excerptOf(text), strings.Join(candidates, ", "))
 }
 

@@ -27,7 +27,8 @@ func (s *Set) do(ctx context.Context, recipient string, action outbound.Action) 
 	if outcome.Status == outbound.Failed || outcome.Status == outbound.Unknown {
 		return nil, errors.New(outcome.Reason)
 	}
-	return jsonResult(namingAtMost(maxNamedMissed, outcome))
+	outcome.Missed = namingAtMost(maxNamedMissed, outcome.Missed)
+	return jsonResult(outcome), nil
 }
 
 // awaitRepeat lets the first call for an approval return at once, and a repeat wait for the decision.
@@ -38,11 +39,11 @@ func (s *Set) awaitRepeat(ctx context.Context, outcome outbound.Outcome) outboun
 	return outcome
 }
 
-func namingAtMost(limit int, outcome outbound.Outcome) outbound.Outcome {
-	if others := len(outcome.Missed) - limit; others > 0 {
-		outcome.Missed = append(outcome.Missed[:limit:limit], fmt.Sprintf("and %d more", others))
+func namingAtMost(limit int, names []string) []string {
+	if others := len(names) - limit; others > 0 {
+		return append(names[:limit:limit], fmt.Sprintf("and %d more", others))
 	}
-	return outcome
+	return names
 }
 
 type recipientOutcome struct {
@@ -83,13 +84,14 @@ func (s *Set) doForEach(ctx context.Context, recipients []string, action outboun
 		all.Results = append(all.Results, recipientOutcome{label, outcome})
 	}
 	for i, r := range all.Results {
-		all.Results[i].Outcome = namingAtMost(maxNamedMissed/len(all.Results), s.awaitRepeat(waiting, r.Outcome))
-		if all.Results[i].Status == outbound.Failed {
+		outcome := s.awaitRepeat(waiting, r.Outcome)
+		outcome.Missed = namingAtMost(maxNamedMissed/len(all.Results), outcome.Missed)
+		if all.Results[i].Outcome = outcome; outcome.Status == outbound.Failed {
 			all.Retry = append(all.Retry, r.Recipient)
 		}
 	}
-	answer, err := jsonResult(all)
+	answer := jsonResult(all)
 	answer.IsError = len(all.Retry) == len(all.Results)
 	names.report(answer)
-	return answer, err
+	return answer, nil
 }

@@ -41,7 +41,18 @@ func encode[T any](value T) []byte {
 	return bytes.TrimSpace(text.Bytes())
 }
 
-func jsonResult[T any](value T) (*result, error) { return textResult(string(encode(value))), nil }
+// resultOf shows a handler's answer as JSON, unless it is a result already, or comes with an error.
+func resultOf[R any](answer R, err error) *result {
+	if err != nil {
+		return errorResult(err)
+	}
+	if ready, ok := any(answer).(*result); ok {
+		return ready
+	}
+	return jsonResult(answer)
+}
+
+func jsonResult[T any](value T) *result { return textResult(string(encode(value))) }
 
 type pageArgs struct {
 	Offset int `json:"offset,omitempty" jsonschema:"The last nextOffset"`

@@ -38,12 +38,12 @@ type scheduleArgs struct {
 	Wake      bool   `json:"wake,omitempty" jsonschema:"Send nothing: you get the message yourself in that chat, as a reminder"`
 }
 
-func (s *Set) schedule(ctx context.Context, _ *request, args scheduleArgs) (*result, error) {
+func (s *Set) schedule(ctx context.Context, _ *request, args scheduleArgs) (*schedule.Schedule, error) {
 	added, err := s.Scheduler.Add(ctx, s.agent.Sender, schedule.Request(args))
 	if err != nil {
 		return nil, fmt.Errorf("nothing was scheduled: %w", err)
 	}
-	return jsonResult(shortened(added))
+	return new(shortened(added)), nil
 }
 
 func shortened(s schedule.Schedule) schedule.Schedule {
@@ -58,27 +58,23 @@ type scheduleList struct {
 	paging
 }
 
-func (s *Set) listSchedules(_ context.Context, _ *request, args pageArgs) (*result, error) {
+func (s *Set) listSchedules(_ context.Context, _ *request, args pageArgs) (*scheduleList, error) {
 	all, err := s.Scheduler.List(s.agent.Sender)
 	if err != nil {
 		return nil, err
 	}
 	schedules, paging, err := page(all, args.Offset, shortened)
-	if err != nil {
-		return nil, err
-	}
-	return jsonResult(scheduleList{schedules, paging})
+	return &scheduleList{schedules, paging}, err
 }
 
 type cancelArgs struct {
 	ID string `json:"id" jsonschema:"The schedule's id"`
 }
 
-func (s *Set) cancelSchedule(_ context.Context, _ *request, args cancelArgs) (*result, error) {
-	if err := s.Scheduler.Cancel(s.agent.Sender, args.ID); err != nil {
-		return nil, err
-	}
-	return jsonResult(struct {
-		Cancelled bool `json:"cancelled"`
-	}{true})
+type cancelResult struct {
+	Cancelled bool `json:"cancelled"`
+}
+
+func (s *Set) cancelSchedule(_ context.Context, _ *request, args cancelArgs) (cancelResult, error) {
+	return cancelResult{true}, s.Scheduler.Cancel(s.agent.Sender, args.ID)
 }

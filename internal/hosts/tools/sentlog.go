@@ -26,7 +26,7 @@ type sendList struct {
 	paging
 }
 
-func (s *Set) sentLog(_ context.Context, _ *request, args sentLogArgs) (*result, error) {
+func (s *Set) sentLog(_ context.Context, _ *request, args sentLogArgs) (*sendList, error) {
 	chat, badChat := optionalChat(args.ChannelID)
 	limit, badLimit := pageLimit(args.Limit)
 	if err := cmp.Or(badChat, badLimit); err != nil {
@@ -37,8 +37,5 @@ func (s *Set) sentLog(_ context.Context, _ *request, args sentLogArgs) (*result,
 		return nil, err
 	}
 	sends, paging, err := page(traces, args.Offset, func(t outbound.Trace) outbound.Trace { return t })
-	if err != nil {
-		return nil, err
-	}
-	return jsonResult(sendList{sends, paging})
+	return &sendList{sends, paging}, err
 }

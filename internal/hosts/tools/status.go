@@ -47,7 +47,7 @@ type listener struct {
 	Pushed      bool   `json:"pushed"`
 }
 
-func (s *Set) status(ctx context.Context, _ *request, _ struct{}) (*result, error) {
+func (s *Set) status(ctx context.Context, _ *request, _ struct{}) (*statusResult, error) {
 	report, err := s.Core.Report()
 	if err != nil {
 		return nil, err
@@ -72,5 +72,5 @@ func (s *Set) status(ctx context.Context, _ *request, _ struct{}) (*result, erro
 			status.Listening = append(status.Listening, listener{c.Name, c.Listeners, c.Pushed})
 		}
 	}
-	return jsonResult(status)
+	return &status, nil
 }

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.mau.fi/util/exsync"
 
 	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/consent"
@@ -51,7 +53,8 @@ type Set struct {
 	agent   *core.Agent
 	pushed  bool
 	offered map[string]spec
-	leases  recentLeases
+	// leases remembers which calls the last few leases went to.
+	leases *exsync.RingBuffer[jsonrpc.ID, string]
 }
 
 // An effect is what a tool does to the world.
@@ -87,6 +90,7 @@ func (s *Set) all() []tool {
 // Add gives a server the tools that can work on a connection. A pushed host gets its messages without asking.
 func Add(server *mcp.Server, options Options, agent *core.Agent, pushed bool) *Set {
 	s := &Set{Options: options, agent: agent, pushed: pushed, offered: map[string]spec{}}
+	s.leases = exsync.NewRingBuffer[jsonrpc.ID, string](recentLeases)
 	for _, t := range s.all() {
 		if s.offers(t.spec) {
 			s.offered[t.name] = t.spec
@@ -108,9 +112,6 @@ func (s *Set) offers(t spec) bool {
 
 // Select reads tools' names as people type them, for [Options.Only].
 func Select(typed []string) ([]string, error) {
-	if len(typed) == 0 {
-		return nil, nil
-	}
 	var known, selected []string
 	for _, t := range new(Set).all() {
 		if t.name != channelSendTool { // it comes with signal_send
@@ -141,9 +142,9 @@ type (
 	request = mcp.CallToolRequest
 )
 
-// define describes a tool whose arguments are the struct A. Its handler gets
-// ids in place of names, and an error from it reaches the model as the result.
-func define[A any](t spec, handler func(context.Context, *request, A) (*result, error)) tool {
+// define describes a tool whose arguments are the struct A. Its handler gets ids in place
+// of names. The model gets the handler's error, or else its answer, as [resultOf] shows it.
+func define[A, R any](t spec, handler func(context.Context, *request, A) (R, error)) tool {
 	return tool{t, func(s *Set, server *mcp.Server) {
 		classes := []string{"comms"}
 		if t.files {
@@ -162,10 +163,7 @@ func define[A any](t spec, handler func(context.Context, *request, A) (*result, 
 			if err := names.read(ctx, call, argumentsOf(&args)); err != nil {
 				return errorResult(err), nil
 			}
-			answer, err := handler(ctx, call, args)
-			if err != nil {
-				answer = errorResult(err)
-			}
+			answer := resultOf(handler(ctx, call, args))
 			names.report(answer)
 			return answer, nil
 		})

@@ -2,9 +2,10 @@ package tools
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
+
+	"go.mau.fi/util/exslices"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/delivery"
@@ -56,12 +57,7 @@ func transcriptBudget(offset int) delivery.Budget {
 func transcript(messages []delivery.Message, offset int, zone *time.Location) string {
 	var out strings.Builder
 	var stated string
-	var done []channels.ID
-	for _, first := range messages {
-		if slices.Contains(done, first.Channel) {
-			continue
-		}
-		done = append(done, first.Channel)
+	for _, first := range exslices.DeduplicateUnsortedFunc(messages, func(d delivery.Message) channels.ID { return d.Channel }) {
 		out.WriteString(chatHeading(first))
 		var shown time.Time
 		for _, d := range messages {

@@ -3,11 +3,10 @@ package tools
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"go.mau.fi/util/exslices"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/delivery"
@@ -17,6 +16,8 @@ const (
 	waitTool = "signal_wait"
 	// maxWaitBytes leaves room under the 10,000 from which Codex cuts the middle out of a result.
 	maxWaitBytes = 9000
+	// recentLeases is the size of a ring, which finds all but its oldest entry.
+	recentLeases = 34
 )
 
 func (s *Set) waitingTools() []tool {
@@ -50,7 +51,7 @@ type waitResult struct {
 	Lease string `json:"lease,omitempty"`
 }
 
-func (s *Set) wait(ctx context.Context, call *request, args waitArgs) (*result, error) {
+func (s *Set) wait(ctx context.Context, call *request, args waitArgs) (*waitResult, error) {
 	chats, err := channels.ParsePatterns(args.Channels)
 	if err != nil {
 		return nil, err
@@ -71,17 +72,17 @@ func (s *Set) wait(ctx context.Context, call *request, args waitArgs) (*result, 
 	if err != nil {
 		return nil, err
 	}
-	answer.Lease, answer.Messages, answer.More = lease.ID, showAll(lease.Messages, waitExcerpt), lease.More
+	answer.Lease, answer.Messages, answer.More = lease.ID, exslices.CastFunc(lease.Messages, waitExcerpt), lease.More
 	if lease.ID == "" {
 		answer.Next = s.whyEmpty(lease)
-		return jsonResult(answer)
+		return &answer, nil
 	}
-	if s.leases.add(call.ID, lease.ID); ctx.Err() != nil {
+	if s.leases.Push(call.ID, lease.ID); ctx.Err() != nil {
 		return nil, errors.Join(ctx.Err(), s.Cancelled(call.ID))
 	}
 	answer.Next = "When you have dealt with these, pass the lease as `ack` to signal_wait, or to signal_ack. " +
 		"That settles them and sends their read receipts. Otherwise they come again, after 15 minutes at most."
-	return jsonResult(answer)
+	return &answer, nil
 }
 
 // escapedSize is what a message takes of a result that a host quotes as JSON again.
@@ -119,8 +120,7 @@ type ackResult struct {
 	Note     string `json:"note,omitempty"`
 }
 
-func (s *Set) ack(_ context.Context, _ *request, args ackArgs) (_ *result, err error) {
-	var answer ackResult
+func (s *Set) ack(_ context.Context, _ *request, args ackArgs) (answer ackResult, err error) {
 	switch lease := leaseID(args.Lease); {
 	case lease == "":
 		err = errors.New("give the lease that signal_wait returned")
@@ -129,50 +129,20 @@ func (s *Set) ack(_ context.Context, _ *request, args ackArgs) (_ *result, err e
 	default:
 		answer.Settled, err = s.agent.Ack(lease)
 	}
-	if err != nil {
-		return nil, err
-	}
 	if answer == (ackResult{}) {
 		answer.Note = "That lease holds no messages: it is unknown or settled already, or they have been handed out again."
 	}
-	return jsonResult(answer)
+	return answer, err
 }
 
 // Cancelled frees the lease that a call returned. A host ignores an answer that
 // crossed its cancellation.
 func (s *Set) Cancelled(call jsonrpc.ID) error {
-	lease := s.leases.take(call)
+	lease, _ := s.leases.Get(call)
 	if lease == "" {
 		return nil
 	}
+	s.leases.Replace(call, "")
 	_, err := s.agent.Release(lease)
 	return err
-}
-
-// recentLeases remembers which calls the last few leases went to.
-type recentLeases struct {
-	mu    sync.Mutex
-	given []givenLease
-}
-
-type givenLease struct {
-	call  jsonrpc.ID
-	lease string
-}
-
-func (r *recentLeases) add(call jsonrpc.ID, lease string) {
-	const kept = 32
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.given = slices.Insert(r.given[:min(len(r.given), kept)], 0, givenLease{call, lease})
-}
-
-func (r *recentLeases) take(call jsonrpc.ID) (lease string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if i := slices.IndexFunc(r.given, func(g givenLease) bool { return g.call == call }); i >= 0 {
-		lease = r.given[i].lease
-		r.given = slices.Delete(r.given, i, i+1)
-	}
-	return lease
 }
