@@ -45,10 +45,6 @@ type chat struct {
 	told bool
 }
 
-func newChat(r *Runner, inbox *delivery.Inbox, id channels.ID) *chat {
-	return &chat{Runner: r, inbox: inbox, view: inbox.View(), id: id, cancel: func() {}}
-}
-
 // add takes note of a queued entry. It waits for no turn.
 func (c *chat) add(ctx context.Context, e store.Entry) {
 	if v, ok := readCommand(c.view, e.Message); ok {
@@ -112,15 +108,10 @@ func (c *chat) judge(ctx context.Context, seq int64) {
 }
 
 func (c *chat) idle(ctx context.Context, arrived <-chan struct{}) {
-	var tooLong <-chan time.Time
-	if c.agent != nil && c.agent.Loadable() {
-		tooLong = time.After(idleTime)
-	}
-	select {
-	case <-tooLong:
+	if c.agent == nil || !c.agent.Loadable() {
+		async.Wait(ctx, arrived)
+	} else if async.SleepUnless(ctx, arrived, idleTime) && !async.IsClosed(arrived) {
 		c.closeAgent()
-	case <-arrived:
-	case <-ctx.Done():
 	}
 }
 

@@ -43,23 +43,23 @@ func (c *chat) openAgent(ctx, turnCtx context.Context, stored string) error {
 	options.ToolsOnly, options.Consumer = true, func(string) string { return c.Consumer }
 	options.Agent.Scope, options.Agent.Done = c.scope(), c.noteAction
 	options.Tools.Local = true
-	tools, err := serveTools(ctx, options)
+	tools, stopTools, err := serveTools(ctx, options, c.Relay)
 	if err != nil {
 		return err
 	}
-	opening := agent.ACPOptions{Load: stored, Tools: tools.command(c.Relay), Version: c.Server.Version}
+	opening := agent.ACPOptions{Load: stored, Tools: tools, Version: c.Server.Version}
 	conversation, err := agent.StartACP(turnCtx, program, opening)
 	if errors.Is(err, agent.ErrLoad) && c.failures >= loadRetries && turnCtx.Err() == nil {
 		opening.Load = ""
 		conversation, err = agent.StartACP(turnCtx, program, opening)
 	}
 	if err != nil {
-		tools.close()
+		stopTools()
 		return err
 	}
 	// On shutdown there is no time to wait for a turn to be cancelled.
 	keep := context.AfterFunc(ctx, conversation.Close)
-	c.agent = &runningAgent{conversation, func() { keep(); conversation.Close(); tools.close() }}
+	c.agent = &runningAgent{conversation, func() { keep(); conversation.Close(); stopTools() }}
 	return nil
 }
 

@@ -109,7 +109,7 @@ func (r *Runner) answer(ctx context.Context, inbox *delivery.Inbox) {
 	chats := map[channels.ID]*chat{}
 	open := func(id channels.ID) *chat {
 		if chats[id] == nil {
-			c := newChat(r, inbox, id)
+			c := &chat{Runner: r, inbox: inbox, view: inbox.View(), id: id, cancel: func() {}}
 			chats[id] = c
 			running.Go(func() { c.run(ctx) })
 		}

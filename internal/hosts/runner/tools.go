@@ -21,57 +21,48 @@ import (
 // keyVariable holds the key to a socket, in the environment of the command that calls [Relay].
 const keyVariable = "MCPL_TOOLS_KEY"
 
-// A toolSocket serves one chat's tools. Their scope is fixed on this side, so
-// the command that an agent is given holds nothing that could widen it.
-type toolSocket struct {
-	path, key string
-	close     func()
-}
-
-func serveTools(ctx context.Context, options server.Options) (*toolSocket, error) {
+// serveTools serves one chat's tools on a socket, until stop is called. It returns the MCP server
+// for the agent to start, which is on stdio, the one kind that every agent takes. The scope is
+// fixed on this side, so that command holds nothing that could widen it.
+func serveTools(ctx context.Context, options server.Options, relay []string) (command acp.McpServerStdio, stop func(), err error) {
 	dir, err := os.MkdirTemp("", "mcpl") // short, since a socket's whole path has about 100 bytes
 	if err != nil {
-		return nil, err
+		return command, nil, err
 	}
-	s := &toolSocket{path: filepath.Join(dir, "s"), key: rand.Text()}
-	listener, err := new(net.ListenConfig).Listen(ctx, "unix", s.path)
+	path, key := filepath.Join(dir, "s"), rand.Text()
+	listener, err := new(net.ListenConfig).Listen(ctx, "unix", path)
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+		return command, nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			serving.Go(func() { s.serve(ctx, conn, options) })
+			serving.Go(func() { serveRelay(ctx, conn, key, options) })
 		}
 	})
-	s.close = func() {
+	command = acp.McpServerStdio{
+		Name: "signal", Command: relay[0], Args: append(slices.Clone(relay[1:]), path),
+		Env: []acp.EnvVariable{{Name: keyVariable, Value: key}},
+	}
+	return command, func() {
 		cancel()
 		if err := errors.Join(listener.Close(), os.RemoveAll(dir)); err != nil {
 			options.Logger.Warn("removing the socket of the agent's tools failed", "error", err)
 		}
 		serving.Wait()
-	}
-	return s, nil
+	}, nil
 }
 
-func (s *toolSocket) serve(ctx context.Context, conn net.Conn, options server.Options) {
+func serveRelay(ctx context.Context, conn net.Conn, key string, options server.Options) {
 	defer conn.Close()
 	keep := context.AfterFunc(ctx, func() { _ = conn.Close() }) // ends the read
-	key := make([]byte, len(s.key))
-	if _, err := io.ReadFull(conn, key); !keep() || err != nil || subtle.ConstantTimeCompare(key, []byte(s.key)) == 0 {
+	given := make([]byte, len(key))
+	if _, err := io.ReadFull(conn, given); !keep() || err != nil || subtle.ConstantTimeCompare(given, []byte(key)) == 0 {
 		return
 	}
 	if err := server.Serve(ctx, mcpl.Lines(conn, conn), options); err != nil {
 		options.Logger.Warn("serving the agent's tools failed", "error", err)
-	}
-}
-
-// command describes the MCP server for an agent. It is on stdio, the one kind that every agent takes.
-func (s *toolSocket) command(relay []string) acp.McpServerStdio {
-	return acp.McpServerStdio{
-		Name: "signal", Command: relay[0], Args: append(slices.Clone(relay[1:]), s.path),
-		Env: []acp.EnvVariable{{Name: keyVariable, Value: s.key}},
 	}
 }
 
