@@ -60,16 +60,15 @@ func call[R, P any](ctx context.Context, c *Conn, method string, needs Capabilit
 	case <-ctx.Done():
 	}
 	// An answer counts even if the end came right behind it.
-	select {
-	case response := <-answer:
-		if response.Error != nil {
-			return result, response.Error
-		}
-		_ = json.Unmarshal(response.Result, &result) // a result in another shape says no more than "done"
-		return result, nil
-	default:
+	if len(answer) == 0 {
 		return result, errors.Join(ErrClosed, ctx.Err())
 	}
+	response := <-answer
+	if response.Error != nil {
+		return result, response.Error
+	}
+	_ = json.Unmarshal(response.Result, &result) // a result in another shape says no more than "done"
+	return result, nil
 }
 
 // Register announces channels, and returns the host's result for each. The error

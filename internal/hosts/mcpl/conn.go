@@ -48,9 +48,9 @@ type Conn struct {
 	peer       Peer
 	policy     Policy
 	unanswered int
-	allDone    chan struct{} // closed when unanswered drops to zero
+	allDone    *exsync.Event // set while unanswered is zero
 	// gate keeps the next frame back until the gated request has taken its place in the queue.
-	gate  chan struct{}
+	gate  *exsync.Event
 	gated jsonrpc.ID
 }
 
@@ -59,8 +59,9 @@ func NewConn(frames Frames, sets []FeatureSet, memory *FrameMemory) *Conn {
 	c := &Conn{
 		frames: frames, sets: sets, memory: memory, toSDK: make(chan jsonrpc.Message), hungUp: make(chan struct{}),
 		releases: exsync.NewMap[jsonrpc.ID, func()](), calls: exsync.NewMap[jsonrpc.ID, chan *jsonrpc.Response](),
-		policy: Policy{sets: sets, replaced: make(chan struct{})},
+		policy: Policy{sets: sets, replaced: make(chan struct{})}, allDone: exsync.NewEvent(), gate: exsync.NewEvent(),
 	}
+	c.allDone.Set()
 	c.routes = map[string]route{"featureSets/update": c.update}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	return c
@@ -194,15 +195,13 @@ func (c *Conn) forwardRequest(request *jsonrpc.Request) {
 		c.forward(request)
 		return
 	}
-	gate := make(chan struct{})
 	c.mu.Lock()
-	c.gate, c.gated = gate, request.ID
+	c.gated = request.ID
+	c.gate.Clear()
 	c.mu.Unlock()
 	c.forward(request)
-	select {
-	case <-gate:
+	if c.gate.Wait(c.ctx) == nil {
 		request.Params = nil // the SDK has decoded them, and would keep this copy until it answers
-	case <-c.ctx.Done():
 	}
 }
 
@@ -218,35 +217,23 @@ func (c *Conn) forward(message jsonrpc.Message) {
 func (c *Conn) ResumeReading(call jsonrpc.ID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.gate != nil && c.gated == call {
-		close(c.gate)
-		c.gate = nil
+	if c.gated == call {
+		c.gate.Set()
 	}
 }
 
 func (c *Conn) count(requests int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.unanswered == 0 {
-		c.allDone = make(chan struct{})
-	}
 	if c.unanswered += requests; c.unanswered == 0 {
-		close(c.allDone)
+		c.allDone.Set()
+	} else {
+		c.allDone.Clear()
 	}
 }
 
 // Drain waits, up to a limit, until every request so far has been answered.
-func (c *Conn) Drain(limit time.Duration) {
-	c.mu.Lock()
-	allDone := c.allDone
-	c.mu.Unlock()
-	if allDone != nil {
-		select {
-		case <-allDone:
-		case <-time.After(limit):
-		}
-	}
-}
+func (c *Conn) Drain(limit time.Duration) { c.allDone.WaitTimeout(limit) }
 
 // Read implements [mcp.Connection]. It reports the end only after Close, since
 // the SDK would drop the answers that are still to come.

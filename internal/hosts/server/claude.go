@@ -12,7 +12,6 @@ import (
 	"go.mau.fi/util/exslices"
 
 	"signal-mcpl/channels"
-	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/consent"
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/hosts/mcpl"
@@ -44,7 +43,7 @@ func (s *stream) addClaudeCapabilities(initialized *mcp.InitializeResult) {
 
 // wakeClaude sends Claude Code the addressed messages, which it never acknowledges.
 func (s *stream) wakeClaude(ctx context.Context) {
-	if !async.Wait(ctx, s.initialized) {
+	if s.initialized.Wait(ctx) != nil {
 		return
 	}
 	if err := s.agent.StandBy(ctx, s.tellOfRival); err != nil && ctx.Err() == nil {

@@ -145,7 +145,9 @@ func (h *channelHost) methodFor(policy mcpl.Policy, d delivery.Message) delivery
 }
 
 func chatsOf(deliveries []delivery.Message) []channels.Chat {
-	chats := exslices.CastFunc(deliveries, func(d delivery.Message) channels.Chat { return channels.Chat{ID: d.Channel, Name: d.ChatName} })
+	chats := exslices.CastFunc(deliveries, func(d delivery.Message) channels.Chat {
+		return channels.Chat{ID: d.Channel, Name: d.ChatName}
+	})
 	return exslices.DeduplicateUnsortedOverwriteFunc(chats, func(chat channels.Chat) channels.ID { return chat.ID })
 }
 

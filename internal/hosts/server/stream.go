@@ -3,10 +3,10 @@ package server
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.mau.fi/util/exsync"
 
 	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/hosts/mcpl"
@@ -18,13 +18,12 @@ type stream struct {
 	conn *mcpl.Conn
 	// lifetime ends when the host hangs up, or is being left.
 	lifetime    context.Context
-	initialized chan struct{}
+	initialized *exsync.Event
 }
 
 func newStream(lifetime context.Context, conn *mcpl.Conn, options Options) *stream {
-	s := &stream{conn: conn, lifetime: lifetime, initialized: make(chan struct{})}
-	initialized := sync.OnceFunc(func() { close(s.initialized) })
-	sdk := mcp.ServerOptions{InitializedHandler: func(context.Context, *mcp.InitializedRequest) { initialized() }}
+	s := &stream{conn: conn, lifetime: lifetime, initialized: exsync.NewEvent()}
+	sdk := mcp.ServerOptions{InitializedHandler: func(context.Context, *mcp.InitializedRequest) { s.initialized.Set() }}
 	if options.ClaudeChannel {
 		// Claude Code registers no channel on a revision without a handshake.
 		isSessionless := func(revision string) bool { return revision >= firstSessionless }
