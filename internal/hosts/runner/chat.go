@@ -11,6 +11,7 @@ import (
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/core/logging"
 	"signal-mcpl/internal/core/store"
+	"signal-mcpl/internal/hosts/agent"
 )
 
 const (
@@ -39,8 +40,9 @@ type chat struct {
 	said []string
 
 	// The rest belongs to the goroutine of run.
-	agent    *runningAgent
-	failures int
+	agent     agent.Conversation
+	stopAgent func() // also stops its tools
+	failures  int
 	// told is set once the chat knows that its messages have to wait.
 	told bool
 }

@@ -20,12 +20,6 @@ const (
 	agentTimeout = 15 * time.Minute
 )
 
-// A runningAgent is a chat's program, with its tools.
-type runningAgent struct {
-	agent.Conversation
-	close func()
-}
-
 // openAgent makes sure that the chat's agent runs, with the stored conversation if it can.
 func (c *chat) openAgent(ctx, turnCtx context.Context, stored string) error {
 	if c.agent != nil && !c.agent.Ended() && c.agent.ID() == stored {
@@ -35,7 +29,7 @@ func (c *chat) openAgent(ctx, turnCtx context.Context, stored string) error {
 	environ := append(slices.Clone(c.Environ), "SIGNAL_CHAT="+string(c.id))
 	program := agent.Program{Args: c.Args, Environ: environ, Stderr: c.Stderr, Timeout: agentTimeout}
 	if c.Exec {
-		c.agent = &runningAgent{agent.NewScript(program), func() {}}
+		c.agent, c.stopAgent = agent.NewScript(program), func() {}
 		return nil
 	}
 
@@ -59,14 +53,14 @@ func (c *chat) openAgent(ctx, turnCtx context.Context, stored string) error {
 	}
 	// On shutdown there is no time to wait for a turn to be cancelled.
 	keep := context.AfterFunc(ctx, conversation.Close)
-	c.agent = &runningAgent{conversation, func() { keep(); conversation.Close(); stopTools() }}
+	c.agent, c.stopAgent = conversation, func() { keep(); conversation.Close(); stopTools() }
 	return nil
 }
 
 func (c *chat) closeAgent() {
 	if c.agent != nil {
-		c.agent.close()
-		c.agent = nil
+		c.stopAgent()
+		c.agent, c.stopAgent = nil, nil
 	}
 }
 
