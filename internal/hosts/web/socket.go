@@ -58,8 +58,6 @@ func answers(ctx context.Context, ws *websocket.Conn, timeout time.Duration) boo
 func (s *Server) join(ctx context.Context, consumer string, ws *websocket.Conn) {
 	var probes sync.WaitGroup
 	defer probes.Wait()
-	s.sockets.Set(ws, consumer)
-	context.AfterFunc(ctx, func() { s.sockets.Delete(ws) })
 	for other, name := range s.sockets.Iter() {
 		if name == consumer && other != ws {
 			probes.Go(func() {
@@ -69,6 +67,8 @@ func (s *Server) join(ctx context.Context, consumer string, ws *websocket.Conn) 
 			})
 		}
 	}
+	s.sockets.Set(ws, consumer) // last, or two sockets in their handshakes could wait for each other's pongs
+	context.AfterFunc(ctx, func() { s.sockets.Delete(ws) })
 }
 
 // socketFrames carries a frame in each message.
