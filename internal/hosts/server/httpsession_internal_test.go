@@ -17,6 +17,7 @@ func TestCallThatNeverBeganIsForgottenOnlyOnceItIsAnswered(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			s := newHTTPSession(t.Context(), Options{})
 			defer s.idle.Stop()
+			close(s.connected) // or the session would end with its first request
 			call, err := jsonrpc.MakeID("call")
 			require.NoError(t, err)
 			caller, giveUp := context.WithCancel(t.Context())
