@@ -34,7 +34,7 @@ func (l *Log) Latest(chats []channels.ID, visible func(channels.Message) bool) (
 func (l *Log) Unread(chat channels.ID) (map[channels.UUID]int, error) {
 	return read(l.db, func(t *tx) map[channels.UUID]int {
 		l.db.requireEntriesAfter(t, 0)
-		return countBy[channels.UUID](t, `SELECT author, count(*) FROM (
+		return pairs[channels.UUID, int](t, `SELECT author, count(*) FROM (
 				SELECT author, seen FROM entries WHERE channel = ? AND account = ? AND kind = 'message' AND content IS NOT NULL
 				ORDER BY seq DESC LIMIT ?)
 			WHERE NOT seen GROUP BY author`, chat, l.account, maxUnread)

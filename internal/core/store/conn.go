@@ -48,13 +48,21 @@ func connect(uri string) (*conn, error) {
 	return &conn{pool: pool, sql: one, statements: map[string]*sql.Stmt{}}, nil
 }
 
+// readFile runs queries through a connection of their own.
+func readFile(uri string, queries func(*tx)) error {
+	c, err := connect(uri)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	return c.transact("BEGIN", queries)
+}
+
 // openWAL opens the write-ahead log, which stays the same file while any connection is open.
-func (c *conn) openWAL() error {
-	return c.withoutTx(func(t *tx) {
-		if path := value[string](t, "SELECT file FROM pragma_database_list WHERE name = 'main'"); t.err == nil {
-			c.wal, t.err = os.OpenFile(path+"-wal", os.O_WRONLY, 0)
-		}
-	})
+func (t *tx) openWAL() {
+	if path := value[string](t, "SELECT file FROM pragma_database_list WHERE name = 'main'"); t.err == nil {
+		t.conn.wal, t.err = os.OpenFile(path+"-wal", os.O_WRONLY, 0)
+	}
 }
 
 // syncWAL may be called while the connection is in use, or after it is closed.
@@ -156,12 +164,10 @@ func (t *tx) exec(query string, args ...any) int {
 }
 
 // A row is a result row, or the lack of one.
-type row struct {
-	read func(columns ...any) bool
-}
+type row func(columns ...any) bool
 
 // scan reports whether there was a row to read.
-func (r row) scan(columns ...any) bool { return r.read(columns...) }
+func (r row) scan(columns ...any) bool { return r(columns...) }
 
 func (t *tx) rows(query string, args ...any) iter.Seq[row] {
 	return func(yield func(row) bool) {
@@ -175,10 +181,10 @@ func (t *tx) rows(query string, args ...any) iter.Seq[row] {
 			return
 		}
 		defer rows.Close()
-		current := row{func(columns ...any) bool {
+		current := func(columns ...any) bool {
 			t.fail(rows.Scan(columns...))
 			return t.err == nil
-		}}
+		}
 		for t.err == nil && rows.Next() {
 			if !yield(current) {
 				break
@@ -190,12 +196,12 @@ func (t *tx) rows(query string, args ...any) iter.Seq[row] {
 
 // row is the first row of a query, which runs when it is scanned.
 func (t *tx) row(query string, args ...any) row {
-	return row{func(columns ...any) bool {
+	return func(columns ...any) bool {
 		for first := range t.rows(query, args...) {
 			return first.scan(columns...)
 		}
 		return false
-	}}
+	}
 }
 
 // value returns a query's single value, or zero if there is no row.
@@ -207,14 +213,20 @@ func value[T any](t *tx, query string, args ...any) T {
 
 // column returns the values of a query with one column.
 func column[T any](t *tx, query string, args ...any) []T {
-	var values []T
+	return collect(t.rows(query, args...), func(r row) (v T) { r.scan(&v); return v })
+}
+
+// pairs maps the first column of a query to the second. The last row with a key counts.
+func pairs[K comparable, V any](t *tx, query string, args ...any) map[K]V {
+	all := map[K]V{}
 	for r := range t.rows(query, args...) {
-		var v T
-		if r.scan(&v) {
-			values = append(values, v)
+		var key K
+		var v V
+		if r.scan(&key, &v) {
+			all[key] = v
 		}
 	}
-	return values
+	return all
 }
 
 // collect returns what read makes of each row.

@@ -112,14 +112,7 @@ func (db *DB) openDisk() (*conn, error) {
 		return nil, err
 	}
 	// SQLite syncs at checkpoints. Commits are synced by write, once it has let go of the database.
-	disk, err := openMigrated(fileURI(db.path(), "_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)"))
-	if err != nil {
-		return nil, err
-	}
-	if err := disk.openWAL(); err != nil {
-		return nil, errors.Join(err, disk.close())
-	}
-	return disk, nil
+	return openMigrated(fileURI(db.path(), "_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)"), (*tx).openWAL)
 }
 
 func makePrivateDir(dir string) error {

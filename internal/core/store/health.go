@@ -47,14 +47,12 @@ func ReadHealth(dir, url, number string, numbers []string) (c Health, err error)
 	}
 	defer db.conn.close()
 	return read(db, func(t *tx) Health {
-		if checkVersion(t); value[int](t, "PRAGMA user_version") == 0 {
-			return Health{}
+		if checkVersion(t); value[int](t, "PRAGMA user_version") > 0 {
+			if account := t.accountBehind(url, number); account != 0 {
+				return (&Log{db, account}).health(t, numbers)
+			}
 		}
-		log := &Log{db, t.accountBehind(url, number)}
-		if log.account == 0 {
-			return Health{}
-		}
-		return log.health(t, numbers)
+		return Health{}
 	})
 }
 
@@ -84,11 +82,9 @@ func (l *Log) health(t *tx, numbers []string) Health {
 	c := Health{UUIDs: map[string]channels.UUID{}, Counts: l.counts(t), RateLimit: l.rateLimit(t)}
 	t.row("SELECT coalesce(number, ''), uuid FROM accounts WHERE id = ?", l.account).
 		scan(&c.Account.Number, &c.Account.UUID)
-	for r := range t.rows(`SELECT number, channel FROM chats
+	for number, chat := range pairs[string, channels.ID](t, `SELECT number, channel FROM chats
 		WHERE account = ? AND number IN (SELECT value FROM json_each(?)) ORDER BY revision`, l.account, list(numbers)) {
-		var chat channels.Chat
-		r.scan(&chat.Number, &chat.ID)
-		c.UUIDs[chat.Number] = chat.ID.Person()
+		c.UUIDs[number] = chat.Person()
 	}
 	for _, process := range column[string](t, "SELECT id FROM processes WHERE account = ? AND receiving", l.account) {
 		if l.db.alive(process) {

@@ -74,15 +74,3 @@ func (l *Listener) Backlog() ([]BacklogCount, error) {
 			func(r row) (s BacklogCount) { r.scan(&s.Channel, &s.Author, &s.Entries); return s })
 	})
 }
-
-func countBy[K ~string](t *tx, query string, args ...any) map[K]int {
-	counts := map[K]int{}
-	for r := range t.rows(query, args...) {
-		var key K
-		var count int
-		if r.scan(&key, &count) {
-			counts[key] = count
-		}
-	}
-	return counts
-}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -93,17 +92,11 @@ func (db *DB) loadReferred(t *tx, messages []channels.Message) {
 }
 
 // queryDisk reads the failing disk through a connection of its own. It may run the queries twice.
-func (db *DB) queryDisk(queries func(*tx)) (err error) {
-	for _, mode := range []string{readWithWAL, readWithoutWAL} {
-		var disk *conn
-		if disk, err = connect(fileURI(db.path(), mode)); err == nil {
-			err = errors.Join(disk.transact("BEGIN", queries), disk.close())
-		}
-		if err == nil {
-			break
-		}
+func (db *DB) queryDisk(queries func(*tx)) error {
+	if readFile(fileURI(db.path(), readWithWAL), queries) == nil {
+		return nil
 	}
-	return err
+	return readFile(fileURI(db.path(), readWithoutWAL), queries)
 }
 
 // requireEntriesAfter fails a query that would take what memory lacks for what doesn't exist.

@@ -70,16 +70,12 @@ func readOnlyURI(path string) string {
 }
 
 func checkFile(uri string, everyPage bool) error {
-	c, err := connect(uri)
-	if err == nil {
-		defer c.close()
-		err = c.transact("BEGIN", func(t *tx) {
-			checkVersion(t)
-			if everyPage && value[string](t, "PRAGMA quick_check(1)") != "ok" {
-				t.fail(errDamaged)
-			}
-		})
-	}
+	err := readFile(uri, func(t *tx) {
+		checkVersion(t)
+		if everyPage && value[string](t, "PRAGMA quick_check(1)") != "ok" {
+			t.fail(errDamaged)
+		}
+	})
 	if isDamage(err) {
 		return errDamaged
 	}
@@ -97,20 +93,14 @@ func checkVersion(t *tx) {
 }
 
 func openMemory() (*conn, error) {
-	c, err := openMigrated("file::memory:?cache=private")
-	if err != nil {
-		return nil, err
-	}
 	// There is no file to keep clean, and overwriting would copy all that is erased to the journal.
-	if err := c.withoutTx(func(t *tx) {
+	return openMigrated("file::memory:?cache=private", func(t *tx) {
 		t.script("PRAGMA secure_delete = OFF; INSERT INTO search (search, rank) VALUES ('secure-delete', 0)")
-	}); err != nil {
-		return nil, errors.Join(err, c.close())
-	}
-	return c, nil
+	})
 }
 
-func openMigrated(uri string) (*conn, error) {
+// openMigrated runs setUp once the schema is current, outside any transaction.
+func openMigrated(uri string, setUp func(*tx)) (*conn, error) {
 	c, err := connect(uri)
 	if err != nil {
 		return nil, err
@@ -123,6 +113,9 @@ func openMigrated(uri string) (*conn, error) {
 			t.script(fmt.Sprintf("%s; PRAGMA user_version = %d; PRAGMA application_id = %d", script, version, applicationID))
 		}
 	})
+	if err == nil {
+		err = c.withoutTx(setUp)
+	}
 	if err != nil {
 		return nil, errors.Join(err, c.close())
 	}

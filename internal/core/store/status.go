@@ -122,12 +122,6 @@ func (m *millis) Scan(column any) error {
 // Daemons maps each daemon's name to the number that was last found behind it, if any.
 func (db *DB) Daemons() (map[string]string, error) {
 	return read(db, func(t *tx) map[string]string {
-		numbers := map[string]string{}
-		for r := range t.rows("SELECT name, coalesce(number, '') FROM daemons JOIN accounts ON account = id") {
-			var name, number string
-			r.scan(&name, &number)
-			numbers[name] = number
-		}
-		return numbers
+		return pairs[string, string](t, "SELECT name, coalesce(number, '') FROM daemons JOIN accounts ON account = id")
 	})
 }
