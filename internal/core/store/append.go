@@ -53,10 +53,7 @@ func (l *Log) Append(batch Batch) error {
 		l.recordTyping(t, batch.Typing)
 		l.recordDecisions(t, batch.Decisions)
 		l.saveRounds(t, batch.Rounds)
-		t.removeUndecided(batch.Admitted)
-		if t.removeUndecided(batch.Discarded) > 0 {
-			t.erased = true
-		}
+		t.removeUndecided(batch.Admitted, batch.Discarded)
 		l.keepUndecided(t, batch.Reader.Name, batch.Undecided)
 		if batch.Position != nil {
 			l.savePosition(t, batch.Reader, *batch.Position)
@@ -153,9 +150,8 @@ func (a *appender) edit(m channels.Message, deliverable bool) {
 		a.insert(m, false) // a later edit may point to it
 	case !a.insert(m, deliverable):
 	case found:
-		a.t.exec("UPDATE entries SET content = ? WHERE seq = ?", encode(a.t, revised), old.Seq)
+		a.t.execErasing("UPDATE entries SET content = ? WHERE seq = ?", encode(a.t, revised), old.Seq)
 		a.t.dropQuotes(old.Seq)
-		a.t.erased = true
 	default:
 		a.insert(subjectOf(m, revised), false)
 		a.t.dropQuotes(a.t.lastSeq)

@@ -33,6 +33,8 @@ type conn struct {
 	sql        *sql.Conn
 	statements map[string]*sql.Stmt
 	wal        *os.File // nil unless the database is on disk, for writing
+	// walHasErased is set while erased text may still be in the write-ahead log.
+	walHasErased bool
 }
 
 // connect takes a URI that has a query.
@@ -45,7 +47,8 @@ func connect(uri string) (*conn, error) {
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	return &conn{pool: pool, sql: one, statements: map[string]*sql.Stmt{}}, nil
+	// An earlier process may have died between erasing and truncating the WAL.
+	return &conn{pool: pool, sql: one, statements: map[string]*sql.Stmt{}, walHasErased: true}, nil
 }
 
 // readFile runs queries through a connection of their own.
@@ -123,7 +126,6 @@ type tx struct {
 	conn    *conn
 	now     time.Time
 	err     error
-	erased  bool
 	lastSeq int64
 }
 
@@ -161,6 +163,13 @@ func (t *tx) exec(query string, args ...any) int {
 	changed, err := result.RowsAffected()
 	t.fail(err)
 	return int(changed)
+}
+
+// execErasing is [tx.exec] for a statement that removes text, which [DB.TruncateWAL] then has to clear.
+func (t *tx) execErasing(query string, args ...any) int {
+	changed := t.exec(query, args...)
+	t.conn.walHasErased = t.conn.walHasErased || changed > 0
+	return changed
 }
 
 // A row is a result row, or the lack of one.

@@ -54,11 +54,10 @@ type DB struct {
 	startWatching sync.Once
 	stopWatching  func() // nil unless it has started
 
-	mu           sync.Mutex
-	conn         *conn
-	fault        *fault // set while the database is in memory because the disk fails
-	listeners    map[*Listener]bool
-	walHasErased bool // erased text may still be in the write-ahead log
+	mu        sync.Mutex
+	conn      *conn
+	fault     *fault // set while the database is in memory because the disk fails
+	listeners map[*Listener]bool
 }
 
 // Open opens a state folder, creating it if need be. A database that is damaged
@@ -67,8 +66,7 @@ func Open(options Options) (*DB, error) {
 	if options.Notifier == nil {
 		options.Notifier = FileNotifier{}
 	}
-	// An earlier process may have died between erasing and truncating the WAL.
-	db := &DB{options: options, process: rand.Text(), listeners: map[*Listener]bool{}, walHasErased: true}
+	db := &DB{options: options, process: rand.Text(), listeners: map[*Listener]bool{}}
 	var err error
 	if options.Dir == "" {
 		db.conn, err = openMemory()
@@ -198,12 +196,7 @@ func run[T any](db *DB, begin string, body func(*tx) T) (T, error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	var result T
-	attempt := func(t *tx) {
-		result = body(t)
-		if t.erased {
-			db.walHasErased = true
-		}
-	}
+	attempt := func(t *tx) { result = body(t) }
 	err := db.conn.transact(begin, attempt)
 	if (IsDiskFault(err) || isDamage(err)) && db.options.OnFault != nil && db.onDisk() {
 		if err = db.useMemory(err); err == nil {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"time"
 
@@ -42,18 +43,17 @@ func (t *tx) chunk(maxEntries, maxBytes int, query string, args ...any) (seqs []
 // erase turns entries into markers.
 func (t *tx) erase(seqs []int64, ttl time.Duration) {
 	if len(seqs) > 0 {
-		t.exec("UPDATE entries SET content = NULL, expires_at = ? WHERE seq IN (SELECT value FROM json_each(?))",
+		t.execErasing("UPDATE entries SET content = NULL, expires_at = ? WHERE seq IN (SELECT value FROM json_each(?))",
 			t.now.Add(ttl).UnixMilli(), list(seqs))
-		t.erased = true
 	}
 }
 
 // dropQuotes erases the copies of a message in replies that were stored before it was.
 func (t *tx) dropQuotes(quoted int64) {
-	dropped := t.exec(`UPDATE entries INDEXED BY entries_by_quote SET content = json_remove(content, '$.quote.body', '$.quote.file', '$.quote.thumbnail')
+	t.execErasing(`UPDATE entries INDEXED BY entries_by_quote
+		SET content = json_remove(content, '$.quote.body', '$.quote.file', '$.quote.thumbnail')
 		WHERE instr(content, '"quote":') AND content ->> '$.quote.timestamp' = (SELECT +timestamp FROM entries WHERE seq = ?1) AND seq < ?1
 		AND (account, channel, content ->> '$.quote.author') = (SELECT account, channel, author FROM entries WHERE seq = ?1)`, quoted)
-	t.erased = t.erased || dropped > 0
 }
 
 // Expire erases the disappearing and undecided messages whose time is up, and removes old
@@ -139,7 +139,7 @@ func (l *Log) Forget(chat channels.ID) (int, error) {
 		l.forgetSends(t, chat)
 		t.exec("DELETE FROM decisions WHERE account = ? AND author = ?", l.account, chat.Person())
 		t.deleteChat(l.account, string(chat))
-		t.erased = true
+		t.conn.walHasErased = true
 		return 0
 	})
 }
@@ -150,18 +150,16 @@ func (l *Log) Forget(chat channels.ID) (int, error) {
 func (db *DB) TruncateWAL() (done bool, err error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	if !db.walHasErased || !db.onDisk() {
+	if !db.conn.walHasErased || !db.onDisk() {
 		return true, nil
 	}
 	err = db.conn.withoutTx(func(t *tx) {
 		var frames, moved int
 		t.script("PRAGMA busy_timeout = 50")
-		t.row("PRAGMA wal_checkpoint(TRUNCATE)").scan(&db.walHasErased, &frames, &moved)
+		t.row("PRAGMA wal_checkpoint(TRUNCATE)").scan(&db.conn.walHasErased, &frames, &moved)
 		// A cached page still has what the checkpoint cleared, and would bring it back.
 		t.script("PRAGMA shrink_memory")
 	})
-	if restoring := db.conn.withoutTx(func(t *tx) { t.script("PRAGMA busy_timeout = 5000") }); err == nil {
-		err = restoring
-	}
-	return !db.walHasErased, err
+	restoring := db.conn.withoutTx(func(t *tx) { t.script("PRAGMA busy_timeout = 5000") })
+	return !db.conn.walHasErased, cmp.Or(err, restoring)
 }

@@ -171,7 +171,7 @@ func (db *DB) Recover() bool {
 		return false
 	}
 	_ = db.conn.close() // everything in it is on disk
-	db.conn, db.fault, db.walHasErased = disk, nil, true
+	db.conn, db.fault = disk, nil
 	db.options.OnFault(nil)
 	_ = disk.withoutTx(func(t *tx) { db.announce(db.otherProcesses(t)) }) // the next commit tells them too
 	return true

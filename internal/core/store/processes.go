@@ -73,7 +73,7 @@ func (db *DB) removeDead(processes []string) error {
 		for _, process := range dead {
 			t.removeProcess(process)
 		}
-		db.walHasErased = true // one may have died between erasing and truncating the WAL
+		t.conn.walHasErased = true // one may have died between erasing and truncating the WAL
 	})
 	for _, process := range dead {
 		_ = os.Remove(db.processLockPath(process)) // another process may have been quicker

@@ -160,14 +160,10 @@ func (b Records[T]) hasRoom(rt RecordTx, key string, size int) bool {
 
 // Delete erases a record, if it is there.
 func (b Records[T]) Delete(rt RecordTx, key string) {
-	if rt.t.exec("DELETE FROM records WHERE account = ? AND book = ? AND key = ?", rt.log.account, b, key) > 0 {
-		rt.t.erased = true
-	}
+	rt.t.execErasing("DELETE FROM records WHERE account = ? AND book = ? AND key = ?", rt.log.account, b, key)
 }
 
 // Clear erases all the records.
 func (b Records[T]) Clear(rt RecordTx) {
-	if rt.t.exec("DELETE FROM records WHERE account = ? AND book = ?", rt.log.account, b) > 0 {
-		rt.t.erased = true
-	}
+	rt.t.execErasing("DELETE FROM records WHERE account = ? AND book = ?", rt.log.account, b)
 }

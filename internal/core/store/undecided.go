@@ -69,21 +69,23 @@ func (l *Log) evictUnidentified(t *tx, reader string) {
 	if !value[bool](t, "SELECT count(*) > ?3 OR total(bytes) > ?4"+ours, l.account, reader, MaxUnidentified, maxUnidentifiedBytes) {
 		return
 	}
-	evicted := t.exec(`DELETE FROM undecided WHERE id IN (SELECT id FROM (
+	evicted := t.execErasing(`DELETE FROM undecided WHERE id IN (SELECT id FROM (
 			SELECT id, count(*) OVER fair AS messages, sum(bytes) OVER fair AS bytes
 			FROM (SELECT id, bytes, sum(bytes) OVER (PARTITION BY author ORDER BY id) >> 10 AS held,
 				count(*) OVER (PARTITION BY author ORDER BY id) AS place`+ours+`)
 			WINDOW fair AS (ORDER BY held, place, id DESC))
 		WHERE messages > ?3 OR bytes > ?4)`, l.account, reader, MaxUnidentified, maxUnidentifiedBytes)
 	l.count(t, Count{Kind: Dropped, Reason: reasonUnidentified, Count: evicted})
-	t.erased = true
 }
 
-func (t *tx) removeUndecided(ids []int64) int {
-	if len(ids) == 0 {
-		return 0
+func (t *tx) removeUndecided(admitted, discarded []int64) {
+	const remove = "DELETE FROM undecided WHERE id IN (SELECT value FROM json_each(?))"
+	if len(admitted) > 0 {
+		t.exec(remove, list(admitted))
 	}
-	return t.exec("DELETE FROM undecided WHERE id IN (SELECT value FROM json_each(?))", list(ids))
+	if len(discarded) > 0 {
+		t.execErasing(remove, list(discarded))
+	}
 }
 
 // expireUndecided reports whether there may be more to do.
@@ -92,7 +94,7 @@ func (t *tx) expireUndecided() bool {
 		RETURNING account`, t.millis(), markerChunk)
 	for _, account := range accounts {
 		(&Log{account: account}).count(t, Count{Kind: Dropped, Reason: reasonUnidentified, Count: 1})
-		t.erased = true
+		t.conn.walHasErased = true
 	}
 	return len(accounts) == markerChunk
 }
@@ -107,9 +109,7 @@ func (l *Log) AdoptUndecided(reader string) ([]Undecided, error) {
 			WHERE account = ?1 AND reader != ?2 AND NOT EXISTS (SELECT 1 FROM entries WHERE timestamp = theirs.timestamp
 				AND author = theirs.author AND channel = theirs.channel AND kind = theirs.kind AND account = ?1)
 			ORDER BY id`, l.account, reader)
-		if t.exec("DELETE FROM undecided WHERE account = ? AND reader = ?", l.account, HoldingReader) > 0 {
-			t.erased = true
-		}
+		t.execErasing("DELETE FROM undecided WHERE account = ? AND reader = ?", l.account, HoldingReader)
 		return collect(t.rows(`SELECT id, unidentified, envelope FROM undecided WHERE id IN (
 			SELECT min(id) FROM undecided WHERE account = ? AND reader = ? GROUP BY author, channel) ORDER BY id`, l.account, reader), func(r row) Undecided {
 			first := t.scanUndecided(r)

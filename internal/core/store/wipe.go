@@ -35,7 +35,7 @@ func (db *DB) Wipe() (more bool, err error) {
 			}
 		}
 		t.exec("UPDATE wiping SET page = iif(?1, 1, ?2), passes = passes - ?1", last == pages, last)
-		db.walHasErased = true
+		t.conn.walHasErased = true
 		return pending(t)
 	})
 }
