@@ -15,10 +15,8 @@ func (l *Listener) MarkAmbient(seqs []int64) error {
 // Missed counts a chat's messages that were passed over since its last
 // announcement, and are still queued.
 func (l *Listener) Missed(chat channels.ID) (int, error) {
-	return read(l.db, func(t *tx) int {
-		return value[int](t, `SELECT count(*) FROM queue INDEXED BY queue_by_chat CROSS JOIN entries USING (seq)
-			WHERE consumer = ? AND state = 'passed' AND queue.channel = ? AND kind = 'message'`, l.consumer, chat)
-	})
+	return readValue[int](l.db, `SELECT count(*) FROM queue INDEXED BY queue_by_chat CROSS JOIN entries USING (seq)
+		WHERE consumer = ? AND state = 'passed' AND queue.channel = ? AND kind = 'message'`, l.consumer, chat)
 }
 
 // Announced records that the host was told of some entries of a chat.

@@ -142,6 +142,11 @@ func read[T any](db *DB, queries func(*tx) T) (T, error) {
 	return run(db, "BEGIN", queries)
 }
 
+// readValue is [read] for a single [value].
+func readValue[T any](db *DB, query string, args ...any) (T, error) {
+	return read(db, func(t *tx) T { return value[T](t, query, args...) })
+}
+
 // write runs a transaction. After a disk fault it runs it again, in memory.
 // What it has changed is safe from the process's death when others are told of
 // it, and from a power cut when it returns, so their work overlaps the sync.
@@ -190,6 +195,15 @@ func (db *DB) sync(c *conn) error {
 func (db *DB) update(changes func(*tx)) error {
 	_, err := write(db, func(t *tx) bool { changes(t); return true })
 	return err
+}
+
+// writeIf makes changes if a condition holds, and reports false if it doesn't.
+// It reads first, so that a call with nothing to do keeps no other process waiting.
+func (db *DB) writeIf(holds, changes func(*tx) bool) (bool, error) {
+	if held, err := read(db, holds); !held {
+		return false, err
+	}
+	return write(db, func(t *tx) bool { return holds(t) && changes(t) })
 }
 
 func run[T any](db *DB, begin string, body func(*tx) T) (T, error) {

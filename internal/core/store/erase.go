@@ -59,13 +59,10 @@ func (t *tx) dropQuotes(quoted int64) {
 // Expire erases the disappearing and undecided messages whose time is up, and removes old
 // markers, in every account. It reports whether there may be more to do.
 func (db *DB) Expire() (more bool, err error) {
-	pending, err := read(db, func(t *tx) bool {
+	pending := func(t *tx) bool {
 		return value[bool](t, "SELECT true FROM entries WHERE expires_at <= ?1 UNION ALL SELECT true FROM undecided WHERE expires_at <= ?1", t.millis())
-	})
-	if !pending {
-		return false, err
 	}
-	return write(db, func(t *tx) bool {
+	return db.writeIf(pending, func(t *tx) bool {
 		due, more := t.chunk(markerChunk, eraseBytes, "SELECT seq, octet_length(content) FROM entries WHERE expires_at <= ?", t.millis())
 		const these = "seq IN (SELECT value FROM json_each(?))"
 		t.exec("DELETE FROM entries WHERE content IS NULL AND "+these, list(due))

@@ -34,7 +34,7 @@ func (l *Log) SetFileTexts(chat channels.ID, message channels.Ref, texts map[int
 
 // LastSeq returns the Seq of the newest entry of any account, or zero.
 func (l *Log) LastSeq() (int64, error) {
-	return read(l.db, func(t *tx) int64 { return value[int64](t, "SELECT coalesce(max(seq), 0) FROM entries") })
+	return readValue[int64](l.db, "SELECT coalesce(max(seq), 0) FROM entries")
 }
 
 // WithFiles returns the first messages with attachments whose Seq is above from and at most to.

@@ -74,13 +74,7 @@ func (l *Listener) ClaimPushing() (bool, error) {
 		return false, err
 	}
 	// A caller that tries again at each commit must not cause one.
-	if taken, err := l.HasRival(); taken || err != nil {
-		return false, err
-	}
-	return write(l.db, func(t *tx) bool {
-		if l.hasRival(t) {
-			return false
-		}
+	return l.db.writeIf(func(t *tx) bool { return !l.hasRival(t) }, func(t *tx) bool {
 		t.exec("INSERT OR REPLACE INTO listeners VALUES (?, ?, ?, true)", l.id, l.db.process, l.consumer)
 		return true
 	})

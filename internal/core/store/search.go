@@ -21,14 +21,11 @@ const (
 // Index adds some of the messages that the search index lacks, in every account.
 // It reports whether there may be more to do.
 func (db *DB) Index() (more bool, err error) {
-	behind, err := read(db, func(t *tx) bool {
+	behind := func(t *tx) bool {
 		return value[bool](t, `SELECT EXISTS (SELECT 1 FROM search_stale)
 			OR EXISTS (SELECT 1 FROM entries WHERE seq > (SELECT seq FROM search_progress))`)
-	})
-	if !behind {
-		return false, err
 	}
-	return write(db, func(t *tx) bool {
+	return db.writeIf(behind, func(t *tx) bool {
 		db.makeRoom(t) // the index is larger than the text
 		// FTS5 writes a segment whenever an id falls, so they go in rising order.
 		seqs, more := t.chunk(indexChunk, indexBytes, `SELECT seq, octet_length(content) FROM search_stale LEFT JOIN entries USING (seq)

@@ -183,27 +183,21 @@ func (l *Log) PartsWith(chat channels.ID, part channels.Timestamp) ([]channels.T
 
 // CountUnknown returns how many sends of a verb to a chat may or may not have gone out.
 func (l *Log) CountUnknown(chat channels.ID, verb string) (int, error) {
-	return read(l.db, func(t *tx) int {
-		return value[int](t, "SELECT count(*) FROM sends WHERE channel = ? AND account = ? AND verb = ? AND status = 'unknown'",
-			chat, l.account, verb)
-	})
+	return readValue[int](l.db, "SELECT count(*) FROM sends WHERE channel = ? AND account = ? AND verb = ? AND status = 'unknown'",
+		chat, l.account, verb)
 }
 
 // CountEdits returns how often a message has been edited.
 func (l *Log) CountEdits(chat channels.ID, message channels.Ref) (int, error) {
-	return read(l.db, func(t *tx) int {
-		return value[int](t, `SELECT count(*) FROM entries WHERE target_timestamp = ? AND target_timestamp != 0
-			AND target_author = ? AND channel = ? AND account = ? AND kind = 'edit'`, message.Timestamp, message.Author, chat, l.account)
-	})
+	return readValue[int](l.db, `SELECT count(*) FROM entries WHERE target_timestamp = ? AND target_timestamp != 0
+		AND target_author = ? AND channel = ? AND account = ? AND kind = 'edit'`, message.Timestamp, message.Author, chat, l.account)
 }
 
 // Sending reports whether any process is in the middle of a send to a chat.
 func (l *Log) Sending(chat channels.ID) (bool, error) {
-	return read(l.db, func(t *tx) bool {
-		return value[bool](t, `SELECT true FROM sends INDEXED BY sends_pending
-			WHERE status = 'pending' AND account = ? AND (channel = ? OR channel = address AND channel NOT LIKE 'signal:%')`,
-			l.account, chat)
-	})
+	return readValue[bool](l.db, `SELECT true FROM sends INDEXED BY sends_pending
+		WHERE status = 'pending' AND account = ? AND (channel = ? OR channel = address AND channel NOT LIKE 'signal:%')`,
+		l.account, chat)
 }
 
 // forgetSends keeps what stops a repeated key from sending twice.

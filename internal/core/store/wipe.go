@@ -17,13 +17,7 @@ const (
 // more to do. Call [DB.TruncateWAL] after it.
 func (db *DB) Wipe() (more bool, err error) {
 	pending := func(t *tx) bool { return db.onDisk() && value[bool](t, "SELECT passes > 0 FROM wiping") }
-	if more, err = read(db, pending); !more {
-		return false, err
-	}
-	return write(db, func(t *tx) bool {
-		if !pending(t) {
-			return false
-		}
+	return db.writeIf(pending, func(t *tx) bool {
 		first, pages := value[int](t, "SELECT page FROM wiping"), value[int](t, "PRAGMA page_count")
 		last := min(first+wipeChunk, pages)
 		// The first page holds only the schema.
