@@ -54,8 +54,8 @@ type Job struct {
 	Name string
 }
 
-// jobBook has a record for each claim, whose value is the process that holds it.
-const jobBook = "jobs"
+// jobs has a record for each claim, whose value is the process that holds it.
+const jobs Records[string] = "jobs"
 
 func (j Job) key() string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(j.Name))) }
 
@@ -75,13 +75,12 @@ const (
 // ClaimJob claims a job that nobody has claimed.
 func (l *Log) ClaimJob(job Job) (JobState, error) {
 	return write(l.db, func(t *tx) JobState {
-		holder := l.holderOf(t, job)
+		claim, found := jobs.Get(RecordTx{l, t}, job.key())
 		switch {
-		case holder == "":
-			t.exec("INSERT INTO records (account, book, key, channel, due, value) VALUES (?, ?, ?, ?, 0, json_quote(?))",
-				l.account, jobBook, job.key(), job.Channel, l.db.process)
+		case !found:
+			jobs.Put(RecordTx{l, t}, Record[string]{Key: job.key(), Channel: job.Channel, Value: l.db.process})
 			return JobClaimed
-		case l.db.alive(holder):
+		case l.db.alive(claim.Value):
 			return JobBusy
 		}
 		return JobAbandoned
@@ -91,13 +90,8 @@ func (l *Log) ClaimJob(job Job) (JobState, error) {
 // ReleaseJob removes the claim on a job, unless another running process holds it.
 func (l *Log) ReleaseJob(job Job) error {
 	return l.db.update(func(t *tx) {
-		holder := l.holderOf(t, job)
-		if holder != "" && (holder == l.db.process || !l.db.alive(holder)) {
-			t.exec("DELETE FROM records WHERE account = ? AND book = ? AND key = ?", l.account, jobBook, job.key())
+		if claim, found := jobs.Get(RecordTx{l, t}, job.key()); found && (claim.Value == l.db.process || !l.db.alive(claim.Value)) {
+			t.exec("DELETE FROM records WHERE account = ? AND book = ? AND key = ?", l.account, jobs, job.key()) // it holds no text
 		}
 	})
-}
-
-func (l *Log) holderOf(t *tx, job Job) (process string) {
-	return value[string](t, "SELECT value ->> '$' FROM records WHERE account = ? AND book = ? AND key = ?", l.account, jobBook, job.key())
 }

@@ -79,17 +79,12 @@ func (t *tx) accountBehind(url, number string) int64 {
 }
 
 func (l *Log) health(t *tx, numbers []string) Health {
-	c := Health{UUIDs: map[string]channels.UUID{}, Counts: l.counts(t), RateLimit: l.rateLimit(t)}
+	c := Health{UUIDs: map[string]channels.UUID{}, Receivers: l.receivers(t), Counts: l.counts(t), RateLimit: l.rateLimit(t)}
 	t.row("SELECT coalesce(number, ''), uuid FROM accounts WHERE id = ?", l.account).
 		scan(&c.Account.Number, &c.Account.UUID)
 	for number, chat := range pairs[string, channels.ID](t, `SELECT number, channel FROM chats
 		WHERE account = ? AND number IN (SELECT value FROM json_each(?)) ORDER BY revision`, l.account, list(numbers)) {
 		c.UUIDs[number] = chat.Person()
-	}
-	for _, process := range column[string](t, "SELECT id FROM processes WHERE account = ? AND receiving", l.account) {
-		if l.db.alive(process) {
-			c.Receivers++
-		}
 	}
 	for _, record := range streamErrors.All(RecordTx{l, t}) {
 		if l.db.alive(record.Key) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"iter"
+	"slices"
 
 	"signal-mcpl/channels"
 )
@@ -17,35 +18,24 @@ type Queued struct {
 // maxBatchBytes bounds the content that one read of a queue holds in memory.
 const maxBatchBytes = 1 << 20
 
-// A Reading says which of a queue's entries a listener is after.
-type Reading int
+// A Reading says which of a queue's entries a listener is after. It lists their states for json_each.
+type Reading string
 
 // The readings.
 const (
 	// ToPush is the entries that no host has been told of.
-	ToPush Reading = iota
+	ToPush Reading = `["waiting", "ambient"]`
 	// ToLease is all that nobody has leased.
-	ToLease
+	ToLease Reading = `["waiting", "announced", "ambient", "passed", "counted"]`
 	// ToLeaseAddressed leaves out those that are known to be ambient.
-	ToLeaseAddressed
+	ToLeaseAddressed Reading = `["waiting", "announced"]`
 )
-
-// states returns a list for json_each.
-func (r Reading) states() string {
-	switch r {
-	case ToLease:
-		return `["waiting", "announced", "ambient", "passed", "counted"]`
-	case ToLeaseAddressed:
-		return `["waiting", "announced"]`
-	}
-	return `["waiting", "ambient"]`
-}
 
 // readable is true of the queue rows of a reading, given [Listener.readableArgs].
 const readable = "consumer = ?1 AND state IN (SELECT value FROM json_each(?3)) AND NOT (?4 AND " + leased + ")"
 
 func (l *Listener) readableArgs(t *tx, reading Reading) []any {
-	return []any{l.consumer, t.millis(), reading.states(), reading != ToPush}
+	return []any{l.consumer, t.millis(), string(reading), reading != ToPush}
 }
 
 // QueuedChats returns the chats that may have entries for a reading. Its cost
@@ -58,7 +48,7 @@ func (l *Listener) QueuedChats(reading Reading) ([]channels.ID, error) {
 				SELECT state, (SELECT min(channel) FROM queue INDEXED BY queue_by_chat
 					WHERE consumer = ?1 AND queue.state = chats.state AND queue.channel > chats.channel)
 				FROM chats WHERE channel IS NOT NULL)
-			SELECT DISTINCT channel FROM chats WHERE channel != ''`, l.consumer, reading.states())
+			SELECT DISTINCT channel FROM chats WHERE channel != ''`, l.consumer, string(reading))
 	})
 }
 
@@ -164,10 +154,8 @@ func (l *Listener) Settle(s Results) ([]Receipt, error) {
 }
 
 func (l *Listener) settle(t *tx, s Results) []Receipt {
-	for _, seqs := range [][]int64{s.Accepted, s.Skipped} {
-		if len(seqs) > 0 {
-			t.exec("DELETE FROM queue WHERE consumer = ? AND seq IN (SELECT value FROM json_each(?))", l.consumer, list(seqs))
-		}
+	if done := slices.Concat(s.Accepted, s.Skipped); len(done) > 0 {
+		t.exec("DELETE FROM queue WHERE consumer = ? AND seq IN (SELECT value FROM json_each(?))", l.consumer, list(done))
 	}
 	if len(s.Unheard) > 0 {
 		t.exec("UPDATE queue SET state = 'unheard', refusal = ? WHERE consumer = ? AND seq IN (SELECT value FROM json_each(?))",

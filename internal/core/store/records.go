@@ -73,11 +73,8 @@ type Record[T any] struct {
 	Value T
 }
 
-func (b Records[T]) where(rt RecordTx, condition string, args ...any) []Record[T] {
-	return b.selectWhere(rt, "value", condition, args...)
-}
-
-func (b Records[T]) selectWhere(rt RecordTx, valueColumn, condition string, args ...any) []Record[T] {
+// where reads valueColumn, which is "NULL" to leave the values out.
+func (b Records[T]) where(rt RecordTx, valueColumn, condition string, args ...any) []Record[T] {
 	query := "SELECT key, channel, due, " + valueColumn + " FROM records WHERE account = ? AND book = ? AND " + condition + " ORDER BY rowid"
 	return collect(rt.t.rows(query, append([]any{rt.log.account, b}, args...)...), func(r row) (record Record[T]) {
 		var due int64
@@ -89,19 +86,19 @@ func (b Records[T]) selectWhere(rt RecordTx, valueColumn, condition string, args
 }
 
 // All returns the records, oldest first.
-func (b Records[T]) All(rt RecordTx) []Record[T] { return b.where(rt, "true") }
+func (b Records[T]) All(rt RecordTx) []Record[T] { return b.where(rt, "value", "true") }
 
 // Heads is [Records.All] without the values.
-func (b Records[T]) Heads(rt RecordTx) []Record[T] { return b.selectWhere(rt, "NULL", "true") }
+func (b Records[T]) Heads(rt RecordTx) []Record[T] { return b.where(rt, "NULL", "true") }
 
 // In returns a chat's records, oldest first.
 func (b Records[T]) In(rt RecordTx, chat channels.ID) []Record[T] {
-	return b.where(rt, "channel = ?", chat)
+	return b.where(rt, "value", "channel = ?", chat)
 }
 
 // Due returns the records whose time has come.
 func (b Records[T]) Due(rt RecordTx) []Record[T] {
-	return b.where(rt, "due BETWEEN 1 AND ?", rt.t.millis())
+	return b.where(rt, "value", "due BETWEEN 1 AND ?", rt.t.millis())
 }
 
 // NextDue returns the earliest time at which a record is due, or zero if none ever is.
@@ -113,7 +110,7 @@ func (b Records[T]) NextDue(rt RecordTx) time.Time {
 // Upcoming returns the heads of the records that are ever due, the soonest first. One that is
 // in hand is not due for another second, since the end of that work may commit nothing.
 func (b Records[T]) Upcoming(rt RecordTx, inHand func(key string) bool) []Record[T] {
-	heads := b.selectWhere(rt, "NULL", "due > 0")
+	heads := b.where(rt, "NULL", "due > 0")
 	for i, head := range heads {
 		if later := rt.Now().Add(time.Second); head.Due.Before(later) && inHand(head.Key) {
 			heads[i].Due = later
@@ -130,7 +127,7 @@ func (b Records[T]) Channels(rt RecordTx) []channels.ID {
 
 // Get returns the record with a key.
 func (b Records[T]) Get(rt RecordTx, key string) (record Record[T], found bool) {
-	if records := b.where(rt, "key = ?", key); len(records) > 0 {
+	if records := b.where(rt, "value", "key = ?", key); len(records) > 0 {
 		return records[0], true
 	}
 	return record, false

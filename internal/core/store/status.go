@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"signal-mcpl/channels"
@@ -92,15 +93,11 @@ func (l *Log) Status() (Status, error) {
 }
 
 // Receivers is that count of [Log.Status] alone, whose cost doesn't grow with the queues.
-func (l *Log) Receivers() (int, error) {
-	if err := l.db.removeDeadProcesses(); err != nil {
-		return 0, err
-	}
-	return read(l.db, l.receivers)
-}
+func (l *Log) Receivers() (int, error) { return read(l.db, l.receivers) }
 
 func (l *Log) receivers(t *tx) int {
-	return value[int](t, "SELECT count(*) FROM processes WHERE account = ? AND receiving", l.account)
+	processes := column[string](t, "SELECT id FROM processes WHERE account = ? AND receiving", l.account)
+	return len(slices.DeleteFunc(processes, func(process string) bool { return !l.db.alive(process) }))
 }
 
 func (l *Log) counts(t *tx) []Count {
