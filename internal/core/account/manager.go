@@ -84,11 +84,8 @@ func (m *Manager) assumeOnlyAccount(db *store.DB) error {
 	var candidates []string
 	elsewhere := false
 	for name, number := range seen {
-		if number == "" {
-			continue
-		}
-		elsewhere = true
-		if m.daemonName(number) == name {
+		elsewhere = elsewhere || number != ""
+		if number != "" && m.daemonName(number) == name {
 			candidates = append(candidates, number)
 		}
 	}

@@ -46,11 +46,9 @@ func (a *Account) Unnamed(m channels.Message) (wanted []string) {
 // minute. Only people for whom heard holds are stored; the others are named in memory.
 func (a *Account) FetchNames(ctx context.Context, m channels.Message, heard func(channels.Person) bool) {
 	wanted := a.Unnamed(m)
-	defer func(all []string) {
-		for _, name := range all {
-			a.namesAsked.Allow(name)
-		}
-	}(slices.Clone(wanted))
+	for _, name := range wanted {
+		defer a.namesAsked.Allow(name)
+	}
 	if i := slices.Index(wanted, string(m.Channel)); i >= 0 {
 		wanted = slices.Delete(wanted, i, i+1)
 		_, err := a.FetchGroups(ctx)

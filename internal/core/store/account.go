@@ -2,7 +2,7 @@ package store
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
+	"fmt"
 	"os"
 	"strings"
 
@@ -20,8 +20,7 @@ type Log struct {
 // who it is. It is a hash, since the URL may hold a password.
 func DaemonName(url, number string) string {
 	address := strings.Replace(url, "//localhost:", "//127.0.0.1:", 1)
-	sum := sha256.Sum256([]byte(address + " " + number))
-	return hex.EncodeToString(sum[:16])
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(address+" "+number)))
 }
 
 // Account returns the log of the account that was last found behind a daemon,

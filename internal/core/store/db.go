@@ -182,13 +182,12 @@ func (db *DB) sync(c *conn) error {
 	}
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	if db.options.OnFault == nil {
+	switch {
+	case db.options.OnFault == nil:
 		return fmt.Errorf("the state folder's disk failed to sync: %w", err)
-	}
-	if !db.onDisk() {
+	case !db.onDisk():
 		return nil // another write has met the fault
 	}
-	defer db.changed.Notify()
 	return db.useMemory(err)
 }
 
@@ -214,7 +213,6 @@ func run[T any](db *DB, begin string, body func(*tx) T) (T, error) {
 	err := db.conn.transact(begin, attempt)
 	if (IsDiskFault(err) || isDamage(err)) && db.options.OnFault != nil && db.onDisk() {
 		if err = db.useMemory(err); err == nil {
-			db.changed.Notify()
 			err = db.conn.transact(begin, attempt)
 		}
 	}

@@ -119,6 +119,7 @@ func (db *DB) useMemory(cause error) error {
 	}
 	db.conn, db.fault = memory, f
 	db.options.OnFault(f.cause)
+	db.changed.Notify()
 	return nil
 }
 
