@@ -22,5 +22,6 @@ func (a *appender) withhold(m channels.Message) {
 // not heard, in the last 30 days. Zero leaves that end open.
 func (l *Log) CountWithheld(chat channels.ID, after, before int64) (int, error) {
 	return readValue[int](l.db, `SELECT count(*) FROM entries INDEXED BY entries_withheld
-		WHERE kind = 'withheld' AND channel = ? AND seq > ? AND seq < ? AND account = ?`, chat, after, cmp.Or(before, math.MaxInt64), l.account)
+		WHERE kind = 'withheld' AND channel = ? AND seq > ? AND seq < ? AND account = ?`,
+		chat, after, cmp.Or(before, math.MaxInt64), l.account)
 }
