@@ -126,7 +126,7 @@ func TestNewConsumerGetsNothingOldAfterTheClockWasFast(t *testing.T) {
 	appendAll(t, log, message(2, "after it was put back"))
 	execute(t, log.db, "UPDATE entries SET arrived = arrived - 1e6")
 	started := time.Now()
-	appendAll(t, log, message(3, "new"))
+	appendAll(t, log, message(3, "new"), channels.Message{Kind: KindWithheld, Channel: group, Timestamp: 4})
 
 	_, err := log.Listen("new", "", started)
 

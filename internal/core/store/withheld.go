@@ -13,9 +13,9 @@ const KindWithheld channels.Kind = "withheld"
 
 func (a *appender) withhold(m channels.Message) {
 	a.t.exec(`INSERT OR IGNORE INTO entries (seq, account, channel, author, timestamp, kind, origin,
-			target_author, target_timestamp, deliverable, seen, expires_in, expires_at)
-		VALUES (?, ?, ?, '', ?, ?, 0, '', 0, false, true, 0, ?)`,
-		a.t.nextSeq(), a.account, m.Channel, m.Timestamp, KindWithheld, a.t.now.Add(markerTTL).UnixMilli())
+			target_author, target_timestamp, deliverable, seen, expires_in, expires_at, arrived)
+		VALUES (?, ?, ?, '', ?, ?, 0, '', 0, false, true, 0, ?, ?)`,
+		a.t.nextSeq(), a.account, m.Channel, m.Timestamp, KindWithheld, a.t.now.Add(markerTTL).UnixMilli(), a.t.now.UnixMicro())
 }
 
 // CountWithheld returns how many of a group's messages between two entries were
