@@ -60,7 +60,7 @@ type Config struct {
 	TranscribeCommand CommandLine `env:"SIGNAL_TRANSCRIBE_COMMAND"`
 	TranscribeURL     string      `env:"SIGNAL_TRANSCRIBE_URL" form:"transcription"`
 	TranscribeModel   string      `env:"SIGNAL_TRANSCRIBE_MODEL" envDefault:"whisper-1"`
-	TranscribeKey     string      `env:"SIGNAL_TRANSCRIBE_KEY"`
+	TranscribeKey     string      `env:"SIGNAL_TRANSCRIBE_KEY" secret:"true"`
 
 	Persist      bool `env:"SIGNAL_PERSIST" envDefault:"true"`
 	ReadReceipts bool `env:"SIGNAL_READ_RECEIPTS" envDefault:"true"`
@@ -98,7 +98,7 @@ type Config struct {
 	// Listen is empty when serve only receives.
 	Listen string `env:"SIGNAL_LISTEN" form:"listen"`
 	// Read the token through [Config.Token].
-	HTTPToken     string   `env:"SIGNAL_HTTP_TOKEN"`
+	HTTPToken     string   `env:"SIGNAL_HTTP_TOKEN" secret:"true"`
 	HTTPTokenFile string   `env:"SIGNAL_HTTP_TOKEN_FILE" form:"path"`
 	HTTPHosts     []string `env:"SIGNAL_HTTP_HOSTS" form:"host"`
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Export returns the variables that give another process the settings that c was
-// loaded from, in whatever folder it starts. The bearer token and the transcription key are left out.
+// loaded from, in whatever folder it starts. Those tagged as secret are left out.
 func (c Config) Export(environ []string) (map[string]string, error) {
 	vars := environment(env.ToMap(environ))
 	// A host passes on HOME, but not what else may have chosen a folder.
@@ -24,7 +24,7 @@ func (c Config) Export(environ []string) (map[string]string, error) {
 	exported := map[string]string{}
 	for field, value := range reflect.ValueOf(c).Fields() {
 		name, form := field.Tag.Get("env"), field.Tag.Get("form")
-		if trim(vars[name]) == "" || name == "SIGNAL_HTTP_TOKEN" || name == "SIGNAL_TRANSCRIBE_KEY" {
+		if trim(vars[name]) == "" || field.Tag.Get("secret") != "" {
 			continue
 		}
 		exported[name] = strings.TrimSpace(vars[name])
