@@ -85,7 +85,7 @@ func TestWakeWordsCountWhole(t *testing.T) {
 
 var allKinds = []channels.Kind{
 	channels.KindMessage, channels.KindReaction, channels.KindEdit, channels.KindDelete, channels.KindVote,
-	channels.KindPollEnd, channels.KindPin, channels.KindCall, channels.KindSafetyNumber,
+	channels.KindPollEnd, channels.KindPin, channels.KindCall, channels.KindSafetyNumber, channels.KindTimer, channels.KindStory,
 }
 
 // Hosts wake on dm, mention and reply, so an ambient message must have none of them.
