@@ -21,7 +21,7 @@ import (
 func (s *Set) fileTools() []tool {
 	return []tool{
 		define(spec{
-			name: "signal_get_attachment", title: "Fetch a file from a Signal message", files: true,
+			name: "signal_get_attachment", title: "Fetch a file from a Signal message", effect: reads, files: true,
 			description: `Fetch a message's file. Use as: "text" to read a PDF, text file or voice note, in pages. ` +
 				"Otherwise an image comes as an image, and other files, up to 14 MB, as long base64." + untrusted,
 		}, s.getAttachment),

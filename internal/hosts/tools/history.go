@@ -14,7 +14,7 @@ import (
 
 func (s *Set) historyTools() []tool {
 	return []tool{define(spec{
-		name: "signal_read_messages", title: "Read messages",
+		name: "signal_read_messages", title: "Read messages", effect: reads,
 		description: "Read or search stored Signal messages, sent and received, with edits and reactions. " +
 			"Returns the latest that match, oldest first; with only `after`, the first ones from there. " +
 			"To page, pass nextBefore or nextAfter as `before` or `after`." + untrusted,

@@ -17,15 +17,15 @@ const maxListedMembers = 50
 func (s *Set) listTools() []tool {
 	return []tool{
 		define(spec{
-			name: "signal_list_contacts", title: "List contacts",
+			name: "signal_list_contacts", title: "List contacts", effect: reads,
 			description: "List the people you may hear on Signal, with their channel ids." + untrusted,
 		}, s.listContacts),
 		define(spec{
-			name: "signal_list_groups", title: "List groups",
+			name: "signal_list_groups", title: "List groups", effect: reads,
 			description: "List the Signal groups you may hear, with their channel ids and first 50 members." + untrusted,
 		}, s.listGroups),
 		define(spec{
-			name: "signal_list_conversations", title: "List conversations",
+			name: "signal_list_conversations", title: "List conversations", effect: reads,
 			description: "List Signal chats, latest first. `unread` counts messages that no agent has seen; " +
 				"signal_read_messages shows them." + untrusted,
 		}, s.listConversations),

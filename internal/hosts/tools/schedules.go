@@ -19,7 +19,7 @@ func (s *Set) scheduleTools() []tool {
 				"within an hour. signal_sent_log shows each firing.",
 		}, s.schedule),
 		define(spec{
-			name: "signal_list_schedules", title: "List schedules",
+			name: "signal_list_schedules", title: "List schedules", effect: reads,
 			description: "List the scheduled Signal messages, the soonest first, with their ids and next times.",
 		}, s.listSchedules),
 		define(spec{

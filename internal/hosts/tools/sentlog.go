@@ -9,7 +9,7 @@ import (
 
 func (s *Set) sentLogTools() []tool {
 	return []tool{define(spec{
-		name: "signal_sent_log", title: "Trace sends",
+		name: "signal_sent_log", title: "Trace sends", effect: reads,
 		description: "Show what became of recent Signal sends, newest first: failed, unknown (it may have gone out), sent, delivered or read, " +
 			"with counts in a group. Without read receipts it stays at delivered.",
 	}, s.sentLog)}

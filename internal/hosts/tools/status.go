@@ -16,7 +16,7 @@ const (
 
 func (s *Set) statusTools() []tool {
 	return []tool{define(spec{
-		name: "signal_status", title: "Show the state",
+		name: "signal_status", title: "Show the state", effect: reads,
 		description: "Show whether Signal messages can come and go: problems with their fixes, " +
 			"the daemon, the account, your backlog, and who is listening.",
 	}, s.status)}

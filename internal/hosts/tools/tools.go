@@ -57,11 +57,11 @@ type Set struct {
 	leases *exsync.RingBuffer[jsonrpc.ID, string]
 }
 
-// An effect is what a tool does to the world.
+// An effect is what a tool does to the world. Each tool names its own, so that none passes for harmless by default.
 type effect int
 
 const (
-	reads   effect = iota
+	reads   effect = iota + 1
 	settles        // takes messages off the queue, and marks them read
 	plans          // sends in its own time
 	sends          // adds something to a chat
@@ -145,6 +145,9 @@ type (
 // define describes a tool whose arguments are the struct A. Its handler gets ids in place
 // of names. The model gets the handler's error, or else its answer, as [resultOf] shows it.
 func define[A, R any](t spec, handler func(context.Context, *request, A) (R, error)) tool {
+	if t.effect == 0 {
+		panic(t.name + " names no effect") // on every run
+	}
 	return tool{t, func(s *Set, server *mcp.Server) {
 		classes := []string{"comms"}
 		if t.files {
