@@ -114,7 +114,7 @@ func coreOptions(process Options, settings config.Config, logger *slog.Logger) c
 		},
 		Delivery: delivery.Options{
 			Zone: settings.Zone(), ReadReceipts: settings.ReadReceipts, Debounce: settings.Debounce(0),
-			AutoTyping: settings.AutoTyping && !process.Brief && !settings.SharedAccount,
+			AutoTyping: settings.AutoTyping && !process.Brief,
 		},
 		HistoryMax: settings.HistoryMax,
 		Brief:      process.Brief,

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"time"
 
-	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/hosts/runner"
 	"signal-mcpl/internal/operator/config"
@@ -33,7 +31,7 @@ func (a *App) RunAgent(ctx context.Context, command runner.Command, listen Liste
 	if err != nil {
 		return errors.Join(err, a.Close())
 	}
-	if a.othersCanWake() {
+	if c := a.Config; c.Strangers == config.AskAboutStrangers || c.ReplyHours > 0 || a.Core.Rules.View(access.Scope{}).OthersCanWake() {
 		a.Logger.Warn("people who are not owners can wake the agent; the bridge's tools keep them to their own chat, " +
 			"but the agent's own shell and files are open to them as far as the agent allows (docs/security.md)")
 	}
@@ -52,12 +50,4 @@ func (a *App) newRunner(command runner.Command) (*runner.Runner, error) {
 		Command: command, Consumer: a.Config.ConsumerFor("run"), Debounce: a.Config.Debounce(1500 * time.Millisecond),
 		Server: a.serverOptions(), Relay: []string{executable, "run", "--tools"},
 	})
-}
-
-// othersCanWake reports whether the settings or a stored mode let anybody but an owner start a turn.
-func (a *App) othersCanWake() bool {
-	c, view := a.Config, a.Core.Rules.View(access.Scope{})
-	isNoOwner := func(user channels.Person) bool { return !slices.ContainsFunc(c.Owners, user.Is) }
-	return slices.ContainsFunc(c.DMUsers, isNoOwner) || len(c.OpenGroups)+len(c.ActiveGroups) > 0 ||
-		c.Strangers == config.AskAboutStrangers || c.ReplyHours > 0 || view.StoredModesLetOthersWake()
 }

@@ -3,6 +3,9 @@
 // write to (write.go). No other part judges by the settings, the stored modes
 // (modes.go) or a token's scope.
 //
+// It builds on two released sets of rules: what the lists say of a person, in
+// [contacts.Directory], and what addresses the account, in [channels.Reader].
+//
 // Processes with other settings may share the log, so a message is judged on the
 // way in, and again on every read.
 package access
@@ -62,6 +65,14 @@ type View struct {
 
 // View returns the view of the current account.
 func (r *Rules) View(scope Scope) View { return View{r.accounts.Current(), r, scope} }
+
+// ScopeOfChat limits an agent that `run` starts for a chat. Only an owner's reaches the others.
+func (v View) ScopeOfChat(chat channels.ID) Scope {
+	if v.IsOwnersChat(chat) {
+		return Scope{}
+	}
+	return Scope{Chats: channels.Patterns{channels.Pattern(chat)}}
+}
 
 // Fingerprint is the same for agents that hear the same. Consumers' queues store it.
 func (r *Rules) Fingerprint(scope Scope) string {

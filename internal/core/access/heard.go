@@ -78,6 +78,12 @@ func (v View) MayBeListed(e signalcli.Event) bool {
 	return e.Chat.ID.Person() == e.Sender.UUID && (owner == contacts.Undecided || v.HasOwnerWithoutUUID())
 }
 
+// IsStranger reports whether a message is a direct one from somebody who is neither listed nor an owner, and has no mode.
+func (v View) IsStranger(e signalcli.Event) bool {
+	return e.Message.Origin == channels.FromOthers && e.Chat.ID.Person() == e.Sender.UUID &&
+		v.Hears(e.Chat.ID, e.Sender, e.Peer) == contacts.Unlisted && v.Owner(e.Sender) == contacts.Unlisted
+}
+
 func (v View) admitsNumberWithoutUUID() bool {
 	return slices.ContainsFunc(v.Dir.NumbersWithOverride(), func(number string) bool {
 		return v.Dir.ChosenMode("", channels.Person{Number: number}) != contacts.ModeOff

@@ -61,6 +61,24 @@ func AdmitGuest(tx store.RecordTx, address channels.ID, until time.Time) {
 	}
 }
 
+// StoredFor returns a person's stored mode and time as a guest, under their chat or else their number.
+func StoredFor(all []store.Override, chat channels.ID, number string) (found store.Override) {
+	for _, o := range all {
+		if (o.Address == chat || o.Address == channels.ID(number)) && found.Mode == "" && (o.Mode != "" || o.GuestUntil.After(found.GuestUntil)) {
+			found = o
+		}
+	}
+	return found
+}
+
+// AdmitStranger stores a message that waited for its sender's mode, unless that mode drops it.
+func AdmitStranger(tx store.RecordTx, chat channels.Chat, m channels.Message, mode contacts.Mode) {
+	if mode != contacts.ModeOff && mode != contacts.ModeDefault {
+		m.Quiet = m.Quiet || mode == contacts.ModeWatch
+		tx.Admit(chat, []channels.Message{m})
+	}
+}
+
 // A ChatMode is a chat's mode and where it comes from. Its texts are each one harmless line.
 type ChatMode struct {
 	// Chat is an address.
@@ -87,17 +105,6 @@ func (v View) Mode(address channels.ID) ChatMode {
 		m.Number = string(address)
 	}
 	return m
-}
-
-// StoredModesLetOthersWake reports whether a stored mode, or a guest's time, lets anybody but an owner wake the agent.
-func (v View) StoredModesLetOthersWake() bool {
-	for address, o := range v.Dir.Overrides() {
-		heard := o.Mode == contacts.ModeOn || o.GuestUntil.After(time.Now())
-		if (o.Mode == contacts.ModeActive || (heard && !address.IsGroup())) && !v.IsOwnersChat(address) {
-			return true
-		}
-	}
-	return false
 }
 
 // addressOf returns where a person's mode is kept.

@@ -15,9 +15,9 @@ type NamedChat struct {
 	ID channels.ID
 	// Name is as the agent reads it.
 	Name string
-	// Vouched is set if the operator listed the chat, or saved the contact under this name.
+	// MaySendByName is set if the operator listed the chat, or saved the contact under this name.
 	// Any other name was chosen by whoever bears it.
-	Vouched bool
+	MaySendByName bool
 }
 
 // NamedChats lists the admitted people and groups. If the daemon can't be asked, it has

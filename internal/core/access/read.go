@@ -23,6 +23,9 @@ func (v View) IsOwnersChat(chat channels.ID) bool {
 	return chat.Person() != "" && v.scope.Chats.Match(chat) && v.IsOwner(channels.Person{UUID: chat.Person()})
 }
 
+// MayOpen reports whether the agent may name a chat, to read it or to answer in it.
+func (v View) MayOpen(chat channels.ID) bool { return v.Admits(chat) || v.IsOwnersChat(chat) }
+
 // MayRead reports whether the agent may see a stored message.
 func (v View) MayRead(m channels.Message) bool {
 	return v.scope.Chats.Match(m.Channel) && v.HearsStored(m) == contacts.Heard

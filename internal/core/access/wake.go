@@ -1,6 +1,7 @@
 package access
 
 import (
+	"slices"
 	"time"
 
 	"signal-mcpl/channels"
@@ -28,6 +29,19 @@ func (v View) Reader() channels.Reader {
 
 // Wakes reports whether a message is addressed to the agent.
 func (v View) Wakes(m channels.Message) bool { return v.Reader().Addressing(m) != nil }
+
+// OthersCanWake reports whether the lists, a stored mode or a guest's time let anybody but an owner wake the agent.
+func (v View) OthersCanWake() bool {
+	for address, o := range v.Dir.Overrides() {
+		heard := o.Mode == contacts.ModeOn || o.GuestUntil.After(time.Now())
+		if (o.Mode == contacts.ModeActive || (heard && !address.IsGroup())) && !v.IsOwnersChat(address) {
+			return true
+		}
+	}
+	p := v.rules.policy
+	isNoOwner := func(user channels.Person) bool { return !slices.ContainsFunc(p.Owners, user.Is) }
+	return slices.ContainsFunc(p.Users, isNoOwner) || len(p.OpenGroups)+len(p.ActiveGroups) > 0
+}
 
 // Shared reports whether the account is a person's own.
 func (r *Rules) Shared() bool { return r.policy.SharedAccount }

@@ -53,6 +53,14 @@ func (v View) CheckMode(chat channels.ID, peer channels.Person) error {
 	return errOff
 }
 
+// CheckNotice is [View.CheckMode] for what the bridge itself writes, which an owner gets in any mode.
+func (v View) CheckNotice(chat channels.ID, peer channels.Person) error {
+	if v.IsOwner(peer) {
+		return nil
+	}
+	return v.CheckMode(chat, peer)
+}
+
 // MayMarkRead reports whether a read receipt may go out for a message.
 func (v View) MayMarkRead(chat channels.ID, author channels.UUID) bool {
 	person := channels.Person{UUID: author}
@@ -81,6 +89,9 @@ func (v View) IsApproved(chat channels.ID) bool {
 func (r *Rules) AsksOwners() bool {
 	return r.policy.Sending == contacts.SendOnApproval && r.approved != nil
 }
+
+// MayAutoType reports whether the bridge may show typing that no agent asked for.
+func (r *Rules) MayAutoType() bool { return !r.Shared() }
 
 // MayType reports whether a chat is admitted, and may be written to without a card.
 func (v View) MayType(chat channels.ID) bool {

@@ -6,6 +6,7 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
+	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/inbound"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
@@ -32,7 +33,7 @@ func (s *Service) Hold(m inbound.StrangerMessage) (inbound.Handling, error) {
 		return inbound.Passed, nil
 	}
 	return store.Write(s.log(), func(tx store.RecordTx) inbound.Handling {
-		stored := overrideOf(tx.Overrides(), m.Chat.ID, m.Chat.Number)
+		stored := access.StoredFor(tx.Overrides(), m.Chat.ID, m.Chat.Number)
 		switch {
 		case stored.Mode != "" || stored.GuestUntil.After(tx.Now()) || s.mayBecomeGuest(tx, m.Chat):
 			return inbound.Deferred
@@ -116,16 +117,6 @@ func eraseHeld(tx store.RecordTx, r heldRecord) {
 	}
 }
 
-// overrideOf returns what is stored for a person, under their chat or else their number.
-func overrideOf(all []store.Override, chat channels.ID, number string) (found store.Override) {
-	for _, o := range all {
-		if (o.Address == chat || o.Address == channels.ID(number)) && found.Mode == "" && (o.Mode != "" || o.GuestUntil.After(found.GuestUntil)) {
-			found = o
-		}
-	}
-	return found
-}
-
 // strangerModes returns, by their cards' codes, the modes that waiting strangers have been given.
 // It has [contacts.ModeDefault] for those who have turned out to be heard anyway.
 func strangerModes(tx store.RecordTx) map[string]contacts.Mode {
@@ -136,7 +127,7 @@ func strangerModes(tx store.RecordTx) map[string]contacts.Mode {
 	modes, stored := map[string]contacts.Mode{}, tx.Overrides()
 	isStored := func(h heldRecord) bool { return tx.Has(h.Value.Message) }
 	for _, r := range waiting {
-		mode := overrideOf(stored, r.Channel, r.Value.Access.Number).Mode
+		mode := access.StoredFor(stored, r.Channel, r.Value.Access.Number).Mode
 		if r.Value.isOpen(tx) && (mode != "" || (r.Value.Access.Unidentified && slices.ContainsFunc(held.In(tx, r.Channel), isStored))) {
 			modes[r.Key] = contacts.Mode(mode)
 		}
@@ -149,11 +140,8 @@ func strangerModes(tx store.RecordTx) map[string]contacts.Mode {
 func settleStrangers(tx store.RecordTx) {
 	for code, mode := range strangerModes(tx) {
 		r, _ := cards.Get(tx, code)
-		if mode != contacts.ModeOff && mode != contacts.ModeDefault {
-			for _, h := range held.In(tx, r.Channel) {
-				h.Value.Message.Quiet = h.Value.Message.Quiet || mode == contacts.ModeWatch
-				tx.Admit(h.Value.Chat, []channels.Message{h.Value.Message})
-			}
+		for _, h := range held.In(tx, r.Channel) {
+			access.AdmitStranger(tx, h.Value.Chat, h.Value.Message, mode)
 		}
 		r.Value.DecidedIn = r.Channel // by a command, if not on the card
 		closeCard(tx, r, outbound.Outcome{})

@@ -50,7 +50,7 @@ func (s *Session) History(ctx context.Context, q Query) (Page, error) {
 	if len(q.Words) > maxQueryBytes {
 		return Page{}, fmt.Errorf("the query is over %d bytes; search for a few words", maxQueryBytes)
 	}
-	if q.Chat != "" && !view.Admits(q.Chat) && !view.IsOwnersChat(q.Chat) {
+	if q.Chat != "" && !view.MayOpen(q.Chat) {
 		return Page{}, access.ErrUnknownChat
 	}
 	query := store.Query{

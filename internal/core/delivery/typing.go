@@ -13,7 +13,7 @@ const maxTyping = 2 * time.Minute
 // ShowTypingWith gives the session its way to show typing, which must not block.
 // Call it before anything else uses the session.
 func (s *Session) ShowTypingWith(show func(channels.ID) (stop func())) {
-	if s.service.options.AutoTyping && !s.options.CannotAnswer {
+	if s.service.options.AutoTyping && s.service.rules.MayAutoType() && !s.options.CannotAnswer {
 		s.showTyping = show
 	}
 }

@@ -112,7 +112,7 @@ func (in *intake) decide(e signalcli.Event) decision {
 	hideQuotedNotice(m)
 	if in.view.MayBeListed(e) {
 		// A number may stay without a UUID for days, and no stranger's card waits for that.
-		if in.offerStranger(e, verdict, in.view.Owner(e.Sender)) != Taken {
+		if in.offerStranger(e) != Taken {
 			in.recordNotHeard(e, contacts.Undecided)
 		}
 		return unidentified
@@ -135,8 +135,8 @@ func (in *intake) decide(e signalcli.Event) decision {
 	if handling == Unescaped {
 		m.Body, handling = withoutFirstSlash(m.Body), Passed
 	}
-	if handling == Passed {
-		handling = in.offerStranger(e, verdict, owner)
+	if handling == Passed && verdict != contacts.Heard {
+		handling = in.offerStranger(e)
 	}
 	switch {
 	case handling == Deferred:

@@ -2,14 +2,12 @@ package inbound
 
 import (
 	"signal-mcpl/channels"
-	"signal-mcpl/contacts"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/account"
 	"signal-mcpl/internal/core/signalcli"
 )
 
-// A StrangerMessage is a direct message from somebody who is neither listed nor
-// an owner, and has no mode. Its JSON form is stored.
+// A StrangerMessage is one of which [access.View.IsStranger] holds. Its JSON form is stored.
 type StrangerMessage struct {
 	Message channels.Message `json:"message"`
 	// Chat is what the message told about its sender.
@@ -19,9 +17,8 @@ type StrangerMessage struct {
 }
 
 // offerStranger offers a message that is not heard to the interceptor, if it is a stranger's.
-func (in *intake) offerStranger(e signalcli.Event, verdict, owner contacts.Verdict) Handling {
-	if in.interceptor == nil || verdict != contacts.Unlisted || owner != contacts.Unlisted ||
-		e.Message.Origin != channels.FromOthers || e.Chat.ID.Person() != e.Sender.UUID {
+func (in *intake) offerStranger(e signalcli.Event) Handling {
+	if in.interceptor == nil || !in.view.IsStranger(e) {
 		return Passed
 	}
 	chat, _ := e.Chat.Merge(account.DirectChat(e.Sender))

@@ -22,11 +22,8 @@ func (s *Sender) Vet(ctx context.Context, recipient string, action Action) (need
 
 // authorize applies the send policy, and returns whom an owner would have to approve.
 func (op *sendOp) authorize(ctx context.Context) (untrusted []destination, err error) {
-	if err := op.checkModes(); err != nil {
+	if err := op.checkModes(); err != nil || op.Role() == System {
 		return nil, err
-	}
-	if op.Role() == System {
-		return nil, nil
 	}
 	op.view.PrepareToSend(ctx)
 	if approver := op.service.approver; approver != nil && op.view.IsOwner(op.to.person) {
@@ -47,13 +44,14 @@ func (op *sendOp) authorize(ctx context.Context) (untrusted []destination, err e
 	return untrusted, nil
 }
 
-// checkModes binds every role, except for what the bridge itself tells an owner.
+// checkModes binds every role. [NoteToSelf] names no chat, so it has no mode.
 func (op *sendOp) checkModes() error {
-	if op.Role() == System && (op.to.address == NoteToSelf || op.view.IsOwner(op.to.person)) {
-		return nil
+	check := op.view.CheckMode
+	if op.Role() == System {
+		check = op.view.CheckNotice
 	}
 	for _, d := range op.writtenTo() {
-		if err := op.view.CheckMode(d.chat, d.person); err != nil {
+		if err := check(d.chat, d.person); err != nil && d.address != NoteToSelf {
 			return err
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"signal-mcpl/channels"
-	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/consent"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/hosts/agent"
@@ -35,7 +34,7 @@ func (c *chat) openAgent(ctx, turnCtx context.Context, stored string) error {
 
 	options := c.Server
 	options.ToolsOnly, options.Consumer = true, func(string) string { return c.Consumer }
-	options.Agent.Scope, options.Agent.Done = c.scope(), c.noteAction
+	options.Agent.Scope, options.Agent.Done = c.view.ScopeOfChat(c.id), c.noteAction
 	options.Tools.Local = true
 	tools, stopTools, err := serveTools(ctx, options, c.Relay)
 	if err != nil {
@@ -62,14 +61,6 @@ func (c *chat) closeAgent() {
 		c.stopAgent()
 		c.agent, c.stopAgent = nil, nil
 	}
-}
-
-// scope is what the tools of this chat's agent reach.
-func (c *chat) scope() access.Scope {
-	if c.view.IsOwnersChat(c.id) {
-		return access.Scope{}
-	}
-	return access.Scope{Chats: channels.Patterns{channels.Pattern(c.id)}}
 }
 
 // noteAction remembers what the agent says to its own chat with a tool.

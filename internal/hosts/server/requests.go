@@ -100,7 +100,7 @@ func (h *channelHost) closeChannel(_ context.Context, ref mcpl.ChannelRef) mcpl.
 // act sends in order of arrival, and only to a chat that the host may hear.
 func (h *channelHost) act(ctx context.Context, ref mcpl.ChannelRef, action outbound.Action, err error) func() outbound.Outcome {
 	chat, badChat := chatOf(ref)
-	if _, isChannel := h.agent.View().Chat(chat); badChat == nil && !isChannel && !h.agent.View().Admits(chat) {
+	if badChat == nil && !h.agent.View().MayOpen(chat) {
 		badChat = access.ErrUnknownChat
 	}
 	if err = cmp.Or(badChat, err); err != nil {

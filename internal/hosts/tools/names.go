@@ -124,7 +124,7 @@ func (r *resolver) chat(ctx context.Context, text string) (string, error) {
 			"(signal:dm:… or signal:group:…), a UUID, a number (+12025550111) or u:name.123", excerptOf(text))
 	case len(found) > 1:
 		return "", ambiguous(text, found)
-	case r.sending && !found[0].Vouched:
+	case r.sending && !found[0].MaySendByName:
 		return "", fmt.Errorf("%q fits %s, but that is neither a saved contact nor listed by the operator, and anybody can take "+
 			"any name; if you are sure of them, give that id", excerptOf(text), describe(found[0]))
 	}
@@ -141,7 +141,7 @@ func (r *resolver) address(text string) (string, error) {
 		return text, nil //nolint:nilerr // the tool says what it takes
 	}
 	r.view.Sync()
-	if person = r.view.Dir.Complete(person); person.UUID == "" || !r.view.Admits(channels.Direct(person.UUID)) {
+	if person = r.view.Dir.Complete(person); person.UUID == "" || !r.view.MayOpen(channels.Direct(person.UUID)) {
 		return "", access.ErrUnknownChat
 	}
 	return string(channels.Direct(person.UUID)), nil

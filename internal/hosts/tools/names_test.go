@@ -83,3 +83,13 @@ func TestUsernameLinkIsARecipientAndKeepsItsLetterCase(t *testing.T) {
 		assert.Contains(t, b.CallFailing("signal_send", SendArgs{Recipient: strings.ToLower(person.UsernameLink), Message: "no"}), "nobody on Signal")
 	})
 }
+
+func TestNumberOfAnOwnerWhoIsNotHeardReadsLikeTheirChatsID(t *testing.T) {
+	FakeClock(t, func(t *testing.T) {
+		b := NewWorld(t).StartPulling(Settings{"SIGNAL_OWNER": SenderA.Number, "SIGNAL_DM_USERS": SenderB.Number})
+		b.Send(SenderA.Number, "hello")
+
+		assert.Equal(t, b.History(HistoryQuery{ChannelID: DM(SenderA)}), b.History(HistoryQuery{ChannelID: SenderA.Number}))
+		assert.Contains(t, b.CallFailing("signal_read_messages", HistoryQuery{ChannelID: saved.Number}), "no such chat")
+	})
+}
