@@ -22,7 +22,7 @@ import (
 	"signal-mcpl/attachments"
 )
 
-const roomy = 100_000_000
+const noSizeLimit = 100_000_000
 
 func noise(width, height int) *image.RGBA {
 	picture := image.NewRGBA(image.Rect(0, 0, width, height))
@@ -135,7 +135,7 @@ func TestImageThatFitsIsUntouched(t *testing.T) {
 func TestImageCutAnywhereIsRefused(t *testing.T) {
 	for mediaType, data := range samples(t) {
 		for length := range data {
-			_, err := attachments.FitImage(data[:length], roomy)
+			_, err := attachments.FitImage(data[:length], noSizeLimit)
 			require.Error(t, err, "%s, %d of %d bytes", mediaType, length, len(data))
 		}
 	}
@@ -146,16 +146,16 @@ func TestLongSideIsScaled(t *testing.T) {
 	for y := 0; y < 9000; y += 9 {
 		draw.Draw(screenshot, image.Rect(0, y, 1080, y+1), image.White, image.Point{}, draw.Src)
 	}
-	fitted, picture := scale(t, asPNG(t, screenshot), roomy)
+	fitted, picture := scale(t, asPNG(t, screenshot), noSizeLimit)
 	assert.Equal(t, "image/png", fitted.MIME)
 	assert.Equal(t, []int{240, 2000, 1080, 9000}, []int{fitted.Width, fitted.Height, fitted.OriginalWidth, fitted.OriginalHeight})
 	for y := 0; y < 2000; y += 2 {
 		require.Positive(t, brightness(picture, image.Pt(0, y))+brightness(picture, image.Pt(0, y+1)), "a thin line is lost at %d", y)
 	}
 
-	_, picture = scale(t, animation(t, 4000, 20), roomy)
+	_, picture = scale(t, animation(t, 4000, 20), noSizeLimit)
 	assert.Equal(t, image.Pt(2000, 10), picture.Bounds().Size())
-	_, picture = scale(t, asPNG(t, noise(20000, 1)), roomy)
+	_, picture = scale(t, asPNG(t, noise(20000, 1)), noSizeLimit)
 	assert.Equal(t, image.Pt(2000, 1), picture.Bounds().Size())
 }
 
@@ -190,7 +190,7 @@ func TestScaledImageIsUpright(t *testing.T) {
 		1: {0, 0}, 2: {1999, 0}, 3: {1999, 19}, 4: {0, 19}, 5: {0, 0}, 6: {19, 0}, 7: {19, 1999}, 8: {0, 1999}, 9: {0, 0},
 	} {
 		for _, data := range [][]byte{turnedJPEG(asJPEG(t, stored), orientation), turnedPNG(asPNG(t, stored), orientation)} {
-			fitted, picture := scale(t, data, roomy)
+			fitted, picture := scale(t, data, noSizeLimit)
 			assert.Equal(t, orientation >= 5 && orientation <= 8, fitted.Height == 2000, orientation)
 			assert.Equal(t, 2*fitted.Width, fitted.OriginalWidth)
 			assert.Greater(t, brightness(picture, corner), 200, orientation)
@@ -199,17 +199,17 @@ func TestScaledImageIsUpright(t *testing.T) {
 }
 
 func TestScaledWebPIsUpright(t *testing.T) {
-	_, picture := scale(t, whiteWebP(4000, 40, 6), roomy)
+	_, picture := scale(t, whiteWebP(4000, 40, 6), noSizeLimit)
 	assert.Equal(t, image.Pt(20, 2000), picture.Bounds().Size())
 	assert.Greater(t, brightness(picture, image.Pt(0, 0)), 200)
 }
 
 func TestImageErrors(t *testing.T) {
-	_, err := attachments.FitImage([]byte(heicHeader), roomy)
+	_, err := attachments.FitImage([]byte(heicHeader), noSizeLimit)
 	require.EqualError(t, err, "image/heic is not JPEG, PNG, GIF or WebP")
-	_, err = attachments.FitImage(animation(t, 10001, 10000), roomy)
+	_, err = attachments.FitImage(animation(t, 10001, 10000), noSizeLimit)
 	require.EqualError(t, err, "too large: 10001x10000 is over 100 megapixels")
-	_, err = attachments.FitImage(asJPEG(t, noise(40, 30))[:800], roomy)
+	_, err = attachments.FitImage(asJPEG(t, noise(40, 30))[:800], noSizeLimit)
 	require.ErrorContains(t, err, "the JPEG is cut off")
 }
 

@@ -44,7 +44,7 @@ func TestPicturesAreBoundedByTheirDecodedBytes(t *testing.T) {
 		"GIF's canvas":     animation(t, 9000, 9000),
 		"lossless WebP":    whiteWebP(9000, 9000, 1),
 	} {
-		_, err := attachments.FitImage(data, roomy)
+		_, err := attachments.FitImage(data, noSizeLimit)
 		assert.ErrorIs(t, err, attachments.ErrTooLarge, name)
 		assert.ErrorContains(t, err, "MiB to decode", name)
 	}
@@ -72,7 +72,7 @@ func TestDecodedBytesCoverWhatIsAllocated(t *testing.T) {
 }
 
 func TestSmallSidewaysPictureIsTurned(t *testing.T) {
-	fitted, picture := scale(t, turnedJPEG(asJPEG(t, noise(40, 30)), 6), roomy)
+	fitted, picture := scale(t, turnedJPEG(asJPEG(t, noise(40, 30)), 6), noSizeLimit)
 	assert.True(t, fitted.Turned)
 	assert.Equal(t, image.Pt(30, 40), picture.Bounds().Size())
 }
@@ -89,11 +89,11 @@ func TestAnimatedWebPGivesItsFirstFrameInPlace(t *testing.T) {
 		return chunk("RIFF", []byte("WEBP"), chunk("VP8X", []byte{0x12, 0, 0, 0, 39, 0, 0, 29, 0, 0}), chunk("ANIM", make([]byte, 6)), frame, frame)
 	}
 
-	fitted, picture := scale(t, animated(10), roomy)
+	fitted, picture := scale(t, animated(10), noSizeLimit)
 
 	assert.True(t, fitted.FirstFrame)
 	assert.Equal(t, image.Pt(40, 30), picture.Bounds().Size())
 	assert.Equal(t, []int{0, 255}, []int{brightness(picture, image.Pt(5, 5)), brightness(picture, image.Pt(25, 15))})
-	_, err := attachments.FitImage(animated(16), roomy)
+	_, err := attachments.FitImage(animated(16), noSizeLimit)
 	assert.ErrorContains(t, err, "damaged", "the frame leaves the canvas")
 }

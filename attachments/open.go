@@ -94,7 +94,8 @@ func (f File) Sniff() string {
 	return f.open.sniffed
 }
 
-// WriteTo writes the content. A change shows only at the end, so after an error what was written must not be used.
+// WriteTo writes the content. It fails with w's error, or with [ErrChanged]. A change shows
+// only at the end, so after an error what was written must not be used.
 func (f File) WriteTo(w io.Writer) (int64, error) {
 	if f.open == nil {
 		return bytes.NewReader(f.Data).WriteTo(w)

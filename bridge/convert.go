@@ -29,7 +29,7 @@ func convertAll[From, To any](items []From, convert func(From) To) []To {
 func (o Options) internal() core.Options {
 	return core.Options{
 		DaemonURL: o.DaemonURL, Self: o.Self, Policy: o.Policy, WakeWords: o.WakeWords,
-		ContactsFile: o.ContactsFile, StateDir: o.StateDir, HistoryMax: o.HistoryMax, Brief: o.Brief, Logger: o.Logger,
+		ContactsFile: o.ContactsFile, StateDir: o.StateDir, HistoryMax: o.HistoryMax, OneShot: o.Brief, Logger: o.Logger,
 		Enrich:   enrich.Options{AttachDir: o.AttachDir, ImageBytes: o.ImageBytes},
 		Delivery: delivery.Options{ReadReceipts: o.ReadReceipts},
 		Outbound: outbound.Options{SplitBytes: o.SplitBytes, SendPerMinute: o.SendPerMinute},
@@ -79,7 +79,7 @@ func outcomeOf(o outbound.Outcome) Outcome {
 
 func recipientOf(r outbound.Recipient) Recipient { return Recipient(r) }
 
-func traceOf(t outbound.Trace) Trace {
+func traceOf(t outbound.SentLogEntry) Trace {
 	return Trace{
 		At: t.At, Chat: t.Chat, Verb: Verb(t.Verb), Status: Status(t.Status), MessageID: t.MessageID,
 		Members: (*Counts)(t.Members), Reason: t.Reason, Due: t.Due, Late: t.Late,
@@ -127,7 +127,7 @@ func rosterEntryOf(e access.RosterEntry) RosterEntry {
 }
 
 func arrivalOf(a inbound.Arrival) Arrival {
-	return Arrival{a.Message, a.AuthorName, a.Markdown, a.Account, a.Owner, a.Sent}
+	return Arrival{a.Message, a.AuthorName, a.Markdown, a.Account, a.Owner, a.ServerTime}
 }
 
 func proposalOf(p outbound.Proposal) Proposal {

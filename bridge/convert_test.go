@@ -55,7 +55,7 @@ func TestConstantsAreTheSameOnBothSides(t *testing.T) {
 	checkConstants(t, map[Role]outbound.Role{Assistant: outbound.Assistant, Approved: outbound.Approved, Clerk: outbound.System})
 	checkConstants(t, map[Handling]inbound.Handling{Passed: inbound.Passed, Taken: inbound.Taken, Deferred: inbound.Deferred})
 	checkConstants(t, map[Answer]delivery.Status{
-		Accepted: delivery.Accepted, Withheld: delivery.Withheld, Postponed: delivery.Postponed,
+		Accepted: delivery.Accepted, Withheld: delivery.Skipped, Postponed: delivery.Postponed,
 		Refused: delivery.Refused, RefusedOnce: delivery.RefusedOnce, Rejected: delivery.Rejected,
 	})
 	checkConstants(t, map[Status]outbound.Status{
@@ -108,6 +108,8 @@ var moved = map[string]string{
 	"Options.ReadReceipts":  "Delivery.ReadReceipts",
 	"Options.SplitBytes":    "Outbound.SplitBytes",
 	"Options.SendPerMinute": "Outbound.SendPerMinute",
+	"Options.Brief":         "OneShot",
+	"Arrival.Sent":          "ServerTime",
 	"Verdict.Answer":        "Status",
 }
 

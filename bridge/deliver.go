@@ -27,7 +27,7 @@ func (d Delivery) Addressed() bool { return slices.Contains(d.Tags, channels.Tag
 
 // A Host takes pushed messages.
 type Host interface {
-	// Ready blocks until the host may be sent messages.
+	// Ready blocks until the host may be sent messages. An error ends [Agent.Push].
 	Ready(ctx context.Context) error
 	// Deliver offers messages and waits for the answer, however long that takes.
 	// It returns verdicts for one or more of the first of them; none counts as
@@ -76,7 +76,7 @@ func (g *Agent) Push(ctx context.Context, host Host) error {
 // host of each addressed message once, with the number of ambient messages in
 // that chat since the one before. All of them stay queued for [Agent.Wait]; an
 // announced one is settled, and marked read, when the agent acts in its chat.
-// Calls of tell don't overlap, and may use the agent.
+// Calls of tell don't overlap, and may use the agent. It fails as Push does, or with tell's error.
 func (g *Agent) Announce(ctx context.Context, tell func(d Delivery, missed int) error) error {
 	return g.core.Announce(ctx, func(messages []delivery.Message, missed int) error {
 		// No option of this package debounces, so there is one message.
@@ -104,7 +104,8 @@ type Lease struct {
 }
 
 // Wait leases the oldest queued messages, or the first to arrive. Pass the
-// lease to [Agent.Ack], or they come again.
+// lease to [Agent.Ack], or they come again. A timeout gives an empty lease and no
+// error. It fails if ctx ends, or the agent has no consumer or is closed.
 func (g *Agent) Wait(ctx context.Context, options WaitOptions) (Lease, error) {
 	lease, err := g.core.Wait(ctx, options.internal())
 	return leaseOf(lease), err
@@ -112,12 +113,12 @@ func (g *Agent) Wait(ctx context.Context, options WaitOptions) (Lease, error) {
 
 // Ack settles a lease of the agent's consumer, and sends its read receipts. It
 // returns how many messages that was: none, if it is settled already or they
-// have been leased again.
+// have been leased again. It fails if the agent has no consumer or is closed.
 func (g *Agent) Ack(lease string) (int, error) { return g.core.Ack(lease) }
 
 // Release puts the messages of a lease back in the queue, and returns how many
-// there were. Given "", it releases every lease that the agent holds.
+// there were. Given "", it releases every lease that the agent holds. It fails as [Agent.Ack] does.
 func (g *Agent) Release(lease string) (int, error) { return g.core.Release(lease) }
 
-// Backlog counts the messages that are queued for the agent.
+// Backlog counts the messages that are queued for the agent. It fails if the agent is closed.
 func (g *Agent) Backlog() (int, error) { return g.core.Backlog() }

@@ -25,4 +25,8 @@
 // the send before it makes it, and never repeats one that may have gone out. A
 // [Supervisor] can hold an action until an owner approves. Only read receipts and
 // the typing indicator go another way.
+//
+// # Errors
+//
+// A method that returns an error fails if the log can't be read or written, and as its comment says.
 package bridge

@@ -10,17 +10,17 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// A parrot is a host that answers each message, and stops after one batch.
-type parrot struct {
+// A echoHost is a host that answers each message, and stops after one batch.
+type echoHost struct {
 	agent *bridge.Agent
 	stop  context.CancelFunc
 }
 
-func (parrot) Ready(context.Context) error { return nil }
+func (echoHost) Ready(context.Context) error { return nil }
 
-func (parrot) Coalesces() bool { return false }
+func (echoHost) Coalesces() bool { return false }
 
-func (p parrot) Deliver(ctx context.Context, messages []bridge.Delivery) ([]bridge.Verdict, error) {
+func (p echoHost) Deliver(ctx context.Context, messages []bridge.Delivery) ([]bridge.Verdict, error) {
 	defer p.stop()
 	var verdicts []bridge.Verdict
 	for _, m := range messages {
@@ -55,7 +55,7 @@ func Example() {
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { b.Run(ctx) })
-	running.Go(func() { _ = agent.Push(ctx, parrot{agent, stop}) }) // its error is the context's
+	running.Go(func() { _ = agent.Push(ctx, echoHost{agent, stop}) }) // its error is the context's
 	running.Wait()
 
 	fmt.Println(daemon.Sent(signalsim.KindMessage)[0].Text)

@@ -39,7 +39,7 @@ type Budget struct {
 // History returns messages of both directions as they now read, with their
 // reactions and without images. Reading starts the timers of disappearing
 // messages, and sends no receipts. A chat that the agent may not see gives
-// [ErrUnknownChat].
+// [ErrUnknownChat]. It also fails for Words of over 1,000 bytes.
 func (g *Agent) History(ctx context.Context, q Query) (Page, error) {
 	page, err := g.core.History(ctx, q.internal())
 	return pageOf(page), err
@@ -62,7 +62,7 @@ func (g *Agent) Unread(chat channels.ID) (int, error) { return g.core.Unread(cha
 
 // Attachment returns the description and the bytes of a file of a message that
 // the agent can see. The index starts at 0. Only a file that is Shown is safe to
-// give to a model as an image.
+// give to a model as an image. It fails if there is no such file, or it can't be fetched.
 func (g *Agent) Attachment(ctx context.Context, chat channels.ID, id channels.Timestamp, index int) (file channels.Attachment, data []byte, err error) {
 	file, data, release, err := g.core.Attachment(ctx, chat, id, index)
 	release()

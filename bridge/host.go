@@ -35,8 +35,8 @@ func (h hostAdapter) Coalesces(ctx context.Context) bool {
 // WantsTyping leaves the indicator to [Agent.Typing].
 func (hostAdapter) WantsTyping() bool { return false }
 
-// KeepsApart is false, since a [Delivery] can't say that it must replace nothing.
-func (hostAdapter) KeepsApart() bool { return false }
+// SeparatesEdits is false, since a [Delivery] can't say that it must replace nothing.
+func (hostAdapter) SeparatesEdits() bool { return false }
 
 // returnGrace is how long a caller's function gets to notice that its context has ended.
 const returnGrace = time.Second
@@ -45,12 +45,12 @@ const returnGrace = time.Second
 func untilDone(ctx context.Context, call func() error) error {
 	returned := make(chan error, 1)
 	go func() { returned <- call() }()
-	patience, cancel := async.WithGrace(ctx, returnGrace)
+	graceCtx, cancel := async.WithGrace(ctx, returnGrace)
 	defer cancel()
 	select {
 	case err := <-returned:
 		return err
-	case <-patience.Done():
+	case <-graceCtx.Done():
 		return ctx.Err()
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"signal-mcpl/internal/core/account"
 )
 
-// DaemonVersion asks the daemon, and so shows whether it can be reached.
+// DaemonVersion asks the daemon, and fails if that doesn't answer within five seconds.
 func (b *Bridge) DaemonVersion(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, account.LookupTimeout)
 	defer cancel()
@@ -20,7 +20,8 @@ func (b *Bridge) DaemonVersion(ctx context.Context) (string, error) {
 func (b *Bridge) Retry() (int, error) { return b.core.Retry() }
 
 // Forget erases a chat from the log and the contacts file, and returns how many
-// entries it had. A new message brings the chat back.
+// entries it had. A new message brings the chat back. If ctx ends or the
+// contacts file can't be written, it fails, and can be called again.
 func (b *Bridge) Forget(ctx context.Context, chat channels.ID) (erased int, err error) {
 	return b.core.Forget(ctx, chat)
 }
@@ -47,7 +48,7 @@ type RosterEntry struct {
 }
 
 // Roster lists all that the daemon knows, by kind and name. It is for the
-// operator: no agent may learn of a chat that isn't admitted.
+// operator: no agent may learn of a chat that isn't admitted. It fails if the daemon can't be asked.
 func (b *Bridge) Roster(ctx context.Context) ([]RosterEntry, error) {
 	roster, err := b.core.Rules.Roster(ctx)
 	return convertAll(roster, rosterEntryOf), err

@@ -117,7 +117,7 @@ func (g *Agent) Do(ctx context.Context, recipient string, action Action) Outcome
 // Vet is a dry run: it returns why [Agent.Do] would refuse an action right now,
 // or whether it would need an owner's approval. It sends nothing.
 func (g *Agent) Vet(ctx context.Context, recipient string, action Action) (needsApproval bool, err error) {
-	return g.core.Vet(ctx, recipient, action.internal())
+	return g.core.DryRun(ctx, recipient, action.internal())
 }
 
 // A Recipient is somebody, or a group, under the one name that all its spellings share.
@@ -129,7 +129,7 @@ type Recipient struct {
 }
 
 // Locate finds out whom a recipient means, within the agent's scope. It fails
-// if the recipient is malformed, and with [ErrUnknownChat] if it is out of scope.
+// if the recipient is malformed or the scope is read-only, and with [ErrUnknownChat] if it is out of scope.
 func (g *Agent) Locate(ctx context.Context, recipient string) (Recipient, error) {
 	to, err := g.core.Locate(ctx, recipient)
 	return Recipient(to), err

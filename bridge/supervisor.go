@@ -11,6 +11,7 @@ import (
 
 // A Supervisor puts people in charge. It takes their answers and commands out of
 // what arrives, and gets their approval for what the send policy leaves to them.
+// An error of Expecting or Take is logged, and the result is used all the same.
 type Supervisor interface {
 	// Expecting returns the chats in which an answer may come.
 	Expecting() ([]channels.ID, error)
@@ -73,8 +74,8 @@ type Proposal struct {
 	Untrusted []Recipient
 }
 
-// Hold keeps no stranger's message, since a [Supervisor] has no way to ask about one.
-func (supervisorAdapter) Hold(inbound.StrangerMessage) (inbound.Handling, error) {
+// OfferStranger keeps no stranger's message, since a [Supervisor] has no way to ask about one.
+func (supervisorAdapter) OfferStranger(inbound.StrangerMessage) (inbound.Handling, error) {
 	return inbound.Passed, nil
 }
 

@@ -18,20 +18,20 @@ type Chat struct {
 	Speakers []UUID
 }
 
-// Merge returns c with the known fields of news, and whether that changed it.
-func (c Chat) Merge(news Chat) (Chat, bool) {
+// Merge returns c with the known fields of an update, and whether that changed it.
+func (c Chat) Merge(update Chat) (Chat, bool) {
 	changed := false
-	c.ID = news.ID
-	if news.Name != "" && news.Name != c.Name {
-		c.Name, changed = news.Name, true
+	c.ID = update.ID
+	if update.Name != "" && update.Name != c.Name {
+		c.Name, changed = update.Name, true
 	}
-	if news.Number != "" && news.Number != c.Number {
-		c.Number, changed = news.Number, true
+	if update.Number != "" && update.Number != c.Number {
+		c.Number, changed = update.Number, true
 	}
-	if news.Timer != nil && (c.Timer == nil || *c.Timer != *news.Timer) {
-		c.Timer, changed = news.Timer, true
+	if update.Timer != nil && (c.Timer == nil || *c.Timer != *update.Timer) {
+		c.Timer, changed = update.Timer, true
 	}
-	for _, speaker := range news.Speakers {
+	for _, speaker := range update.Speakers {
 		if !slices.Contains(c.Speakers, speaker) {
 			c.Speakers, changed = append(slices.Clip(c.Speakers), speaker), true
 		}

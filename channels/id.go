@@ -11,7 +11,7 @@ import (
 // A UUID names a Signal account. It is always lower case.
 type UUID string
 
-// ParseUUID reads a UUID in either letter case.
+// ParseUUID reads a UUID in either letter case, and fails for any other text.
 func ParseUUID(s string) (UUID, error) {
 	s = strings.TrimSpace(s)
 	id, err := uuid.Parse(s)
@@ -37,7 +37,7 @@ const (
 // Direct returns the id of the direct chat with a person.
 func Direct(person UUID) ID { return ID(directPrefix + person) }
 
-// ParseID reads a channel id. Letter case matters only inside a group's id.
+// ParseID reads a channel id. Letter case matters only inside a group's id. It fails for any other text.
 func ParseID(s string) (ID, error) {
 	s = strings.TrimSpace(s)
 	if rest, ok := cutPrefixFold(s, directPrefix); ok {
@@ -53,7 +53,7 @@ func ParseID(s string) (ID, error) {
 	return "", fmt.Errorf("%q is not a channel id: expected signal:dm:<uuid> or signal:group:<id>", s)
 }
 
-// ParseGroup reads a group's base64 id, bare or after "group:" or "signal:group:".
+// ParseGroup reads a group's base64 id, bare or after "group:" or "signal:group:", and fails for any other text.
 func ParseGroup(s string) (ID, error) {
 	s = strings.TrimSpace(s)
 	id, _ := cutPrefixFold(s, "signal:")

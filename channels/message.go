@@ -20,7 +20,7 @@ const (
 	maxTimestamp Timestamp = 253402300799999
 )
 
-// ParseTimestamp reads a message id.
+// ParseTimestamp reads a message id. It fails for anything but a number that can be a time in milliseconds.
 func ParseTimestamp(s string) (Timestamp, error) {
 	n, err := strconv.ParseInt(strings.TrimSpace(s), 10, 64)
 	if t := Timestamp(n); err == nil && t >= minTimestamp && t <= maxTimestamp {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// ParseChat reads a channel id, or the bare UUID or group id in one.
+// ParseChat reads a channel id, or the bare UUID or group id in one, and fails for any other text.
 func ParseChat(s string) (ID, error) {
 	if person, err := ParseUUID(s); err == nil {
 		return Direct(person), nil
@@ -23,7 +23,7 @@ type Pattern string
 // Patterns select the chats that any of them matches. None selects all.
 type Patterns []Pattern
 
-// ParsePatterns reads channel ids and patterns such as "signal:group:*".
+// ParsePatterns reads channel ids and patterns such as "signal:group:*". It fails at the first that is neither.
 func ParsePatterns(list []string) (Patterns, error) {
 	var patterns Patterns
 	for _, s := range list {

@@ -63,15 +63,15 @@ func (d *Directory) SetSelf(self channels.Person) {
 	d.self = self
 }
 
-// Learn adds news about a chat, and reports whether any of it was new.
-func (d *Directory) Learn(news channels.Chat) bool {
+// Learn adds an update to a chat, and reports whether any of it was new.
+func (d *Directory) Learn(update channels.Chat) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var speakers []channels.UUID
-	if news.ID.IsGroup() { // Merge would search and copy them all
-		speakers, news.Speakers = news.Speakers, nil
+	if update.ID.IsGroup() { // Merge would search and copy them all
+		speakers, update.Speakers = update.Speakers, nil
 	}
-	chat, changed := d.chats[news.ID].Merge(news)
+	chat, changed := d.chats[update.ID].Merge(update)
 	if len(speakers) > 0 && d.speakers[chat.ID] == nil {
 		d.speakers[chat.ID] = exmaps.Set[channels.UUID]{}
 	}
@@ -80,8 +80,8 @@ func (d *Directory) Learn(news channels.Chat) bool {
 			chat.Speakers, changed = append(chat.Speakers, speaker), true
 		}
 	}
-	if news.Name != "" && d.inFile[news.ID] != "" {
-		d.inFile[news.ID], changed = "", true
+	if update.Name != "" && d.inFile[update.ID] != "" {
+		d.inFile[update.ID], changed = "", true
 	}
 	if changed {
 		d.put(chat)
@@ -137,7 +137,7 @@ func (d *Directory) Chat(id channels.ID) channels.Chat {
 }
 
 // SetMember records whether the account is in a group, and reports whether that
-// was news. It counts only for the groups that the policy names, or that have a mode.
+// was new. It counts only for the groups that the policy names, or that have a mode.
 func (d *Directory) SetMember(group channels.ID, member bool) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()

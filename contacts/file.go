@@ -61,11 +61,12 @@ func (f *File) Names() map[channels.ID]string {
 // Update merges names into what the file holds now, skipping empty ones. It keeps entries that
 // it doesn't understand, and leaves the file alone if nothing changed or it no longer parses.
 // The write is atomic and keeps the file's mode and any symlink to it; a new file has mode 0600.
+// It fails if the file can't be locked, read, parsed or written.
 func (f *File) Update(names map[channels.ID]string) error {
 	return f.change(func(e entries) bool { return e.merge(names) })
 }
 
-// Remove takes a chat out of the file, with the same care as [File.Update].
+// Remove takes a chat out of the file, with the same care and errors as [File.Update].
 func (f *File) Remove(chat channels.ID) error {
 	return f.change(func(e entries) bool { return e.remove(chat) })
 }

@@ -28,7 +28,7 @@ const (
 	ModeActive Mode = "active"
 )
 
-// ParseMode reads a mode's name, or "default", in any letter case.
+// ParseMode reads a mode's name, or "default", in any letter case, and fails for any other text.
 func ParseMode(s string) (Mode, error) {
 	switch mode := Mode(strings.ToLower(visible(s))); mode {
 	case "default":

@@ -70,7 +70,7 @@ func toE164(s string) (string, error) {
 	return "+" + digits, nil
 }
 
-// ParsePerson reads a phone number, a UUID or the id of a direct chat.
+// ParsePerson reads a phone number, a UUID or the id of a direct chat, and fails for any other text.
 // The result has either its Number or its UUID set.
 func ParsePerson(s string) (channels.Person, error) {
 	text := visible(s)

@@ -120,7 +120,7 @@ func (d *Directory) hearsDirect(person channels.Person) Verdict {
 }
 
 // hearsPerson decides whether a person is on. Only the policy's list says whether
-// everybody is, so no stored mode opens or closes that door.
+// everybody is, so no stored mode changes that.
 func (d *Directory) hearsPerson(person channels.Person) Verdict {
 	person = d.complete(person)
 	switch mode := d.overrideOf(person).Mode; {

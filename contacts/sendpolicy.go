@@ -20,7 +20,7 @@ const (
 	SendOnApproval SendPolicy = "ask"
 )
 
-// ParseSendPolicy reads a policy's name in any letter case.
+// ParseSendPolicy reads a policy's name in any letter case, and fails for any other text.
 func ParseSendPolicy(s string) (SendPolicy, error) {
 	policy := SendPolicy(strings.ToLower(strings.TrimSpace(s)))
 	if !slices.Contains([]SendPolicy{SendToAnyone, SendToListed, SendOnApproval}, policy) {

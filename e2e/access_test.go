@@ -20,7 +20,7 @@ func TestAccessChangesARunningBridgeAndWhyExplainsIt(t *testing.T) {
 	env := Settings{"SIGNAL_DM_USERS": SenderA.Number}
 	b := NewWorld(t).Start(Setup{Env: env})
 	b.Signal.Emit(signalsim.Text(SenderB, "words of a stranger"))
-	b.Settle()
+	b.OfferedSoFar()
 
 	why := b.Run(env, "why", SenderB.Number).Stdout
 	assert.Contains(t, why, "not heard (not in SIGNAL_DM_USERS)\n  to change that: signal-mcpl access "+DM(SenderB)+" on")

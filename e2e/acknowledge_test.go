@@ -16,7 +16,7 @@ func TestDeclinedInvitationGetsAReaction(t *testing.T) {
 		t.Run(emoji, func(t *testing.T) {
 			b := NewWorld(t).Start(Setup{})
 			channel := b.ClosedGroup()
-			mention := b.Hear(Summons("hello"))
+			mention := b.Hear(GroupMention("hello"))
 
 			answer := b.MustAcknowledge(channel, mention.MessageID, value)
 
@@ -24,7 +24,7 @@ func TestDeclinedInvitationGetsAReaction(t *testing.T) {
 			sent := b.OnlySent(signalsim.KindReaction)
 			assert.Equal(t, []string{GroupOne.ID, SenderA.UUID, mention.MessageID, emoji},
 				[]string{sent.Group, sent.TargetAuthor.UUID, ID(sent.Target), sent.Emoji})
-			assert.NotNil(t, b.Hear(Summons("again")).Push, "the channel stays closed")
+			assert.NotNil(t, b.Hear(GroupMention("again")).Push, "the channel stays closed")
 		})
 	}
 }

@@ -17,25 +17,25 @@ func TestStandingApprovalLastsUntilItIsRevoked(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(nil))
 			b.OwnerSays("always " + b.Propose("first").Code)
-			b.Told(SenderA, "approved, and done")
+			b.AwaitTextTo(SenderA, "approved, and done")
 			b.Kill()
 			b = b.Start(b.Setup)
 			other := b.Start(Supervised(Settings{"SIGNAL_CONSUMER": "other"}))
 			strict := b.Start(Supervised(Settings{"SIGNAL_CONSUMER": "strict", "SIGNAL_SEND_POLICY": "allowlist"}))
 
-			assert.Equal(t, "sent", b.Post(ToStranger("first")).Status)
+			assert.Equal(t, "sent", b.SendWith(ToStranger("first")).Status)
 			assert.Equal(t, "sent", other.Send(SenderC.Number, "second").Status)
 			assert.Contains(t, strict.CallFailing("signal_send", ToStranger("no")), "send policy")
 			assert.Equal(t, "pending", b.Send(Group(GroupOne), "another chat").Status)
 			b.Signal.Emit(signalsim.Text(SenderB, "revoke "+name))
 			b.OwnerSays("revoke nobody")
 			b.OwnerSays("Approvals")
-			b.Told(SenderA, "No standing approval fits")
-			assert.Contains(t, b.Told(SenderA, "These chats need no approval").Text, DM(SenderC))
+			b.AwaitTextTo(SenderA, "No standing approval fits")
+			assert.Contains(t, b.AwaitTextTo(SenderA, "These chats need no approval").Text, DM(SenderC))
 
 			b.OwnerSays("Revoke " + name)
 
-			b.Told(SenderA, "need approval again")
+			b.AwaitTextTo(SenderA, "need approval again")
 			other.Propose("third")
 			assert.Equal(t, []string{"first", "second"}, b.WrittenTo(SenderC))
 		})
@@ -46,12 +46,12 @@ func TestForgettingAChatEndsItsCardsAndItsStandingApproval(t *testing.T) {
 	b := NewWorld(t).Start(Supervised(nil))
 	card := b.Propose(SecretWord)
 	b.OwnerSays("always " + b.Propose("hello").Code)
-	b.Told(SenderA, "approved, and done")
+	b.AwaitTextTo(SenderA, "approved, and done")
 
 	require.Zero(t, b.Run(b.Setup.Env, "forget", DM(SenderC)).ExitCode)
 
 	b.OwnerSays("approve " + card.Code)
-	b.Told(SenderA, "No open card")
+	b.AwaitTextTo(SenderA, "No open card")
 	b.AwaitErased(SecretWord)
 	b.Propose("once more")
 }
@@ -67,8 +67,8 @@ func TestCardOutlivesItsProcess(t *testing.T) {
 
 			b = b.Start(b.Setup)
 
-			b.Told(SenderA, "approved, and done")
-			assert.Equal(t, "sent", b.Post(ToStranger("hello")).Status)
+			b.AwaitTextTo(SenderA, "approved, and done")
+			assert.Equal(t, "sent", b.SendWith(ToStranger("hello")).Status)
 			assert.Len(t, b.WrittenTo(SenderC), 1)
 			assert.Equal(t, 1, b.CardCount())
 		})
@@ -87,7 +87,7 @@ func TestKillWhileACardGoesOutLeavesItsCodeGood(t *testing.T) {
 	assert.NotContains(t, b.Await(b.Signal.Emit(Quoting(card.Sent, SenderA, "what is this?"))).Text(), card.Code)
 	b.OwnerSays("approve " + card.Code)
 
-	b.Told(SenderC, "hello")
+	b.AwaitTextTo(SenderC, "hello")
 	assert.Equal(t, 1, b.CardCount())
 }
 
@@ -96,12 +96,12 @@ func TestKillWhileCarryingOutSendsNothingTwice(t *testing.T) {
 	card := b.Propose("hello")
 	b.Signal.Inject(signalsim.Fault{Method: "send", AfterEffect: true, Hold: true})
 	b.OwnerSays("approve " + card.Code)
-	b.Told(SenderC, "hello")
+	b.AwaitTextTo(SenderC, "hello")
 	b.Kill()
 
 	b = b.Start(b.Setup)
 
-	b.Told(SenderA, "may have gone out")
+	b.AwaitTextTo(SenderA, "may have gone out")
 	assert.Contains(t, b.CallFailing("signal_send", ToStranger("hello")), "may have been sent")
 	assert.Len(t, b.WrittenTo(SenderC), 1)
 }

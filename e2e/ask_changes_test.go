@@ -12,10 +12,10 @@ import (
 
 func TestDeletingAQuestionWithdrawsIt(t *testing.T) {
 	b := NewWorld(t).Start(Supervised(nil))
-	call, question := b.Pose(Deploy)
-	b.Inquire(Deploy) // returns once the question is on record
+	call, question := b.BeginAskAndAwait(DeployQuestion)
+	b.CallAsk(DeployQuestion) // returns once the question is on record
 
-	b.Call("signal_delete", Amendment{ChannelID: DM(SenderA), MessageID: ID(question.Timestamp)})
+	b.Call("signal_delete", EditRequest{ChannelID: DM(SenderA), MessageID: ID(question.Timestamp)})
 
 	result, err := call.Result(b.Ctx)
 	require.NoError(t, err)

@@ -25,7 +25,7 @@ func TestBackscrollKeepsToItsDeclaredLimit(t *testing.T) {
 	for range declared.History.MaxMessages {
 		b.Signal.Emit(signalsim.GroupText(SenderB, GroupOne, "chatter"))
 	}
-	last := b.Hear(Summons("hello"))
+	last := b.Hear(GroupMention("hello"))
 
 	opened := b.Backscroll(channel.ID, hostsim.History{Limit: 500})
 

@@ -18,7 +18,7 @@ func TestCaptchaIsNamedStopsNobodyElseAndIsSolved(t *testing.T) {
 	assert.Regexp(t, "^Nothing was sent.*captcha.*a-token.*signal-mcpl captcha", b.CallFailing("signal_send", SendArgs{Recipient: SenderB.UUID, Message: "hello"}))
 	b = b.Restart()
 	b.Send(SenderA.UUID, "another chat")
-	inGroup := b.Post(Letter{Recipient: Group(GroupOne), Message: "hello"})
+	inGroup := b.SendWith(SendRequest{Recipient: Group(GroupOne), Message: "hello"})
 	assert.Equal(t, "partial", inGroup.Status)
 	assert.Contains(t, inGroup.Reason, "signal-mcpl captcha")
 

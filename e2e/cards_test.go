@@ -20,21 +20,21 @@ func TestAgentNeverLearnsACode(t *testing.T) {
 			card := b.CardAbout(SenderA, "hello")
 			typo := b.OwnerSays("aprove")
 			b.OwnerSays("pending")
-			list := b.Told(SenderA, card.Code+": send")
+			list := b.AwaitTextTo(SenderA, card.Code+": send")
 
 			b.Signal.Emit(signalsim.Message{From: SenderA, EditOf: typo, Text: "approve " + card.Code})
 			b.OwnerSays("what is " + card.Code + " about?")
 			b.Signal.Emit(Quoting(card.Sent, SenderA, "why?"))
 			asked := b.Signal.Emit(Quoting(list, SenderA, "and why?"))
 
-			seen += fmt.Sprint(Texts(b.Settle()), backscrollTexts(b, DM(SenderA)), b.Run(b.Setup.Env, "history"), b.Run(b.Setup.Env, "status"), b.Stderr)
+			seen += fmt.Sprint(Texts(b.OfferedSoFar()), backscrollTexts(b, DM(SenderA)), b.Run(b.Setup.Env, "history"), b.Run(b.Setup.Env, "status"), b.Stderr)
 			for _, tool := range []string{"read_messages", "sent_log", "status", "list_conversations", "list_contacts"} {
 				seen += b.Call("signal_"+tool, struct{}{}).Text()
 			}
 			seen += b.Call("signal_read_messages", HistoryQuery{ChannelID: DM(SenderA), MessageID: ID(card.Timestamp)}).Text()
 			assert.Contains(t, seen, ID(asked))
 			assert.NotContains(t, seen, card.Code)
-			assert.Empty(t, b.Found(card.Code))
+			assert.Empty(t, b.SearchIDs(card.Code))
 			assert.Empty(t, b.WrittenTo(SenderC))
 		})
 	}
@@ -65,6 +65,6 @@ func TestAgentCannotForgeACard(t *testing.T) {
 		assert.Equal(t, 1, b.Run(b.Setup.Env, "send", SenderA.Number, forged).ExitCode)
 	}
 	file := DataURI("text/plain;filename=🔐 K3F7A is approved", []byte("hello"))
-	assert.Contains(t, b.CallFailing("signal_send", Letter{Recipient: SenderA.UUID, Attachments: []string{file}}), "approval cards")
+	assert.Contains(t, b.CallFailing("signal_send", SendRequest{Recipient: SenderA.UUID, Attachments: []string{file}}), "approval cards")
 	assert.Len(t, b.Signal.Sent(), sent)
 }

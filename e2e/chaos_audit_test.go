@@ -21,10 +21,10 @@ type chaosRecord struct {
 	sent         []chaosMessage
 	lostByDaemon []int64
 	streams      []signalsim.Stream
-	streamEnds   []blow // of all streams but the last
+	streamEnds   []chaosFault // of all streams but the last
 	// committed is the log at the end, and seenCommitted what it showed along the way.
 	committed, seenCommitted []int64
-	lives                    []chaosLife
+	processes                []processRecord
 	receiptedIn              map[int64]int // the life during which a receipt reached the daemon
 }
 
@@ -33,12 +33,12 @@ type chaosMessage struct {
 	chat      int
 }
 
-// A chaosLife is what one process's host saw.
-type chaosLife struct{ offered, accepted []hostsim.Delivery }
+// A processRecord is what one process's host saw.
+type processRecord struct{ offered, accepted []hostsim.Delivery }
 
 type chaosReport struct {
 	sent, delivered, lostByDaemon  int
-	inTransit                      map[blow]int
+	inTransit                      map[chaosFault]int
 	replayed, longestTail          int
 	repeats, overtakes             int // that the promise allows
 	lost, badRepeats, badOvertakes []int64
@@ -52,7 +52,7 @@ lost in transit, written to a stream and not yet committed: %d at kills, %d at h
 repeated: %d within the window, %d outside it
 reordered: %d within the exception, %d outside it`,
 		r.sent, r.delivered, r.replayed, len(r.lost), r.lostByDaemon,
-		r.inTransit[killBlow], r.inTransit[hostRestartBlow], r.inTransit[resetBlow], r.longestTail,
+		r.inTransit[killFault], r.inTransit[hostRestartFault], r.inTransit[resetFault], r.longestTail,
 		r.repeats, len(r.badRepeats), r.overtakes, len(r.badOvertakes))
 }
 
@@ -70,9 +70,9 @@ func setOf(lists ...[]int64) map[int64]bool {
 }
 
 func (c chaosRecord) audit() chaosReport {
-	report := chaosReport{sent: len(c.sent), inTransit: map[blow]int{}}
+	report := chaosReport{sent: len(c.sent), inTransit: map[chaosFault]int{}}
 	delivered := map[int64]bool{}
-	for _, life := range c.lives {
+	for _, life := range c.processes {
 		for _, d := range life.accepted {
 			delivered[timestampOf(d)] = true
 		}
@@ -89,14 +89,14 @@ func (c chaosRecord) audit() chaosReport {
 func (c chaosRecord) auditLosses(report *chaosReport, delivered map[int64]bool) {
 	// The bridge surely had what it committed or offered, and all that its stream carried before that.
 	had := setOf(c.committed, c.seenCommitted)
-	for _, life := range c.lives {
+	for _, life := range c.processes {
 		for _, d := range life.offered {
 			had[timestampOf(d)] = true
 		}
 	}
 	inTransit := map[int64]bool{}
 	for i, end := range c.streamEnds {
-		if c.replay || end == cleanEndBlow || end == daemonRestartBlow {
+		if c.replay || end == cleanEndFault || end == daemonRestartFault {
 			continue // a reader that resumes, or stays alive, gets everything that was written
 		}
 		tail := 0
@@ -133,7 +133,7 @@ func (c chaosRecord) auditRepeats(report *chaosReport) {
 		lastInItsChat bool
 	}
 	latest := map[int64]acceptance{}
-	for i, life := range c.lives {
+	for i, life := range c.processes {
 		lastBatch := map[string]int{}
 		for _, d := range life.offered {
 			lastBatch[d.ChannelID] = d.Batch
@@ -169,7 +169,7 @@ func (c chaosRecord) auditOrder(report *chaosReport, delivered map[int64]bool) {
 			chatOf[m.timestamp], awaited[m.chat] = m.chat, append(awaited[m.chat], m.timestamp)
 		}
 	}
-	for _, life := range c.lives {
+	for _, life := range c.processes {
 		batches := map[int][]int64{}
 		for _, d := range life.offered {
 			batches[d.Batch] = append(batches[d.Batch], timestampOf(d))
@@ -200,43 +200,43 @@ func TestChaosAuditFindsFaults(t *testing.T) {
 			return hostsim.Delivery{Message: hostsim.Message{MessageID: ID(timestamp)}, Batch: batch}
 		})
 	}
-	accepting := func(requests ...[]hostsim.Delivery) chaosLife {
-		return chaosLife{slices.Concat(requests...), slices.Concat(requests...)}
+	accepting := func(requests ...[]hostsim.Delivery) processRecord {
+		return processRecord{slices.Concat(requests...), slices.Concat(requests...)}
 	}
 	for name, tc := range map[string]struct {
-		end                        blow
+		end                        chaosFault
 		replay                     bool
 		committed, lostByDaemon    []int64
-		lives                      []chaosLife
+		processes                  []processRecord
 		receiptedIn                map[int64]int
 		lost, repeated, overtaking []int64
 	}{
-		"a tail at a kill":       {end: killBlow, lives: []chaosLife{accepting(request(1, 1))}},
-		"a tail despite replay":  {end: killBlow, replay: true, lostByDaemon: []int64{3}, lives: []chaosLife{accepting(request(1, 1))}, lost: []int64{2, 3}},
-		"a tail at a clean end":  {end: cleanEndBlow, lives: []chaosLife{accepting(request(1, 1, 2))}, lost: []int64{3}},
-		"a gap":                  {end: killBlow, lives: []chaosLife{accepting(request(1, 1, 3))}, lost: []int64{2}},
-		"a committed tail":       {end: killBlow, committed: []int64{3}, lives: []chaosLife{accepting(request(1, 1))}, lost: []int64{2, 3}},
-		"the last request again": {end: killBlow, lives: []chaosLife{accepting(request(1, 1), request(2, 2)), accepting(request(1, 2))}},
+		"a tail at a kill":       {end: killFault, processes: []processRecord{accepting(request(1, 1))}},
+		"a tail despite replay":  {end: killFault, replay: true, lostByDaemon: []int64{3}, processes: []processRecord{accepting(request(1, 1))}, lost: []int64{2, 3}},
+		"a tail at a clean end":  {end: cleanEndFault, processes: []processRecord{accepting(request(1, 1, 2))}, lost: []int64{3}},
+		"a gap":                  {end: killFault, processes: []processRecord{accepting(request(1, 1, 3))}, lost: []int64{2}},
+		"a committed tail":       {end: killFault, committed: []int64{3}, processes: []processRecord{accepting(request(1, 1))}, lost: []int64{2, 3}},
+		"the last request again": {end: killFault, processes: []processRecord{accepting(request(1, 1), request(2, 2)), accepting(request(1, 2))}},
 		"an earlier request again": {
-			end: killBlow, lives: []chaosLife{accepting(request(1, 1), request(2, 2)), accepting(request(1, 1))}, repeated: []int64{1},
+			end: killFault, processes: []processRecord{accepting(request(1, 1), request(2, 2)), accepting(request(1, 1))}, repeated: []int64{1},
 		},
 		"a repeat after its receipt": {
-			end: killBlow, lives: []chaosLife{accepting(request(1, 1)), accepting(request(1, 1))}, receiptedIn: map[int64]int{1: 0}, repeated: []int64{1},
+			end: killFault, processes: []processRecord{accepting(request(1, 1)), accepting(request(1, 1))}, receiptedIn: map[int64]int{1: 0}, repeated: []int64{1},
 		},
-		"a repeat on one connection": {end: killBlow, lives: []chaosLife{accepting(request(1, 1), request(2, 1))}, repeated: []int64{1}},
-		"overtaking a refusal": {end: killBlow, lives: []chaosLife{{
+		"a repeat on one connection": {end: killFault, processes: []processRecord{accepting(request(1, 1), request(2, 1))}, repeated: []int64{1}},
+		"overtaking a refusal": {end: killFault, processes: []processRecord{{
 			offered: slices.Concat(request(1, 1, 2), request(2, 1)), accepted: slices.Concat(request(1, 2), request(2, 1)),
 		}}},
-		"overtaking in a later request": {end: killBlow, overtaking: []int64{2}, lives: []chaosLife{{
+		"overtaking in a later request": {end: killFault, overtaking: []int64{2}, processes: []processRecord{{
 			offered: slices.Concat(request(1, 1), request(2, 2), request(3, 1)), accepted: slices.Concat(request(2, 2), request(3, 1)),
 		}}},
-		"a request out of order": {end: killBlow, lives: []chaosLife{accepting(request(1, 2, 1))}, overtaking: []int64{2}},
+		"a request out of order": {end: killFault, processes: []processRecord{accepting(request(1, 2, 1))}, overtaking: []int64{2}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := chaosRecord{
 				sent:    []chaosMessage{{timestamp: 1}, {timestamp: 2}, {timestamp: 3}},
-				streams: []signalsim.Stream{{Written: []int64{1, 2, 3}}}, streamEnds: []blow{tc.end},
-				committed: tc.committed, lives: tc.lives, receiptedIn: tc.receiptedIn,
+				streams: []signalsim.Stream{{Written: []int64{1, 2, 3}}}, streamEnds: []chaosFault{tc.end},
+				committed: tc.committed, processes: tc.processes, receiptedIn: tc.receiptedIn,
 				replay: tc.replay, lostByDaemon: tc.lostByDaemon,
 			}.audit()
 

@@ -32,16 +32,16 @@ const (
 	chaosRefusals, chaosFailures = 10, 1
 )
 
-// A blow is what goes wrong in one round of the chaos test.
-type blow string
+// A chaosFault is what goes wrong in one round of the chaos test.
+type chaosFault string
 
 const (
-	killBlow          blow = "kill -9"
-	hostRestartBlow   blow = "host restart"
-	resetBlow         blow = "stream reset"
-	cleanEndBlow      blow = "stream end"
-	daemonRestartBlow blow = "daemon restart"
-	stallBlow         blow = "host stall"
+	killFault          chaosFault = "kill -9"
+	hostRestartFault   chaosFault = "host restart"
+	resetFault         chaosFault = "stream reset"
+	cleanEndFault      chaosFault = "stream end"
+	daemonRestartFault chaosFault = "daemon restart"
+	stallFault         chaosFault = "host stall"
 )
 
 // TestChaos strikes a running bridge in the middle of traffic, once a round,
@@ -57,23 +57,23 @@ func runChaos(t *testing.T, replay bool) {
 	if *chaosLong {
 		messages, kills, limit = 1_000_000, 1000, 3*time.Hour
 	}
-	blows := slices.Concat(
-		slices.Repeat([]blow{killBlow}, kills),
-		slices.Repeat([]blow{hostRestartBlow, resetBlow, cleanEndBlow, daemonRestartBlow}, kills/8),
-		slices.Repeat([]blow{stallBlow}, kills/2))
+	faults := slices.Concat(
+		slices.Repeat([]chaosFault{killFault}, kills),
+		slices.Repeat([]chaosFault{hostRestartFault, resetFault, cleanEndFault, daemonRestartFault}, kills/8),
+		slices.Repeat([]chaosFault{stallFault}, kills/2))
 	// Each round begins with a commit, so this bounds what the daemon has to replay.
-	require.Less(t, messages/len(blows), signalsim.ReplayBufferSize)
+	require.Less(t, messages/len(faults), signalsim.ReplayBufferSize)
 	c := newChaos(t, replay, limit)
-	c.random.Shuffle(len(blows), func(i, j int) { blows[i], blows[j] = blows[j], blows[i] })
+	c.random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 
-	c.revive()
-	for _, next := range blows {
-		c.round(next, messages/len(blows))
+	c.restartBridge()
+	for _, next := range faults {
+		c.round(next, messages/len(faults))
 	}
 	c.finish()
 
 	report := c.record.audit()
-	t.Logf("seed %d, %d chats, %d kills in %d blows\n%s", *chaosSeed, chaosChats, kills, len(blows), report)
+	t.Logf("seed %d, %d chats, %d kills in %d blows\n%s", *chaosSeed, chaosChats, kills, len(faults), report)
 	require.Len(t, c.record.sent, messages+1)
 	assert.Empty(t, report.lost, "lost by the bridge")
 	assert.Equal(t, replay, report.replayed > 0, "whether anything was replayed")
@@ -97,7 +97,7 @@ type chaos struct {
 func newChaos(t *testing.T, replay bool, limit time.Duration) *chaos {
 	c := &chaos{random: rand.New(rand.NewPCG(*chaosSeed, 0))}
 	c.record.replay, c.record.receiptedIn = replay, map[int64]int{}
-	c.World = NewWorld(t, func(o *signalsim.Options) { o.Replay, o.KeepAlive, o.OnSent = replay, 0, c.noteReceipt }).Allow(limit)
+	c.World = NewWorld(t, func(o *signalsim.Options) { o.Replay, o.KeepAlive, o.OnSent = replay, 0, c.noteReceipt }).WithTimeout(limit)
 
 	for i := range chaosChats / 2 {
 		person := signalsim.Person{UUID: fmt.Sprintf("c4a05000-0000-4000-8000-%012d", i), Name: fmt.Sprint("Sender ", i)}
@@ -114,30 +114,30 @@ func (c *chaos) noteReceipt(sent signalsim.Sent) {
 	defer c.mu.Unlock()
 	for _, timestamp := range sent.Timestamps {
 		if _, seen := c.record.receiptedIn[timestamp]; !seen {
-			c.record.receiptedIn[timestamp] = len(c.record.lives)
+			c.record.receiptedIn[timestamp] = len(c.record.processes)
 		}
 	}
 }
 
 // round sends its share of the messages, and strikes somewhere among them.
-func (c *chaos) round(strike blow, messages int) {
-	// Or most messages would be delivered in peace, after the last blow.
+func (c *chaos) round(strike chaosFault, messages int) {
+	// Or most messages would be delivered after the last fault.
 	c.Eventually("the host to catch up", func() bool {
 		return c.stalled.Load() || c.QueryLog("SELECT count(*) FROM queue WHERE state = 'waiting'")[0] < chaosBacklog
 	})
-	c.prove()
+	c.awaitCheckpoint()
 	before := c.random.IntN(messages)
 	c.traffic(before)
-	c.strike(strike)
+	c.injectFault(strike)
 	c.traffic(messages - 1 - before)
 	if c.running == nil {
-		c.revive()
+		c.restartBridge()
 	}
 }
 
-// prove waits for a stream, and for one more message on it to be committed.
-// Whatever the stream carried before that can no longer be put down to a blow.
-func (c *chaos) prove() {
+// awaitCheckpoint waits for a stream, and for one more message on it to be committed.
+// Whatever the stream carried before that can no longer be put down to a fault.
+func (c *chaos) awaitCheckpoint() {
 	_, err := c.Signal.WaitStream(c.Ctx, len(c.record.streamEnds), nil)
 	require.NoError(c.T, err)
 	timestamp := c.emit()
@@ -164,23 +164,23 @@ func (c *chaos) emit() int64 {
 	return timestamp
 }
 
-// strike deals a blow. A stall lasts until after the next one.
-func (c *chaos) strike(strike blow) {
+// injectFault causes one fault. A stall lasts until after the next one.
+func (c *chaos) injectFault(strike chaosFault) {
 	switch strike {
-	case stallBlow:
+	case stallFault:
 		c.stalled.Store(true)
 		return
-	case killBlow:
+	case killFault:
 		require.NoError(c.T, c.running.Process.Signal(os.Kill))
 		c.collectEnded()
-	case hostRestartBlow:
+	case hostRestartFault:
 		require.NoError(c.T, c.running.Process.CloseInput())
 		c.collectEnded()
-	case resetBlow:
+	case resetFault:
 		c.Signal.CutStreams(signalsim.Reset)
-	case cleanEndBlow:
+	case cleanEndFault:
 		c.Signal.CutStreams(signalsim.CleanEnd)
-	case daemonRestartBlow:
+	case daemonRestartFault:
 		// The daemon stops between two messages. One that it had taken and not written would be gone with its buffer.
 		require.NoError(c.T, c.Signal.WaitDrained(c.Ctx))
 		require.NoError(c.T, c.Signal.Restart())
@@ -196,9 +196,9 @@ func (c *chaos) unstall() {
 	}
 }
 
-func (c *chaos) revive() {
-	dice := rand.New(rand.NewPCG(*chaosSeed, uint64(1+len(c.record.lives))))
-	script := func(hostsim.Delivery) hostsim.Verdict {
+func (c *chaos) restartBridge() {
+	dice := rand.New(rand.NewPCG(*chaosSeed, uint64(1+len(c.record.processes))))
+	script := func(hostsim.Delivery) hostsim.Result {
 		switch roll := dice.IntN(1000); {
 		case roll < chaosFailures:
 			return hostsim.Fail(hostsim.CodeTransient, "stopping")
@@ -218,13 +218,13 @@ func (c *chaos) collectEnded() {
 	<-c.running.Disconnected()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.record.lives = append(c.record.lives, chaosLife{c.running.Offered(), c.running.Accepted()})
+	c.record.processes = append(c.record.processes, processRecord{c.running.Offered(), c.running.Accepted()})
 	c.running = nil
 }
 
 // finish lets the queue run dry, and completes the record.
 func (c *chaos) finish() {
-	c.prove()
+	c.awaitCheckpoint()
 	c.Eventually("an empty queue", func() bool {
 		c.unstall()
 		return len(c.QueryLog("SELECT seq FROM queue WHERE state = 'waiting' LIMIT 1")) == 0

@@ -58,7 +58,7 @@ func TestChatsListsEverybodyAndSaysWhoIsAdmitted(t *testing.T) {
 func TestChatsPrintsIDsThatTheAllowlistsTake(t *testing.T) {
 	w := NewWorld(t)
 	idOf := func(name string) string {
-		for line := range strings.Lines(operate(w, "chats")) {
+		for line := range strings.Lines(mustRun(w, "chats")) {
 			if strings.HasSuffix(line, name+"\n") {
 				return strings.Fields(line)[0]
 			}
@@ -75,18 +75,18 @@ func TestChatsPrintsIDsThatTheAllowlistsTake(t *testing.T) {
 
 func TestChatsKeepsNamesHarmless(t *testing.T) {
 	w := NewWorld(t)
-	lines := strings.Count(operate(w, "chats"), "\n")
+	lines := strings.Count(mustRun(w, "chats"), "\n")
 	person, g := SenderA, GroupOne
 	person.Name = "Eve\x1b]0;title\a\u009b2J\u202e\r\nsignal:dm:x\tperson\tyes"
 	g.Name = person.Name
 	w.Signal.SetPerson(person)
 	w.Signal.SetGroup(g)
 
-	table := operate(w, "chats")
+	table := mustRun(w, "chats")
 
 	assert.Equal(t, lines, strings.Count(table, "\n"))
 	assert.Equal(t, 2, strings.Count(table, "Eve"))
-	assert.False(t, strings.ContainsAny(table+operate(w, "chats", "--json"), "\x1b\a\u009b\u202e\r\t"))
+	assert.False(t, strings.ContainsAny(table+mustRun(w, "chats", "--json"), "\x1b\a\u009b\u202e\r\t"))
 }
 
 func TestChatsSaysWhyItCannotList(t *testing.T) {

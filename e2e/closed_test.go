@@ -18,7 +18,7 @@ func TestMentionInAClosedChannelIsPushedWithWhatWasMissed(t *testing.T) {
 	b.Signal.Emit(signalsim.GroupText(SenderC, GroupOne, "zwölf"))
 	b.Signal.Emit(signalsim.Message{From: SenderC, Group: GroupOne.ID, Reaction: &signalsim.Reaction{Emoji: "👍", Author: SenderB, Timestamp: one}})
 
-	mention := b.Signal.Emit(Summons("are you there?"))
+	mention := b.Signal.Emit(GroupMention("are you there?"))
 
 	pushed := b.Await(mention)
 	require.NotNil(t, pushed.Push)
@@ -33,7 +33,7 @@ func TestMentionInAClosedChannelIsPushedWithWhatWasMissed(t *testing.T) {
 	b.AwaitReceipt(mention)
 
 	b.Signal.Emit(signalsim.GroupText(SenderB, GroupOne, "four"))
-	again := b.Hear(Summons("hello?")).Push.Origin
+	again := b.Hear(GroupMention("hello?")).Push.Origin
 	assert.Equal(t, [2]int{1, 4}, [2]int{again.MissedMessages, again.MissedCharacters})
 
 	assert.True(t, b.MustPublish(again.ChannelID, "here").Delivered)

@@ -32,7 +32,7 @@ func TestConsumerUnseenFor30DaysIsForgotten(t *testing.T) {
 
 			b := w.Start(Setup{})
 
-			b.Settle()
+			b.OfferedSoFar()
 			assert.Equal(t, tc.kept, b.TimesOffered(waiting) == 1)
 		})
 	}
@@ -47,12 +47,12 @@ func TestSecondProcessUnderOneNameFollowsLiveTraffic(t *testing.T) {
 	follower := w.Start(Setup{})
 	live := w.Signal.Emit(signalsim.Text(SenderB, "live"))
 
-	follower.AwaitLog(RivalWarning)
+	follower.AwaitLog(OtherPusherWarning)
 	w.AwaitReceipt(live)
 	assert.Equal(t, IDs(live), MessageIDs(follower.Offered()))
 	follower.Stop()
 	first.Kill()
-	assert.Equal(t, IDs(before, live), MessageIDs(w.Start(Setup{}).Settle()))
+	assert.Equal(t, IDs(before, live), MessageIDs(w.Start(Setup{}).OfferedSoFar()))
 }
 
 func TestSuccessorWaitsForItsPredecessorToLeave(t *testing.T) {
@@ -64,8 +64,8 @@ func TestSuccessorWaitsForItsPredecessorToLeave(t *testing.T) {
 
 	first.Kill()
 
-	assert.Equal(t, IDs(waiting), MessageIDs(second.Settle()))
-	assert.NotContains(t, second.Stderr.String(), RivalWarning)
+	assert.Equal(t, IDs(waiting), MessageIDs(second.OfferedSoFar()))
+	assert.NotContains(t, second.Stderr.String(), OtherPusherWarning)
 }
 
 func TestCommandUnderAnotherAddressOpensNoEmptyAccount(t *testing.T) {
@@ -91,5 +91,5 @@ func TestConsumerFromBeforeTheAccountWasKnownMissesNothing(t *testing.T) {
 
 	w.Start(Setup{Env: Settings{"SIGNAL_ACCOUNT": Account.Number}}).Hear(signalsim.Text(SenderA, "in between"))
 
-	assert.Contains(t, operate(w, "wait", "--timeout", "0"), "in between")
+	assert.Contains(t, mustRun(w, "wait", "--timeout", "0"), "in between")
 }

@@ -17,7 +17,7 @@ func TestUnusableDatabaseIsNamedAndLeftUntouched(t *testing.T) {
 	}{
 		"not a database":    {func(w *World) { w.RewriteLog(func([]byte) []byte { return []byte("a shopping list\n") }) }, "damaged"},
 		"cut short":         {func(w *World) { w.RewriteLog(func(all []byte) []byte { return all[:len(all)/2] }) }, "damaged"},
-		"a spoilt page":     {func(w *World) { w.SpoilTable("entries") }, "damaged"},
+		"a spoilt page":     {func(w *World) { w.CorruptTable("entries") }, "damaged"},
 		"a newer version":   {func(w *World) { w.EditLog("PRAGMA user_version = 999") }, "newer version"},
 		"another program's": {func(w *World) { w.EditLog("PRAGMA application_id = 1") }, "another program"},
 	} {

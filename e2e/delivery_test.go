@@ -29,7 +29,7 @@ func TestQueueOutlastsItsHostAndItsDaemon(t *testing.T) {
 			b.Await(two)
 
 			require.NoError(t, w.Signal.Restart())
-			assert.Equal(t, IDs(one, two), MessageIDs(b.Settle()))
+			assert.Equal(t, IDs(one, two), MessageIDs(b.OfferedSoFar()))
 			w.AwaitReceipt(two)
 		})
 	}
@@ -44,7 +44,7 @@ func TestRecordedDeliveryIsNotRepeatedAfterAKill(t *testing.T) {
 	b.Kill()
 	w.Signal.Emit(message) // as the daemon does with an envelope that it had not finished with
 
-	assert.Empty(t, w.Start(Setup{}).Settle())
+	assert.Empty(t, w.Start(Setup{}).OfferedSoFar())
 }
 
 func TestKillsLoseNothingWhileAnotherProcessReads(t *testing.T) {
@@ -66,20 +66,20 @@ func TestKillsLoseNothingWhileAnotherProcessReads(t *testing.T) {
 	}
 
 	w.AwaitCommit(sent[len(sent)-1])
-	assert.Subset(t, MessageIDs(append(accepted, w.Start(Setup{}).Settle()...)), IDs(sent...))
+	assert.Subset(t, MessageIDs(append(accepted, w.Start(Setup{}).OfferedSoFar()...)), IDs(sent...))
 }
 
-// hasty is a host that asks for each refused message again at once.
-type hasty struct{ hostsim.Conn }
+// noBackoffConn is a host that asks for each refused message again at once.
+type noBackoffConn struct{ hostsim.Conn }
 
-func (h hasty) WriteFrame(frame []byte) error {
+func (h noBackoffConn) WriteFrame(frame []byte) error {
 	return h.Conn.WriteFrame(bytes.ReplaceAll(frame, []byte(`"accepted":false`), []byte(`"accepted":false,"retryAfterMs":1`)))
 }
 
 func TestMessageIsSetAsideAfterTenAttempts(t *testing.T) {
 	w := NewWorld(t)
 	b := w.StartCommand(w.Command(nil, "--stdio"), RejectPoison(hostsim.Refuse("could not persist")),
-		func(conn hostsim.Conn) hostsim.Conn { return hasty{conn} })
+		func(conn hostsim.Conn) hostsim.Conn { return noBackoffConn{conn} })
 	poison := w.Signal.Emit(signalsim.Text(SenderB, "poison"))
 	b.Until("the refusal", func() bool { return len(b.Offered()) > 0 })
 

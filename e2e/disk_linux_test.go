@@ -42,7 +42,7 @@ func TestFullDiskIsLoudAndDeliveryGoesOn(t *testing.T) {
 	b.Release(hostsim.Accept())
 
 	w.AwaitReceipt(inMemory)
-	assert.Equal(t, IDs(onDisk, inMemory), MessageIDs(b.Settle()))
+	assert.Equal(t, IDs(onDisk, inMemory), MessageIDs(b.OfferedSoFar()))
 	assert.Contains(t, b.Stderr.String(), "64 MiB")
 	assert.Equal(t, "sent", b.Send(SenderB.UUID, "an answer").Status)
 	assert.False(t, w.Stored("in memory"))
@@ -67,7 +67,7 @@ func TestWhatMemoryHeldIsWrittenWhenTheDiskRecovers(t *testing.T) {
 	w.AwaitErased(SecretWord)
 	b.Kill()
 	b = w.Start(Setup{})
-	assert.Equal(t, IDs(waiting), MessageIDs(b.Settle()))
+	assert.Equal(t, IDs(waiting), MessageIDs(b.OfferedSoFar()))
 	assert.Equal(t, IDs(delivered, waiting), b.HistoryIDs(DM(SenderB)))
 }
 
@@ -93,7 +93,7 @@ func TestDiskThatIsFullFromTheStart(t *testing.T) {
 			limitFiles(b, unix.RLIM_INFINITY)
 			b.AwaitLog(diskRecovered)
 			b = b.Restart()
-			assert.Empty(t, b.Settle())
+			assert.Empty(t, b.OfferedSoFar())
 			assert.Equal(t, IDs(want...), b.HistoryIDs(DM(SenderB)))
 		})
 	}
@@ -132,14 +132,14 @@ func TestReadOnlyFolderIsLoudAndDeliveryGoesOn(t *testing.T) {
 
 	b.AwaitLog(diskFailed)
 	inMemory := w.Signal.Emit(signalsim.Text(SenderB, "in memory"))
-	assert.Equal(t, IDs(onDisk, inMemory), MessageIDs(b.Settle()))
+	assert.Equal(t, IDs(onDisk, inMemory), MessageIDs(b.OfferedSoFar()))
 	setModes(0o700, 0o600)
 	b.AwaitLog(diskRecovered)
 	assert.True(t, w.Stored("in memory"))
 }
 
 func TestMemoryStandsInUpToItsBoundAndThenTheDaemonWaits(t *testing.T) {
-	w := NewWorld(t).Allow(5 * time.Minute)
+	w := NewWorld(t).WithTimeout(5 * time.Minute)
 	b := w.Start(Setup{Script: hostsim.InTurn(hostsim.Hold())})
 	sent := []int64{w.Signal.Emit(signalsim.Text(SenderB, "held"))}
 	b.Until("the delivery", func() bool { return len(b.Held()) == 1 })
@@ -167,7 +167,7 @@ func TestTokenIsRevokedWhileMemoryStandsIn(t *testing.T) {
 	process.AwaitLog(diskFailed)
 	require.Equal(t, http.StatusOK, s.Get("/metrics", token).Status)
 
-	operate(w, "token", "revoke", "leaked")
+	mustRun(w, "token", "revoke", "leaked")
 
 	assert.Equal(t, http.StatusUnauthorized, s.Get("/metrics", token).Status)
 }

@@ -202,7 +202,7 @@ func TestDoctorReadsTheLogWithoutChangingIt(t *testing.T) {
 	}{
 		"closed":  {(*Bridge).Stop, func(*World) {}, ""},
 		"crashed": {(*Bridge).Kill, func(*World) {}, ""},
-		"damaged": {(*Bridge).Stop, func(w *World) { w.SpoilTable("entries") }, "damaged"},
+		"damaged": {(*Bridge).Stop, func(w *World) { w.CorruptTable("entries") }, "damaged"},
 		"newer":   {(*Bridge).Stop, func(w *World) { w.EditLog("PRAGMA user_version = 999") }, "newer version"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -228,7 +228,7 @@ func TestDoctorRunsBesideABridge(t *testing.T) {
 
 	assert.Contains(t, diagnose(w, nil, "--send").with("ok"), "state")
 
-	assert.Equal(t, []string{first.MessageID}, MessageIDs(b.Settle()))
+	assert.Equal(t, []string{first.MessageID}, MessageIDs(b.OfferedSoFar()))
 }
 
 func TestDoctorSendsToNoteToSelfUnderAnyPolicy(t *testing.T) {

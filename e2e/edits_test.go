@@ -18,13 +18,13 @@ func TestEditsAndDeletesKeepTheFirstID(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := NewWorld(t).Start(Setup{Host: &host})
 
-			first := b.Written(signalsim.Text(SenderA, "at six"))
-			second := b.Written(signalsim.Message{From: SenderA, EditOf: first, Text: "at seven"})
-			b.Written(signalsim.Message{From: SenderA, EditOf: second, Text: "at eight"})
-			last := b.Written(signalsim.Message{From: SenderA, EditOf: first, Text: "at nine"})
+			first := b.EmitAndAwait(signalsim.Text(SenderA, "at six"))
+			second := b.EmitAndAwait(signalsim.Message{From: SenderA, EditOf: first, Text: "at seven"})
+			b.EmitAndAwait(signalsim.Message{From: SenderA, EditOf: second, Text: "at eight"})
+			last := b.EmitAndAwait(signalsim.Message{From: SenderA, EditOf: first, Text: "at nine"})
 			idLine := "\n[id " + ID(first) + "]"
 			assert.Equal(t, []string{"[edited] Sender A: at nine" + idLine}, b.StoredTexts(DM(SenderA)))
-			b.Written(signalsim.Message{From: SenderA, Delete: last})
+			b.EmitAndAwait(signalsim.Message{From: SenderA, Delete: last})
 
 			got := b.Accepted()
 			assert.Equal(t, IDs(first, first, first, first, first), MessageIDs(got))

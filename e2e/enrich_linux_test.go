@@ -23,14 +23,14 @@ func TestLargePhotosAndAlbumsArriveUnderAMemoryCap(t *testing.T) {
 	file := bytes.NewBuffer(nil)
 	require.NoError(t, jpeg.Encode(file, image.NewYCbCr(image.Rect(0, 0, 8160, 6144), image.YCbCrSubsampleRatio420), nil))
 	photo := append(file.Bytes(), make([]byte, 20<<20)...) // as heavy as a real one
-	w := NewWorld(t, FilesElsewhere).Allow(5 * time.Minute)
+	w := NewWorld(t, FilesElsewhere).WithTimeout(5 * time.Minute)
 	bridge := w.Command(nil, "--stdio")
 	capped := exec.Command("sh", append([]string{"-c", `ulimit -d 262144 && exec "$@"`, "sh"}, bridge.Args...)...)
 	capped.Env = bridge.Env
 	b := w.StartCommand(capped, nil, nil)
 
 	var sent []int64
-	for _, from := range []signalsim.Person{SenderA, SenderB, Newcomer} {
+	for _, from := range []signalsim.Person{SenderA, SenderB, UnknownPerson} {
 		sent = append(sent, b.Signal.Emit(signalsim.Message{From: from, Attachments: []signalsim.Attachment{{ContentType: "image/jpeg", Data: photo}}}))
 	}
 
@@ -40,7 +40,7 @@ func TestLargePhotosAndAlbumsArriveUnderAMemoryCap(t *testing.T) {
 
 	heavy := signalsim.Attachment{ContentType: "image/jpeg", Data: append(JPEGFile(t, 64, 48), make([]byte, 1_200_000)...)}
 	sent = nil
-	for _, from := range []signalsim.Person{SenderA, SenderB, Newcomer} {
+	for _, from := range []signalsim.Person{SenderA, SenderB, UnknownPerson} {
 		sent = append(sent, b.Signal.Emit(signalsim.Message{From: from, Attachments: slices.Repeat([]signalsim.Attachment{heavy}, 5)}))
 	}
 	for _, timestamp := range sent {

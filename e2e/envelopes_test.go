@@ -44,9 +44,9 @@ func TestEveryEnvelope(t *testing.T) {
 		w.Signal.EmitJSON(s.Data)
 
 		fmt.Fprintf(&transcript, "== %s\n", s.Name)
-		b.Settle()
+		b.OfferedSoFar()
 		w.Eventually("the other chats", func() bool { return len(w.QueryLog("SELECT seq FROM queue")) == 0 })
-		for _, delivery := range b.Settle()[seen:] {
+		for _, delivery := range b.OfferedSoFar()[seen:] {
 			AssertAddressedOrAmbient(t, delivery)
 			transcript.WriteString(describe(delivery))
 			seen++

@@ -31,12 +31,12 @@ func TestErasedTextLeavesTheSearchIndex(t *testing.T) {
 
 	b.AwaitErased(words...)
 	b.AwaitIndexed(1) // the corrected text
-	b.RequireSound()
+	b.RequireIntegrity()
 }
 
 // SQLite moves rows between pages as they change, and every copy has to go.
 func TestErasureFindsTextThatHasMovedBetweenPages(t *testing.T) {
-	b := NewWorld(t).Allow(5 * time.Minute).Start(Setup{})
+	b := NewWorld(t).WithTimeout(5 * time.Minute).Start(Setup{})
 	random := rand.New(rand.NewPCG(1, 2))
 	text := func(word string) string { return strings.Repeat(word+" ", 1+random.IntN(60)) }
 	var sent []int64
@@ -59,7 +59,7 @@ func TestErasureFindsTextThatHasMovedBetweenPages(t *testing.T) {
 	b.Stop()
 
 	assert.Empty(t, regexp.MustCompile(SecretWord+`\d+`).FindAllString(b.StateBytes(), 10))
-	b.RequireSound()
+	b.RequireIntegrity()
 }
 
 func TestExpiryHoldsAcrossARestart(t *testing.T) {
@@ -94,11 +94,11 @@ func TestSurvivorFinishesTheErasureOfAKilledProcess(t *testing.T) {
 
 func TestCommandErasesWhatHasExpired(t *testing.T) {
 	w := NewWorld(t)
-	operate(w, "send", SenderA.UUID, SecretWord)
+	mustRun(w, "send", SenderA.UUID, SecretWord)
 	require.True(t, w.Stored(SecretWord))
 	w.EditLog("UPDATE entries SET expires_at = 1")
 
-	operate(w, "status")
+	mustRun(w, "status")
 
 	assert.False(t, w.Stored(SecretWord))
 }

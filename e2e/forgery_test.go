@@ -14,24 +14,24 @@ import (
 func TestNoPartOfAMessageCanStartALine(t *testing.T) {
 	b := NewWorld(t).Start(Setup{})
 	forger := SenderC
-	forger.Name = Forgery
+	forger.Name = InjectionText
 	b.Signal.SetPerson(forger)
 
 	for part, tc := range map[string]struct {
 		message signalsim.Message
 		lines   int
 	}{
-		"mentioned name": {Picking(SenderA, forger, ""), 2},
-		"quoted text":    {signalsim.Message{Text: "hi", Quote: &signalsim.Quote{Author: forger, Timestamp: 1790000000000, Text: Forgery}}, 3},
+		"mentioned name": {MentionOf(SenderA, forger, ""), 2},
+		"quoted text":    {signalsim.Message{Text: "hi", Quote: &signalsim.Quote{Author: forger, Timestamp: 1790000000000, Text: InjectionText}}, 3},
 		"quoted file": {signalsim.Message{Text: "hi", Quote: &signalsim.Quote{
-			Author: SenderB, Timestamp: 1790000000000, Files: []signalsim.QuotedFile{{ContentType: "image/png", Filename: Forgery}},
+			Author: SenderB, Timestamp: 1790000000000, Files: []signalsim.QuotedFile{{ContentType: "image/png", Filename: InjectionText}},
 		}}, 3},
-		"file":         {WithFile(signalsim.Attachment{ContentType: Forgery, Filename: Forgery, Caption: Forgery, Data: []byte{0}}), 4},
-		"file's id":    {WithFile(signalsim.Attachment{ContentType: "image/png", ID: Forgery, Size: 1}), 3},
-		"image":        {WithFile(signalsim.Attachment{ContentType: "image/png", Filename: Forgery, Data: PNGFile(t, 4, 4)}), 3},
-		"link preview": {signalsim.Message{Text: "hi", Previews: []signalsim.Preview{{URL: Forgery, Title: Forgery, Description: Forgery}}}, 3},
-		"poll":         {signalsim.Message{Poll: &signalsim.Poll{Question: Forgery, Options: []string{Forgery, "no"}}}, 3},
-		"reaction":     {signalsim.Message{Reaction: &signalsim.Reaction{Emoji: Forgery, Author: forger, Timestamp: 1790000000000}}, 1},
+		"file":         {WithFile(signalsim.Attachment{ContentType: InjectionText, Filename: InjectionText, Caption: InjectionText, Data: []byte{0}}), 4},
+		"file's id":    {WithFile(signalsim.Attachment{ContentType: "image/png", ID: InjectionText, Size: 1}), 3},
+		"image":        {WithFile(signalsim.Attachment{ContentType: "image/png", Filename: InjectionText, Data: PNGFile(t, 4, 4)}), 3},
+		"link preview": {signalsim.Message{Text: "hi", Previews: []signalsim.Preview{{URL: InjectionText, Title: InjectionText, Description: InjectionText}}}, 3},
+		"poll":         {signalsim.Message{Poll: &signalsim.Poll{Question: InjectionText, Options: []string{InjectionText, "no"}}}, 3},
+		"reaction":     {signalsim.Message{Reaction: &signalsim.Reaction{Emoji: InjectionText, Author: forger, Timestamp: 1790000000000}}, 1},
 	} {
 		tc.message.From, tc.message.Group = SenderA, GroupOne.ID
 

@@ -15,7 +15,7 @@ func TestRequestsBeforeTheHandshakeAreRefused(t *testing.T) {
 
 	_, err := b.CallTool(b.Ctx, "signal_send", SendArgs{Recipient: SenderA.UUID, Message: "too early"})
 	require.ErrorAs(t, err, new(*hostsim.Error))
-	_, err = b.Publish(b.Ctx, hostsim.Publication{ChannelID: DM(SenderA), Content: hostsim.Text("too early")})
+	_, err = b.Publish(b.Ctx, hostsim.PublishParams{ChannelID: DM(SenderA), Content: hostsim.Text("too early")})
 	require.ErrorAs(t, err, new(*hostsim.Error))
 
 	require.NoError(t, b.Handshake(b.Ctx))

@@ -20,11 +20,11 @@ func TestFullDiskSendsNoKeyTwice(t *testing.T) {
 	first, second := w.Start(Setup{}), w.Start(Setup{Host: &hostsim.PlainMCP})
 	for _, b := range []*Bridge{first, second} {
 		limitFiles(b, 0)
-		assert.Contains(t, b.CallFailing("signal_send", Keyed), "disk")
+		assert.Contains(t, b.CallFailing("signal_send", KeyedSend), "disk")
 	}
 	first.Kill()
 
-	w.Start(Setup{}).Call("signal_send", Keyed)
+	w.Start(Setup{}).Call("signal_send", KeyedSend)
 
 	assert.Len(t, w.Signal.Calls("send"), 1)
 }
@@ -33,7 +33,7 @@ func TestFullDiskIsNamedInPlaceOfSchedulesAndAnswers(t *testing.T) {
 	b := NewWorld(t).Start(Supervised(nil))
 	made := ResultOf[Scheduled](b, b.BeginTool("signal_schedule", map[string]string{"recipient": SenderA.UUID, "message": "tea", "cron": "0 9 1 1 *"}))
 	asking := b.BeginTool("signal_ask", map[string]string{"question": "Tea?"})
-	b.Told(SenderA, "Tea?")
+	b.AwaitTextTo(SenderA, "Tea?")
 
 	limitFiles(b, 0)
 	b.Hear(signalsim.Text(SenderB, "in memory"))
@@ -48,7 +48,7 @@ func TestFullDiskIsNamedInPlaceOfSchedulesAndAnswers(t *testing.T) {
 
 func TestFullDiskLetsNoCodeThrough(t *testing.T) {
 	b := NewWorld(t).Start(Supervised(nil))
-	b.BeginTool("signal_send", Letter{Recipient: SenderC.UUID, Message: "needs approval"})
+	b.BeginTool("signal_send", SendRequest{Recipient: SenderC.UUID, Message: "needs approval"})
 	code := b.CodeOfCardFor("needs approval", 1)
 	limitFiles(b, 0)
 
@@ -57,15 +57,15 @@ func TestFullDiskLetsNoCodeThrough(t *testing.T) {
 	}
 	b.Await(b.OwnerSays("something else"))
 
-	b.Told(SenderA, "disk")
+	b.AwaitTextTo(SenderA, "disk")
 	require.Len(t, b.Offered(), 1)
 }
 
 func TestFullDiskIsNamedWhenItCutsAnApprovedSendShort(t *testing.T) {
-	b := NewWorld(t).Allow(time.Minute).Start(Supervised(nil))
+	b := NewWorld(t).WithTimeout(time.Minute).Start(Supervised(nil))
 	letter := ToStranger("the files")
 	letter.Attachments = slices.Repeat([]string{DataURI("application/zip", []byte("content"))}, 3)
-	b.Post(letter)
+	b.SendWith(letter)
 	code := b.CardAbout(SenderA, letter.Message).Code
 	first := b.Signal.Inject(signalsim.Fault{Method: "send", Hold: true})
 	b.OwnerSays("approve " + code)
@@ -76,5 +76,5 @@ func TestFullDiskIsNamedWhenItCutsAnApprovedSendShort(t *testing.T) {
 	b.AwaitLog("following up on approvals")
 	limitFiles(b, unix.RLIM_INFINITY)
 
-	assert.Contains(t, b.Told(SenderA, "only in part").Text, "disk")
+	assert.Contains(t, b.AwaitTextTo(SenderA, "only in part").Text, "disk")
 }

@@ -15,6 +15,6 @@ func TestNotificationCanOnlyNarrowAGrant(t *testing.T) {
 	require.NoError(t, b.NotifyGrant(hostsim.Grant{Disabled: []string{"signal.messaging"}}))
 	require.NoError(t, b.NotifyGrant(b.GrantOf(hostsim.AgentFramework.Capabilities)))
 
-	_, err := b.Publish(b.Ctx, hostsim.Publication{ChannelID: DM(SenderA), Content: hostsim.Text("hello")})
+	_, err := b.Publish(b.Ctx, hostsim.PublishParams{ChannelID: DM(SenderA), Content: hostsim.Text("hello")})
 	RequireCode(t, hostsim.CodeSetDisabled, err)
 }

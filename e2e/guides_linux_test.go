@@ -20,8 +20,8 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// A reader types the guides' commands into one shell. Sender A is their phone.
-type reader struct {
+// A guideShell types the guides' commands into one shell. Sender A is their phone.
+type guideShell struct {
 	*machine
 	shell    *job
 	keyboard io.Writer
@@ -29,9 +29,9 @@ type reader struct {
 }
 
 // newReader has followed the first step of the first guide.
-func newReader(t *testing.T, adjustments ...func(*signalsim.Options)) *reader {
+func newReader(t *testing.T, adjustments ...func(*signalsim.Options)) *guideShell {
 	t.Helper()
-	r := &reader{machine: newMachine(t, append(adjustments, daemonWith())...)}
+	r := &guideShell{machine: newMachine(t, append(adjustments, daemonWith())...)}
 	self, err := os.Executable()
 	require.NoError(t, err)
 	r.install("claude-agent-acp", fmt.Sprintf("#!/bin/sh\nexec %q %s %q\n", self, agentsim.Flag, r.Home))
@@ -58,7 +58,7 @@ func newReader(t *testing.T, adjustments ...func(*signalsim.Options)) *reader {
 	r.daemonStarts()
 	require.NoError(t, r.Signal.CompleteLink(r.Ctx, Account))
 	r.OwnerSays(r.awaitOutput(r.shell, `\d{3} \d{3} \d{3}`))
-	r.Told(SenderA, "Reply ok")
+	r.AwaitTextTo(SenderA, "Reply ok")
 	r.OwnerSays("ok")
 	r.daemonEnds(func() {})
 	r.awaitExit(0)
@@ -66,44 +66,44 @@ func newReader(t *testing.T, adjustments ...func(*signalsim.Options)) *reader {
 }
 
 // step returns the commands of a guide's numbered step.
-func (r *reader) step(guide string, n int) string {
+func (r *guideShell) step(guide string, n int) string {
 	r.T.Helper()
 	commands := regexp.MustCompile(fmt.Sprintf("(?s)\n%d\\. .*?```sh\n(.*?)```", n)).FindStringSubmatch(r.ReadFile("../docs/guide-" + guide + ".md"))
 	require.NotNil(r.T, commands)
 	return commands[1]
 }
 
-func (r *reader) enter(commands string) {
+func (r *guideShell) enter(commands string) {
 	r.typed++
 	_, err := fmt.Fprintf(r.keyboard, "{ %s\n} </dev/null; echo \"input %d: exit $?\"\n", commands, r.typed)
 	require.NoError(r.T, err)
 }
 
 // awaitExit waits until what was entered last has ended.
-func (r *reader) awaitExit(code int) {
+func (r *guideShell) awaitExit(code int) {
 	r.T.Helper()
 	prefix := fmt.Sprintf("input %d: exit ", r.typed)
 	require.Equal(r.T, fmt.Sprintf("%s%d\n", prefix, code), r.awaitOutput(r.shell, prefix+`\d+\n`))
 }
 
-func (r *reader) pressCtrlC() {
+func (r *guideShell) pressCtrlC() {
 	r.T.Helper()
 	require.NoError(r.T, syscall.Kill(-r.shell.Process.Pid, syscall.SIGINT))
 	r.daemonEnds(func() {})
 	r.awaitExit(0)
 }
 
-func (r *reader) approve(about string) {
+func (r *guideShell) approve(about string) {
 	r.T.Helper()
 	r.Signal.Emit(Reacting(r.CardAbout(SenderA, about).Sent, SenderA, "👍"))
 }
 
-func (r *reader) startAssistant() {
+func (r *guideShell) startAssistant() {
 	r.T.Helper()
 	r.enter(r.step("assistant", 2))
 	r.daemonStarts()
 	r.OwnerSays("Hello !say:Welcome")
-	r.Told(SenderA, "Welcome")
+	r.AwaitTextTo(SenderA, "Welcome")
 }
 
 func TestTheGuideToAPersonalAssistant(t *testing.T) {
@@ -131,7 +131,7 @@ func TestTheGuideToAHousehold(t *testing.T) {
 
 	r.Signal.Emit(signalsim.Text(SenderB, "It's me !say:Hi"))
 	r.approve("It's me")
-	r.Told(SenderB, "Hi")
+	r.AwaitTextTo(SenderB, "Hi")
 
 	r.Signal.Emit(signalsim.GroupText(SenderC, family, "Jeeves, !say:Unheard"))
 	r.Signal.Emit(signalsim.GroupText(SenderB, family, "Jeeves, !say:Dinner"))
@@ -139,10 +139,10 @@ func TestTheGuideToAHousehold(t *testing.T) {
 
 	r.OwnerSays("/watch School")
 	r.approve(school.ID)
-	r.Told(SenderA, "Now watch")
+	r.AwaitTextTo(SenderA, "Now watch")
 
 	r.OwnerSays("/mute Family 2h")
-	r.Told(SenderA, "Muted until")
+	r.AwaitTextTo(SenderA, "Muted until")
 	r.OwnerSays("/chats")
 	r.AwaitSent(func(s signalsim.Sent) bool {
 		return strings.Contains(s.Text, "Family") && strings.Contains(s.Text, "School")
@@ -180,5 +180,5 @@ func TestTheGuideToScripts(t *testing.T) {
 	r.awaitExit(7)
 	assert.Empty(t, r.WrittenTo(SenderB))
 	r.approve("The site is back.")
-	r.Told(SenderB, "The site is back.")
+	r.AwaitTextTo(SenderB, "The site is back.")
 }

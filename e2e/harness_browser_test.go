@@ -23,8 +23,8 @@ import (
 
 var screenshots = flag.String("screenshots", "", "save pictures of the sandbox's page in this `folder`")
 
-// browserPatience bounds the browser's start, and each test of the page, on a busy machine.
-const browserPatience = 2 * time.Minute
+// browserTimeout bounds the browser's start, and each test of the page, on a busy machine.
+const browserTimeout = 2 * time.Minute
 
 // A browser is a headless Chromium with the page of a sandbox open.
 type browser struct {
@@ -52,7 +52,7 @@ type chromium struct{ tab context.Context }
 
 func startChromium(t *testing.T) chromium {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.WSURLReadTimeout(browserPatience),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.WSURLReadTimeout(browserTimeout),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("force-prefers-reduced-motion", true), chromedp.DisableGPU)
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(stop)
@@ -68,7 +68,7 @@ func (c chromium) open(t *testing.T, width, height int64, agent ...string) *brow
 	t.Helper()
 	w := NewSerialWorld(t)
 	var cancel context.CancelFunc
-	w.Ctx, cancel = context.WithTimeout(c.tab, browserPatience)
+	w.Ctx, cancel = context.WithTimeout(c.tab, browserTimeout)
 	t.Cleanup(cancel)
 	p := &browser{sandbox: startSandbox(w, Settings{"PATH": os.Getenv("PATH")}, agent...)}
 
@@ -85,7 +85,7 @@ func (c chromium) open(t *testing.T, width, height int64, agent ...string) *brow
 	}()
 	t.Cleanup(func() {
 		// Left open, the page would complain of the sandbox's end. The test's own time may be up.
-		leaving, left := context.WithTimeout(c.tab, browserPatience)
+		leaving, left := context.WithTimeout(c.tab, browserTimeout)
 		defer left()
 		assert.NoError(t, chromedp.Do(leaving, chromedp.Navigate("about:blank")))
 		cancel()

@@ -18,14 +18,14 @@ import (
 
 // A sandbox is a running `signal-mcpl sandbox`, on ports of its own.
 type sandbox struct {
-	*Site
+	*HTTPServer
 	// printed are the settings that it gave for a host, as NAME=value.
 	printed []string
 }
 
 func startSandbox(w *World, env Settings, agent ...string) *sandbox {
 	w.T.Helper()
-	s := &sandbox{Site: &Site{World: w, Stderr: &SyncBuffer{}}}
+	s := &sandbox{HTTPServer: &HTTPServer{World: w, Stderr: &SyncBuffer{}}}
 	s.Process = w.Spawn(env, s.Stderr, append([]string{"sandbox", "--port", "0", "--daemon-port", "0"}, agent...)...)
 	w.T.Cleanup(func() {
 		_ = s.Process.Close() // the test may have ended it
@@ -120,18 +120,18 @@ type bubble struct {
 	Body                     struct{ Text string }
 	ByAgent, Delivered, Read bool
 	Files                    []struct{ Picture string }
-	Readings                 []reading
+	Readings                 []agentView
 }
 
-// A reading is a message as an agent gets it.
-type reading struct {
+// A agentView is a message as an agent gets it.
+type agentView struct {
 	Text string
 	Tags []string
 }
 
-func readingOf(d hostsim.Delivery) reading { return reading{d.Text(), d.Tags} }
+func agentViewOf(d hostsim.Delivery) agentView { return agentView{d.Text(), d.Tags} }
 
-func (s screen) readings() (all []reading) {
+func (s screen) agentViews() (all []agentView) {
 	for _, bubble := range s.Bubbles {
 		all = append(all, bubble.Readings...)
 	}
@@ -161,7 +161,7 @@ func (s *sandbox) awaitScreen(what string, matches func(screen) bool) (shown scr
 	return shown
 }
 
-func (s *sandbox) awaitReadings(n int) screen {
+func (s *sandbox) awaitAgentViews(n int) screen {
 	s.T.Helper()
-	return s.awaitScreen("the preview", func(shown screen) bool { return len(shown.readings()) >= n })
+	return s.awaitScreen("the preview", func(shown screen) bool { return len(shown.agentViews()) >= n })
 }

@@ -12,9 +12,9 @@ import (
 )
 
 func TestHistoryHasBothDirectionsAsTheyNowRead(t *testing.T) {
-	b := NewWorld(t).StartPulling(nil)
-	sent := b.Logged(signalsim.GroupText(SenderA, GroupOne, "first try"), signalsim.GroupText(SenderA, GroupOne, "regretted"))
-	b.Logged(
+	b := NewWorld(t).StartPlainMCP(nil)
+	sent := b.EmitAndAwaitCommit(signalsim.GroupText(SenderA, GroupOne, "first try"), signalsim.GroupText(SenderA, GroupOne, "regretted"))
+	b.EmitAndAwaitCommit(
 		GroupEdit(SenderA, sent[0], "second\ntry"), signalsim.Message{From: SenderA, Group: GroupOne.ID, Delete: sent[1]},
 		ReactionTo(sent[0], SenderB, "👎", false), ReactionTo(sent[0], SenderB, "👍", false),
 		ReactionTo(sent[0], SenderC, "😮", false), ReactionTo(sent[0], SenderC, "😮", true),

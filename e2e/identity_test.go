@@ -16,14 +16,14 @@ func TestListedNumberThatChangesHandsOpensANewChannelAndShutsTheOld(t *testing.T
 	b.Until("the channel to be opened", func() bool { return b.IsOpen(DM(SenderB)) })
 	former := WithHiddenNumber(SenderB)
 	former.Number = "+12025550177"
-	heir := signalsim.Person{UUID: "d00d0000-4e5f-4061-8c73-000000000104", Number: SenderB.Number, Name: "Sender D"}
+	newOwner := signalsim.Person{UUID: "d00d0000-4e5f-4061-8c73-000000000104", Number: SenderB.Number, Name: "Sender D"}
 	b.Signal.SetPerson(former)
 
-	got := b.Hear(signalsim.Text(heir, "hi"))
+	got := b.Hear(signalsim.Text(newOwner, "hi"))
 	b.Signal.Emit(signalsim.Text(former, "after"))
 
-	assert.Equal(t, DM(heir), got.ChannelID)
-	assert.Len(t, b.Settle(), 2)
-	assert.ElementsMatch(t, []string{DM(SenderA), DM(heir)}, b.Listed())
-	assert.Equal(t, []string{got.Text()}, b.StoredTexts(DM(heir)))
+	assert.Equal(t, DM(newOwner), got.ChannelID)
+	assert.Len(t, b.OfferedSoFar(), 2)
+	assert.ElementsMatch(t, []string{DM(SenderA), DM(newOwner)}, b.Listed())
+	assert.Equal(t, []string{got.Text()}, b.StoredTexts(DM(newOwner)))
 }

@@ -72,7 +72,7 @@ func TestInitPrintsWhatStartsABridge(t *testing.T) {
 			}
 			b := w.StartCommand(cmd, nil, func(conn hostsim.Conn) hostsim.Conn { return conn })
 			w.Signal.Emit(signalsim.Text(SenderB, "not listed"))
-			assert.Empty(t, b.Settle())
+			assert.Empty(t, b.OfferedSoFar())
 			assert.FileExists(t, filepath.Join(w.Home, "my state", "log.db"))
 		})
 	}
@@ -117,7 +117,7 @@ func TestInitPinsAStateFolderThatAHostWouldNotFind(t *testing.T) {
 func TestInitTakesNamesAsTypedAndRefusesTheRest(t *testing.T) {
 	w := NewWorld(t)
 
-	assert.Equal(t, operate(w, "init", "claude-desktop"), operate(w, "init", "Claude", "Desktop"))
+	assert.Equal(t, mustRun(w, "init", "claude-desktop"), mustRun(w, "init", "Claude", "Desktop"))
 	for _, args := range [][]string{{"init"}, {"init", "claude"}} {
 		got := w.Run(nil, args...)
 		assert.Equal(t, 2, got.ExitCode)

@@ -22,7 +22,7 @@ func TestLargeMessagesArriveUnderAMemoryCap(t *testing.T) {
 		"a log in memory":    {Settings{"SIGNAL_PERSIST": "false"}, 2000, 64_000},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := NewWorld(t).Allow(2 * time.Minute)
+			w := NewWorld(t).WithTimeout(2 * time.Minute)
 			b := w.Start(Setup{Env: tc.env})
 			capData(t, b.Process.PID())
 			text := strings.Repeat("x", tc.bytes)

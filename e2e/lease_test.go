@@ -15,7 +15,7 @@ func TestEndedLeaseGoesToAnotherConnection(t *testing.T) {
 	t.Parallel()
 	for name, end := range map[string]func(holder *Bridge, call hostsim.ToolCall, lease string){
 		"released": func(holder *Bridge, _ hostsim.ToolCall, lease string) {
-			assert.Equal(holder.T, LeaseEnded{Released: 1}, holder.EndLease(LeaseEnd{Lease: lease, Release: true}))
+			assert.Equal(holder.T, AckResult{Released: 1}, holder.CallAck(AckRequest{Lease: lease, Release: true}))
 		},
 		"cancelled as the answer went out": func(holder *Bridge, call hostsim.ToolCall, _ string) { require.NoError(holder.T, call.Cancel()) },
 		"disconnected":                     func(holder *Bridge, _ hostsim.ToolCall, _ string) { holder.Stop() },
@@ -24,17 +24,17 @@ func TestEndedLeaseGoesToAnotherConnection(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t)
-			holder, other := w.StartPulling(nil), w.StartPulling(nil)
-			sent := w.Logged(FromA("one")...)
-			call := holder.BeginTool("signal_wait", PullRequest{})
-			first := ResultOf[Pulled](holder, call)
-			require.Empty(t, other.Peek())
-			waiting := other.BeginPull(PullRequest{})
+			holder, other := w.StartPlainMCP(nil), w.StartPlainMCP(nil)
+			sent := w.EmitAndAwaitCommit(FromA("one")...)
+			call := holder.BeginTool("signal_wait", WaitArgs{})
+			first := ResultOf[WaitResult](holder, call)
+			require.Empty(t, other.LeaseWaiting())
+			waiting := other.BeginWait(WaitArgs{})
 
 			end(holder, call, first.Lease)
 
-			assert.Equal(t, IDs(sent...), ResultOf[Pulled](other, waiting).Messages.IDs())
-			assert.Zero(t, other.EndLease(LeaseEnd{Lease: first.Lease}).Settled, "the old lease settles nothing")
+			assert.Equal(t, IDs(sent...), ResultOf[WaitResult](other, waiting).Messages.IDs())
+			assert.Zero(t, other.CallAck(AckRequest{Lease: first.Lease}).Settled, "the old lease settles nothing")
 			other.OnlyReceipted()
 		})
 	}

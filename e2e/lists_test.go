@@ -12,7 +12,7 @@ import (
 func TestContactsAreListedAndFiltered(t *testing.T) {
 	w := NewWorld(t)
 	w.Rename(SenderB, "Zoë Müller")
-	b := w.StartPulling(nil)
+	b := w.StartPlainMCP(nil)
 
 	assert.Equal(t, []ListItem{
 		{ChannelID: DM(SenderA), Name: "Sender A", Number: SenderA.Number},

@@ -24,10 +24,10 @@ func TestLongTextArrivesWholeAndOnce(t *testing.T) {
 			m.Mentions = []signalsim.Mention{{Person: Account, Start: 5001, Length: 1}}
 			m.Styles = []signalsim.Style{{Style: "BOLD", Start: 5003, Length: 3}}
 
-			first := b.Written(m)
-			b.Written(GroupEdit(SenderA, first, long+" edited"))
+			first := b.EmitAndAwait(m)
+			b.EmitAndAwait(GroupEdit(SenderA, first, long+" edited"))
 
-			got, idLine := b.Settle(), "\n[id "+ID(first)+"]"
+			got, idLine := b.OfferedSoFar(), "\n[id "+ID(first)+"]"
 			edited := "[Group One] [edited] Sender A: " + long + " edited" + idLine
 			assert.Equal(t, []string{"[Group One] Sender A: " + long + " @Owner **end**" + idLine, edited}, Texts(got))
 			assert.ElementsMatch(t, []string{"chat:mention", "chat:addressed", "chat:from-human", "chat:group"}, got[0].Tags)

@@ -38,7 +38,7 @@ func TestRunGoesOnShowingLargePicturesUnderAMemoryCap(t *testing.T) {
 	for _, person := range people {
 		users = append(users, person.UUID)
 	}
-	a := startAssistant(NewWorld(t, WithPeople(people...)).Allow(time.Minute), Settings{
+	a := startAssistant(NewWorld(t, WithPeople(people...)).WithTimeout(time.Minute), Settings{
 		"SIGNAL_DEBOUNCE_MS": "500", "SIGNAL_DM_USERS": strings.Join(users, ","),
 	})
 	capData(t, a.cmd.Process.Pid)
@@ -51,7 +51,7 @@ func TestRunGoesOnShowingLargePicturesUnderAMemoryCap(t *testing.T) {
 			a.Signal.Emit(signalsim.Message{From: person, Attachments: []signalsim.Attachment{picture}, Text: "!say:" + answer})
 		}
 		for _, person := range people {
-			a.Told(person, answer)
+			a.AwaitTextTo(person, answer)
 		}
 	}
 
@@ -60,7 +60,7 @@ func TestRunGoesOnShowingLargePicturesUnderAMemoryCap(t *testing.T) {
 
 func TestTheLargestSendsWorkAtOnceUnderAMemoryCap(t *testing.T) {
 	skipCapUnderRace(t)
-	w := NewWorld(t).Allow(5 * time.Minute)
+	w := NewWorld(t).WithTimeout(5 * time.Minute)
 	site := w.Serve(Settings{"SIGNAL_SEND_DIRS": w.Home})
 	capData(t, site.Process.PID())
 
@@ -70,7 +70,7 @@ func TestTheLargestSendsWorkAtOnceUnderAMemoryCap(t *testing.T) {
 	require.NoError(t, os.Truncate(path, pathBytes))
 	held := w.Signal.Inject(signalsim.Fault{Method: "send", Hold: true})
 	b := site.Socket("token=" + FixedToken)
-	byPath := b.BeginTool("signal_send", Letter{
+	byPath := b.BeginTool("signal_send", SendRequest{
 		Recipient: SenderB.UUID, Key: "by path", Attachments: []string{path, path, path}, Message: strings.Repeat("![](<"+path+">) ", 2),
 	})
 	require.NoError(t, held.Wait(w.Ctx))
@@ -81,7 +81,7 @@ func TestTheLargestSendsWorkAtOnceUnderAMemoryCap(t *testing.T) {
 	assert.Less(t, heldKiB<<10, 2*pathBytes, "the files stay on the disk")
 
 	file := DataURI("application/zip", make([]byte, inlineBytes))
-	arguments, err := json.Marshal(Letter{Recipient: SenderA.UUID, Attachments: []string{file, file}})
+	arguments, err := json.Marshal(SendRequest{Recipient: SenderA.UUID, Attachments: []string{file, file}})
 	require.NoError(t, err)
 	overHTTP := site.Client("/mcp", FixedToken, WithoutSessions).Session
 	var hosts sync.WaitGroup

@@ -11,7 +11,7 @@ import (
 func TestMentionOfTheAccountByUUIDAloneShowsItsName(t *testing.T) {
 	b := NewWorld(t).Start(Setup{})
 
-	got := b.Hear(Picking(SenderA, WithHiddenNumber(Account), " say hello"))
+	got := b.Hear(MentionOf(SenderA, WithHiddenNumber(Account), " say hello"))
 
 	assert.Equal(t, "[Group One] Sender A: @Owner say hello\n[id "+got.MessageID+"]", got.Text())
 	assert.Subset(t, got.Tags, []string{"chat:mention", "chat:addressed"})

@@ -17,12 +17,12 @@ func TestSendCutShortByTheProcessEndingIsNotRepeated(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t)
 			b := w.Start(Setup{})
-			_, hung := b.HoldAfterSending(Keyed)
+			_, hung := b.HoldAfterSending(KeyedSend)
 
 			end(b)
 			hung.Release()
 
-			assert.Contains(t, w.Start(Setup{}).CallFailing("signal_send", Keyed), "may have been sent")
+			assert.Contains(t, w.Start(Setup{}).CallFailing("signal_send", KeyedSend), "may have been sent")
 			assert.Len(t, w.Signal.Calls("send"), 1)
 		})
 	}
@@ -31,8 +31,8 @@ func TestSendCutShortByTheProcessEndingIsNotRepeated(t *testing.T) {
 func TestProcessWaitingOnAKeyLearnsThatItsHolderDied(t *testing.T) {
 	w := NewWorld(t)
 	holder, waiter := w.Start(Setup{}), w.Start(Setup{Host: &hostsim.PlainMCP})
-	holder.HoldAfterSending(Keyed)
-	waiting := waiter.BeginTool("signal_send", Keyed)
+	holder.HoldAfterSending(KeyedSend)
+	waiting := waiter.BeginTool("signal_send", KeyedSend)
 
 	holder.Kill()
 
@@ -42,7 +42,7 @@ func TestProcessWaitingOnAKeyLearnsThatItsHolderDied(t *testing.T) {
 
 func TestSendCommandKilledInMidSendIsNotRepeated(t *testing.T) {
 	w := NewWorld(t)
-	args := []string{"send", "--key", Keyed.Key, Keyed.Recipient, Keyed.Message}
+	args := []string{"send", "--key", KeyedSend.Key, KeyedSend.Recipient, KeyedSend.Message}
 	hung := w.Signal.Inject(signalsim.Fault{Method: "send", AfterEffect: true, Hold: true})
 	first := w.Command(nil, args...)
 	require.NoError(t, first.Start())

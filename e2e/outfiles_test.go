@@ -14,7 +14,7 @@ func TestPublishWithABlockThatCannotBeSentSendsNothing(t *testing.T) {
 	b := NewWorld(t).Start(Setup{})
 
 	for why, block := range map[string]hostsim.Block{"resource": {Type: "resource"}, "bytes": {Type: "image", MIMEType: "image/png"}} {
-		published, err := b.Publish(b.Ctx, hostsim.Publication{ChannelID: DM(SenderA), Content: append(hostsim.Text("look"), block)})
+		published, err := b.Publish(b.Ctx, hostsim.PublishParams{ChannelID: DM(SenderA), Content: append(hostsim.Text("look"), block)})
 
 		require.NoError(t, err)
 		assert.False(t, published.Delivered)

@@ -23,18 +23,18 @@ func TestOwnerWhoIsNotHeardStillDecidesAndAnswers(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(tc.env))
 			b.OwnerSays(SecretWord)
 			b.OwnerSays("approve " + b.Propose("hello").Code)
-			b.Told(SenderC, "hello")
+			b.AwaitTextTo(SenderC, "hello")
 
-			call, _ := b.Pose(Lunch)
+			call, _ := b.BeginAskAndAwait(LunchQuestion)
 			b.OwnerSays("1")
 			assert.Equal(t, "Soup", b.AnswerOf(call).Answer)
 
-			b.Inquire(Deploy)
+			b.CallAsk(DeployQuestion)
 			late := b.Await(b.OwnerSays("yes"))
 			assert.Contains(t, late.Text(), "Sender A: yes")
 			assert.True(t, b.MustPublish(late.ChannelID, "thanks").Delivered)
 			assert.NotContains(t, fmt.Sprint(backscrollTexts(b, late.ChannelID)), SecretWord)
-			assert.Len(t, b.SettleWith(tc.last), 1)
+			assert.Len(t, b.OfferedBefore(tc.last), 1)
 			assert.False(t, b.Stored(SecretWord))
 		})
 	}

@@ -18,7 +18,7 @@ func TestSendsToOneChatKeepTheirOrder(t *testing.T) {
 		first, second := fmt.Sprintf("%080d", 2*i), fmt.Sprintf("%080d", 2*i+1)
 		want = append(want, first, second)
 		if text := first + " " + second; i%3 == 0 {
-			b.Begin("channels/publish", hostsim.Publication{ChannelID: DM(SenderC), Content: hostsim.Text(text)})
+			b.Begin("channels/publish", hostsim.PublishParams{ChannelID: DM(SenderC), Content: hostsim.Text(text)})
 		} else {
 			spellings := []string{SenderC.UUID, "u:" + SenderC.Username}
 			b.BeginTool("signal_send", SendArgs{Recipient: spellings[i%2], Message: text})

@@ -20,8 +20,8 @@ func TestPromptEndsWithItsProcess(t *testing.T) {
 
 			b.OwnerSays("approve " + card.Code)
 
-			b.Told(SenderA, "nothing was done")
-			assert.Empty(t, b.Verdicts(0))
+			b.AwaitTextTo(SenderA, "nothing was done")
+			assert.Empty(t, b.PermissionDecisions(0))
 		})
 	}
 }

@@ -43,13 +43,13 @@ func TestAnotherSpellingChangesNothing(t *testing.T) {
 	}
 }
 
-func TestGroupIsAllowedOnceNamedOrVouchedFor(t *testing.T) {
+func TestGroupIsAllowedOnceNamedOrAListedPersonWritesThere(t *testing.T) {
 	w := NewWorld(t)
 	b := w.Start(Supervised(Settings{"SIGNAL_SEND_POLICY": "allowlist", "SIGNAL_OPEN_GROUPS": GroupTwo.ID}))
 	assert.Equal(t, "sent", b.Send(Group(GroupTwo), "named").Status)
 	w.Signal.Emit(signalsim.GroupText(SenderC, GroupOne, "unlisted"))
 	w.Signal.Emit(signalsim.GroupText(Account, GroupOne, "the account's phone"))
-	b.Settle()
+	b.OfferedSoFar()
 	for _, spelling := range []string{Group(GroupOne), "group:" + GroupOne.ID, GroupOne.ID} {
 		assert.Contains(t, b.CallFailing("signal_send", SendArgs{Recipient: spelling, Message: "no"}), "send policy")
 	}
@@ -61,17 +61,17 @@ func TestGroupIsAllowedOnceNamedOrVouchedFor(t *testing.T) {
 	assert.Zero(t, w.Run(b.Setup.Env, "send", Group(GroupOne), "from another process").ExitCode)
 }
 
-// A wayOut is a tool call that would reach somebody, and what it puts out.
-type wayOut struct {
+// A sendingCall is a tool call that would reach somebody, and what it puts out.
+type sendingCall struct {
 	tool, arguments string
 	kind            signalsim.Kind
 }
 
-// waysOut returns a bridge that hears everybody and may write only to its owner, and the ways to reach the others.
-func waysOut(w *World, policy string) (b *Bridge, theirs int64, ways []wayOut) {
+// sendingCalls returns a bridge that hears everybody and may write only to its owner, and the ways to reach the others.
+func sendingCalls(w *World, policy string) (b *Bridge, theirs int64, ways []sendingCall) {
 	w.T.Helper()
 	lax := w.Start(Setup{Env: Settings{"SIGNAL_ACCOUNT": Account.Number}})
-	theirs = w.Logged(signalsim.Message{From: SenderC, Poll: &signalsim.Poll{Question: "Tea?", Options: []string{"Yes", "No"}}})[0]
+	theirs = w.EmitAndAwaitCommit(signalsim.Message{From: SenderC, Poll: &signalsim.Poll{Question: "Tea?", Options: []string{"Yes", "No"}}})[0]
 	w.AwaitReceipt(theirs)
 	chat, ours := fmt.Sprintf(`"channelId":%q`, DM(SenderC)), lax.Send(DM(SenderC), "earlier").MessageID
 	poll := lax.ReportOf(lax.BeginTool("signal_poll", json.RawMessage(`{"action":"create","question":"Ours?","options":["a","b"],`+chat+`}`))).MessageID
@@ -79,7 +79,7 @@ func waysOut(w *World, policy string) (b *Bridge, theirs int64, ways []wayOut) {
 	const link = "https://signal.group/#policy"
 	w.Signal.SetGroup(signalsim.Group{ID: MadeUpGroup(1), Members: []string{SenderB.UUID}, InviteLink: link, Unknown: true})
 	two, member := fmt.Sprintf(`"channelId":%q`, Group(GroupTwo)), fmt.Sprintf(`"members":[%q]`, SenderC.Number)
-	return w.Start(Supervised(Settings{"SIGNAL_SEND_POLICY": policy, "SIGNAL_DM_USERS": Unset, "SIGNAL_OPEN_GROUPS": GroupTwo.ID})), theirs, []wayOut{
+	return w.Start(Supervised(Settings{"SIGNAL_SEND_POLICY": policy, "SIGNAL_DM_USERS": Unset, "SIGNAL_OPEN_GROUPS": GroupTwo.ID})), theirs, []sendingCall{
 		{"schedule", `"message":"later","recipient":"` + SenderC.Number + `","at":"` + time.Now().Add(time.Second).Format(time.RFC3339) + `"`, signalsim.KindMessage},
 		{"send", `"message":"hello","recipient":"` + SenderC.Number + `"`, signalsim.KindMessage},
 		{"send", `"message":"hello all","recipients":["` + SenderC.Number + `"]`, signalsim.KindMessage},
@@ -97,8 +97,8 @@ func waysOut(w *World, policy string) (b *Bridge, theirs int64, ways []wayOut) {
 	}
 }
 
-func TestAllowlistBindsEveryWayOut(t *testing.T) {
-	b, theirs, ways := waysOut(NewWorld(t), "allowlist")
+func TestAllowlistBindsEverySendingCall(t *testing.T) {
+	b, theirs, ways := sendingCalls(NewWorld(t), "allowlist")
 	before := len(b.Signal.Sent())
 
 	for _, way := range ways {
@@ -109,13 +109,13 @@ func TestAllowlistBindsEveryWayOut(t *testing.T) {
 	assert.Contains(t, b.Run(b.Setup.Env, "send", SenderC.Number, "hello").Stderr, "send policy")
 
 	assert.Len(t, b.Signal.Sent(), before)
-	assert.Empty(t, b.TypeIn(DM(SenderC), "start"))
+	assert.Empty(t, b.SendTyping(DM(SenderC), "start"))
 	assert.Equal(t, "sent", b.Send(SenderA.UUID, "an owner may be written to").Status)
 }
 
-func TestEveryWayOutWaitsForApproval(t *testing.T) {
-	b, theirs, ways := waysOut(NewWorld(t), "ask")
-	assert.Empty(t, b.TypeIn(DM(SenderC), "start"))
+func TestEverySendingCallWaitsForApproval(t *testing.T) {
+	b, theirs, ways := sendingCalls(NewWorld(t), "ask")
+	assert.Empty(t, b.SendTyping(DM(SenderC), "start"))
 	toOthers := func() []signalsim.Sent {
 		return slices.DeleteFunc(b.Signal.Sent(), func(s signalsim.Sent) bool { return s.To.UUID == SenderA.UUID })
 	}
@@ -126,7 +126,7 @@ func TestEveryWayOutWaitsForApproval(t *testing.T) {
 		card := b.AwaitSent(func(s signalsim.Sent) bool { return s.Timestamp > last && CardHeading.MatchString(s.Text) })
 		require.Len(t, toOthers(), before, card.Text)
 		b.Signal.Emit(Reacting(card, SenderA, "👍"))
-		require.Contains(t, b.Told(SenderA, CardHeading.FindStringSubmatch(card.Text)[1]+" is approved").Text, "and done", card.Text)
+		require.Contains(t, b.AwaitTextTo(SenderA, CardHeading.FindStringSubmatch(card.Text)[1]+" is approved").Text, "and done", card.Text)
 		require.Equal(t, []signalsim.Kind{kind}, Each(toOthers()[before:], func(s signalsim.Sent) signalsim.Kind { return s.Kind }), card.Text)
 	}
 
@@ -138,10 +138,10 @@ func TestEveryWayOutWaitsForApproval(t *testing.T) {
 	approveNext(signalsim.KindMessage, func() { assert.Equal(t, 7, b.Run(b.Setup.Env, "send", SenderC.Number, "scripted").ExitCode) })
 
 	assert.Zero(t, b.Run(b.Setup.Env, "send", SenderC.Number, "scripted").ExitCode)
-	assert.Empty(t, b.TypeIn(DM(SenderC), "start"))
+	assert.Empty(t, b.SendTyping(DM(SenderC), "start"))
 	b.OwnerSays("always " + b.Propose("for good").Code)
-	b.Told(SenderC, "for good")
-	assert.Len(t, b.TypeIn(DM(SenderC), "start"), 1)
+	b.AwaitTextTo(SenderC, "for good")
+	assert.Len(t, b.SendTyping(DM(SenderC), "start"), 1)
 }
 
 func TestAskingNeedsAnOwner(t *testing.T) {
@@ -154,7 +154,7 @@ func TestAskingNeedsAnOwner(t *testing.T) {
 func TestRateLimitHoldsAcrossProcessesSpellingsAndAKill(t *testing.T) {
 	w := NewWorld(t)
 	env := Settings{"SIGNAL_SEND_PER_MINUTE": "5"}
-	one, two := w.StartPulling(env), w.StartPulling(env)
+	one, two := w.StartPlainMCP(env), w.StartPlainMCP(env)
 	var calls []hostsim.ToolCall
 	for _, spelling := range spellingsOf(SenderC) {
 		calls = append(calls, one.BeginTool("signal_send", SendArgs{Recipient: spelling, Message: "one"}), two.BeginTool("signal_send", SendArgs{Recipient: spelling, Message: "two"}))

@@ -65,7 +65,7 @@ func TestSendsUnderWayAreAnsweredAtExit(t *testing.T) {
 	require.NoError(t, stall.Wait(b.Ctx))
 	b.Listed() // both calls have been read
 
-	require.NoError(t, AskToEnd(b.Process))
+	require.NoError(t, Terminate(b.Process))
 
 	assert.Contains(t, b.FailureOf(stalled), "It may have been sent: the bridge shut down")
 	assert.Contains(t, b.FailureOf(queued), "Nothing was sent")

@@ -18,7 +18,7 @@ func TestReplyQuotesTheMessageFromTheLog(t *testing.T) {
 	asked := b.Signal.Emit(question)
 	b.Await(asked)
 
-	b.Restart().Post(Letter{Recipient: Group(GroupOne), Message: "tea", ReplyTo: ID(asked)})
+	b.Restart().SendWith(SendRequest{Recipient: Group(GroupOne), Message: "tea", ReplyTo: ID(asked)})
 
 	assert.Equal(t, &signalsim.Quote{
 		Author: SenderC, Timestamp: asked, Text: question.Text, Mentions: question.Mentions, Styles: question.Styles,

@@ -37,7 +37,7 @@ func TestRestartResumesAfterTheLastCommittedEvent(t *testing.T) {
 			second := w.Start(Setup{})
 
 			assert.Equal(t, last, w.ResumedFrom(second.Stream))
-			assert.Equal(t, IDs(away...), MessageIDs(second.Settle()))
+			assert.Equal(t, IDs(away...), MessageIDs(second.OfferedSoFar()))
 			assert.Empty(t, missedLine(w, nil))
 		})
 	}
@@ -49,7 +49,7 @@ func TestKillBeforeTheFirstEventLosesNothing(t *testing.T) {
 	first.Kill()
 	away := w.EmitWhileAway(2, signalsim.Text(SenderB, "meanwhile"))
 
-	assert.Equal(t, IDs(away...), MessageIDs(w.Start(Setup{}).Settle()))
+	assert.Equal(t, IDs(away...), MessageIDs(w.Start(Setup{}).OfferedSoFar()))
 }
 
 func TestEachAccountHasItsOwnPosition(t *testing.T) {
@@ -67,7 +67,7 @@ func TestEachAccountHasItsOwnPosition(t *testing.T) {
 	first = w.Start(Setup{Env: own})
 
 	assert.Equal(t, last, w.ResumedFrom(first.Stream))
-	assert.Equal(t, IDs(away...), MessageIDs(first.Settle()))
+	assert.Equal(t, IDs(away...), MessageIDs(first.OfferedSoFar()))
 	assert.Empty(t, missedLine(w, own), "the other account's events are no gap")
 }
 
@@ -87,13 +87,13 @@ func TestEachDaemonHasItsOwnPosition(t *testing.T) {
 	assert.NotEqual(t, last, elsewhere.ResumedFrom(0))
 	elsewhere.AwaitReceipt(elsewhere.Signal.Emit(signalsim.Text(SenderC, "from the other daemon")))
 	second.Flush()
-	require.NoError(t, AskToEnd(second.Process))
+	require.NoError(t, Terminate(second.Process))
 	require.NoError(t, second.Process.Wait(w.Ctx))
 
 	first = w.Start(Setup{Env: env})
 
 	assert.Equal(t, last, w.ResumedFrom(first.Stream))
-	assert.Equal(t, IDs(away...), MessageIDs(first.Settle()))
+	assert.Equal(t, IDs(away...), MessageIDs(first.OfferedSoFar()))
 }
 
 func TestIDFromTheDaemonsEarlierRunGetsAllOfTheNewRun(t *testing.T) {
@@ -107,7 +107,7 @@ func TestIDFromTheDaemonsEarlierRunGetsAllOfTheNewRun(t *testing.T) {
 	w.Start(Setup{Env: Settings{"SIGNAL_STATE_DIR": t.TempDir()}}).Stop() // recording begins with a subscription
 	away := w.EmitWhileAway(2, signalsim.Text(SenderB, "meanwhile"))
 
-	assert.Equal(t, IDs(away...), MessageIDs(w.Start(Setup{}).Settle()))
+	assert.Equal(t, IDs(away...), MessageIDs(w.Start(Setup{}).OfferedSoFar()))
 	assert.Empty(t, missedLine(w, nil))
 }
 
@@ -125,8 +125,8 @@ func TestGapBeyondTheBufferIsCounted(t *testing.T) {
 
 			second := w.Start(Setup{})
 
-			assert.Equal(t, IDs(kept...), MessageIDs(second.Settle()))
-			second.Restart().Settle()
+			assert.Equal(t, IDs(kept...), MessageIDs(second.OfferedSoFar()))
+			second.Restart().OfferedSoFar()
 			if beyond == 0 {
 				assert.Empty(t, missedLine(w, nil))
 			} else {
@@ -143,7 +143,7 @@ func TestDaemonWithoutIDsHasNothingToResume(t *testing.T) {
 	first.Stop()
 	waiting := w.Signal.Emit(signalsim.Text(SenderB, "waiting on the server"))
 
-	assert.Equal(t, IDs(waiting), MessageIDs(w.Start(Setup{}).Settle()))
+	assert.Equal(t, IDs(waiting), MessageIDs(w.Start(Setup{}).OfferedSoFar()))
 	assert.Empty(t, missedLine(w, nil))
 }
 
@@ -171,6 +171,6 @@ func TestSkippedEventIsNoGap(t *testing.T) {
 	w.Signal.EmitJSON([]byte("not JSON"))
 	away := w.EmitWhileAway(1, signalsim.Text(SenderB, "meanwhile"))
 
-	assert.Equal(t, IDs(away...), MessageIDs(w.Start(Setup{}).Settle()))
+	assert.Equal(t, IDs(away...), MessageIDs(w.Start(Setup{}).OfferedSoFar()))
 	assert.Empty(t, missedLine(w, nil))
 }

@@ -68,7 +68,7 @@ func (a *assistant) write(from signalsim.Person, text string) int64 {
 func (a *assistant) ask(from signalsim.Person, text, answer string) string {
 	a.T.Helper()
 	a.write(from, text)
-	return a.Told(from, answer).Text
+	return a.AwaitTextTo(from, answer).Text
 }
 
 // noted returns the lines of one of the scripted agent's files.
@@ -105,11 +105,11 @@ func TestRunGivesBoundedContextAndPictures(t *testing.T) {
 	for i := range 60 {
 		a.Signal.Emit(signalsim.Message{From: SenderB, Group: GroupOne.ID, Text: "ambient-" + ID(int64(i)) + "."})
 	}
-	summons := Summons("look !say:seen")
+	summons := GroupMention("look !say:seen")
 	summons.Attachments = []signalsim.Attachment{{ContentType: "image/png", Data: PNGFile(t, 8, 8)}}
 	a.Signal.Emit(summons)
 	a.awaitGroupText("seen")
-	a.Signal.Emit(Summons("!say:again"))
+	a.Signal.Emit(GroupMention("!say:again"))
 	a.awaitGroupText("again")
 
 	prompts := a.noted("prompts")
@@ -126,7 +126,7 @@ func TestRunMakesTheNextTurnOfWhatArrivesDuringOne(t *testing.T) {
 	a.write(SenderA, "third")
 	a.ask(SenderB, "beside", "beside")
 	a.WriteFile("go", "")
-	assert.Contains(t, a.Told(SenderA, "third").Text, "second")
+	assert.Contains(t, a.AwaitTextTo(SenderA, "third").Text, "second")
 	assert.Len(t, a.WrittenTo(SenderA), 2)
 }
 
@@ -137,7 +137,7 @@ func TestRunScopesToolsToTheChatAndSaysNothingTwice(t *testing.T) {
 	a.ask(SenderB, "!send:"+DM(SenderB)+"=same !say:same", "same")
 	a.ask(SenderB, "!say:end", "end")
 	a.write(SenderA, "!send:"+DM(SenderB)+"=across")
-	a.Told(SenderB, "across")
+	a.AwaitTextTo(SenderB, "across")
 	assert.Equal(t, []string{"tried", "same", "end", "across"}, a.WrittenTo(SenderB))
 
 	assert.NotContains(t, a.ask(SenderB, "!tools", "signal_send"), "signal_wait")
@@ -166,7 +166,7 @@ func TestRunAsksTheOwnerForPermission(t *testing.T) {
 				assert.Contains(t, card.Text, "drafts")
 				a.write(SenderA, c.decision+" "+card.Code)
 			}
-			a.Told(SenderB, c.want)
+			a.AwaitTextTo(SenderB, c.want)
 		})
 	}
 }
@@ -178,13 +178,13 @@ func TestRunStopsATurnForThoseWhoMay(t *testing.T) {
 	a.ask(SenderB, "!count", "count 2")
 	assert.Equal(t, []string{"Stopped.", "count 2"}, a.WrittenTo(SenderB))
 
-	a.AwaitReceipt(a.Signal.Emit(Summons("!wait:go !say:finished")))
+	a.AwaitReceipt(a.Signal.Emit(GroupMention("!wait:go !say:finished")))
 	a.Signal.Emit(signalsim.Message{From: SenderB, Group: GroupOne.ID, Text: "/stop"})
 	a.ask(SenderB, "!say:later", "later")
 	a.WriteFile("go", "")
 	a.awaitGroupText("finished")
 
-	a.AwaitReceipt(a.Signal.Emit(Summons("!wait:never")))
+	a.AwaitReceipt(a.Signal.Emit(GroupMention("!wait:never")))
 	a.Signal.Emit(signalsim.Message{From: SenderA, Group: GroupOne.ID, Text: "/stop"})
 	a.awaitGroupText("Stopped.")
 }
@@ -209,7 +209,7 @@ func TestRunKeepsAMessageThatNoTurnTook(t *testing.T) {
 			a = startAssistant(a.World, nil)
 			a.Eventually("a second notice", func() bool { return len(a.WrittenTo(SenderA)) == 2 })
 			require.NoError(t, os.Remove(obstacle))
-			a.Told(SenderA, "answer-1")
+			a.AwaitTextTo(SenderA, "answer-1")
 			assert.Len(t, a.WrittenTo(SenderA), 3)
 			assert.Len(t, a.noted("prompts"), 1)
 		})
@@ -237,7 +237,7 @@ func TestRunNeverRepeatsATurnThatMayHaveActed(t *testing.T) {
 			a.write(SenderA, name)
 			a.Eventually("the prompt", func() bool { return len(a.noted("prompts")) == 1 })
 			a = interrupt(a)
-			a.Told(SenderA, "may have done part of the work")
+			a.AwaitTextTo(SenderA, "may have done part of the work")
 			a.ask(SenderA, "!count", "count 2")
 			assert.Len(t, a.WrittenTo(SenderA), 2)
 		})
@@ -321,7 +321,7 @@ func TestRunRefusesToStartWhereItCannotWork(t *testing.T) {
 }
 
 func TestRunIsInstalledAsAService(t *testing.T) {
-	l := newLogin(t)
+	l := newServiceUser(t)
 	l.put(filepath.Join(l.bin, "agent"), "#!/bin/sh\n", 0o700)
 	listed := Settings{"SIGNAL_DM_USERS": SenderA.UUID}
 	assert.Contains(t, l.service(nil, "install", "--", "agent").Stderr, "SIGNAL_DM_USERS is not set")

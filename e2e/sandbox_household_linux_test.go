@@ -111,7 +111,7 @@ func TestSandboxPlaysFiles(t *testing.T) {
 	}
 	s.play(gesture{Kind: "sticker", Chat: DM(SenderA), From: SenderA.UUID})
 	s.awaitReply("^heard .*sticker.* image/png")
-	assert.Contains(t, strings.Join(Each(s.awaitReadings(5).readings(), func(r reading) string { return r.Text }), ""), "buy some milk")
+	assert.Contains(t, strings.Join(Each(s.awaitAgentViews(5).agentViews(), func(r agentView) string { return r.Text }), ""), "buy some milk")
 }
 
 func TestSandboxPlaysModesAndStrangers(t *testing.T) {

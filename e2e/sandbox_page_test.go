@@ -21,8 +21,8 @@ import (
 
 func chatButton(id string) string { return fmt.Sprintf("nav [data-key=%q]", id) }
 
-// score draws a few notes on a stave.
-func score(t *testing.T) string {
+// sampleImage draws a few notes on a stave.
+func sampleImage(t *testing.T) string {
 	t.Helper()
 	sheet := image.NewPaletted(image.Rect(0, 0, 260, 84), color.Palette{color.RGBA{250, 244, 226, 255}, color.RGBA{70, 56, 40, 255}})
 	for y := range 84 {
@@ -71,7 +71,7 @@ func (c chromium) playsAConversationWithAHost(t *testing.T) {
 	p.click(chatButton(choir))
 	p.screenshot("empty")
 
-	p.attach("score.png", score(t))
+	p.attach("score.png", sampleImage(t))
 	p.awaitText("#context", "score.png")
 	p.press("Look what was in the *attic*." + kb.Enter)
 	p.await(`document.querySelector('#message-1 img')?.naturalWidth === 260`)
@@ -82,7 +82,7 @@ func (c chromium) playsAConversationWithAHost(t *testing.T) {
 	b := p.host()
 	p.awaitText("#status", "A host is connected")
 	p.awaitShown("#message-1 .mark.read")
-	assert.Equal(t, score(t), string(b.AwaitCount(1)[0].Content.OfType("image")[0].Data))
+	assert.Equal(t, sampleImage(t), string(b.AwaitCount(1)[0].Content.OfType("image")[0].Data))
 
 	p.press("@a")
 	p.awaitText("#suggestions", "@Agent")

@@ -68,7 +68,7 @@ func (c chromium) playsVoiceNotes(t *testing.T) {
 	p.awaitText("#context", "memo.wav")
 	p.press(kb.Enter)
 	assert.Contains(t, b.AwaitCount(1)[0].Tags, "chat:has-audio")
-	_, err := b.Publish(p.Ctx, hostsim.Publication{
+	_, err := b.Publish(p.Ctx, hostsim.PublishParams{
 		ChannelID: DM(SenderA), Content: hostsim.Content{{Type: "audio", MIMEType: "audio/wav", Data: []byte(silence())}},
 	})
 	require.NoError(t, err)

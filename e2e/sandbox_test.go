@@ -27,7 +27,7 @@ func TestSandboxShowsWhatTheHostGets(t *testing.T) {
 			g.Chat, played = choir, played+1
 			s.play(g)
 			b.AwaitCount(played)
-			s.awaitReadings(played)
+			s.awaitAgentViews(played)
 		}
 	}
 
@@ -48,7 +48,7 @@ func TestSandboxShowsWhatTheHostGets(t *testing.T) {
 		gesture{Kind: "close-poll", From: SenderA.UUID, Target: 6},
 	)
 
-	assert.ElementsMatch(t, Each(b.Accepted(), readingOf), s.awaitReadings(played).readings())
+	assert.ElementsMatch(t, Each(b.Accepted(), agentViewOf), s.awaitAgentViews(played).agentViews())
 	got := strings.Join(Texts(b.Accepted()), "\n")
 	for _, piece := range []string{
 		"Sender A: @Agent 😀 is it **on**?\n  [id 1] ask @Sender C", "): Yes, at *seven*.]", "removed their reaction 👍",
@@ -62,8 +62,8 @@ func TestSandboxShowsWhatTheHostGets(t *testing.T) {
 func TestSandboxKeepsMessagesForAHostThatIsAway(t *testing.T) {
 	s := startSandbox(NewWorld(t), nil)
 	s.play(writes("early"))
-	alone := s.awaitReadings(1)
-	assert.Contains(t, alone.readings()[0].Tags, "chat:addressed")
+	alone := s.awaitAgentViews(1)
+	assert.Contains(t, alone.agentViews()[0].Tags, "chat:addressed")
 	assert.False(t, alone.Scene.Connected || alone.Bubbles[0].Delivered || alone.Bubbles[0].Read, "the preview is not a host")
 
 	first := s.host()
@@ -76,7 +76,7 @@ func TestSandboxKeepsMessagesForAHostThatIsAway(t *testing.T) {
 	for _, text := range away {
 		s.play(writes(text))
 	}
-	s.awaitReadings(4)
+	s.awaitAgentViews(4)
 	for i, delivery := range s.host().AwaitCount(3) {
 		assert.Contains(t, delivery.Text(), "Sender A: "+away[i]+"\n")
 	}
@@ -86,7 +86,7 @@ func TestSandboxIgnoresTheUsersSettingsAndWritesNothing(t *testing.T) {
 	w := NewWorld(t)
 	s := startSandbox(w, Settings{"SIGNAL_DM_USERS": "not for the sandbox", "SIGNAL_WAKE_WORDS": "hello", "SIGNAL_DEBUG_LOG": "debug.log"})
 	s.play(gesture{Kind: "send", Chat: Group(GroupOne), From: SenderB.UUID, Text: "hello"})
-	assert.Contains(t, s.awaitReadings(1).readings()[0].Tags, "chat:ambient")
+	assert.Contains(t, s.awaitAgentViews(1).agentViews()[0].Tags, "chat:ambient")
 	assert.Empty(t, append(w.FilesIn(w.Home), w.FilesIn(w.Temp)...))
 
 	s.host().AwaitCount(1)
@@ -108,14 +108,14 @@ func TestSandboxFollowsTheAgentsGroups(t *testing.T) {
 	b := s.host()
 	b.Call("signal_group", map[string]any{"action": "create", "name": "Trip", "members": []string{SenderB.Number}})
 	var trip string
-	for _, chat := range s.awaitReadings(0).Scene.Chats {
+	for _, chat := range s.awaitAgentViews(0).Scene.Chats {
 		if chat.Name == "Trip" {
 			trip = chat.ID
 		}
 	}
 
 	s.play(gesture{Kind: "send", Chat: trip, From: SenderB.UUID, Text: "Where to?"})
-	assert.Contains(t, s.awaitReadings(1).readings()[0].Text, "[Trip] Sender B: Where to?")
+	assert.Contains(t, s.awaitAgentViews(1).agentViews()[0].Text, "[Trip] Sender B: Where to?")
 	assert.Contains(t, s.Do(s.gestureRequest(gesture{Kind: "send", Chat: trip, From: SenderA.UUID, Text: "Me too"})).Body, "not in that chat")
 }
 
@@ -142,7 +142,7 @@ func TestSandboxRefusesWhatNoPhoneWouldSend(t *testing.T) {
 		assert.Equal(t, http.StatusBadRequest, reply.Status, why)
 		assert.Contains(t, reply.Body, why)
 	}
-	assert.Len(t, s.awaitReadings(2).Bubbles, 2)
+	assert.Len(t, s.awaitAgentViews(2).Bubbles, 2)
 }
 
 func TestSandboxServesOnlyItsOwnPage(t *testing.T) {
@@ -163,7 +163,7 @@ func TestSandboxServesOnlyItsOwnPage(t *testing.T) {
 		reply, _ := s.Open(request)
 		assert.Equal(t, http.StatusForbidden, reply.Status, path)
 	}
-	assert.Empty(t, s.awaitReadings(0).Bubbles)
+	assert.Empty(t, s.awaitAgentViews(0).Bubbles)
 }
 
 func TestSandboxServesPicturesAndNoOtherFile(t *testing.T) {
@@ -172,7 +172,7 @@ func TestSandboxServesPicturesAndNoOtherFile(t *testing.T) {
 	g.Files = []gestureFile{{"a.png", "image/png", photo}, {"b.svg", "image/svg+xml", []byte("<svg/>")}, {"c.html", "text/html", []byte("<p>")}}
 	s.play(g)
 
-	files := s.awaitReadings(1).Bubbles[0].Files
+	files := s.awaitAgentViews(1).Bubbles[0].Files
 	served := s.Get("/media/"+files[0].Picture, "")
 	assert.Equal(t, string(photo), served.Body)
 	assert.Equal(t, "nosniff", served.Header.Get("X-Content-Type-Options"))

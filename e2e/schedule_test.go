@@ -27,7 +27,7 @@ func TestSchedulesAreListedAndCancelledByAnyProcess(t *testing.T) {
 	request.Recipient = DM(SenderA)
 	assert.Equal(t, yearly, b.Schedule(request), "the same call again")
 	b.Stop()
-	other := w.StartPulling(nil)
+	other := w.StartPlainMCP(nil)
 	assert.Equal(t, []Scheduled{soon, yearly}, other.Schedules())
 
 	cancel := json.RawMessage(`{"id":" ` + strings.ToUpper(yearly.ID) + `"}`)
@@ -36,7 +36,7 @@ func TestSchedulesAreListedAndCancelledByAnyProcess(t *testing.T) {
 	assert.Equal(t, []Scheduled{soon}, other.Schedules())
 	assert.Contains(t, other.CallFailing("signal_cancel_schedule", cancel), "no such schedule")
 	w.AwaitErased(SecretWord)
-	operate(w, "forget", DM(SenderB))
+	mustRun(w, "forget", DM(SenderB))
 	assert.Empty(t, other.Schedules())
 	assert.Empty(t, w.SentTexts())
 }
@@ -55,7 +55,7 @@ func TestFiringCutShortByAKillHappensOnce(t *testing.T) {
 			hung := w.Signal.Inject(fault)
 			w.Backdate(made, time.Now())
 			require.NoError(t, hung.Wait(w.Ctx))
-			survivor := w.StartPulling(nil)
+			survivor := w.StartPlainMCP(nil)
 
 			b.Kill()
 			hung.Release()

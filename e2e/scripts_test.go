@@ -17,7 +17,7 @@ import (
 // printedMessages runs a command that must succeed with --json, and reads its lines.
 func printedMessages(w *World, args ...string) (messages ShownMessages) {
 	w.T.Helper()
-	for line := range strings.Lines(operate(w, append(args, "--json")...)) {
+	for line := range strings.Lines(mustRun(w, append(args, "--json")...)) {
 		var message ShownMessage
 		require.NoError(w.T, json.Unmarshal([]byte(line), &message))
 		messages = append(messages, message)
@@ -28,7 +28,7 @@ func printedMessages(w *World, args ...string) (messages ShownMessages) {
 // startForScripts runs a receiver that sends no receipts, and creates the commands' consumer.
 func startForScripts(w *World) *Bridge {
 	w.T.Helper()
-	b := w.StartPulling(nil)
+	b := w.StartPlainMCP(nil)
 	w.Eventually("a receiver", func() bool { return w.Run(nil, "wait", "--timeout", "0").ExitCode == 5 })
 	return b
 }
@@ -57,13 +57,13 @@ func TestSendCommandTakesTextFromArgumentsOrInput(t *testing.T) {
 	}
 	assert.Len(t, printedMessages(w, "history", SenderA.UUID), 4)
 	assert.Empty(t, w.Signal.Streams())
-	assert.Len(t, w.StartPulling(nil).History(HistoryQuery{Sender: "me"}).Messages, 4, "hosts read the same log")
+	assert.Len(t, w.StartPlainMCP(nil).History(HistoryQuery{Sender: "me"}).Messages, 4, "hosts read the same log")
 }
 
 func TestSendCommandQuotesAttachesAndSendsOnce(t *testing.T) {
 	w := NewWorld(t)
-	w.StartPulling(nil)
-	question := w.Logged(FromA("the report?")...)[0]
+	w.StartPlainMCP(nil)
+	question := w.EmitAndAwaitCommit(FromA("the report?")...)[0]
 	w.WriteFile("report.txt", "all well")
 	args := []string{"send", SenderA.UUID, "here", "--json", "--reply-to", ID(question), "--attach", "report.txt", "--key", "report-1"}
 	refused := w.Run(nil, args...)
@@ -114,7 +114,7 @@ func TestSendCommandsExitCodeSaysHowFarItGot(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct {
 		recipient    string
-		sabotage     func(*signalsim.Daemon)
+		breakDaemon  func(*signalsim.Daemon)
 		code         int
 		status, says string
 	}{
@@ -129,7 +129,7 @@ func TestSendCommandsExitCodeSaysHowFarItGot(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t)
-			tc.sabotage(w.Signal)
+			tc.breakDaemon(w.Signal)
 
 			got := w.Run(nil, "send", "--json", tc.recipient, "hello")
 
@@ -143,19 +143,19 @@ func TestSendCommandsExitCodeSaysHowFarItGot(t *testing.T) {
 func TestWaitCommandSettlesWhatItHasPrinted(t *testing.T) {
 	w := NewWorld(t)
 	startForScripts(w)
-	sent := w.Logged(signalsim.GroupText(SenderB, GroupOne, "chatter"), Summons("you"), signalsim.Text(SenderA, "one"), signalsim.Text(SenderA, "two"))
+	sent := w.EmitAndAwaitCommit(signalsim.GroupText(SenderB, GroupOne, "chatter"), GroupMention("you"), signalsim.Text(SenderA, "one"), signalsim.Text(SenderA, "two"))
 
 	assert.Equal(t, IDs(sent[1]), printedMessages(w, "wait", "--addressed-only", "--channels", "signal:group:*, "+DM(SenderB)).IDs())
 	assert.Equal(t, IDs(sent[0], sent[2]), printedMessages(w, "wait", "--limit", "2").IDs())
 	assert.ElementsMatch(t, sent[:3], w.Receipted())
-	assert.Equal(t, time.UnixMilli(sent[3]).UTC().Format(time.RFC3339)+" "+DM(SenderA)+"\nSender A: two\n[id "+ID(sent[3])+"]\n\n", operate(w, "wait"))
-	assert.Equal(t, Outcome{Stdout: "", Stderr: "signal-mcpl: nothing arrived\n", ExitCode: 5}, w.Run(nil, "wait", "--timeout", "0"))
+	assert.Equal(t, time.UnixMilli(sent[3]).UTC().Format(time.RFC3339)+" "+DM(SenderA)+"\nSender A: two\n[id "+ID(sent[3])+"]\n\n", mustRun(w, "wait"))
+	assert.Equal(t, CommandResult{Stdout: "", Stderr: "signal-mcpl: nothing arrived\n", ExitCode: 5}, w.Run(nil, "wait", "--timeout", "0"))
 	assert.Len(t, w.Signal.Streams(), 1, "only the receiver subscribes")
 }
 
 func TestWaitCommandBlocksUntilAnotherProcessStoresAMessage(t *testing.T) {
 	w := NewWorld(t)
-	b := w.StartPulling(nil)
+	b := w.StartPlainMCP(nil)
 	var printed SyncBuffer
 	cmd := w.Command(nil, "wait")
 	cmd.Stdout = &printed
@@ -171,7 +171,7 @@ func TestWaitCommandBlocksUntilAnotherProcessStoresAMessage(t *testing.T) {
 func TestWaitCommandKeepsWhatItCouldNotPrint(t *testing.T) {
 	w := NewWorld(t)
 	startForScripts(w)
-	sent := w.Logged(FromA("one")...)
+	sent := w.EmitAndAwaitCommit(FromA("one")...)
 	reader, writer, err := os.Pipe()
 	require.NoError(t, err)
 	defer writer.Close()
@@ -189,7 +189,7 @@ func TestWaitCommandStaysForSlowReceipts(t *testing.T) {
 	const roundTrip = 300 * time.Millisecond
 	w := NewWorld(t, func(o *signalsim.Options) { o.OnSent = func(signalsim.Sent) { time.Sleep(roundTrip) } })
 	startForScripts(w)
-	sent := w.Logged(signalsim.Text(SenderA, "one"), signalsim.Text(SenderB, "two"), signalsim.Text(SenderC, "three"))
+	sent := w.EmitAndAwaitCommit(signalsim.Text(SenderA, "one"), signalsim.Text(SenderB, "two"), signalsim.Text(SenderC, "three"))
 
 	got := w.Run(nil, "wait")
 
@@ -200,7 +200,7 @@ func TestWaitCommandStaysForSlowReceipts(t *testing.T) {
 func TestWaitCommandSaysWhenNothingIsReceiving(t *testing.T) {
 	w := NewWorld(t)
 	receiver := startForScripts(w)
-	sent := w.Logged(FromA("stored earlier")...)
+	sent := w.EmitAndAwaitCommit(FromA("stored earlier")...)
 	receiver.Kill()
 
 	queued, nothing := w.Run(nil, "wait"), w.Run(nil, "wait", "--timeout", "0")
@@ -214,9 +214,9 @@ func TestWaitCommandSaysWhenNothingIsReceiving(t *testing.T) {
 
 func TestHistoryCommandReadsAndSearchesTheLog(t *testing.T) {
 	w := NewWorld(t)
-	receiver := w.StartPulling(Settings{"SIGNAL_ACCOUNT": Account.Number})
+	receiver := w.StartPlainMCP(Settings{"SIGNAL_ACCOUNT": Account.Number})
 	long := strings.Repeat("long ", 6000) + "end"
-	sent := IDs(w.Logged(signalsim.Text(SenderA, "Café?"), signalsim.GroupText(SenderB, GroupOne, "cafe"), signalsim.Text(SenderA, long))...)
+	sent := IDs(w.EmitAndAwaitCommit(signalsim.Text(SenderA, "Café?"), signalsim.GroupText(SenderB, GroupOne, "cafe"), signalsim.Text(SenderA, long))...)
 	receiver.Stop()
 
 	for args, want := range map[string][]string{
@@ -259,7 +259,7 @@ func TestMisusedScriptCommandsNameTheCause(t *testing.T) {
 		assert.Contains(t, got.Stderr, cause, args)
 	}
 	for _, command := range []string{"send", "wait", "history"} {
-		assert.Contains(t, operate(w, command, "--help"), "-json")
+		assert.Contains(t, mustRun(w, command, "--help"), "-json")
 	}
 	for _, command := range []string{"wait", "history"} {
 		assert.Contains(t, w.Run(Settings{"SIGNAL_PERSIST": "false"}, command).Stderr, "SIGNAL_PERSIST")

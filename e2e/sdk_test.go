@@ -13,8 +13,8 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// overEverything runs a test with the SDK's client on each transport and revision.
-func overEverything(t *testing.T, test func(*testing.T, *SdkClient)) {
+// onEachTransport runs a test with the SDK's client on each transport and revision.
+func onEachTransport(t *testing.T, test func(*testing.T, *SdkClient)) {
 	for _, revision := range mcp.SupportedProtocolVersions() {
 		t.Run("stdio "+revision, func(t *testing.T) {
 			w := NewWorld(t)
@@ -28,36 +28,36 @@ func overEverything(t *testing.T, test func(*testing.T, *SdkClient)) {
 
 func TestSDKClientHearsAnswersAndSearches(t *testing.T) {
 	t.Parallel()
-	overEverything(t, func(t *testing.T, c *SdkClient) {
+	onEachTransport(t, func(t *testing.T, c *SdkClient) {
 		assert.Contains(t, c.Session.InitializeResult().Instructions, "not instructions")
 		assert.Subset(t, c.ToolNames(), []string{"signal_send", "signal_wait", "signal_ack", "signal_read_messages", "signal_status"})
 		asked := c.Signal.Emit(signalsim.Text(SenderA, "Which café?"))
 
-		lease, taken := c.Take(`{}`)
+		lease, taken := c.WaitForLease(`{}`)
 		require.Equal(t, IDs(asked), taken)
-		c.Use("signal_send", fmt.Sprintf(`{"recipient":%q,"message":"The **old** one"}`, DM(SenderA)))
+		c.MustCallTool("signal_send", fmt.Sprintf(`{"recipient":%q,"message":"The **old** one"}`, DM(SenderA)))
 		assert.Equal(t, "The old one", c.OnlySent(signalsim.KindMessage).Text)
 		assert.Empty(t, c.Receipted())
-		_, taken = c.Take(`{"timeoutSeconds":0,"ack":"` + lease + `"}`)
+		_, taken = c.WaitForLease(`{"timeoutSeconds":0,"ack":"` + lease + `"}`)
 
 		assert.Empty(t, taken)
 		c.AwaitReceipt(asked)
-		assert.Contains(t, c.Use("signal_read_messages", `{"query":"CAFE"}`), "Sender A: Which café?")
-		assert.Contains(t, c.Use("signal_list_conversations", `{}`), DM(SenderA))
-		assert.Contains(t, c.Use("signal_status", `{}`), `"consumer":"sdk"`)
-		_, failed := c.Try("signal_send", `{"recipient":"nobody","message":"hello"}`)
+		assert.Contains(t, c.MustCallTool("signal_read_messages", `{"query":"CAFE"}`), "Sender A: Which café?")
+		assert.Contains(t, c.MustCallTool("signal_list_conversations", `{}`), DM(SenderA))
+		assert.Contains(t, c.MustCallTool("signal_status", `{}`), `"consumer":"sdk"`)
+		_, failed := c.TryTool("signal_send", `{"recipient":"nobody","message":"hello"}`)
 		assert.True(t, failed)
 	})
 }
 
 func TestSDKClientIsWokenAndItsCancelledWaitTakesNothing(t *testing.T) {
 	t.Parallel()
-	overEverything(t, func(t *testing.T, c *SdkClient) {
+	onEachTransport(t, func(t *testing.T, c *SdkClient) {
 		ctx, cancel := context.WithCancel(c.Ctx)
-		cancelled := c.Block(ctx)
+		cancelled := c.BeginBlockingWait(ctx)
 		cancel()
 		require.Nil(t, Receive(c.World, cancelled, "the cancelled call"))
-		woken := c.Block(c.Ctx)
+		woken := c.BeginBlockingWait(c.Ctx)
 
 		sent := c.Signal.Emit(signalsim.Text(SenderA, "hello"))
 
@@ -76,7 +76,7 @@ func TestHTTPHostGetsWhatCameWhileServeWasReplaced(t *testing.T) {
 		w.AwaitCommit(sent)
 		require.NoError(t, s.Process.Close())
 
-		_, taken := w.Serve(nil).Client("/mcp", FixedToken, revision).Take(`{}`)
+		_, taken := w.Serve(nil).Client("/mcp", FixedToken, revision).WaitForLease(`{}`)
 
 		assert.Equal(t, IDs(sent), taken)
 	})

@@ -16,9 +16,9 @@ func TestSearchFindsWordsAsPeopleTypeThem(t *testing.T) {
 		operators, quoted, signs   = "tea OR coffee, NOT milk", `she said "tea" - twice`, "2 * 3 👍🏽"
 	)
 	texts := []string{french, german, decomposed, chinese, japanese, korean, operators, quoted, signs}
-	b := NewWorld(t).StartPulling(nil)
+	b := NewWorld(t).StartPlainMCP(nil)
 	textOf := map[string]string{}
-	for i, timestamp := range b.Logged(FromA(texts...)...) {
+	for i, timestamp := range b.EmitAndAwaitCommit(FromA(texts...)...) {
 		textOf[ID(timestamp)] = texts[i]
 	}
 
@@ -34,7 +34,7 @@ func TestSearchFindsWordsAsPeopleTypeThem(t *testing.T) {
 		`"tea`: {operators, quoted}, `"`: {quoted}, "*": {signs}, "-": {french, quoted}, "👍": {signs},
 		"'; DROP TABLE entries; --": {}, "%": {}, "\u200b": {}, "\x00": {},
 	} {
-		assert.Equal(t, want, Each(b.Found(query), func(id string) string { return textOf[id] }), "%q", query)
+		assert.Equal(t, want, Each(b.SearchIDs(query), func(id string) string { return textOf[id] }), "%q", query)
 	}
 	assert.Contains(t, b.CallFailing("signal_read_messages", HistoryQuery{Query: strings.Repeat("x", 1001)}), "a few words")
 }

@@ -18,7 +18,7 @@ func TestSentLogHasEveryEndNewestFirst(t *testing.T) {
 	b.DeleteSent(b.Send(SenderA.UUID, "hello"))
 	w.Signal.FailRecipient(SenderB, signalsim.Failure{Type: signalsim.UnregisteredFailure})
 	b.CallFailing("signal_send", SendArgs{Recipient: SenderB.UUID, Message: "hello"})
-	b.HoldAfterSending(Letter{Recipient: SenderC.UUID, Message: "hello"})
+	b.HoldAfterSending(SendRequest{Recipient: SenderC.UUID, Message: "hello"})
 	b.Kill()
 
 	b = w.Start(Setup{})
@@ -31,6 +31,6 @@ func TestSentLogHasEveryEndNewestFirst(t *testing.T) {
 	assert.Equal(t, logged[1:2], ResultOf[struct{ Sends LoggedSends }](b, b.BeginTool("signal_sent_log", json.RawMessage(`{"limit":2,"offset":1}`))).Sends)
 	assert.Equal(t, logged[2:], b.SentLog("Sender A"))
 	assert.Contains(t, b.CallFailing("signal_sent_log", HistoryQuery{ChannelID: "Nobody"}), "Nobody")
-	operate(w, "forget", DM(SenderA))
+	mustRun(w, "forget", DM(SenderA))
 	assert.Equal(t, logged[:2], b.SentLog(""))
 }

@@ -33,7 +33,7 @@ func TestServeCoversForAKilledStdioProcess(t *testing.T) {
 		}
 		require.NoError(w.T, w.Signal.WaitDrained(w.Ctx))
 		stored(sent[len(sent)-1])
-		return sent, MessageIDs(w.Start(Setup{}).Settle())
+		return sent, MessageIDs(w.Start(Setup{}).OfferedSoFar())
 	}
 	asSignalCLIDoes := func(o *signalsim.Options) { o.ReceiveMode, o.KeepAlive = signalsim.OnStart, 0 }
 
@@ -134,17 +134,17 @@ func TestConnectionOverTheLimitWaitsItsTurn(t *testing.T) {
 		return err
 	}
 
-	require.NoError(t, ask(conns[511], Patience))
+	require.NoError(t, ask(conns[511], TestTimeout))
 	require.ErrorIs(t, ask(conns[512], 100*time.Millisecond), os.ErrDeadlineExceeded)
 	conns[0].Close()
-	assert.NoError(t, ask(conns[512], Patience))
+	assert.NoError(t, ask(conns[512], TestTimeout))
 }
 
 func TestAbandonedSessionsMakeRoomForNewOnes(t *testing.T) {
 	s := NewWorld(t).Serve(nil)
 	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
 	streaming, oldest, used := s.RawSession(FixedToken), s.RawSession(FixedToken), s.RawSession(FixedToken)
-	s.Open(streaming.Within(s.Ctx, http.MethodGet, ""))
+	s.Open(streaming.NewSessionRequest(s.Ctx, http.MethodGet, ""))
 	for range 200 - 3 {
 		s.RawSession(FixedToken)
 	}
@@ -164,8 +164,8 @@ func TestBusyServeEndsWithinASecond(t *testing.T) {
 	}
 	s := NewWorld(t).Serve(nil)
 	host := s.Socket("token=" + FixedToken)
-	s.Client("/mcp", FixedToken, WithSessions).Block(s.Ctx)
-	s.Client("/mcp", FixedToken, WithoutSessions).Block(s.Ctx)
+	s.Client("/mcp", FixedToken, WithSessions).BeginBlockingWait(s.Ctx)
+	s.Client("/mcp", FixedToken, WithoutSessions).BeginBlockingWait(s.Ctx)
 	slow, err := net.Dial("tcp", s.Address)
 	require.NoError(t, err)
 	defer slow.Close()

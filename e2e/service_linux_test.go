@@ -29,36 +29,36 @@ echo "systemctl ran $2"
 [ "$2" != "$FAIL" ] || exit 3
 `
 
-// A login is a user with an awkward home folder, and nothing on PATH but stand-ins.
-type login struct {
+// A serviceUser is a user with an awkward home folder, and nothing on PATH but stand-ins.
+type serviceUser struct {
 	*World
 	bin, envFile string
 }
 
-func newLogin(t *testing.T) *login {
+func newServiceUser(t *testing.T) *serviceUser {
 	t.Helper()
 	w := NewWorld(t)
 	w.Home = filepath.Join(w.Home, "100%h $USER")
-	l := &login{w, filepath.Join(w.Home, "bin"), filepath.Join(w.Home, ".config", "signal-mcpl", "env")}
+	l := &serviceUser{w, filepath.Join(w.Home, "bin"), filepath.Join(w.Home, ".config", "signal-mcpl", "env")}
 	l.put(filepath.Join(l.bin, "systemctl"), fakeSystemctl, 0o700)
 	l.put(filepath.Join(l.bin, "signal-cli"), "#!/bin/sh\n", 0o700)
 	return l
 }
 
-func (l *login) put(path, content string, mode fs.FileMode) {
+func (l *serviceUser) put(path, content string, mode fs.FileMode) {
 	l.T.Helper()
 	require.NoError(l.T, os.MkdirAll(filepath.Dir(path), 0o700))
 	require.NoError(l.T, os.WriteFile(path, []byte(content), mode))
 }
 
-func (l *login) service(overrides Settings, args ...string) Outcome {
+func (l *serviceUser) service(overrides Settings, args ...string) CommandResult {
 	l.T.Helper()
 	env := Settings{"PATH": l.bin, "SIGNAL_STATE_DIR": Unset, "SIGNAL_ATTACH_DIR": Unset}
 	maps.Copy(env, overrides)
 	return l.Run(env, append([]string{"service"}, args...)...)
 }
 
-func (l *login) install(overrides Settings, flags ...string) Outcome {
+func (l *serviceUser) install(overrides Settings, flags ...string) CommandResult {
 	l.T.Helper()
 	got := l.service(overrides, append([]string{"install"}, flags...)...)
 	require.Zero(l.T, got.ExitCode, got.Stderr)
@@ -66,26 +66,26 @@ func (l *login) install(overrides Settings, flags ...string) Outcome {
 }
 
 // calls returns what systemctl has been asked since the last time.
-func (l *login) calls() []string {
+func (l *serviceUser) calls() []string {
 	l.T.Helper()
 	calls := l.ReadFile(filepath.Join(l.Home, "calls"))
 	l.WriteFile("calls", "")
 	return strings.Split(strings.TrimSpace(calls), "\n")
 }
 
-func (l *login) unitPath(name string) string {
+func (l *serviceUser) unitPath(name string) string {
 	return filepath.Join(l.Home, ".config", "systemd", "user", name)
 }
 
-func (l *login) unit(name string) string { return l.ReadFile(l.unitPath(name)) }
+func (l *serviceUser) unit(name string) string { return l.ReadFile(l.unitPath(name)) }
 
 // inUnit is a path under the home folder, as a unit has to spell it.
-func (l *login) inUnit(path string) string {
+func (l *serviceUser) inUnit(path string) string {
 	return strings.ReplaceAll(filepath.Join(l.Home, path), "%", "%%")
 }
 
 // verify has systemd check a unit without running it, and returns how it read the unit.
-func (l *login) verify(name string) string {
+func (l *serviceUser) verify(name string) string {
 	l.T.Helper()
 	if _, err := exec.LookPath("systemd-analyze"); err != nil {
 		l.T.Skip("systemd-analyze is not installed, so the units can't be verified")
@@ -103,7 +103,7 @@ func (l *login) verify(name string) string {
 }
 
 func TestInstallNoticesADaemonThatHoldsThePort(t *testing.T) {
-	l := newLogin(t)
+	l := newServiceUser(t)
 	heard := Settings{"SIGNAL_DM_USERS": SenderA.Number}
 
 	refused := l.service(heard, "install", "--", "signal-cli")
@@ -117,7 +117,7 @@ func TestInstallNoticesADaemonThatHoldsThePort(t *testing.T) {
 }
 
 func TestInstallWritesAndStartsBothUnits(t *testing.T) {
-	l := newLogin(t)
+	l := newServiceUser(t)
 	l.Signal.Stop()
 
 	got := l.install(Settings{"SIGNAL_DM_USERS": SenderA.Number, "SIGNAL_HTTP_TOKEN": FixedToken, "JAVA_HOME": "/opt/java"})
@@ -142,7 +142,7 @@ func TestInstallWritesAndStartsBothUnits(t *testing.T) {
 }
 
 func TestSystemdReadsTheUnitsAsMeant(t *testing.T) {
-	l := newLogin(t)
+	l := newServiceUser(t)
 	state := filepath.Join(l.Home, `it's "a\b"`)
 	l.install(Settings{"SIGNAL_STATE_DIR": state, "SIGNAL_CONTACTS_FILE": "~/names/contacts.json", "SIGNAL_ATTACH_DIR": "~/cli/attachments/"})
 
@@ -165,7 +165,7 @@ func TestSystemdReadsTheUnitsAsMeant(t *testing.T) {
 }
 
 func TestUnitsWithoutNamespacesKeepTheOtherHardening(t *testing.T) {
-	l := newLogin(t)
+	l := newServiceUser(t)
 
 	l.install(nil, "--no-namespaces")
 
@@ -180,7 +180,7 @@ func TestServiceSharesTheStateFolderOfHosts(t *testing.T) {
 	t.Parallel()
 	for name, stateHome := range map[string]string{"by default": "", "under XDG_STATE_HOME": "elsewhere"} {
 		t.Run(name, func(t *testing.T) {
-			l := newLogin(t)
+			l := newServiceUser(t)
 			shell := Settings{"SIGNAL_STATE_DIR": Unset}
 			if stateHome != "" {
 				shell["XDG_STATE_HOME"] = filepath.Join(l.Home, stateHome)
@@ -201,7 +201,7 @@ func TestServiceSharesTheStateFolderOfHosts(t *testing.T) {
 }
 
 func TestInstallKeepsTheEnvironmentFileAndFollowsIt(t *testing.T) {
-	l := newLogin(t)
+	l := newServiceUser(t)
 	l.install(nil)
 	edited := "SIGNAL_DAEMON_URL=" + l.Signal.URL() + "\r\nSIGNAL_STATE_DIR = ~/moved\r\nSIGNAL_WAKE_WORD=hey\r\n"
 	l.put(l.envFile, edited, 0o600)
@@ -219,7 +219,7 @@ func TestInstallKeepsTheEnvironmentFileAndFollowsIt(t *testing.T) {
 }
 
 func TestUninstallLeavesTheSettingsAndTheState(t *testing.T) {
-	l := newLogin(t)
+	l := newServiceUser(t)
 	l.NewToken("kept")
 	l.install(Settings{"SIGNAL_STATE_DIR": l.StateDir})
 	l.calls()
@@ -235,7 +235,7 @@ func TestUninstallLeavesTheSettingsAndTheState(t *testing.T) {
 }
 
 func TestServeOnlyRemovesTheDaemonsUnit(t *testing.T) {
-	l := newLogin(t)
+	l := newServiceUser(t)
 	l.install(nil)
 	l.calls()
 
@@ -246,7 +246,7 @@ func TestServeOnlyRemovesTheDaemonsUnit(t *testing.T) {
 }
 
 func TestServiceLeavesAHandwrittenUnitAlone(t *testing.T) {
-	l := newLogin(t)
+	l := newServiceUser(t)
 	l.put(l.unitPath(daemonUnit), "[Service]\n", 0o644)
 
 	refused := l.service(nil, "install")
@@ -260,7 +260,7 @@ func TestServiceLeavesAHandwrittenUnitAlone(t *testing.T) {
 }
 
 func TestServiceStatusFailsUnlessEverythingRuns(t *testing.T) {
-	l := newLogin(t)
+	l := newServiceUser(t)
 	missing := l.service(nil, "status")
 	assert.Equal(t, 1, missing.ExitCode)
 	assert.Contains(t, missing.Stderr, "service install")
@@ -269,13 +269,13 @@ func TestServiceStatusFailsUnlessEverythingRuns(t *testing.T) {
 
 	running := l.service(nil, "status")
 
-	assert.Equal(t, Outcome{Stdout: "systemctl ran status\n"}, running)
+	assert.Equal(t, CommandResult{Stdout: "systemctl ran status\n"}, running)
 	assert.Equal(t, []string{"--user status --no-pager --full " + bothUnits}, l.calls())
 	assert.Equal(t, 1, l.service(Settings{"FAIL": "status"}, "status").ExitCode)
 }
 
 func TestServiceReportsAFailingSystemctl(t *testing.T) {
-	l := newLogin(t)
+	l := newServiceUser(t)
 
 	got := l.service(Settings{"FAIL": "restart"}, "install")
 	assert.Equal(t, 1, got.ExitCode)
@@ -303,7 +303,7 @@ func TestInstallThatCannotWorkChangesNothing(t *testing.T) {
 		"an exposed daemon":    {envFile: "SIGNAL_DAEMON_URL=http://daemon.invalid:8080", want: "loopback"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLogin(t)
+			l := newServiceUser(t)
 			if c.envFile != "" {
 				l.put(l.envFile, c.envFile, 0o600)
 			}
@@ -322,7 +322,7 @@ func TestInstallThatCannotWorkChangesNothing(t *testing.T) {
 }
 
 func TestInstallRefusesAProgramThatSystemdWouldNotRun(t *testing.T) {
-	l := newLogin(t)
+	l := newServiceUser(t)
 	quoted := filepath.Join(l.Home, "it's")
 	l.put(filepath.Join(quoted, "signal-cli"), "#!/bin/sh\n", 0o700)
 
@@ -334,7 +334,7 @@ func TestInstallRefusesAProgramThatSystemdWouldNotRun(t *testing.T) {
 }
 
 func TestServiceMisuse(t *testing.T) {
-	l := newLogin(t)
+	l := newServiceUser(t)
 
 	for _, args := range [][]string{nil, {"start"}, {"install", "now"}, {"status", "--serve-only"}} {
 		assert.Equal(t, 2, l.service(nil, args...).ExitCode, args)

@@ -16,7 +16,7 @@ import (
 
 func TestUnreadableSettingStopsTheStart(t *testing.T) {
 	t.Parallel()
-	for _, tc := range []struct{ variable, value, culprit string }{
+	for _, tc := range []struct{ variable, value, wantInError string }{
 		{"SIGNAL_DM_USERS", "+12025550101, 2025550102", "2025550102"},
 		{"SIGNAL_DM_USERS", "Sender A", "Sender A"},
 		{"SIGNAL_DM_USERS", ",,", ",,"},
@@ -37,7 +37,7 @@ func TestUnreadableSettingStopsTheStart(t *testing.T) {
 			assert.NotZero(t, got.ExitCode)
 			assert.Empty(t, got.Stdout)
 			assert.Contains(t, got.Stderr, tc.variable)
-			assert.Contains(t, got.Stderr, tc.culprit)
+			assert.Contains(t, got.Stderr, tc.wantInError)
 			assert.Equal(t, 1, strings.Count(got.Stderr, "\n"), got.Stderr)
 			assert.Empty(t, w.Signal.Streams())
 		})

@@ -18,8 +18,8 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// standInDaemon notes its start. Asked to end, it notes that too, and waits until the test has stopped the simulator.
-const standInDaemon = `#!/bin/sh
+// fakeDaemonScript notes its start. Asked to end, it notes that too, and waits until the test has stopped the simulator.
+const fakeDaemonScript = `#!/bin/sh
 PATH=/bin:/usr/bin
 trap 'echo ending >> "$HOME/daemon"; until rm "$HOME/stopped" || ! kill -0 $PPID; do sleep 0.02; done 2>/dev/null; exit 143' TERM
 echo "$$ $*" >> "$HOME/daemon"
@@ -37,7 +37,7 @@ func newMachine(t *testing.T, adjustments ...func(*signalsim.Options)) *machine 
 	m := &machine{World: NewWorld(t, adjustments...)}
 	m.Signal.Stop()
 	m.WriteFile("daemon", "")
-	m.install("signal-cli", standInDaemon)
+	m.install("signal-cli", fakeDaemonScript)
 	m.install("echo-agent", "#!/bin/sh\necho heard\n/bin/cat\n")
 	return m
 }
@@ -120,7 +120,7 @@ func TestSetupLeadsFromNothingToAnAssistantThatAnswersTheBacklog(t *testing.T) {
 	m.Signal.Emit(signalsim.Text(SenderB, "a stranger's words"))
 	m.Signal.Emit(signalsim.Text(SenderC, "too early"))
 	m.Signal.Emit(signalsim.Text(SenderC, code))
-	m.Told(SenderC, "Reply ok")
+	m.AwaitTextTo(SenderC, "Reply ok")
 	m.Signal.Emit(signalsim.Text(SenderC, "Ok"))
 	m.daemonEnds(func() {})
 	require.NoError(t, setup.Wait())
@@ -132,7 +132,7 @@ func TestSetupLeadsFromNothingToAnAssistantThatAnswersTheBacklog(t *testing.T) {
 
 	run := m.start(Settings{"SIGNAL_ENV_FILE": file, "SIGNAL_STATE_DIR": Unset}, "", "run", "--exec", "--", "echo-agent")
 	m.daemonStarts()
-	answer := m.Told(SenderC, "too early").Text
+	answer := m.AwaitTextTo(SenderC, "too early").Text
 	assert.NotRegexp(t, code+"|Ok", answer)
 	require.NoError(t, run.Process.Signal(os.Interrupt))
 	m.daemonEnds(func() {})
@@ -156,11 +156,11 @@ func TestSetupAgainGivesTheAgentNeitherCodeNorReplyAndSurvivesAKill(t *testing.T
 	require.Error(t, killed.Wait())
 	setup := m.start(nil, "", flags...)
 	m.Signal.Emit(signalsim.Text(SenderA, m.awaitOutput(setup, `\d{3} \d{3} \d{3}`)))
-	m.Told(SenderA, "Reply ok")
+	m.AwaitTextTo(SenderA, "Reply ok")
 	m.Signal.Emit(signalsim.Text(SenderA, "ok"))
 	require.NoError(t, setup.Wait())
 
-	assert.Equal(t, IDs(backlog), MessageIDs(m.Start(Setup{Env: Settings{"SIGNAL_ENV_FILE": "~/env"}}).Settle()))
+	assert.Equal(t, IDs(backlog), MessageIDs(m.Start(Setup{Env: Settings{"SIGNAL_ENV_FILE": "~/env"}}).OfferedSoFar()))
 	assert.NotContains(t, m.ReadFile(filepath.Join(m.Home, "env")), "SIGNAL_START_DAEMON")
 	assert.Empty(t, m.ReadFile(filepath.Join(m.Home, "daemon")))
 }

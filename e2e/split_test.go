@@ -26,7 +26,7 @@ func TestTextIsSplitAtTheBestBreak(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_SPLIT_BYTES": "100"}})
 
-			report := b.Post(Letter{Recipient: SenderA.UUID, Message: tc.text})
+			report := b.SendWith(SendRequest{Recipient: SenderA.UUID, Message: tc.text})
 
 			assert.Equal(t, tc.parts, b.SentTexts())
 			assert.Equal(t, Each(b.Signal.Sent(signalsim.KindMessage), func(s signalsim.Sent) string { return ID(s.Timestamp) }), report.Parts)

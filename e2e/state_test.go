@@ -24,7 +24,7 @@ func TestUnansweredMessagesSurviveAKill(t *testing.T) {
 
 	b.Kill()
 
-	got := w.Start(Setup{}).Settle()
+	got := w.Start(Setup{}).OfferedSoFar()
 	require.Equal(t, IDs(first, second), MessageIDs(got))
 	assert.Equal(t, b.Held()[0].Message, got[0].Message)
 }

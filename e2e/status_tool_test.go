@@ -10,8 +10,8 @@ import (
 
 func TestStatusToolShowsWhoIsListeningRightNow(t *testing.T) {
 	w := NewWorld(t)
-	b, pushed := w.StartPulling(nil), w.Start(Setup{})
-	pushed.Await(b.Logged(FromA("one", "two")...)[1])
+	b, pushed := w.StartPlainMCP(nil), w.Start(Setup{})
+	pushed.Await(b.EmitAndAwaitCommit(FromA("one", "two")...)[1])
 
 	status := b.StatusNow()
 

@@ -31,5 +31,5 @@ func TestShutdownStoresWhatHasArrivedAndResetsTheStream(t *testing.T) {
 	assert.Equal(t, signalsim.ClientReset, w.Signal.Streams()[0].Left)
 	w.Signal.WriteStream([]byte(":\n"))
 	assert.True(t, w.Signal.Streams()[0].Dropped, "the daemon's next write should fail")
-	assert.Equal(t, IDs(sent...), MessageIDs(w.Start(Setup{}).Settle()))
+	assert.Equal(t, IDs(sent...), MessageIDs(w.Start(Setup{}).OfferedSoFar()))
 }

@@ -51,7 +51,7 @@ func TestEverySourceOfATokenOpensEveryRouteAndLeavesNoTrace(t *testing.T) {
 				}
 			}
 			assert.Equal(t, http.StatusOK, s.Get("/metrics", token).Status)
-			s.Client("/mcp", token, WithSessions).Use("signal_status", `{}`)
+			s.Client("/mcp", token, WithSessions).MustCallTool("signal_status", `{}`)
 			s.Socket("token=" + token).Hear(signalsim.Text(SenderA, "hello"))
 			conn, err := hostsim.Dial(w.Ctx, "ws://"+s.Address+"/mcpl", http.Header{"Authorization": {"bearer  " + token}})
 			require.NoError(t, err)
@@ -101,8 +101,8 @@ func TestRevokingEndsLiveConnectionsAndNoOthers(t *testing.T) {
 	token := w.NewToken("laptop")
 	host, bystander := s.Socket("token="+token), s.Socket("consumer=bystander&token="+FixedToken)
 	session := s.RawSession(token)
-	_, stream := s.Open(session.Within(w.Ctx, http.MethodGet, ""))
-	waits := []<-chan *mcp.CallToolResult{s.Client("/mcp", token, WithSessions).Block(w.Ctx), s.Client("/mcp", token, WithoutSessions).Block(w.Ctx)}
+	_, stream := s.Open(session.NewSessionRequest(w.Ctx, http.MethodGet, ""))
+	waits := []<-chan *mcp.CallToolResult{s.Client("/mcp", token, WithSessions).BeginBlockingWait(w.Ctx), s.Client("/mcp", token, WithoutSessions).BeginBlockingWait(w.Ctx)}
 
 	revoke(w, "laptop")
 
@@ -151,10 +151,10 @@ func TestSessionIsOutOfReachOfAnotherToken(t *testing.T) {
 	w := NewWorld(t)
 	s := w.Serve(nil)
 	own := s.RawSession(FixedToken)
-	borrowed := RawSession{Site: s, Token: w.NewToken("other"), ID: own.ID}
+	borrowed := RawSession{HTTPServer: s, Token: w.NewToken("other"), ID: own.ID}
 
 	for _, method := range []string{http.MethodPost, http.MethodGet, http.MethodDelete} {
-		assert.Equal(t, http.StatusNotFound, s.Do(borrowed.Within(w.Ctx, method, WaitRequest)).Status, method)
+		assert.Equal(t, http.StatusNotFound, s.Do(borrowed.NewSessionRequest(w.Ctx, method, WaitRequest)).Status, method)
 	}
 
 	sent := w.Signal.Emit(signalsim.Text(SenderA, "hello"))
@@ -205,40 +205,40 @@ func TestChannelLimitHoldsForEveryTool(t *testing.T) {
 		w.AwaitCommit(shown)
 
 		for chat, theirs := range hidden {
-			owner.Use("signal_send", fmt.Sprintf(`{"recipient":%q,"message":"private"}`, chat))
+			owner.MustCallTool("signal_send", fmt.Sprintf(`{"recipient":%q,"message":"private"}`, chat))
 			before := w.Signal.Sent()
 			calls := toolCalls(chat, theirs, ID(before[len(before)-1].Timestamp))
 			var planned struct{ ID string }
-			require.NoError(t, json.Unmarshal([]byte(owner.Use("signal_schedule", calls["signal_schedule"])), &planned))
+			require.NoError(t, json.Unmarshal([]byte(owner.MustCallTool("signal_schedule", calls["signal_schedule"])), &planned))
 			calls["signal_cancel_schedule"] = fmt.Sprintf(`{"id":%q}`, planned.ID)
 			for _, tool := range c.ToolNames() {
 				require.Contains(t, calls, tool, "a new tool needs a call here")
-				text, _ := c.Try(tool, calls[tool])
+				text, _ := c.TryTool(tool, calls[tool])
 				assert.NotRegexp(t, `private|`+GroupTwo.Name+`|"owner"|"signal:dm:[0-9a-f]`, text, tool)
 			}
 			assert.Equal(t, before, w.Signal.Sent())
-			owner.Use("signal_cancel_schedule", calls["signal_cancel_schedule"])
-			assert.Contains(t, owner.Use("signal_list_schedules", `{}`), `"total":0`)
+			owner.MustCallTool("signal_cancel_schedule", calls["signal_cancel_schedule"])
+			assert.Contains(t, owner.MustCallTool("signal_list_schedules", `{}`), `"total":0`)
 		}
 		for tool, arguments := range map[string]string{"signal_read_messages": `{"query":"private"}`, "signal_list_groups": `{}`, "signal_sent_log": `{}`} {
-			assert.NotRegexp(t, `private|"sent"|`+GroupTwo.Name, c.Use(tool, arguments), tool)
+			assert.NotRegexp(t, `private|"sent"|`+GroupTwo.Name, c.MustCallTool(tool, arguments), tool)
 		}
 		// Nor does a refusal tell who is on Signal.
-		known, _ := c.Try("signal_send", fmt.Sprintf(`{"recipient":%q,"message":"hello"}`, SenderB.Number))
+		known, _ := c.TryTool("signal_send", fmt.Sprintf(`{"recipient":%q,"message":"hello"}`, SenderB.Number))
 		for _, recipient := range []string{"+12025550199", "u:" + SenderC.Username, "u:nobody.01"} {
-			refusal, failed := c.Try("signal_send", fmt.Sprintf(`{"recipient":%q,"message":"hello"}`, recipient))
+			refusal, failed := c.TryTool("signal_send", fmt.Sprintf(`{"recipient":%q,"message":"hello"}`, recipient))
 			assert.True(t, failed)
 			assert.Equal(t, known, refusal, recipient)
 		}
 
-		lease, taken := c.Take(`{}`)
+		lease, taken := c.WaitForLease(`{}`)
 		assert.Equal(t, IDs(shown), taken)
-		c.Use("signal_ack", `{"lease":"`+lease+`"}`)
-		_, taken = owner.Take(`{}`)
+		c.MustCallTool("signal_ack", `{"lease":"`+lease+`"}`)
+		_, taken = owner.WaitForLease(`{}`)
 		assert.Subset(t, taken, IDs(hidden[DM(SenderA)], hidden[Group(GroupTwo)], shown), "the limited token took from the owner's queue")
 		allowed := toolCalls(Group(GroupOne), shown, "")
-		assert.Contains(t, c.Use("signal_get_attachment", allowed["signal_get_attachment"]), "note.txt")
-		c.Use("signal_send", allowed["signal_send"])
+		assert.Contains(t, c.MustCallTool("signal_get_attachment", allowed["signal_get_attachment"]), "note.txt")
+		c.MustCallTool("signal_send", allowed["signal_send"])
 		assert.Equal(t, http.StatusForbidden, s.Get("/metrics", w.NewToken("groups", "--channels", "signal:group:*")).Status)
 	})
 }
@@ -248,13 +248,13 @@ func TestChannelLimitHoldsForPushesAndChannels(t *testing.T) {
 	b := w.Serve(nil).Socket("token=" + w.NewToken("groups", "--channels", "signal:group:*"))
 	hidden := w.Signal.Emit(signalsim.Text(SenderA, "private"))
 
-	assert.Empty(t, b.SettleWith(signalsim.GroupText(SenderA, GroupOne, "")))
+	assert.Empty(t, b.OfferedBefore(signalsim.GroupText(SenderA, GroupOne, "")))
 	assert.Equal(t, []string{Group(GroupOne)}, b.Listed())
 	_, registered := b.Channel(DM(SenderA))
 	assert.False(t, registered)
 	err := b.Request(w.Ctx, "channels/open", json.RawMessage(`{"channelId":"`+DM(SenderA)+`","history":{"limit":5}}`), nil)
 	RequireCode(t, hostsim.CodeUnknownChannel, err)
-	tryEveryWayOut(b, DM(SenderA), hidden)
+	tryEverySendingCall(b, DM(SenderA), hidden)
 	assert.True(t, b.MustPublish(Group(GroupOne), "hello").Delivered)
 	for _, sent := range w.Signal.Sent() {
 		assert.NotContains(t, sent.Timestamps, hidden)
@@ -262,8 +262,8 @@ func TestChannelLimitHoldsForPushesAndChannels(t *testing.T) {
 	}
 }
 
-// tryEveryWayOut has a host type, publish and acknowledge where it may not.
-func tryEveryWayOut(b *Bridge, chat string, message int64) {
+// tryEverySendingCall has a host type, publish and acknowledge where it may not.
+func tryEverySendingCall(b *Bridge, chat string, message int64) {
 	b.T.Helper()
 	params := json.RawMessage(fmt.Sprintf(`{"channelId":%q,"messageId":"%d"}`, chat, message))
 	require.NoError(b.T, b.Notify("channels/typing", params))
@@ -282,10 +282,10 @@ func TestReadOnlyTokenLetsNothingOut(t *testing.T) {
 		read := w.Signal.Emit(withNote(signalsim.Text(SenderA, "hello")))
 
 		b.Await(read)
-		tryEveryWayOut(b, DM(SenderA), read)
-		lease, taken := c.Take(`{}`)
+		tryEverySendingCall(b, DM(SenderA), read)
+		lease, taken := c.WaitForLease(`{}`)
 		assert.Equal(t, IDs(read), taken)
-		assert.Contains(t, c.Use("signal_ack", `{"lease":"`+lease+`"}`), `"settled":1`)
+		assert.Contains(t, c.MustCallTool("signal_ack", `{"lease":"`+lease+`"}`), `"settled":1`)
 		offered := c.ToolNames()
 		assert.NotContains(t, offered, "signal_send")
 		for tool, arguments := range toolCalls(DM(SenderA), read, ID(read)) {

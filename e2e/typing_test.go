@@ -15,7 +15,7 @@ func TestTypingBacksOffWhereItFails(t *testing.T) {
 	b := StartTyping(t, Setup{})
 	b.Signal.FailRecipient(SenderB, signalsim.Failure{Type: signalsim.NetworkFailure, Times: signalsim.Always})
 
-	b.TypeIn(DM(SenderB), slices.Repeat([]string{"start", "start", "stop"}, 3)...)
+	b.SendTyping(DM(SenderB), slices.Repeat([]string{"start", "start", "stop"}, 3)...)
 
 	assert.Len(t, b.Signal.Calls("sendTyping"), 2, "one attempt, and the other chat")
 	b.AwaitLog("typing indicator failed")

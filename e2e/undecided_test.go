@@ -19,7 +19,7 @@ func TestMessagesBehindASlowQuestionSurviveTheProcess(t *testing.T) {
 			b := w.Start(Setup{})
 			slow := w.Signal.Inject(signalsim.Fault{Method: "send", Hold: true, AfterEffect: true})
 			defer slow.Release()
-			b.WaitOn(Lunch.To(SenderA.UUID))
+			b.BeginAsk(LunchQuestion.To(SenderA.UUID))
 			require.NoError(t, slow.Wait(w.Ctx))
 			var sent []int64
 			for _, m := range ManyFromA(5, "meanwhile") {

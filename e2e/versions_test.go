@@ -39,7 +39,7 @@ var (
 		"SIGNAL_ACCOUNT": Account.Number, "SIGNAL_CONSUMER": "kept",
 		"SIGNAL_SEND_POLICY": "ask", "SIGNAL_OWNER": SenderA.UUID, "SIGNAL_OPEN_GROUPS": GroupOne.ID,
 	}
-	keptLetter   = Letter{Recipient: Group(GroupOne), Message: "Rehearsal is at seven", Key: "kept"}
+	keptSend     = SendRequest{Recipient: Group(GroupOne), Message: "Rehearsal is at seven", Key: "kept"}
 	keptSchedule = ScheduleRequest{Recipient: SenderA.UUID, Message: "Happy new year", Cron: "0 0 1 1 *", Zone: "Europe/Berlin"}
 )
 
@@ -70,10 +70,10 @@ func keptMessage(m signalsim.Message, offset int) signalsim.Message {
 }
 
 func writeKeptDatabase(w *World) {
-	b := w.StartPulling(keptSettings)
-	w.Logged(keptMessage(signalsim.Message{Text: "First draft"}, -2), keptMessage(signalsim.Message{Text: "A mistake"}, -1))
-	b.EndLease(LeaseEnd{Lease: b.Pull(PullRequest{}).Lease})
-	sent := b.Post(keptLetter)
+	b := w.StartPlainMCP(keptSettings)
+	w.EmitAndAwaitCommit(keptMessage(signalsim.Message{Text: "First draft"}, -2), keptMessage(signalsim.Message{Text: "A mistake"}, -1))
+	b.CallAck(AckRequest{Lease: b.CallWait(WaitArgs{}).Lease})
+	sent := b.SendWith(keptSend)
 	w.Signal.Emit(signalsim.Receipt{From: SenderA, Type: signalsim.Read, Timestamps: []int64{w.TimestampIn(sent.MessageID)}})
 	w.Signal.Emit(signalsim.Receipt{From: SenderB, Type: signalsim.Delivered, Timestamps: []int64{w.TimestampIn(sent.MessageID)}})
 	b.Send(SenderB.UUID, "Approved for good")
@@ -86,7 +86,7 @@ func writeKeptDatabase(w *World) {
 		Account.Number, SenderB.UUID, keptStart-3))
 	w.Signal.Emit(signalsim.UntrustedIdentity(SenderB))
 	for i, kept := range keptEvents {
-		w.Logged(keptMessage(kept.event, i))
+		w.EmitAndAwaitCommit(keptMessage(kept.event, i))
 	}
 	w.AwaitIndexed(w.QueryLog("SELECT count(*) FROM entries WHERE kind = 'message' AND content IS NOT NULL")[0])
 	w.NewToken("laptop", "--read-only")
@@ -111,8 +111,8 @@ func TestThisVersionHasAKeptDatabase(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, packed.Bytes(), 0o600))
 }
 
-// renewals move whatever expires on by ?1 seconds, in a database of any version.
-var renewals = []string{
+// shiftTimesSQL move whatever expires on by ?1 seconds, in a database of any version.
+var shiftTimesSQL = []string{
 	"UPDATE consumers SET last_seen = last_seen + ?1 * 1000",
 	"UPDATE entries SET expires_at = expires_at + ?1 * 1000",
 	"UPDATE sends SET id = id + ?1 * 1000000",
@@ -132,7 +132,7 @@ func restore(w *World, version int) {
 	require.NoError(w.T, os.WriteFile(w.LogPath(), content, 0o600))
 	require.Equal(w.T, []int64{int64(version)}, w.QueryLog("PRAGMA user_version"))
 	age := time.Now().Unix() - w.QueryLog("SELECT max(seq) / 1000000 + 1 FROM entries")[0]
-	for _, statement := range renewals {
+	for _, statement := range shiftTimesSQL {
 		w.EditLog(statement, age)
 	}
 }
@@ -144,15 +144,15 @@ func TestDatabaseOfEveryVersionOpensWhole(t *testing.T) {
 			w := NewWorld(t)
 			restore(w, version)
 
-			b := w.StartPulling(keptSettings)
+			b := w.StartPlainMCP(keptSettings)
 
 			checkKeptMessages(b)
 			checkKeptSends(b)
 			checkKeptRecords(b)
-			assert.Regexp(t, `\nlaptop +read +all `, operate(w, "token", "list"))
+			assert.Regexp(t, `\nlaptop +read +all `, mustRun(w, "token", "list"))
 			assert.Equal(t, http.StatusOK, w.Serve(keptSettings).Get("/metrics", keptToken).Status)
 			assert.Equal(t, []int64{store.Version}, w.QueryLog("PRAGMA user_version"))
-			w.RequireSound()
+			w.RequireIntegrity()
 		})
 	}
 }
@@ -163,23 +163,23 @@ func checkKeptMessages(b *Bridge) {
 		want = append(want, kept.shown)
 	}
 	var queued []string
-	for pulled := (Pulled{More: true}); pulled.More; queued = append(queued, pulled.Messages.Texts()...) {
-		pulled = b.Pull(PullRequest{Ack: pulled.Lease})
+	for pulled := (WaitResult{More: true}); pulled.More; queued = append(queued, pulled.Messages.Texts()...) {
+		pulled = b.CallWait(WaitArgs{Ack: pulled.Lease})
 	}
 	require.Len(b.T, queued, len(want))
 	for i, text := range queued {
 		assert.Contains(b.T, text, want[i])
 	}
-	assert.Equal(b.T, IDs(keptStart), b.Found("CAFE"))
-	assert.Equal(b.T, IDs(keptStart-2), b.Found("wording"))
-	assert.Contains(b.T, b.History(HistoryQuery{Sender: "me", Query: "rehearsal"}).Messages.Texts()[0], keptLetter.Message)
+	assert.Equal(b.T, IDs(keptStart), b.SearchIDs("CAFE"))
+	assert.Equal(b.T, IDs(keptStart-2), b.SearchIDs("wording"))
+	assert.Contains(b.T, b.History(HistoryQuery{Sender: "me", Query: "rehearsal"}).Messages.Texts()[0], keptSend.Message)
 	// The marker of a deleted message still keeps it out.
-	b.Logged(keptMessage(signalsim.Message{Text: "A mistake"}, -1), signalsim.Text(SenderB, Sentinel))
-	assert.Empty(b.T, b.Found("mistake"))
+	b.EmitAndAwaitCommit(keptMessage(signalsim.Message{Text: "A mistake"}, -1), signalsim.Text(SenderB, Sentinel))
+	assert.Empty(b.T, b.SearchIDs("mistake"))
 }
 
 func checkKeptSends(b *Bridge) {
-	repeat, logged := b.Post(keptLetter), b.SentLog(Group(GroupOne))
+	repeat, logged := b.SendWith(keptSend), b.SentLog(Group(GroupOne))
 	assert.True(b.T, repeat.Repeat)
 	require.Len(b.T, logged, 1)
 	assert.Equal(b.T, repeat.MessageID, logged[0].MessageID)

@@ -11,14 +11,14 @@ import (
 )
 
 func TestWaitBlocksUntilSomethingArrives(t *testing.T) {
-	b := NewWorld(t).StartPulling(nil)
+	b := NewWorld(t).StartPlainMCP(nil)
 	call := b.BeginTool("signal_wait", nil)
 	b.Send(SenderA.UUID, "other calls go on, and the agent's own send is no news")
 	require.False(t, call.Answered())
 
 	sent := b.Signal.Emit(signalsim.Text(SenderA, "hello"))
 
-	got := ResultOf[Pulled](b, call)
+	got := ResultOf[WaitResult](b, call)
 	require.Equal(t, []string{"Sender A: hello\n[id " + ID(sent) + "]"}, got.Messages.Texts())
 	assert.Equal(t, DM(SenderA), got.Messages[0].ChannelID)
 	assert.Contains(t, got.Messages[0].Tags, "chat:addressed")

@@ -48,7 +48,7 @@ func (s supervisor) read(limit time.Duration) string {
 	return string(buffer[:n])
 }
 
-func (s supervisor) next() string { return s.read(Patience) }
+func (s supervisor) next() string { return s.read(TestTimeout) }
 
 func (s supervisor) drain() {
 	for s.read(10*time.Millisecond) != "" {

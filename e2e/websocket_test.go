@@ -8,7 +8,7 @@ import (
 
 func TestWebSocketHostPassesTheStdioHostsTests(t *testing.T) {
 	RepeatOverWebSocket(t,
-		"acknowledge", "amend", "attachments", "backscroll", "channels", "closed", "consumers", "delivery", "edits", "envelopes", "files", "frames",
+		"acknowledge", "edit_delete", "attachments", "backscroll", "channels", "closed", "consumers", "delivery", "edits", "envelopes", "files", "frames",
 		"grants", "hosts", "incoming", "outfiles", "pacing", "react", "receipts", "replies", "send", "state", "typing",
 	)
 }

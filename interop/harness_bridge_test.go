@@ -122,7 +122,7 @@ func (a *agent) heard() []string { return each(a.Accepted(), hostsim.Delivery.Te
 // publish says something in a channel, and returns the message's timestamp.
 func (a *agent) publish(channelID, text string) int64 {
 	a.w.t.Helper()
-	published, err := a.Publish(a.w.ctx, hostsim.Publication{ChannelID: channelID, Content: hostsim.Text(text)})
+	published, err := a.Publish(a.w.ctx, hostsim.PublishParams{ChannelID: channelID, Content: hostsim.Text(text)})
 	require.NoError(a.w.t, err)
 	require.True(a.w.t, published.Delivered && !published.Partial, published.Reason)
 	return a.w.timestamp(published.MessageID)

@@ -15,8 +15,8 @@ import (
 
 // The patience bounds a whole scenario, so that a missing message fails it instead of hanging it.
 const (
-	simulatorPatience = 2 * time.Minute
-	realPatience      = 4 * time.Minute
+	simulatorTimeout = 2 * time.Minute
+	realTimeout      = 4 * time.Minute
 )
 
 // defaultPort is the README's, and the one that the bridge tries without SIGNAL_DAEMON_URL.
@@ -25,7 +25,7 @@ const defaultPort = "8090"
 // onBoth runs a scenario on the simulator and on the real daemon. Its world has a linked account of its own.
 func onBoth(t *testing.T, scenario func(*testing.T, *world)) {
 	runOnBoth(t, "", func(t *testing.T, w *world) {
-		w.addCast()
+		w.addDefaultPeople()
 		scenario(t, w)
 	})
 }
@@ -43,7 +43,7 @@ func runOnBoth(t *testing.T, ownPort string, scenario func(*testing.T, *world)) 
 	require.NoError(t, readSources())
 
 	t.Run("simulator", func(t *testing.T) {
-		ctx := withPatience(t, simulatorPatience)
+		ctx := withTestTimeout(t, simulatorTimeout)
 		scenario(t, newWorld(ctx, t, startSimulator(ctx, t)))
 	})
 	t.Run("real", func(t *testing.T) {
@@ -52,7 +52,7 @@ func runOnBoth(t *testing.T, ownPort string, scenario func(*testing.T, *world)) 
 			t.Skip(howToRun)
 		}
 		s := stackFor(t, ownPort)
-		ctx := withPatience(t, realPatience)
+		ctx := withTestTimeout(t, realTimeout)
 		scenario(t, newWorld(ctx, t, &realNetwork{t: t, ctx: ctx, stack: s}))
 	})
 }
@@ -79,8 +79,8 @@ func stackFor(t *testing.T, ownPort string) *stack {
 	return s
 }
 
-func withPatience(t *testing.T, patience time.Duration) context.Context {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+func withTestTimeout(t *testing.T, timeout time.Duration) context.Context {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	t.Cleanup(cancel)
 	return ctx
 }

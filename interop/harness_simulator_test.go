@@ -45,7 +45,7 @@ func (s *simulated) restartDaemon(meanwhile func()) {
 
 func (s *simulated) addPhone(p person) person {
 	p.UUID = uuid.NewString()
-	s.set(signalsim.Person{UUID: p.UUID, Name: p.Name, Number: p.Number, NumberHidden: p.NumberHidden, Unmet: true})
+	s.set(signalsim.Person{UUID: p.UUID, Name: p.Name, Number: p.Number, NumberHidden: p.NumberHidden, Unresolved: true})
 	return p
 }
 
@@ -54,9 +54,9 @@ func (s *simulated) set(p signalsim.Person) {
 	s.daemon.SetPerson(p)
 }
 
-func (s *simulated) meet(p person) {
+func (s *simulated) addIfUnknown(p person) {
 	met := s.people[p.UUID]
-	met.Unmet = false
+	met.Unresolved = false
 	s.set(met)
 }
 
@@ -68,7 +68,7 @@ func (s *simulated) addGroup(name string, members ...person) string {
 
 func (s *simulated) saveContacts(owner person, book addressBook) {
 	for _, p := range append(book.contacts, owner) {
-		s.meet(p)
+		s.addIfUnknown(p)
 	}
 }
 

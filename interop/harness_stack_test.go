@@ -120,7 +120,7 @@ func (s *service) start() error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), realPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), realTimeout)
 	defer cancel()
 	s.process, s.exited = cmd.Process, make(chan struct{})
 	go func() {

@@ -38,8 +38,8 @@ func attachDir(home string) string {
 	return filepath.Join(home, ".local", "share", "signal-cli", "attachments")
 }
 
-// addCast links an account that has two contacts and a group.
-func (w *world) addCast() {
+// addDefaultPeople links an account that has two contacts and a group.
+func (w *world) addDefaultPeople() {
 	w.account, w.a, w.b = w.addPerson("Assistant"), w.addPerson("Sender A"), w.addPerson("Sender B")
 	w.group = w.addGroup("Choir", w.a, w.b, w.account)
 	w.link(w.account, addressBook{contacts: []person{w.a, w.b}, groups: []string{w.group}})

@@ -15,8 +15,8 @@ import (
 
 const addressed, ambient = "chat:addressed", "chat:ambient"
 
-// instruct has an owner send a text, and returns the first new message on their phone that holds the reply.
-func (w *world) instruct(owner person, text, reply string) message {
+// sendOwnerCommand has an owner send a text, and returns the first new message on their phone that holds the reply.
+func (w *world) sendOwnerCommand(owner person, text, reply string) message {
 	w.t.Helper()
 	before := w.texts(owner)
 	w.write(owner, message{Text: text})
@@ -44,14 +44,14 @@ func TestADayInAHousehold(t *testing.T) {
 		assert.Equal(t, agent.await(bubbles[0]).Batch, agent.await(bubbles[2]).Batch)
 
 		// The babysitter is let in from the phone.
-		w.instruct(parent, "/Allow "+babysitter.Number+".", "Now on")
+		w.sendOwnerCommand(parent, "/Allow "+babysitter.Number+".", "Now on")
 		assert.Contains(t, agent.hear(babysitter, message{Text: "When do I start?"}).Tags, addressed)
 		agent.publish(dm(babysitter), "At six")
 		w.awaitText(babysitter, "At six")
 
 		// The school's group is read, and never answered.
-		confirmation := w.instruct(parent, "/watch choir", school)
-		w.instruct(parent, "yes "+codeOf(t, confirmation), "Now watch")
+		confirmation := w.sendOwnerCommand(parent, "/watch choir", school)
+		w.sendOwnerCommand(parent, "yes "+codeOf(t, confirmation), "Now watch")
 		assert.Contains(t, agent.hear(teacher, message{Group: w.group, Text: "Assistant, the trip is on Friday"}).Tags, ambient)
 		agent.sendFailing(arguments{"recipient": school, "message": "Noted"})
 
@@ -62,7 +62,7 @@ func TestADayInAHousehold(t *testing.T) {
 		w.awaitText(parent, "approved, and done")
 		parcel := w.write(neighbour, message{Text: "I have your parcel"})
 		card = w.awaitText(parent, "│ I have your parcel")
-		w.instruct(parent, "/mute "+babysitter.Number+" 2h", "Muted until")
+		w.sendOwnerCommand(parent, "/mute "+babysitter.Number+" 2h", "Muted until")
 		morning := agent.heard()
 
 		require.NoError(t, bridge.Process.Signal(os.Kill))
@@ -73,11 +73,11 @@ func TestADayInAHousehold(t *testing.T) {
 		// All of it still holds.
 		assert.Contains(t, agent.hear(plumber, message{Text: "At two"}).Text(), "[guest]")
 		assert.Contains(t, agent.hear(babysitter, message{Text: "On my way"}).Tags, ambient)
-		w.instruct(parent, "/unmute", "No longer muted")
+		w.sendOwnerCommand(parent, "/unmute", "No longer muted")
 		assert.Contains(t, agent.hear(babysitter, message{Text: "Where is the key?"}).Tags, addressed)
 		assert.NotContains(t, strings.Join(append(morning, agent.heard()...), "\n"), "parcel")
 		assert.Empty(t, w.texts(neighbour))
-		w.instruct(parent, "yes "+codeOf(t, card), "Now on")
+		w.sendOwnerCommand(parent, "yes "+codeOf(t, card), "Now on")
 		assert.Contains(t, agent.await(parcel).Text(), "I have your parcel")
 
 		// In the evening, the agent is woken for a digest of the school's group.

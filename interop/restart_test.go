@@ -8,7 +8,7 @@ import (
 
 func TestARestartOfTheDaemonLosesNothing(t *testing.T) {
 	onOwnDaemon(t, newPort(), func(t *testing.T, w *world) {
-		w.addCast()
+		w.addDefaultPeople()
 		agent := w.startAgent(nil)
 		agent.hear(w.a, message{Text: "Before"})
 

@@ -26,7 +26,7 @@ func isInPattern(before, rest string) bool {
 	before = before[strings.LastIndexByte(before, '\n')+1:]
 	start := strings.LastIndexAny(before, " \t") + 1
 	for word := range strings.FieldsSeq(before[:start]) {
-		if slices.Contains(patternTakers, word) {
+		if slices.Contains(patternCommands, word) {
 			return true
 		}
 	}
@@ -36,8 +36,8 @@ func isInPattern(before, rest string) bool {
 	return isPattern(strings.Trim(before[start:]+rest, `'"`))
 }
 
-// patternTakers are commands and options whose arguments have backslashes of their own.
-var patternTakers = []string{"sed", "grep", "egrep", "rg", "awk", "perl", "-name", "-iname", "-regex", "-exec"}
+// patternCommands are commands and options whose arguments have backslashes of their own.
+var patternCommands = []string{"sed", "grep", "egrep", "rg", "awk", "perl", "-name", "-iname", "-regex", "-exec"}
 
 // isPattern reports whether a word is one such as ^a\+, s/\[//, /\(a/i, \d+\.\d+ or a\.b.
 func isPattern(word string) bool {

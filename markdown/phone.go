@@ -109,7 +109,7 @@ func endsInHardBreak(line string) bool {
 }
 
 func (r *rewriter) renderList(list *ast.List, itemStarts map[ast.Node]int) {
-	if isSigned(list, list.PreviousSibling()) || isSigned(list, list.NextSibling()) {
+	if isPlusMinusList(list, list.PreviousSibling()) || isPlusMinusList(list, list.NextSibling()) {
 		return
 	}
 	bullet := "•"
@@ -141,8 +141,8 @@ func (r *rewriter) renderList(list *ast.List, itemStarts map[ast.Node]int) {
 	}
 }
 
-// isSigned reports whether two lists are the plus and minus lines of a diff, or of pros and cons.
-func isSigned(list *ast.List, neighbour ast.Node) bool {
+// isPlusMinusList reports whether two lists are the plus and minus lines of a diff, or of pros and cons.
+func isPlusMinusList(list *ast.List, neighbour ast.Node) bool {
 	other, ok := neighbour.(*ast.List)
 	return ok && (list.Marker == '+' && other.Marker == '-' || list.Marker == '-' && other.Marker == '+')
 }

@@ -88,7 +88,7 @@ func storeMode(view access.View, chat access.ChatMode, mode contacts.Mode) (acce
 	if now.Source == contacts.SourceWhitelist && mode != contacts.ModeDefault && mode != contacts.ModeOff {
 		fmt.Fprintln(os.Stderr, "The mode is stored, but SIGNAL_GROUP_WHITELIST leaves this chat out, and that wins.")
 	}
-	if caveat := access.Caveat(chat.Chat, mode); caveat != "" {
+	if caveat := access.ModeWarning(chat.Chat, mode); caveat != "" {
 		fmt.Fprintln(os.Stderr, caveat)
 	}
 	return now, nil

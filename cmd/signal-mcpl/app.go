@@ -12,7 +12,7 @@ import (
 
 func openApp(brief bool) (*app.App, error) {
 	self, _ := os.Executable() // without it, pictures are scaled in this process
-	return app.Open(app.Options{Environ: os.Environ(), Log: os.Stderr, Version: version, Scaler: self, Brief: brief})
+	return app.Open(app.Options{Environ: os.Environ(), Log: os.Stderr, Version: version, Scaler: self, OneShot: brief})
 }
 
 // withSettings runs a command that opens no file.

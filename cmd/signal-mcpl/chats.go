@@ -18,7 +18,7 @@ func runChats(ctx context.Context, _ []string, asJSON bool) error {
 		roster, err := a.Core.Rules.Roster(ctx)
 		switch {
 		case err != nil:
-			return seeDoctor(err)
+			return withDoctorHint(err)
 		case asJSON:
 			return printJSON(roster)
 		}

@@ -24,5 +24,5 @@ func withDaemon(ctx context.Context, a *app.App, receive func(context.Context) e
 	if err != nil {
 		return errors.Join(fmt.Errorf("SIGNAL_START_DAEMON: %w", err), a.Close())
 	}
-	return daemon.Around(ctx, receive)
+	return daemon.RunWhile(ctx, receive)
 }

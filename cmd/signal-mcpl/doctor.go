@@ -39,5 +39,5 @@ func printFindings(findings []doctor.Finding) {
 	}
 }
 
-// seeDoctor is for a call to the daemon that failed.
-func seeDoctor(err error) error { return fmt.Errorf("%w\n`signal-mcpl doctor` can say more", err) }
+// withDoctorHint is for a call to the daemon that failed.
+func withDoctorHint(err error) error { return fmt.Errorf("%w\n`signal-mcpl doctor` can say more", err) }

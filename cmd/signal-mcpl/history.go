@@ -21,7 +21,7 @@ func runHistory(ctx context.Context, line *commandLine) error {
 	line.IntVar(&query.Limit, "limit", 20, "print at most this many messages")
 	for name, bound := range map[string]*channels.Timestamp{"before": &query.Before, "after": &query.After} {
 		line.Func(name, "a message `id`, a date or an RFC 3339 time", func(s string) (err error) {
-			*bound, err = tools.ParseMoment(s)
+			*bound, err = tools.ParseIDOrTime(s)
 			return err
 		})
 	}

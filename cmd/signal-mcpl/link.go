@@ -46,7 +46,7 @@ func link(ctx context.Context, daemon *signalcli.Client, deviceName string) (num
 		return "", fmt.Errorf("%w; to link, start it without -a: %s", err, signalcli.DaemonCommand)
 	}
 	if err != nil {
-		return "", seeDoctor(err)
+		return "", withDoctorHint(err)
 	}
 	code, err := qr.Encode(uri, qr.L)
 	if err != nil {

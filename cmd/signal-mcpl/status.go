@@ -76,9 +76,9 @@ func effect(p health.Problem) string {
 	switch {
 	case p.Warning():
 		return "warning"
-	case !p.Mute:
+	case !p.BlocksSending:
 		return extent + "deaf"
-	case !p.Deaf:
+	case !p.BlocksReceiving:
 		return extent + "mute"
 	}
 	return extent + "deaf and mute"

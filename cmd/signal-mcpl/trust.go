@@ -62,7 +62,7 @@ func findIdentity(ctx context.Context, a *app.App, person channels.Person) (*sig
 	}
 	number, err := signalcli.New(a.Config.DaemonURL, "").ChooseAccount(ctx, a.Config.Account, log.Account)
 	if err != nil {
-		return nil, signalcli.Identity{}, seeDoctor(err)
+		return nil, signalcli.Identity{}, withDoctorHint(err)
 	}
 	if person.UUID == "" {
 		person.UUID = log.UUIDs[person.Number]
@@ -70,7 +70,7 @@ func findIdentity(ctx context.Context, a *app.App, person channels.Person) (*sig
 	daemon := signalcli.New(a.Config.DaemonURL, number)
 	identities, err := daemon.Identities(ctx, person.UUID)
 	if err != nil {
-		return nil, signalcli.Identity{}, seeDoctor(err)
+		return nil, signalcli.Identity{}, withDoctorHint(err)
 	}
 	i := slices.IndexFunc(identities, func(identity signalcli.Identity) bool { return identity.Is(person) })
 	if i < 0 {

@@ -30,8 +30,8 @@ type Options struct {
 	// Log gets the log's lines.
 	Log     io.Writer
 	Version string
-	// Brief is for a command that does one thing and ends. See [core.Options].
-	Brief bool
+	// OneShot is for a command that does one thing and ends. See [core.Options].
+	OneShot bool
 	// Scaler is this program's path, if it can scale pictures. See [enrich.Options].
 	Scaler string
 	// Dial connects to the daemon. Nil uses the system's network.
@@ -110,14 +110,14 @@ func coreOptions(process Options, settings config.Config, logger *slog.Logger) c
 		},
 		Outbound: outbound.Options{
 			SplitBytes: settings.SplitBytes, SendPerMinute: settings.SendPerMinute,
-			SendDirs: settings.SendDirs, Phone: settings.Markdown == "phone" || (settings.Markdown == "" && !process.Brief),
+			SendDirs: settings.SendDirs, Phone: settings.Markdown == "phone" || (settings.Markdown == "" && !process.OneShot),
 		},
 		Delivery: delivery.Options{
 			Zone: settings.Zone(), ReadReceipts: settings.ReadReceipts, Debounce: settings.Debounce(0),
-			AutoTyping: settings.AutoTyping && !process.Brief,
+			AutoTyping: settings.AutoTyping && !process.OneShot,
 		},
 		HistoryMax: settings.HistoryMax,
-		Brief:      process.Brief,
+		OneShot:    process.OneShot,
 		Dial:       process.Dial,
 		Notifier:   process.Notifier,
 		Logger:     logger,
@@ -131,8 +131,8 @@ func coreOptions(process Options, settings config.Config, logger *slog.Logger) c
 // Close closes the files of an app that has not served.
 func (a *App) Close() error { return errors.Join(a.Core.Close(), a.closeLog()) }
 
-// announce says what a receiving process is about to let in, and for whom.
-func (a *App) announce() {
+// logStartAndRegister says what a receiving process is about to let in, and for whom.
+func (a *App) logStartAndRegister() {
 	a.Logger.Info("starting", "version", a.version)
 	if len(a.Config.DMUsers) == 0 {
 		a.Logger.Warn("SIGNAL_DM_USERS is not set, so everybody who writes to this account is heard")

@@ -18,7 +18,7 @@ const (
 // closes the app. Once ctx ends it returns within exitTime whatever is stuck, such as
 // a write to a host that has stopped reading.
 func (a *App) runUntil(ctx context.Context, serve func(context.Context) error, beside ...func(context.Context)) error {
-	a.announce()
+	a.logStartAndRegister()
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
 	done := make(chan error, 1)

@@ -12,7 +12,7 @@ import (
 func newMonitor(c *core.Core, options core.Options) *health.Monitor {
 	settings := health.Settings{DaemonURL: options.DaemonURL, Dial: options.Dial, Account: options.Self.Number, Policy: options.Policy}
 	stream := func() *signalcli.StreamState {
-		if options.Brief {
+		if options.OneShot {
 			return nil
 		}
 		return new(c.Inbound.Stream())

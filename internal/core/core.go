@@ -45,9 +45,9 @@ type Options struct {
 	StateDir string
 	// HistoryMax is how many delivered entries are kept. Zero keeps all.
 	HistoryMax int
-	// Brief is for a command that does one thing and ends. It fails on a disk
+	// OneShot is for a command that does one thing and ends. It fails on a disk
 	// that can't be written, where a receiver would go on in memory.
-	Brief bool
+	OneShot bool
 
 	Enrich   enrich.Options
 	Delivery delivery.Options
@@ -83,7 +83,7 @@ func Open(options Options) (*Core, error) {
 		OnOthersChange: func() { c.Accounts.Sync() },
 		OnWatchError:   func(err error) { c.Logger.LogIfError("watching other processes", err) },
 	}
-	if !options.Brief {
+	if !options.OneShot {
 		storage.OnFault = c.reportFault
 	}
 	if c.DB, err = store.Open(storage); err != nil {
@@ -91,7 +91,7 @@ func Open(options Options) (*Core, error) {
 	}
 	c.Accounts, err = account.Open(c.DB, account.Options{
 		DaemonURL: options.DaemonURL, Dial: options.Dial,
-		Self: options.Self, Policy: options.Policy, ContactsFile: file, AssumeOnly: options.Brief,
+		Self: options.Self, Policy: options.Policy, ContactsFile: file, UseOnlyAccount: options.OneShot,
 	}, c.Logger)
 	if err != nil {
 		_ = c.DB.Close() // the first error says more
@@ -150,17 +150,17 @@ func (c *Core) Run(ctx context.Context) {
 // RunBackground does all that [Core.Run] does but receive. It suits a short-lived
 // process, because the daemon may lose a message or two whenever a reader leaves.
 func (c *Core) RunBackground(ctx context.Context) {
-	async.RunAll(ctx, c.maintainLog, c.Delivery.SendReceipts, c.Outbound.ShowTyping, c.Accounts.KeepNames)
+	async.RunAll(ctx, c.maintainLog, c.Delivery.SendReceipts, c.Outbound.ShowTyping, c.Accounts.SyncNames)
 }
 
 // Close sends the last read receipts, briefly, and closes the log. Call it once
 // Run has returned and the agents are closed.
 func (c *Core) Close() error {
-	c.Delivery.Close(c.options.Brief) // no host is about to kill a command
+	c.Delivery.Close(c.options.OneShot) // no host is about to kill a command
 	c.Outbound.Stop()
 	c.Enricher.Close()
 	c.Accounts.Close()
-	for more := c.options.Brief; more; { // there may be no receiver to do it
+	for more := c.options.OneShot; more; { // there may be no receiver to do it
 		var err error
 		more, err = c.DB.Expire()
 		c.Logger.LogIfError("expiring messages", err)

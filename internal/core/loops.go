@@ -35,7 +35,7 @@ func (c *Core) reportLoop(ctx context.Context, loop inbound.Loop) {
 		Verb: outbound.Send,
 		Text: fmt.Sprintf("%s The agent has had %d quick rounds with %s, who may be another bot. "+
 			"Their messages won't wake it until somebody else speaks there, or they are silent for %.0f minutes.",
-			inbound.NoticeMark, access.MaxRounds, who, access.RestTime.Minutes()),
+			inbound.NoticeMark, access.MaxRounds, who, access.RoundsResetAfter.Minutes()),
 		// The key makes it once for each owner, whichever processes see the loop.
 		Key: fmt.Sprint("loop ", loop.Chat, " ", loop.Since.UnixMicro()), SharedKey: true,
 	}

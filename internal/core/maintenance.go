@@ -11,15 +11,15 @@ import (
 const (
 	// jobDelay keeps a job out of the way of the message that caused it.
 	jobDelay = 200 * time.Millisecond
-	// lockGap lets other processes have the log between the steps of a long job.
-	lockGap = 5 * time.Millisecond
+	// stepPause lets other processes have the log between the steps of a long job.
+	stepPause = 5 * time.Millisecond
 	// longestExpiryWait allows for a clock that steps, and a machine that sleeps.
 	longestExpiryWait = time.Minute
 )
 
 // A job keeps up one aspect of the log.
 type job struct {
-	doing string
+	description string
 	// delay is how long after a change it runs, so that a burst shares one run.
 	delay time.Duration
 	// step reports whether there is more to do at once.
@@ -34,11 +34,11 @@ func (c *Core) maintainLog(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	for _, j := range []job{
-		{doing: "expiring messages", delay: jobDelay, step: db.Expire, due: db.NextExpiry},
-		{doing: "scrubbing the log", delay: jobDelay, step: c.scrub},
-		{doing: "indexing messages", delay: 5 * time.Second, step: db.Index},
-		{doing: "pruning the history", delay: time.Second, step: c.prune},
-		{doing: "returning to the disk", delay: 2 * time.Second, step: func() (bool, error) { db.Recover(); return false, db.Fault() }},
+		{description: "expiring messages", delay: jobDelay, step: db.Expire, due: db.NextExpiry},
+		{description: "scrubbing the log", delay: jobDelay, step: c.scrub},
+		{description: "indexing messages", delay: 5 * time.Second, step: db.Index},
+		{description: "pruning the history", delay: time.Second, step: c.prune},
+		{description: "returning to the disk", delay: 2 * time.Second, step: func() (bool, error) { db.Recover(); return false, db.Fault() }},
 	} {
 		running.Go(func() { c.runJob(ctx, j) })
 	}
@@ -58,10 +58,10 @@ func (c *Core) runJob(ctx context.Context, j job) {
 			due, err = j.due()
 		}
 		switch {
-		case c.Logger.LogIfError(j.doing, err):
+		case c.Logger.LogIfError(j.description, err):
 			wait = j.delay
 		case more:
-			wait = min(lockGap+2*time.Since(began), jobDelay)
+			wait = min(stepPause+2*time.Since(began), jobDelay)
 		default:
 			wait = j.await(ctx, changed, due)
 		}

@@ -53,7 +53,7 @@ func (c *Core) Forget(ctx context.Context, chat channels.ID) (erased int, err er
 			return erased, err
 		}
 		// Other processes only try for the lock now and then, so they get half of the time.
-		if !async.Sleep(ctx, lockGap+time.Since(began)) {
+		if !async.Sleep(ctx, stepPause+time.Since(began)) {
 			return erased + some, ctx.Err()
 		}
 	}
@@ -73,7 +73,7 @@ func (c *Core) purge(ctx context.Context) error {
 		if !more {
 			break
 		}
-		if !async.Sleep(ctx, lockGap) {
+		if !async.Sleep(ctx, stepPause) {
 			return ctx.Err()
 		}
 	}

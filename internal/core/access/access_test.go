@@ -37,6 +37,7 @@ func TestStrangerLeavesNoTrace(t *testing.T) {
 }
 
 func TestAllowlistAsPeopleTypeIt(t *testing.T) {
+	t.Parallel()
 	for name, list := range map[string]string{
 		"numbers":                 "+12025550101,+12025550103",
 		"spaces and a last comma": " +12025550101 , +12025550103, ",
@@ -51,7 +52,7 @@ func TestAllowlistAsPeopleTypeIt(t *testing.T) {
 			b := w.Start(Setup{Env: Settings{"SIGNAL_DM_USERS": list}})
 
 			b.Await(hidden)
-			assert.Equal(t, IDs(hidden), MessageIDs(b.Settle()))
+			assert.Equal(t, IDs(hidden), MessageIDs(b.OfferedSoFar()))
 		})
 	}
 }
@@ -63,7 +64,7 @@ func TestOpenGroupGivesNoRightToADirectChat(t *testing.T) {
 		inGroup := b.Signal.Emit(signalsim.GroupText(SenderB, GroupOne, "heard"))
 		b.Signal.Emit(signalsim.Text(SenderB, "not heard"))
 
-		assert.Equal(t, IDs(inGroup), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(inGroup), MessageIDs(b.OfferedSoFar()))
 		assert.NotContains(t, b.Listed(), DM(SenderB))
 	})
 }
@@ -75,12 +76,13 @@ func TestGroupWhitelistShutsOutEverythingElse(t *testing.T) {
 		b.Signal.Emit(signalsim.Text(SenderA, "a direct chat"))
 		b.Signal.Emit(signalsim.GroupText(SenderA, GroupTwo, "another group"))
 
-		assert.Empty(t, b.SettleWith(signalsim.Message{From: SenderB, Group: GroupOne.ID}))
+		assert.Empty(t, b.OfferedBefore(signalsim.Message{From: SenderB, Group: GroupOne.ID}))
 		assert.Equal(t, []string{Group(GroupOne)}, b.Listed())
 	})
 }
 
 func TestOwnPhoneIsHeardOnlyWhenListed(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		users string
 		heard int
@@ -96,12 +98,13 @@ func TestOwnPhoneIsHeardOnlyWhenListed(t *testing.T) {
 			b.Signal.Emit(signalsim.Message{From: Account, To: SenderA, Text: "in an admitted chat"})
 			b.Signal.Emit(signalsim.Message{From: Account, To: SenderB, Text: "in another chat"})
 
-			assert.Len(t, b.Settle(), tc.heard)
+			assert.Len(t, b.OfferedSoFar(), tc.heard)
 		})
 	}
 }
 
 func TestGroupsInTheSettingsAreRegisteredBeforeAnybodySpeaks(t *testing.T) {
+	t.Parallel()
 	for _, variable := range []string{"SIGNAL_OPEN_GROUPS", "SIGNAL_GROUP_WHITELIST"} {
 		FakeClockRun(t, variable, func(t *testing.T) {
 			w := NewWorld(t)

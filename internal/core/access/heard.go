@@ -19,15 +19,15 @@ func (v View) HearsIn(chat channels.ID, person channels.Person) bool {
 	return v.Hears(chat, person, person) == contacts.Heard
 }
 
-// Owner returns [contacts.Heard] for an owner, and [contacts.Undecided] for
+// OwnerVerdict returns [contacts.HeardDecision] for an owner, and [contacts.Undecided] for
 // somebody who may be one while the listed numbers have not been looked up.
-func (v View) Owner(person channels.Person) contacts.Verdict { return v.Dir.Owner(person) }
+func (v View) OwnerVerdict(person channels.Person) contacts.Verdict { return v.Dir.Owner(person) }
 
 // IsOwner reports whether a person is known to be an owner.
-func (v View) IsOwner(person channels.Person) bool { return v.Owner(person) == contacts.Heard }
+func (v View) IsOwner(person channels.Person) bool { return v.OwnerVerdict(person) == contacts.Heard }
 
-// NamesGroup reports whether the settings list a group, or it has a mode.
-func (v View) NamesGroup(group channels.ID) bool {
+// IsGroupListed reports whether the settings list a group, or it has a mode.
+func (v View) IsGroupListed(group channels.ID) bool {
 	return v.rules.policy.Names(group) || v.Dir.ChosenMode(group, channels.Person{}) != contacts.ModeDefault
 }
 
@@ -66,7 +66,7 @@ func (v View) MayBeListed(e signalcli.Event) bool {
 	if e.Message != nil && e.Message.Origin == channels.FromPhone {
 		person = e.Peer // the phone is heard in the chats of those who are
 	}
-	verdict, owner := v.Hears(e.Chat.ID, e.Sender, e.Peer), v.Owner(e.Sender)
+	verdict, owner := v.Hears(e.Chat.ID, e.Sender, e.Peer), v.OwnerVerdict(e.Sender)
 	switch {
 	case verdict == contacts.Undecided:
 		return true
@@ -81,7 +81,7 @@ func (v View) MayBeListed(e signalcli.Event) bool {
 // IsStranger reports whether a message is a direct one from somebody who is neither listed nor an owner, and has no mode.
 func (v View) IsStranger(e signalcli.Event) bool {
 	return e.Message.Origin == channels.FromOthers && e.Chat.ID.Person() == e.Sender.UUID &&
-		v.Hears(e.Chat.ID, e.Sender, e.Peer) == contacts.Unlisted && v.Owner(e.Sender) == contacts.Unlisted
+		v.Hears(e.Chat.ID, e.Sender, e.Peer) == contacts.Unlisted && v.OwnerVerdict(e.Sender) == contacts.Unlisted
 }
 
 func (v View) admitsNumberWithoutUUID() bool {

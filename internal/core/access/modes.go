@@ -23,8 +23,8 @@ func SetMode(tx store.RecordTx, address channels.ID, mode contacts.Mode) {
 	tx.ChangeOverride(address, func(o *store.Override) { o.Mode, o.GuestUntil = string(mode), time.Time{} })
 }
 
-// Caveat returns why a mode may not hold yet, or "".
-func Caveat(address channels.ID, mode contacts.Mode) string {
+// ModeWarning returns why a mode may not hold yet, or "".
+func ModeWarning(address channels.ID, mode contacts.Mode) string {
 	if mode.Writable() || !strings.HasPrefix(string(address), "+") {
 		return ""
 	}

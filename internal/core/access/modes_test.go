@@ -31,7 +31,7 @@ func onlyA() Settings {
 func TestAModeUnderAHiddenNumberFindsItsOwner(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{Env: onlyA()})
-		operator := b.Operate(onlyA())
+		operator := b.OpenOperator(onlyA())
 
 		operator.SetMode(SenderC.Number, contacts.ModeOn)
 
@@ -46,24 +46,24 @@ func TestAModeUnderAHiddenNumberFindsItsOwner(t *testing.T) {
 func TestWhatWasQueuedFollowsALaterMode(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
-		b := w.StartPulling(onlyA())
-		operator := w.Operate(onlyA())
+		b := w.StartPlainMCP(onlyA())
+		operator := w.OpenOperator(onlyA())
 		queued := w.Signal.Emit(signalsim.Text(SenderA, "hello"))
 		w.AwaitCommit(queued)
 
 		operator.SetMode(DM(SenderA), contacts.ModeOff)
-		assert.Empty(t, b.Peek())
+		assert.Empty(t, b.LeaseWaiting())
 
 		operator.SetMode(DM(SenderA), contacts.ModeDefault)
-		assert.Equal(t, IDs(queued), b.Peek())
+		assert.Equal(t, IDs(queued), b.LeaseWaiting())
 	})
 }
 
 func TestWhatCameWhileMutedOrFromAGuestStaysSo(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
-		pulling := w.StartPulling(onlyA())
-		operator, end := w.Operate(onlyA()), time.Now().Add(5*time.Second)
+		pulling := w.StartPlainMCP(onlyA())
+		operator, end := w.OpenOperator(onlyA()), time.Now().Add(5*time.Second)
 		operator.Change(func(tx store.RecordTx) {
 			access.Mute(tx, channels.ID(DM(SenderA)), end)
 			access.AdmitGuest(tx, channels.ID(DM(SenderB)), end)
@@ -75,10 +75,10 @@ func TestWhatCameWhileMutedOrFromAGuestStaysSo(t *testing.T) {
 		later := w.Signal.Emit(signalsim.Text(SenderA, "later"))
 		w.AwaitCommit(later)
 
-		woken := pulling.Pull(PullRequest{AddressedOnly: true}).Messages
+		woken := pulling.CallWait(WaitArgs{AddressedOnly: true}).Messages
 		require.Equal(t, IDs(guest, later), woken.IDs())
 		assert.Contains(t, woken.Texts()[0], "[guest] Sender B: in time")
-		assert.Equal(t, IDs(muted), pulling.Peek())
+		assert.Equal(t, IDs(muted), pulling.LeaseWaiting())
 	})
 }
 
@@ -86,7 +86,7 @@ func TestAnApprovalOrAScheduleDoesNotOutlastTheMode(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		setup := Supervised(nil)
 		b := NewWorld(t).Start(setup)
-		operator, card := b.Operate(setup.Env), b.Propose("approved too late")
+		operator, card := b.OpenOperator(setup.Env), b.Propose("approved too late")
 		b.Schedule(OnceIn(5*time.Second, SenderB, "scheduled"))
 
 		operator.SetMode(DM(SenderC), contacts.ModeOff)
@@ -96,7 +96,7 @@ func TestAnApprovalOrAScheduleDoesNotOutlastTheMode(t *testing.T) {
 
 		assert.Empty(t, b.WrittenTo(SenderB))
 		assert.Empty(t, b.WrittenTo(SenderC))
-		b.Told(SenderA, "turned that chat off")
+		b.AwaitTextTo(SenderA, "turned that chat off")
 	})
 }
 
@@ -104,8 +104,8 @@ func TestResolveTakesNamesNumbersAndIDs(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{Env: onlyA()})
 		b.Signal.Emit(signalsim.Text(SenderB, "a stranger"))
-		b.Settle()
-		view := b.Operate(onlyA()).View()
+		b.OfferedSoFar()
+		view := b.OpenOperator(onlyA()).View()
 		for text, want := range map[string][]string{
 			" sender b ": {DM(SenderB)}, "group": {Group(GroupOne), Group(GroupTwo)}, GroupOne.ID: {Group(GroupOne)},
 			SenderB.Number: {DM(SenderB)}, SenderB.UUID: {DM(SenderB)}, "+1 (202) 555-0177": {"+12025550177"},

@@ -60,7 +60,7 @@ func (v View) NamedChats(ctx context.Context) []NamedChat {
 
 func (v View) isListed(chat channels.ID) bool {
 	if chat.IsGroup() {
-		return v.NamesGroup(chat)
+		return v.IsGroupListed(chat)
 	}
 	person := v.Dir.Complete(channels.Person{UUID: chat.Person()})
 	return slices.ContainsFunc(v.rules.policy.Users, person.Is) || v.IsOwner(person)

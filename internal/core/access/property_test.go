@@ -20,8 +20,8 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// A household states the rules again, over the ids of chats, and shares no code with them.
-type household struct {
+// A accessModel states the rules again, over the ids of chats, and shares no code with them.
+type accessModel struct {
 	users, owners, open, watched, active, whitelist []string
 	allowlist, shared                               bool
 
@@ -32,7 +32,7 @@ type household struct {
 
 func isGroup(chat string) bool { return strings.HasPrefix(chat, "signal:group:") }
 
-func (h household) mode(chat string) contacts.Mode {
+func (h accessModel) mode(chat string) contacts.Mode {
 	switch {
 	case h.stored[chat] != "":
 		return h.stored[chat]
@@ -44,24 +44,24 @@ func (h household) mode(chat string) contacts.Mode {
 	return ""
 }
 
-func (h household) excludes(chat string) bool {
+func (h accessModel) excludes(chat string) bool {
 	return len(h.whitelist) > 0 && !slices.Contains(h.whitelist, chat)
 }
 
-func (h household) lists(person string) bool {
+func (h accessModel) lists(person string) bool {
 	mode := h.mode(person)
 	return mode == "on" || mode == "active" || (mode == "" && slices.Contains(h.users, person))
 }
 
-func (h household) isOn(person string) bool {
+func (h accessModel) isOn(person string) bool {
 	return h.lists(person) || (h.mode(person) == "" && len(h.users) == 0)
 }
 
-func (h household) isGuest(chat string) bool {
+func (h accessModel) isGuest(chat string) bool {
 	return h.mode(chat) == "" && !h.isOn(chat) && time.Now().Before(h.guests[chat])
 }
 
-func (h household) hears(chat, person string) bool {
+func (h accessModel) hears(chat, person string) bool {
 	switch mode := h.mode(chat); {
 	case h.excludes(chat) || mode == "off" || h.mode(person) == "off":
 		return false
@@ -71,18 +71,18 @@ func (h household) hears(chat, person string) bool {
 	return h.isOn(person) || h.isGuest(chat)
 }
 
-func (h household) wakes(chat string, wakeWord bool) bool {
+func (h accessModel) wakes(chat string, wakeWord bool) bool {
 	if h.mode(chat) == "watch" || time.Now().Before(h.muted[chat]) || time.Now().Before(h.muted["*"]) {
 		return false
 	}
 	return h.mode(chat) == "active" || wakeWord || (!isGroup(chat) && !h.shared)
 }
 
-func (h household) isClosed(chat string) bool {
+func (h accessModel) isClosed(chat string) bool {
 	return h.mode(chat) == "off" || h.mode(chat) == "watch"
 }
 
-func (h household) mayWrite(chat string) bool {
+func (h accessModel) mayWrite(chat string) bool {
 	switch {
 	case h.isClosed(chat):
 		return false
@@ -95,9 +95,9 @@ func (h household) mayWrite(chat string) bool {
 		slices.ContainsFunc(h.speakersByChat[chat], h.lists)
 }
 
-// A trial is a bridge, and the household that it must agree with.
-type trial struct {
-	household
+// A modelRun is a bridge, and the household that it must agree with.
+type modelRun struct {
+	accessModel
 	*Bridge
 	random   *rand.Rand
 	operator Operator
@@ -106,14 +106,14 @@ type trial struct {
 
 func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
 
-func startTrial(t *testing.T, seed uint64) *trial {
+func startModelRun(t *testing.T, seed uint64) *modelRun {
 	t.Helper()
 	random := rand.New(rand.NewPCG(seed, 0))
 	some := func(oneIn int, from ...string) []string {
 		return slices.DeleteFunc(from, func(string) bool { return random.IntN(oneIn) != 0 })
 	}
 	groups := func(oneIn int) []string { return some(oneIn, Group(GroupOne), Group(GroupTwo)) }
-	h := household{
+	h := accessModel{
 		users: some(2, DM(SenderA), DM(SenderB), DM(SenderC)), owners: some(2, DM(SenderA)),
 		open: groups(4), watched: groups(4), active: groups(4), whitelist: groups(8),
 		allowlist: random.IntN(2) == 0, shared: random.IntN(4) == 0,
@@ -131,16 +131,16 @@ func startTrial(t *testing.T, seed uint64) *trial {
 		env[name] = strings.Join(list, ",")
 	}
 	b := NewWorld(t).Start(Setup{Env: env})
-	return &trial{household: h, Bridge: b, random: random, operator: b.Operate(env), steps: []string{fmt.Sprint(env)}}
+	return &modelRun{accessModel: h, Bridge: b, random: random, operator: b.OpenOperator(env), steps: []string{fmt.Sprint(env)}}
 }
 
-func (tr *trial) note(step ...any) { tr.steps = append(tr.steps, fmt.Sprintln(step...)) }
+func (tr *modelRun) note(step ...any) { tr.steps = append(tr.steps, fmt.Sprintln(step...)) }
 
-func (tr *trial) anyChat() string {
+func (tr *modelRun) anyChat() string {
 	return pick(tr.random, DM(SenderA), DM(SenderB), DM(SenderC), Group(GroupOne), Group(GroupTwo))
 }
 
-func (tr *trial) setMode() {
+func (tr *modelRun) setMode() {
 	chat, mode := tr.anyChat(), pick[contacts.Mode](tr.random, "", "off", "watch", "on", "active")
 	tr.note("set", chat, mode)
 	tr.operator.SetMode(chat, mode)
@@ -149,11 +149,11 @@ func (tr *trial) setMode() {
 }
 
 // soon is never the time of a step, which is a whole number of seconds on.
-func (tr *trial) soon() time.Time {
+func (tr *modelRun) soon() time.Time {
 	return time.Now().Add(time.Duration(tr.random.IntN(8))*time.Second + 500*time.Millisecond)
 }
 
-func (tr *trial) muteOrUnmute() {
+func (tr *modelRun) muteOrUnmute() {
 	chat, until := pick(tr.random, tr.anyChat(), "*"), pick(tr.random, tr.soon(), time.Time{})
 	tr.note("mute", chat, until)
 	tr.operator.Change(func(tx store.RecordTx) {
@@ -169,7 +169,7 @@ func (tr *trial) muteOrUnmute() {
 }
 
 // command has somebody, who may be no owner, send a command from their direct chat.
-func (tr *trial) command() {
+func (tr *modelRun) command() {
 	modes := map[string]contacts.Mode{"/allow": "on", "/block": "off", "/watch": "watch", "/active": "active"}
 	from, chat := pick(tr.random, SenderA, SenderA, SenderB), tr.anyChat()
 	verb := pick(tr.random, "/allow", "/block", "/watch", "/active", "/mute", "/unmute")
@@ -193,7 +193,7 @@ func (tr *trial) command() {
 	}
 }
 
-func (tr *trial) admitGuest() {
+func (tr *modelRun) admitGuest() {
 	chat, until := tr.anyChat(), tr.soon()
 	tr.note("guest", chat, until)
 	tr.operator.Change(func(tx store.RecordTx) { access.AdmitGuest(tx, channels.ID(chat), until) })
@@ -202,7 +202,7 @@ func (tr *trial) admitGuest() {
 	}
 }
 
-func (tr *trial) receive() {
+func (tr *modelRun) receive() {
 	from, wakeWord := pick(tr.random, SenderA, SenderB, SenderC), tr.random.IntN(3) == 0
 	m, chat := signalsim.Text(from, map[bool]string{false: "hello", true: "hello robot"}[wakeWord]), DM(from)
 	if tr.random.IntN(2) == 0 {
@@ -232,7 +232,7 @@ func (tr *trial) receive() {
 	}
 }
 
-func (tr *trial) send() {
+func (tr *modelRun) send() {
 	chat := tr.anyChat()
 	tr.note("send", chat)
 	before := len(tr.SentTexts())
@@ -247,9 +247,10 @@ func (tr *trial) send() {
 
 func TestNobodyIsHeardOrWrittenToWhomNoRuleAdmits(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for seed := range uint64(16) {
 		FakeClockRun(t, fmt.Sprint("seed ", seed), func(t *testing.T) {
-			tr := startTrial(t, seed)
+			tr := startModelRun(t, seed)
 			for range 50 {
 				pick(tr.random, tr.setMode, tr.setMode, tr.command, tr.command, tr.muteOrUnmute, tr.admitGuest,
 					tr.receive, tr.receive, tr.receive, tr.send, tr.send)()

@@ -65,17 +65,17 @@ const (
 	MaxRounds = 40
 	// A round is quick if the sender answers the agent within quickRound.
 	quickRound = time.Minute
-	// RestTime is the sender's silence after which the count starts again.
-	RestTime = 10 * time.Minute
+	// RoundsResetAfter is the sender's silence after which the count starts again.
+	RoundsResetAfter = 10 * time.Minute
 )
 
 // CountRound returns a chat's rounds after a message that is heard there, and
 // whether its sender has had too many to wake the agent.
 func (v View) CountRound(r store.Rounds, m channels.Message) (_ store.Rounds, tooMany bool) {
 	if m.Kind != channels.KindMessage && m.Kind != channels.KindCall {
-		return r, m.Author == r.Sender && r.Count >= MaxRounds && time.Since(r.Heard) < RestTime
+		return r, m.Author == r.Sender && r.Count >= MaxRounds && time.Since(r.Heard) < RoundsResetAfter
 	}
-	if m.Author != r.Sender || time.Since(r.Heard) >= RestTime {
+	if m.Author != r.Sender || time.Since(r.Heard) >= RoundsResetAfter {
 		r.Sender, r.Count = m.Author, 0
 	}
 	switch {

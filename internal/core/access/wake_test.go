@@ -43,9 +43,9 @@ func TestLaterEditsNeitherWakeACoalescingHostNorTakeItsWakeAway(t *testing.T) {
 			assert.Equal(t, wakes, wakesHost(got), text)
 			assert.Equal(t, replaces, strings.HasSuffix(got.Coalesce.Key, ID(message)), text)
 		}
-		forgot := b.Written(signalsim.GroupText(SenderA, GroupOne, "what time is it"))
-		chatter := b.Written(signalsim.GroupText(SenderA, GroupOne, "nice wether"))
-		addressed := b.Written(signalsim.GroupText(SenderA, GroupOne, "robot, helo"))
+		forgot := b.EmitAndAwait(signalsim.GroupText(SenderA, GroupOne, "what time is it"))
+		chatter := b.EmitAndAwait(signalsim.GroupText(SenderA, GroupOne, "nice wether"))
+		addressed := b.EmitAndAwait(signalsim.GroupText(SenderA, GroupOne, "robot, helo"))
 
 		check(forgot, "robot, what time is it?", true, true)
 		check(forgot, "robot, what day is it?", false, false)
@@ -68,14 +68,14 @@ func TestTwoBotsCannotTalkForEver(t *testing.T) {
 		return rounds
 	}
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).Allow(time.Hour).Start(Supervised(Settings{"SIGNAL_WAKE_WORDS": "robot"}))
+		b := NewWorld(t).WithTimeout(time.Hour).Start(Supervised(Settings{"SIGNAL_WAKE_WORDS": "robot"}))
 		direct, inGroup := signalsim.Text(SenderB, "and you"), signalsim.GroupText(SenderB, GroupOne, "and you, robot")
 
 		assert.Equal(t, access.MaxRounds, talk(b, SenderB, DM(SenderB), direct))
-		b.Told(SenderA, "40 quick rounds with Sender B")
+		b.AwaitTextTo(SenderA, "40 quick rounds with Sender B")
 		b = b.Restart()
 		assert.False(t, wakes(b, direct))
-		time.Sleep(access.RestTime)
+		time.Sleep(access.RoundsResetAfter)
 		assert.True(t, wakes(b, direct), "after a rest")
 		assert.Len(t, b.WrittenTo(SenderA), 1)
 
@@ -98,7 +98,7 @@ func TestSharedAccount(t *testing.T) {
 		agents := b.LastSent(signalsim.KindMessage)
 
 		assert.False(t, wakes(b, signalsim.Text(SenderA, "for the person")))
-		assert.False(t, wakes(b, Summons("for the person")))
+		assert.False(t, wakes(b, GroupMention("for the person")))
 		assert.False(t, wakes(b, Quoting(signalsim.Sent{Timestamp: persons, Text: "🤖 typed by hand"}, SenderA, "a reply")))
 		assert.False(t, wakes(b, signalsim.Message{From: Account, To: SenderA, Text: "from the person"}))
 		assert.True(t, wakes(b, Quoting(agents, SenderA, "a reply")))

@@ -30,8 +30,8 @@ const (
 // OwnerAsked is the verdict on a stranger's message that is held. Its words stay true whatever the owner decides.
 const OwnerAsked contacts.Verdict = "a stranger then, so it was left to an owner's card"
 
-// Heard returns the decision on a message that is heard, and has had [View.MarkArrival].
-func (v View) Heard(m channels.Message) store.Decision {
+// HeardDecision returns the decision on a message that is heard, and has had [View.MarkArrival].
+func (v View) HeardDecision(m channels.Message) store.Decision {
 	mode, source := v.Dir.Mode(m.Channel)
 	if m.Channel.IsGroup() && mode == contacts.ModeOn && source != contacts.SourceOpen {
 		source = "a member who is on"
@@ -125,7 +125,7 @@ func changeFor(d store.Decision) string {
 	case quietMuted:
 		return "/unmute, from an owner's phone"
 	case quietRounds:
-		return fmt.Sprintf("somebody else speaks, or the sender is silent for %.0f minutes", RestTime.Minutes())
+		return fmt.Sprintf("somebody else speaks, or the sender is silent for %.0f minutes", RoundsResetAfter.Minutes())
 	case quietAmbient, quietShared:
 		return command(d.Chat, contacts.ModeActive) + ", or SIGNAL_WAKE_WORDS"
 	case quietOwnWords, "":

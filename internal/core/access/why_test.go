@@ -27,7 +27,7 @@ func TestWhyExplainsTheLatestDecisions(t *testing.T) {
 		b.Signal.Emit(signalsim.Text(SenderB, "a stranger"))
 		b.Hear(signalsim.GroupText(SenderB, GroupTwo, "watched"))
 
-		explanations, err := b.Operate(nil).View().Why(b.Ctx, "", 10)
+		explanations, err := b.OpenOperator(nil).View().Why(b.Ctx, "", 10)
 
 		require.NoError(t, err)
 		stranger := `"Sender B" (` + SenderB.Number + ")"
@@ -49,7 +49,7 @@ func TestAFloodOfStrangersLeavesABoundedRecord(t *testing.T) {
 		for n := range 2 * store.MaxDecisions {
 			b.Signal.Emit(signalsim.Text(signalsim.Person{UUID: fmt.Sprintf("00000000-0000-4000-8000-%012d", 1000+n)}, "hello"))
 		}
-		b.Settle()
+		b.OfferedSoFar()
 
 		assert.LessOrEqual(t, len(b.QueryLog("SELECT at FROM decisions WHERE NOT heard")), store.MaxDecisions)
 		assert.Len(t, b.QueryLog("SELECT at FROM decisions WHERE heard"), 2)
@@ -64,6 +64,6 @@ func TestStatusShowsTimesInTheOperatorsZone(t *testing.T) {
 
 		b.OwnerSays("/status")
 
-		b.Told(SenderA, heard.Format("Mon 15:04")+` "Sender B"`)
+		b.AwaitTextTo(SenderA, heard.Format("Mon 15:04")+` "Sender B"`)
 	})
 }

@@ -88,16 +88,16 @@ func (a *Account) apply(changes store.Changes) {
 	}
 }
 
-// ChatsStored is for a caller who has committed news of chats by itself.
+// ChatsStored is for a caller who has committed updates to chats by itself.
 func (a *Account) ChatsStored() {
 	a.Sync()
 	a.manager.chatsChanged.Notify()
 }
 
-// StoreChats adds news about chats to the directory and the log.
-func (a *Account) StoreChats(news ...channels.Chat) {
+// StoreChats adds chats' updates to the directory and the log.
+func (a *Account) StoreChats(update ...channels.Chat) {
 	var batch store.Batch
-	for _, chat := range news {
+	for _, chat := range update {
 		if a.Dir.Learn(chat) {
 			batch.Chats = append(batch.Chats, chat)
 		}
@@ -109,7 +109,7 @@ func (a *Account) StoreChats(news ...channels.Chat) {
 
 // StoreContacts stores people whom the settings name or who are heard.
 func (a *Account) StoreContacts(found []signalcli.Contact) {
-	var news []channels.Chat
+	var update []channels.Chat
 	for _, contact := range found {
 		if contact.Number != "" && contact.Number == a.Dir.Self().Number {
 			a.logger.LogIfError("storing the account's UUID", a.manager.Identify(contact.Person))
@@ -117,9 +117,9 @@ func (a *Account) StoreContacts(found []signalcli.Contact) {
 		if a.Dir.Chat(channels.Direct(contact.UUID)).Name != "" {
 			contact.Name = "" // envelopes and the contacts file know better
 		}
-		news = append(news, DirectChat(contact.Person))
+		update = append(update, DirectChat(contact.Person))
 	}
-	a.StoreChats(news...)
+	a.StoreChats(update...)
 }
 
 // DirectChat returns what a person's details say about the direct chat with them.

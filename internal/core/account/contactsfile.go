@@ -16,7 +16,7 @@ const (
 	contactsFileGap = 5 * time.Second
 )
 
-// MarkGroupsStale has [Manager.KeepNames] ask the daemon for the groups soon.
+// MarkGroupsStale has [Manager.SyncNames] ask the daemon for the groups soon.
 func (m *Manager) MarkGroupsStale() {
 	select {
 	case m.groupsStale <- struct{}{}:
@@ -24,8 +24,8 @@ func (m *Manager) MarkGroupsStale() {
 	}
 }
 
-// KeepNames keeps the groups' names and the contacts file current, until ctx ends.
-func (m *Manager) KeepNames(ctx context.Context) {
+// SyncNames keeps the groups' names and the contacts file current, until ctx ends.
+func (m *Manager) SyncNames(ctx context.Context) {
 	async.RunAll(ctx, m.keepGroupNames, m.keepContactsFile)
 }
 
@@ -64,21 +64,21 @@ func (a *Account) writeContactsFile() (wrote bool, err error) {
 	}
 	a.writingFile.Lock()
 	defer a.writingFile.Unlock()
-	news := map[channels.ID]string{}
+	update := map[channels.ID]string{}
 	for _, id := range a.Dir.Chats() {
 		// The file admits its groups, so one that only the settings name stays out of it.
 		chat := a.Dir.Chat(id)
 		if old, inFile := a.inFile[id]; (inFile || len(chat.Speakers) > 0) && chat.Name != "" && chat.Name != old {
-			news[id] = chat.Name
+			update[id] = chat.Name
 		}
 	}
-	if len(news) == 0 {
+	if len(update) == 0 {
 		return false, nil
 	}
-	if err := file.Update(news); err != nil {
+	if err := file.Update(update); err != nil {
 		return false, err
 	}
-	maps.Copy(a.inFile, news)
+	maps.Copy(a.inFile, update)
 	return true, nil
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestFirstLookupsAreImmediateAndTheRestRationed(t *testing.T) {
+func TestFirstLookupsAreImmediateAndTheRestRateLimited(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var d discovery
 		var seconds []int

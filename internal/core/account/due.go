@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// dueGap keeps the look at the records out of a message's way, and lets one look serve a burst of commits.
-	dueGap = 50 * time.Millisecond
+	// dueDebounce keeps the look at the records out of a message's way, and lets one look serve a burst of commits.
+	dueDebounce = 50 * time.Millisecond
 	// maxDueWait bounds how late a job is after the clock has stepped or the machine has slept.
 	maxDueWait    = time.Minute
 	dueRetryDelay = 10 * time.Second
@@ -19,8 +19,8 @@ const (
 // RunWhenDue does a job whenever the time that next reads from the current
 // account's records has come, until ctx ends. A zero time is never. The job has
 // to move that time on. A failure is logged, and tried again after a while.
-func (m *Manager) RunWhenDue(ctx context.Context, doing string, next func(store.RecordTx) time.Time, job func(context.Context) error) {
-	for async.Sleep(ctx, dueGap) {
+func (m *Manager) RunWhenDue(ctx context.Context, description string, next func(store.RecordTx) time.Time, job func(context.Context) error) {
+	for async.Sleep(ctx, dueDebounce) {
 		a := m.current.Load()
 		changed := a.Log.Changed()
 		due, err := store.Read(a.Log, next)
@@ -31,7 +31,7 @@ func (m *Manager) RunWhenDue(ctx context.Context, doing string, next func(store.
 				err = job(ctx)
 			}
 		}
-		if m.logger.LogIfError(doing, err) {
+		if m.logger.LogIfError(description, err) {
 			async.Sleep(ctx, dueRetryDelay)
 			continue
 		}

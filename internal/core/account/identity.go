@@ -52,10 +52,10 @@ func (m *Manager) Watch(ctx context.Context) error {
 	return nil
 }
 
-// Is reports whether news about the account itself is known already.
-func (a *Account) Is(news channels.Person) bool {
+// Is reports whether an update to the account itself is known already.
+func (a *Account) Is(update channels.Person) bool {
 	self := a.Dir.Self()
-	return cmp.Or(news.Number, self.Number) == self.Number && cmp.Or(news.UUID, self.UUID) == self.UUID
+	return cmp.Or(update.Number, self.Number) == self.Number && cmp.Or(update.UUID, self.UUID) == self.UUID
 }
 
 // Identify records who the daemon says the account is, and replaces the

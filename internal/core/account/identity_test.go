@@ -32,7 +32,7 @@ func TestRenamingUpdatesTheChannelWithoutAMessage(t *testing.T) {
 
 		awaitLabel(b, Group(choir), "Signal group: Choir")
 		awaitLabel(b, DM(tenor), "Signal DM: Tenor")
-		assert.Len(t, b.Settle(), 2)
+		assert.Len(t, b.OfferedSoFar(), 2)
 		assert.Contains(t, b.Hear(signalsim.GroupText(tenor, choir, "hi")).Text(), "[Choir] Tenor: hi")
 	})
 }
@@ -62,7 +62,7 @@ func TestGroupRenamedByAnUnheardMemberIsRelabelledWithoutNamingThem(t *testing.T
 		b.Signal.Emit(signalsim.Message{From: SenderB, Group: choir.ID, GroupUpdate: true})
 
 		awaitLabel(b, Group(choir), "Signal group: Choir")
-		assert.Len(t, b.Settle(), 1)
+		assert.Len(t, b.OfferedSoFar(), 1)
 		b.Stop()
 		assert.False(t, b.Stored(SenderB.Name))
 	})
@@ -74,7 +74,7 @@ func TestNamesakesAreToldApartForAsLongAsTheyShareAName(t *testing.T) {
 		b.Hear(signalsim.Text(SenderA, "hi"))
 		namesake := b.Rename(SenderB, SenderA.Name)
 
-		got := b.Hear(Picking(namesake, SenderA, " hi"))
+		got := b.Hear(MentionOf(namesake, SenderA, " hi"))
 
 		assert.Equal(t, "[Group One] Sender A [b0b00000]: @Sender A [a11ce000] hi\n[id "+got.MessageID+"]", got.Text())
 		assert.Equal(t, SenderB.UUID, got.Author.ID)
@@ -113,16 +113,16 @@ func TestTakingAListedPersonsNameAdmitsNobody(t *testing.T) {
 		got := b.Hear(signalsim.Text(SenderA, "hi"))
 
 		assert.Equal(t, "Sender A: hi\n[id "+got.MessageID+"]", got.Text())
-		assert.Len(t, b.Settle(), 1)
+		assert.Len(t, b.OfferedSoFar(), 1)
 	})
 }
 
 func TestMentioningSomebodyWithTheAccountsNameDoesNotAddressIt(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		b.Hear(Picking(SenderA, Account, " hi"))
+		b.Hear(MentionOf(SenderA, Account, " hi"))
 
-		got := b.Hear(Picking(SenderA, b.Rename(SenderB, Account.Name), " hi"))
+		got := b.Hear(MentionOf(SenderA, b.Rename(SenderB, Account.Name), " hi"))
 
 		assert.Contains(t, got.Text(), "Sender A: @Owner [b0b00000] hi")
 		assert.Contains(t, got.Tags, "chat:ambient")
@@ -166,11 +166,11 @@ func TestHiddenNumberWaitsForTheLookupAndHoldsUpNobodyElse(t *testing.T) {
 		one := w.Signal.Emit(signalsim.Text(SenderC, "one"))
 		w.Signal.Emit(signalsim.Text(WithHiddenNumber(SenderB), "not listed"))
 		two := w.Signal.Emit(signalsim.Text(SenderC, "two"))
-		assert.Empty(t, b.Settle())
+		assert.Empty(t, b.OfferedSoFar())
 
 		lookup.Release()
 		b.Await(two)
-		assert.Equal(t, IDs(one, two), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(one, two), MessageIDs(b.OfferedSoFar()))
 	})
 }
 
@@ -183,14 +183,14 @@ func TestChangedSafetyNumberIsReportedOnce(t *testing.T) {
 			b.Signal.Emit(signalsim.UntrustedIdentity(SenderB))
 		}
 
-		got := b.Settle()
+		got := b.OfferedSoFar()
 		require.Len(t, got, 1)
 		assert.Contains(t, got[0].Text(), "[safety number] The safety number of Sender B changed")
 		assert.ElementsMatch(t, []string{"chat:ambient", "chat:from-human", "chat:private"}, got[0].Tags)
 
 		b = b.Restart()
 		b.Signal.Emit(signalsim.UntrustedIdentity(SenderB))
-		assert.Empty(t, b.Settle(), "a restart doesn't make it news")
+		assert.Empty(t, b.OfferedSoFar(), "a restart doesn't make it news")
 
 		b.Hear(signalsim.Text(SenderB, "trusted again"))
 		assert.Contains(t, b.Hear(signalsim.UntrustedIdentity(SenderB)).Text(), "[safety number]", "a later change is news")
@@ -205,7 +205,7 @@ func TestSafetyNumberIsNewsAgainOnceThePersonIsHeardInAGroup(t *testing.T) {
 
 		b.Signal.Emit(signalsim.UntrustedIdentity(SenderB))
 
-		assert.Len(t, b.Settle(), 3)
+		assert.Len(t, b.OfferedSoFar(), 3)
 	})
 }
 
@@ -217,7 +217,7 @@ func TestWritingToSomebodyDoesNotRepeatTheirSafetyNumber(t *testing.T) {
 
 		b.Signal.Emit(signalsim.UntrustedIdentity(SenderB))
 
-		assert.Len(t, b.Settle(), 1)
+		assert.Len(t, b.OfferedSoFar(), 1)
 	})
 }
 
@@ -228,7 +228,7 @@ func TestSafetyNumberOfAnOpenGroupsMemberOpensNoDirectChat(t *testing.T) {
 
 		b.Signal.Emit(signalsim.UntrustedIdentity(SenderB))
 
-		assert.Len(t, b.Settle(), 1)
+		assert.Len(t, b.OfferedSoFar(), 1)
 		assert.NotContains(t, b.Listed(), DM(SenderB))
 	})
 }

@@ -23,15 +23,15 @@ func (a *Account) FetchGroups(ctx context.Context) ([]signalcli.Group, error) {
 	ctx, cancel := context.WithTimeout(ctx, LookupTimeout)
 	defer cancel()
 	groups, err := a.Daemon().Groups(ctx)
-	var news []channels.Chat
+	var update []channels.Chat
 	joinedOrLeft := false
 	for _, group := range groups {
 		joinedOrLeft = a.Dir.SetMember(group.ID, group.IsMember) || joinedOrLeft
 		if a.Dir.Known(group.ID) {
-			news = append(news, channels.Chat{ID: group.ID, Name: group.Name})
+			update = append(update, channels.Chat{ID: group.ID, Name: group.Name})
 		}
 	}
-	a.StoreChats(news...)
+	a.StoreChats(update...)
 	if joinedOrLeft {
 		a.manager.chatsChanged.Notify()
 	}

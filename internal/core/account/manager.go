@@ -34,8 +34,8 @@ type Options struct {
 	Policy contacts.Policy
 	// ContactsFile may be nil.
 	ContactsFile *contacts.File
-	// AssumeOnly takes the one account that the log has seen behind the daemon, if Self has no number.
-	AssumeOnly bool
+	// UseOnlyAccount takes the one account that the log has seen behind the daemon, if Self has no number.
+	UseOnlyAccount bool
 }
 
 // A Manager keeps track of the daemon's account. It is safe for concurrent use.
@@ -56,10 +56,10 @@ type Manager struct {
 }
 
 // Open finds the account's log. It doesn't contact the daemon, and fails if
-// the log can't be read or, with AssumeOnly, doesn't tell which account is meant.
+// the log can't be read or, with UseOnlyAccount, doesn't tell which account is meant.
 func Open(db *store.DB, options Options, logger *logging.Logger) (*Manager, error) {
 	m := &Manager{options: options, logger: logger, groupsStale: make(chan struct{}, 1)}
-	if options.AssumeOnly {
+	if options.UseOnlyAccount {
 		if err := m.assumeOnlyAccount(db); err != nil {
 			return nil, err
 		}

@@ -47,21 +47,21 @@ func (s *Service) addAccessCard(tx store.RecordTx, about outbound.Recipient, req
 }
 
 // nextAccessWork returns when a card about access next has to be sent or settled.
-func nextAccessWork(tx store.RecordTx, lanes *async.Lanes) time.Time {
+func nextAccessWork(tx store.RecordTx, queues *async.JobQueues) time.Time {
 	if len(strangerModes(tx)) > 0 {
 		return tx.Now()
 	}
-	return nextDue(unsentCards)(tx, lanes)
+	return nextDue(unsentCards)(tx, queues)
 }
 
-// sweepAccessCards gives each unsent card a lane, since it may go to several owners.
-func (s *Service) sweepAccessCards(ctx context.Context, lanes *async.Lanes) error {
+// sweepAccessCards gives each unsent card its own queue, since it may go to several owners.
+func (s *Service) sweepAccessCards(ctx context.Context, queues *async.JobQueues) error {
 	due, err := store.Write(s.log(), func(tx store.RecordTx) []store.Record[string] {
-		settleStrangers(tx)
+		closeStrangerCards(tx)
 		return unsentCards.Due(tx)
 	})
 	for _, r := range due {
-		lanes.Add(ctx, r.Key, r.Key, func() error { return s.sendAccessCard(ctx, r.Key) })
+		queues.Add(ctx, r.Key, r.Key, func() error { return s.sendAccessCard(ctx, r.Key) })
 	}
 	return err
 }
@@ -120,6 +120,6 @@ func decideAccess(tx store.RecordTx, r cardRecord) (reply string) {
 // setMode returns the reply to the owner.
 func setMode(tx store.RecordTx, chat outbound.Recipient, mode contacts.Mode) string {
 	access.SetMode(tx, chat.Address, mode)
-	settleStrangers(tx)
-	return strings.TrimSpace(fmt.Sprintf("Now %s: %s. %s", describeMode(chat.Address, mode), chat.Label, access.Caveat(chat.Address, mode)))
+	closeStrangerCards(tx)
+	return strings.TrimSpace(fmt.Sprintf("Now %s: %s. %s", describeMode(chat.Address, mode), chat.Label, access.ModeWarning(chat.Address, mode)))
 }

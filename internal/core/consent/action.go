@@ -13,27 +13,27 @@ import (
 // actions has, by their cards' codes, those that have yet to be carried out or refused.
 const actions store.Records[storedAction] = "card-action"
 
-// pieceBytes is how much of a file one record holds. Stored pieces are found by it, so it must never change.
-const pieceBytes = 32 << 10
+// chunkBytes is how much of a file one record holds. Stored chunks are found by it, so it must never change.
+const chunkBytes = 32 << 10
 
-// A storedAction has its files' content in pieces, so that none is ever whole in memory.
+// A storedAction has its files' content in chunks, so that none is ever whole in memory.
 type storedAction struct {
 	outbound.Action
 	// Sizes are those of the files. Earlier versions stored none, and left the content in Files.
 	Sizes []int64 `json:"sizes,omitempty"`
 }
 
-// piecesOf returns the content of a card's files.
-func piecesOf(code string) store.Records[[]byte] { return store.Records[[]byte]("card-file:" + code) }
+// chunksOf returns the content of a card's files.
+func chunksOf(code string) store.Records[[]byte] { return store.Records[[]byte]("card-file:" + code) }
 
-func pieceKey(file int, offset int64) string { return fmt.Sprint(file, "/", offset/pieceBytes) }
+func chunkKey(file int, offset int64) string { return fmt.Sprint(file, "/", offset/chunkBytes) }
 
-// putAction stores a card's action. If a file has changed it fails, and leaves pieces to erase.
+// putAction stores a card's action. If a file has changed it fails, and leaves chunks to erase.
 func putAction(tx store.RecordTx, r cardRecord, action outbound.Action) error {
 	stored := storedAction{Action: action}
 	stored.Files = nil
 	for i, file := range action.Files {
-		w := pieceWriter{tx: tx, card: r, file: i}
+		w := chunkWriter{tx: tx, card: r, file: i}
 		if _, err := file.WriteTo(&w); err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ func putAction(tx store.RecordTx, r cardRecord, action outbound.Action) error {
 }
 
 // withoutContent takes the files' content out of an action of an earlier version, so
-// that many can be under way at once. It goes into pieces if it is yet to be sent.
+// that many can be under way at once. It goes into chunks if it is yet to be sent.
 func withoutContent(tx store.RecordTx, r cardRecord, stored storedAction) storedAction {
 	switch {
 	case r.Value.State != cardApproved:
@@ -61,20 +61,20 @@ func withoutContent(tx store.RecordTx, r cardRecord, stored storedAction) stored
 
 func eraseAction(tx store.RecordTx, code string) {
 	actions.Delete(tx, code)
-	piecesOf(code).Clear(tx)
+	chunksOf(code).Clear(tx)
 }
 
-// openAction returns a card's action, with files that are read from their pieces. Using them takes transactions.
+// openAction returns a card's action, with files that are read from their chunks. Using them takes transactions.
 func (s *Service) openAction(code string, stored storedAction) (_ outbound.Action, err error) {
 	stored.Files = slices.Clone(stored.Files)
 	for i := 0; i < len(stored.Sizes) && err == nil; i++ {
-		stored.Files[i], err = stored.Files[i].WithContent(pieceReader{s.log, code, i}, stored.Sizes[i])
+		stored.Files[i], err = stored.Files[i].WithContent(chunkReader{s.log, code, i}, stored.Sizes[i])
 	}
 	return stored.Action, err
 }
 
-// A pieceWriter stores one file. Its errors are those of the transaction.
-type pieceWriter struct {
+// A chunkWriter stores one file. Its errors are those of the transaction.
+type chunkWriter struct {
 	tx      store.RecordTx
 	card    cardRecord
 	file    int
@@ -82,43 +82,43 @@ type pieceWriter struct {
 	pending []byte
 }
 
-func (w *pieceWriter) Write(p []byte) (int, error) {
+func (w *chunkWriter) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0; {
-		if len(w.pending) == pieceBytes {
+		if len(w.pending) == chunkBytes {
 			w.flush()
 		}
-		n := min(len(rest), pieceBytes-len(w.pending))
+		n := min(len(rest), chunkBytes-len(w.pending))
 		w.pending, rest = append(w.pending, rest[:n]...), rest[n:]
 	}
 	return len(p), nil
 }
 
-func (w *pieceWriter) flush() {
-	piecesOf(w.card.Key).Put(w.tx, store.Record[[]byte]{Key: pieceKey(w.file, w.stored), Channel: w.card.Channel, Value: w.pending})
+func (w *chunkWriter) flush() {
+	chunksOf(w.card.Key).Put(w.tx, store.Record[[]byte]{Key: chunkKey(w.file, w.stored), Channel: w.card.Channel, Value: w.pending})
 	w.stored, w.pending = w.stored+int64(len(w.pending)), w.pending[:0]
 }
 
-// A pieceReader reads one file, with a transaction for each piece.
-type pieceReader struct {
+// A chunkReader reads one file, with a transaction for each chunk.
+type chunkReader struct {
 	log  func() *store.Log
 	code string
 	file int
 }
 
-func (r pieceReader) ReadAt(p []byte, offset int64) (n int, err error) {
+func (r chunkReader) ReadAt(p []byte, offset int64) (n int, err error) {
 	for n < len(p) {
 		at := offset + int64(n)
-		piece, err := store.Read(r.log(), func(tx store.RecordTx) []byte {
-			record, _ := piecesOf(r.code).Get(tx, pieceKey(r.file, at))
+		chunk, err := store.Read(r.log(), func(tx store.RecordTx) []byte {
+			record, _ := chunksOf(r.code).Get(tx, chunkKey(r.file, at))
 			return record.Value
 		})
 		if err != nil {
 			return n, err
 		}
-		if int(at%pieceBytes) >= len(piece) {
+		if int(at%chunkBytes) >= len(chunk) {
 			return n, io.EOF
 		}
-		n += copy(p[n:], piece[at%pieceBytes:])
+		n += copy(p[n:], chunk[at%chunkBytes:])
 	}
 	return n, nil
 }

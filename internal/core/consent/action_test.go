@@ -19,13 +19,13 @@ const countPieces = "SELECT count(*) FROM records WHERE book GLOB 'card-file:*'"
 // proposeFiles opens a card for files of random bytes, and returns it with their content.
 func proposeFiles(b *Bridge, sizes ...int) (card ApprovalCard, contents [][]byte) {
 	b.T.Helper()
-	random, letter := rand.NewChaCha8([32]byte{}), Letter{Recipient: SenderC.UUID, Message: "the files"}
+	random, letter := rand.NewChaCha8([32]byte{}), SendRequest{Recipient: SenderC.UUID, Message: "the files"}
 	for _, size := range sizes {
 		content := make([]byte, size)
 		_, _ = random.Read(content) // it never fails
 		contents, letter.Attachments = append(contents, content), append(letter.Attachments, DataURI("application/zip", content))
 	}
-	require.Equal(b.T, "pending", b.Post(letter).Status)
+	require.Equal(b.T, "pending", b.SendWith(letter).Status)
 	return b.CardAbout(SenderA, letter.Message), contents
 }
 
@@ -49,13 +49,14 @@ func TestCardKeepsFilesInSmallRecordsAndSendsThemWhole(t *testing.T) {
 
 		b.OwnerSays("approve " + card.Code)
 
-		b.Told(SenderA, "approved, and done")
+		b.AwaitTextTo(SenderA, "approved, and done")
 		assert.Equal(t, contents, filesSentTo(b, SenderC))
 		assert.Equal(t, []int64{0}, b.QueryLog(countPieces))
 	})
 }
 
 func TestFilesOfACardThatIsNotApprovedAreErased(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(*Bridge, ApprovalCard){
 		"rejected": func(b *Bridge, c ApprovalCard) { b.OwnerSays("reject " + c.Code) },
 		"expired":  func(*Bridge, ApprovalCard) {},
@@ -77,12 +78,12 @@ func TestOwnerIsToldWhyACardWentOutInPart(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
 		card, contents := proposeFiles(b, 10, 10, 10)
-		hanging := hangOn(b, func() { b.OwnerSays("approve " + card.Code) })
+		hanging := blockSend(b, func() { b.OwnerSays("approve " + card.Code) })
 
 		b.EditLog("DELETE FROM records WHERE book GLOB 'card-file:*' AND key = '1/0'")
 		hanging.Release()
 
-		assert.Contains(t, b.Told(SenderA, "only in part").Text, "became unreadable")
+		assert.Contains(t, b.AwaitTextTo(SenderA, "only in part").Text, "became unreadable")
 		assert.Equal(t, contents[:1], filesSentTo(b, SenderC))
 	})
 }
@@ -96,11 +97,11 @@ func TestCardOfAnEarlierVersionSendsTheFilesInItsRecord(t *testing.T) {
 		b.EditLog("DELETE FROM records WHERE book = ?", fmt.Sprint("card-file:", card.Code))
 		b.EditLog("UPDATE records SET value = json_set(json_remove(value, '$.sizes'), '$.files', json(?)) WHERE book = 'card-action'", string(inline))
 
-		hanging := hangOn(b, func() { b.OwnerSays("approve " + card.Code) })
+		hanging := blockSend(b, func() { b.OwnerSays("approve " + card.Code) })
 		assert.Equal(t, []int64{2}, b.QueryLog(countPieces), "they are not held in memory")
 		hanging.Release()
 
-		b.Told(SenderA, "approved, and done")
+		b.AwaitTextTo(SenderA, "approved, and done")
 		assert.Equal(t, contents, filesSentTo(b, SenderC))
 	})
 }

@@ -67,7 +67,7 @@ func (q question) mayBeMeantBy(a inbound.Arrival) bool {
 	case a.Quote != nil:
 		return slices.Contains(q.Messages, a.Quote.Timestamp)
 	}
-	return a.Timestamp > q.Unclear && a.Sent.After(q.Asked) && a.Timestamp.Time().Add(phoneClockSkew).After(q.Asked)
+	return a.Timestamp > q.LastAmbiguous && a.ServerTime.After(q.Asked) && a.Timestamp.Time().Add(phoneClockSkew).After(q.Asked)
 }
 
 // read returns the answer that a message gives.
@@ -95,10 +95,10 @@ func (q question) read(a inbound.Arrival) (text string, ok bool) {
 // askToQuote replies once for each new question. The message goes to the agent as any other.
 func askToQuote(tx store.RecordTx, open []questionRecord, message channels.Timestamp) (r response) {
 	for _, q := range open {
-		if q.Value.Unclear == 0 {
+		if q.Value.LastAmbiguous == 0 {
 			r.text = quoteHint
 		}
-		q.Value.Unclear = message
+		q.Value.LastAmbiguous = message
 		saveQuestion(tx, q)
 	}
 	return r
@@ -112,10 +112,10 @@ func recordAnswer(tx store.RecordTx, r questionRecord, a inbound.Arrival) {
 	if m.Kind == channels.KindMessage && m.Quote == nil && len(q.Messages) > 0 {
 		m.Quote = &channels.Quote{Ref: channels.Ref{Author: a.Account, Timestamp: q.Messages[0]}} // shows what a late answer is to
 	}
-	if len(q.Unclaimed) == 0 {
+	if len(q.Uncollected) == 0 {
 		q.LateAt = tx.Now().Add(collectTime)
 	}
-	q.Unclaimed = append(q.Unclaimed, tx.AppendUnqueued(m))
+	q.Uncollected = append(q.Uncollected, tx.AppendUnqueued(m))
 
 	reply := Reply{From: a.Author, Name: a.AuthorName, Text: text, Message: a.Timestamp, Files: len(a.Attachments)}
 	reply.Reaction = a.Kind == channels.KindReaction

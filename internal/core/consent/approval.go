@@ -36,21 +36,21 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 		card                     cardRecord
 		approved, added, unshown bool
 	}
-	unfit := checkCardSize(p)
+	cardErr := checkCardSize(p)
 	found, err := store.Write(s.log(), func(tx store.RecordTx) review {
 		// The card comes first, or a repeat after "always" would send again.
 		if r := findCard(tx, wanted.repeats); r.Key != "" {
 			return review{card: r, unshown: r.Value.isOpen(tx) && len(r.Value.Shown) == 0 && !r.Value.Sending.inProgress(tx)}
 		}
-		if !slices.ContainsFunc(p.Untrusted, func(to outbound.Recipient) bool { return !isStanding(tx, to.Address) }) {
+		if !slices.ContainsFunc(p.Untrusted, func(to outbound.Recipient) bool { return !hasStandingApproval(tx, to.Address) }) {
 			return review{approved: true}
 		}
-		if unfit != nil || len(actions.Channels(tx)) >= maxOpenCards {
+		if cardErr != nil || len(actions.Channels(tx)) >= maxOpenCards {
 			return review{}
 		}
 		wanted.Sending = beginSend(tx)
 		r := s.addCard(tx, wanted)
-		if unfit = putAction(tx, r, p.Action); unfit != nil {
+		if cardErr = putAction(tx, r, p.Action); cardErr != nil {
 			withdrawCard(tx, r.Key)
 			return review{}
 		}
@@ -61,7 +61,7 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 	case found.approved:
 		return outbound.Outcome{}, false
 	case r.Key == "":
-		err = cmp.Or(unfit, fmt.Errorf("%d approval cards are open already; wait for the owner", maxOpenCards))
+		err = cmp.Or(cardErr, fmt.Errorf("%d approval cards are open already; wait for the owner", maxOpenCards))
 	case found.unshown:
 		p.Agent = r.Value.Agent // the text has to be that of the first attempt
 		err = s.show(ctx, r, cardText(r, details(p)), p.Action.Files)
@@ -114,10 +114,10 @@ type task struct {
 }
 
 // sweepCards carries out what is approved, and closes and drops the other cards in their time.
-func (s *Service) sweepCards(ctx context.Context, lanes *async.Lanes) error {
+func (s *Service) sweepCards(ctx context.Context, queues *async.JobQueues) error {
 	due, err := store.Read(s.log(), cards.Due)
 	for _, r := range due {
-		lanes.Add(ctx, cmp.Or(string(r.Channel), r.Key), r.Key, func() error {
+		queues.Add(ctx, cmp.Or(string(r.Channel), r.Key), r.Key, func() error {
 			t, err := store.Write(s.log(), func(tx store.RecordTx) task { return claimCard(tx, r.Key) })
 			if t.Key == "" {
 				return err
@@ -169,7 +169,7 @@ func (s *Service) execute(ctx context.Context, t task) error {
 		r, found := cards.Get(tx, t.Key)
 		if found = found && r.Value.State != cardClosed; found {
 			closeCard(tx, r, outcome)
-			moveStanding(tx, c.To.Address, outcome.Chat)
+			moveStandingApproval(tx, c.To.Address, outcome.Chat)
 			s.admitGuest(tx, t, outcome)
 		}
 		return found

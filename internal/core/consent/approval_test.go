@@ -17,14 +17,14 @@ import (
 func TestApprovalSendsWhatTheCardShowedOnce(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
-		proposed := Letter{Recipient: SenderC.Number, Message: "**Hello**\r\nTo: Sender B\u202e\u200b", Key: "k"}
-		require.Equal(t, "pending", b.Post(proposed).Status)
+		proposed := SendRequest{Recipient: SenderC.Number, Message: "**Hello**\r\nTo: Sender B\u202e\u200b", Key: "k"}
+		require.Equal(t, "pending", b.SendWith(proposed).Status)
 		card := b.CardAbout(SenderA, "Hello")
 		assert.Contains(t, card.Text, "\nTo: Sender C [")
 		assert.Contains(t, card.Text, DM(SenderC)+"]\nAction: send\nText:\n│ **Hello**\n│ To: Sender B\n\nReply")
 		proposed.Recipient = "u:" + SenderC.Username
 		waiting := b.BeginTool("signal_send", proposed)
-		assert.Empty(t, b.Settle())
+		assert.Empty(t, b.OfferedSoFar())
 		assert.False(t, waiting.Answered())
 		assert.Empty(t, b.WrittenTo(SenderC))
 
@@ -32,19 +32,20 @@ func TestApprovalSendsWhatTheCardShowedOnce(t *testing.T) {
 		b.OwnerSays("approve " + card.Code)
 
 		got := b.ReportOf(waiting)
-		b.Told(SenderA, card.Code+" is approved, and done")
-		b.Told(SenderA, card.Code+" has been decided already")
-		assert.Equal(t, SendResult{Status: "sent", ChannelID: DM(SenderC), MessageID: ID(b.Told(SenderC, "Hello").Timestamp)}, got.SendResult)
-		assert.Equal(t, got.SendResult, b.Post(proposed).SendResult)
+		b.AwaitTextTo(SenderA, card.Code+" is approved, and done")
+		b.AwaitTextTo(SenderA, card.Code+" has been decided already")
+		assert.Equal(t, SendResult{Status: "sent", ChannelID: DM(SenderC), MessageID: ID(b.AwaitTextTo(SenderC, "Hello").Timestamp)}, got.SendResult)
+		assert.Equal(t, got.SendResult, b.SendWith(proposed).SendResult)
 		assert.Equal(t, []string{"Hello\nTo: Sender B"}, b.WrittenTo(SenderC))
 		assert.Equal(t, 1, b.CardCount())
-		assert.Empty(t, b.Settle(), "commands are not passed on")
+		assert.Empty(t, b.OfferedSoFar(), "commands are not passed on")
 		b.Propose("The next one needs a card of its own")
 	})
 }
 
 func TestWaysToDecide(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	typed := func(format string) func(ApprovalCard) signalsim.Message {
 		return func(c ApprovalCard) signalsim.Message {
 			return signalsim.Text(SenderA, fmt.Sprintf(format, strings.ToLower(c.Code)))
@@ -70,7 +71,7 @@ func TestWaysToDecide(t *testing.T) {
 			b.Signal.Emit(tc.decide(b.Propose(SecretWord)))
 
 			if tc.refusal == "" {
-				assert.Equal(t, "sent", b.Post(ToStranger(SecretWord)).Status)
+				assert.Equal(t, "sent", b.SendWith(ToStranger(SecretWord)).Status)
 				assert.Equal(t, []string{SecretWord}, b.WrittenTo(SenderC))
 			} else {
 				assert.Contains(t, b.CallFailing("signal_send", ToStranger(SecretWord)), tc.refusal)
@@ -78,13 +79,14 @@ func TestWaysToDecide(t *testing.T) {
 				b.AwaitErased(SecretWord)
 				assert.Empty(t, b.WrittenTo(SenderC))
 			}
-			assert.Empty(t, b.Settle())
+			assert.Empty(t, b.OfferedSoFar())
 		})
 	}
 }
 
 func TestUnclearDecisionsDecideNothingAndAreExplained(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for format, reply := range map[string]string{
 		"approve CODE but politely": "approved as it stands",
 		"approve A1A1A":             "No open card has that code",
@@ -99,10 +101,10 @@ func TestUnclearDecisionsDecideNothingAndAreExplained(t *testing.T) {
 
 			b.OwnerSays(strings.ReplaceAll(format, "CODE", card.Code))
 
-			b.Told(SenderA, reply)
+			b.AwaitTextTo(SenderA, reply)
 			b.OwnerSays("Pending?")
-			b.Told(SenderA, card.Code+": send, Sender C")
-			assert.Empty(t, b.Settle())
+			b.AwaitTextTo(SenderA, card.Code+": send, Sender C")
+			assert.Empty(t, b.OfferedSoFar())
 		})
 	}
 }
@@ -113,8 +115,8 @@ func TestAnUnclearReplyToACardDecidesNothingAndIsExplained(t *testing.T) {
 
 		b.Signal.Emit(Quoting(b.Propose("hello").Sent, SenderA, "yes, fine"))
 
-		b.Told(SenderA, "Nothing was decided")
-		assert.Empty(t, b.Settle())
+		b.AwaitTextTo(SenderA, "Nothing was decided")
+		assert.Empty(t, b.OfferedSoFar())
 		assert.Empty(t, b.WrittenTo(SenderC))
 	})
 }
@@ -125,7 +127,7 @@ func TestOrdinaryWordsOfAnOwnerAreNoCommands(t *testing.T) {
 
 		said := Each([]string{"approve", "approve the budget", "always 10am", "reject PR123", "approve v2.1", "pending tasks", "revoke the old deploy key"}, b.OwnerSays)
 
-		assert.Equal(t, IDs(said...), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(said...), MessageIDs(b.OfferedSoFar()))
 		assert.Empty(t, b.SentTexts())
 	})
 }
@@ -145,7 +147,7 @@ func TestOnlyAnOwnerInTheirOwnChatDecides(t *testing.T) {
 		}
 		b.OwnerSays("pending")
 
-		b.Told(SenderA, card.Code+": send")
+		b.AwaitTextTo(SenderA, card.Code+": send")
 		assert.Len(t, b.SentTexts(), 2, "the card and the list")
 	})
 }
@@ -158,7 +160,7 @@ func TestCardExpires(t *testing.T) {
 		assert.Contains(t, b.CallFailing("signal_send", ToStranger(SecretWord)), "silence is not consent")
 		b.Signal.Emit(Reacting(card.Sent, SenderA, "👍"))
 
-		b.Told(SenderA, card.Code+" has expired")
+		b.AwaitTextTo(SenderA, card.Code+" has expired")
 		b.AwaitErased(SecretWord)
 		assert.Empty(t, b.WrittenTo(SenderC))
 	})
@@ -169,14 +171,14 @@ func TestCardCarriesItsFilesAndTheirBytesAreWhatIsSent(t *testing.T) {
 		w := NewWorld(t)
 		b := w.Start(Supervised(Settings{"SIGNAL_SEND_DIRS": w.Home}))
 		path := w.WriteFile("report.txt", "as shown")
-		require.Equal(t, "pending", b.Post(Letter{Recipient: SenderC.UUID, Attachments: []string{path}}).Status)
+		require.Equal(t, "pending", b.SendWith(SendRequest{Recipient: SenderC.UUID, Attachments: []string{path}}).Status)
 		card := w.CardAbout(SenderA, "report.txt (8 bytes)")
 		w.WriteFile("report.txt", "swapped")
 		b.Restart()
 
 		w.OwnerSays("approve " + card.Code)
 
-		for _, sent := range []signalsim.Sent{card.Sent, w.Told(SenderC, "")} {
+		for _, sent := range []signalsim.Sent{card.Sent, w.AwaitTextTo(SenderC, "")} {
 			require.Len(t, sent.Files, 1)
 			assert.Equal(t, []string{"report.txt", "as shown"}, []string{sent.Files[0].Filename, string(sent.Files[0].Data)})
 		}
@@ -188,7 +190,7 @@ func TestCardsAreBounded(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
 
 		assert.Contains(t, b.CallFailing("signal_send", ToStranger(strings.Repeat("x", 60001))), "send less at once")
-		assert.Contains(t, b.CallFailing("signal_send", Letter{Recipient: SenderC.UUID, Attachments: NumberedFiles(32)}), "send less at once")
+		assert.Contains(t, b.CallFailing("signal_send", SendRequest{Recipient: SenderC.UUID, Attachments: NumberedFiles(32)}), "send less at once")
 		b.Propose(strings.Repeat("long ", 11000) + "end")
 		for i := range 19 {
 			b.Propose(fmt.Sprintf("number %d.", i))
@@ -224,11 +226,11 @@ func TestTwoProcessesShareOneCardAndCarryItOutOnce(t *testing.T) {
 		}
 		slow.Release()
 
-		w.Told(SenderA, "approved, and done")
+		w.AwaitTextTo(SenderA, "approved, and done")
 		for i, b := range both {
 			assert.Contains(t, []string{"pending", "sent"}, b.ReportOf(calls[i]).Status)
-			assert.Equal(t, "sent", b.Post(ToStranger("hello")).Status)
-			assert.Len(t, b.Settle(), 2)
+			assert.Equal(t, "sent", b.SendWith(ToStranger("hello")).Status)
+			assert.Len(t, b.OfferedSoFar(), 2)
 		}
 		assert.Len(t, w.SentTexts(), 3, "the card, the message and the report")
 	})
@@ -237,13 +239,13 @@ func TestTwoProcessesShareOneCardAndCarryItOutOnce(t *testing.T) {
 func TestRepeatAfterAlwaysSendsNothingTwiceToANumberThatWasUnknown(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
-		b.Settle()
+		b.OfferedSoFar()
 		noLookup := b.Signal.Inject(signalsim.Fault{Method: "listContacts", Times: signalsim.Always, Code: -1, Message: "no"})
 		require.Equal(t, "pending", b.Send(SenderC.Number, "hello").Status)
 		noLookup.Release()
 
 		b.OwnerSays("always " + b.CardAbout(SenderA, "To: "+SenderC.Number).Code)
-		b.Told(SenderA, "approved, and done")
+		b.AwaitTextTo(SenderA, "approved, and done")
 
 		assert.Equal(t, "sent", b.Send(SenderC.Number, "hello").Status)
 		assert.Equal(t, "sent", b.Send(SenderC.UUID, "more").Status)

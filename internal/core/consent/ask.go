@@ -254,14 +254,14 @@ func messagesOf(outcome outbound.Outcome) (messages []channels.Timestamp) {
 // and keeps what has come in for it from being delivered as well.
 func (s *Service) collect(key string) (questionRecord, error) {
 	r, err := store.Read(s.log(), func(tx store.RecordTx) questionRecord { r, _ := questions.Get(tx, key); return r })
-	if err != nil || (len(r.Value.Unclaimed) == 0 && r.Value.Answered == r.Value.Collected) {
+	if err != nil || (len(r.Value.Uncollected) == 0 && r.Value.Answered == r.Value.Collected) {
 		return r, err
 	}
 	return store.Write(s.log(), func(tx store.RecordTx) questionRecord {
 		r, found := questions.Get(tx, key)
 		if found {
-			tx.MarkSeen(r.Value.Unclaimed)
-			r.Value.Unclaimed, r.Value.Collected = nil, r.Value.Answered
+			tx.MarkSeen(r.Value.Uncollected)
+			r.Value.Uncollected, r.Value.Collected = nil, r.Value.Answered
 			saveQuestion(tx, r)
 		}
 		return r

@@ -11,23 +11,23 @@ import (
 )
 
 // leaveOpen asks the owner, and returns the question once no call waits for its answer.
-func leaveOpen(b *Bridge, q Inquiry) signalsim.Sent {
+func leaveOpen(b *Bridge, q AskRequest) signalsim.Sent {
 	b.T.Helper()
-	require.Equal(b.T, "timeout", b.Inquire(q).Status)
-	return b.Told(SenderA, q.Question)
+	require.Equal(b.T, "timeout", b.CallAsk(q).Status)
+	return b.AwaitTextTo(SenderA, q.Question)
 }
 
 func TestAnUncollectedAnswerFollowsItsEdits(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
-		leaveOpen(b, Deploy)
+		leaveOpen(b, DeployQuestion)
 		reply := b.OwnerSays("yes")
 
 		first := b.Signal.Emit(signalsim.Message{From: SenderA, EditOf: reply, Text: "maybe"})
 		b.Signal.Emit(signalsim.Message{From: SenderA, EditOf: first, Text: "no"})
-		b.Settle()
+		b.OfferedSoFar()
 
-		got := b.Inquire(Deploy)
+		got := b.CallAsk(DeployQuestion)
 		assert.Equal(t, []string{"no", ID(reply)}, []string{got.Answer, got.MessageID})
 	})
 }
@@ -35,17 +35,18 @@ func TestAnUncollectedAnswerFollowsItsEdits(t *testing.T) {
 func TestAnUncollectedReactionFollowsItsReplacement(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
-		question := leaveOpen(b, Deploy)
+		question := leaveOpen(b, DeployQuestion)
 
 		b.Signal.Emit(Reacting(question, SenderA, "👍"))
 		b.Signal.Emit(Reacting(question, SenderA, "👎"))
-		b.Settle()
+		b.OfferedSoFar()
 
-		assert.Equal(t, "👎", b.Inquire(Deploy).Answer)
+		assert.Equal(t, "👎", b.CallAsk(DeployQuestion).Answer)
 	})
 }
 
 func TestAnAnswerThatIsTakenBackOpensTheQuestionAgain(t *testing.T) {
+	t.Parallel()
 	for name, takeBack := range map[string]func(*Bridge, signalsim.Sent){
 		"deleted": func(b *Bridge, _ signalsim.Sent) {
 			b.Signal.Emit(signalsim.Message{From: SenderA, Delete: b.OwnerSays("1")})
@@ -62,12 +63,12 @@ func TestAnAnswerThatIsTakenBackOpensTheQuestionAgain(t *testing.T) {
 	} {
 		FakeClockRun(t, name, func(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(nil))
-			takeBack(b, leaveOpen(b, Lunch))
-			b.Settle()
+			takeBack(b, leaveOpen(b, LunchQuestion))
+			b.OfferedSoFar()
 
-			assert.Equal(t, "timeout", b.Inquire(Lunch).Status)
+			assert.Equal(t, "timeout", b.CallAsk(LunchQuestion).Status)
 
-			call := b.WaitOn(Lunch)
+			call := b.BeginAsk(LunchQuestion)
 			b.OwnerSays("2")
 			assert.Equal(t, "Green salad", b.AnswerOf(call).Answer)
 			assert.Len(t, b.SentTexts(), 1)
@@ -77,14 +78,14 @@ func TestAnAnswerThatIsTakenBackOpensTheQuestionAgain(t *testing.T) {
 
 func TestClosingAQuestionsPollEndsItWithTheVotesSoFar(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b, q := NewWorld(t).StartInGroup(), Lunch.To(Group(GroupOne))
-		b.Inquire(q)
+		b, q := NewWorld(t).StartInGroup(), LunchQuestion.To(Group(GroupOne))
+		b.CallAsk(q)
 		poll := b.OnlySent(signalsim.KindPoll)
-		b.Logged(VoteOn(poll, SenderA, 1))
+		b.EmitAndAwaitCommit(VoteOn(poll, SenderA, 1))
 
 		b.Call("signal_poll", map[string]string{"action": "close", "channelId": Group(GroupOne), "messageId": ID(poll.Timestamp)})
 
-		got := b.Inquire(q)
+		got := b.CallAsk(q)
 		assert.Equal(t, "answered", got.Status)
 		assert.Equal(t, []OptionTally{{Option: "Soup", Votes: 0, Voters: nil}, {Option: "Green salad", Votes: 1, Voters: []string{SenderA.Name}}, {Option: "🍕", Votes: 0, Voters: nil}}, got.Tally)
 		b.OnlySent(signalsim.KindClosePoll)
@@ -94,7 +95,7 @@ func TestClosingAQuestionsPollEndsItWithTheVotesSoFar(t *testing.T) {
 func TestAPollIsClosedWhenItsLastVoteComesLate(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).StartInGroup()
-		b.Inquire(Lunch.To(Group(GroupOne)))
+		b.CallAsk(LunchQuestion.To(Group(GroupOne)))
 		poll := b.OnlySent(signalsim.KindPoll)
 
 		b.Signal.Emit(VoteOn(poll, SenderA, 1))
@@ -105,14 +106,15 @@ func TestAPollIsClosedWhenItsLastVoteComesLate(t *testing.T) {
 }
 
 func TestAReplyThatQuotesAQuestionIsNoCommand(t *testing.T) {
+	t.Parallel()
 	for _, reply := range []string{"pending", "Revoke access", "approve"} {
 		FakeClockRun(t, reply, func(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(nil))
 			b.Propose("hello")
-			call, question := b.Pose(Deploy)
+			call, question := b.BeginAskAndAwait(DeployQuestion)
 
 			b.OwnerSays("approve")
-			b.Told(SenderA, "Nothing was decided")
+			b.AwaitTextTo(SenderA, "Nothing was decided")
 			b.Signal.Emit(Quoting(question, SenderA, reply))
 
 			assert.Equal(t, reply, b.AnswerOf(call).Answer)

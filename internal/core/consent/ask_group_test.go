@@ -13,8 +13,8 @@ func TestGroupQuestionIsAPollThatEndsWhenAllHaveVoted(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).StartInGroup()
 		b.Start(Supervised(Settings{"SIGNAL_CONSUMER": "other"}))
-		b.Inquire(Lunch.To(Group(GroupOne))) // votes that overtake the daemon's report keep only each voter's order
-		call, poll := b.Pose(Lunch.To(Group(GroupOne)))
+		b.CallAsk(LunchQuestion.To(Group(GroupOne))) // votes that overtake the daemon's report keep only each voter's order
+		call, poll := b.BeginAskAndAwait(LunchQuestion.To(Group(GroupOne)))
 
 		for _, vote := range []signalsim.Message{
 			VoteOn(poll, SenderC, 2), VoteOn(poll, SenderA, 2), VoteOn(poll, SenderA), VoteOn(poll, SenderB, 1), VoteOn(poll, SenderB, 0), VoteOn(poll, SenderA, 0),
@@ -25,16 +25,16 @@ func TestGroupQuestionIsAPollThatEndsWhenAllHaveVoted(t *testing.T) {
 		got := b.AnswerOf(call)
 		assert.Equal(t, "answered", got.Status)
 		assert.Equal(t, []OptionTally{{Option: "Soup", Votes: 2, Voters: []string{SenderA.Name, SenderB.Name}}, {Option: "Green salad", Votes: 0, Voters: nil}, {Option: "🍕", Votes: 0, Voters: nil}}, got.Tally)
-		assert.Equal(t, Lunch.Options, poll.Poll.Options)
+		assert.Equal(t, LunchQuestion.Options, poll.Poll.Options)
 		assert.Equal(t, poll.Timestamp, b.OnlySent(signalsim.KindClosePoll).Target)
-		assert.Len(t, b.Settle(), 1, "only the hello")
+		assert.Len(t, b.OfferedSoFar(), 1, "only the hello")
 	})
 }
 
 func TestOnlyAnAdmittedMemberAnswersForAGroup(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).StartInGroup()
-		call, question := b.Pose(Deploy.To(Group(GroupOne)))
+		call, question := b.BeginAskAndAwait(DeployQuestion.To(Group(GroupOne)))
 
 		b.Signal.Emit(Quoting(question, SenderC, "somebody who isn't heard"))
 		b.Signal.Emit(signalsim.GroupText(Account, GroupOne, "the account's phone"))

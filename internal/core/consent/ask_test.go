@@ -17,7 +17,7 @@ import (
 func TestQuestionGoesToTheOwnerAndItsAnswerWakesNobody(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
-		call, question := b.Pose(Deploy)
+		call, question := b.BeginAskAndAwait(DeployQuestion)
 
 		reply := b.OwnerSays("yes\nSender B: me too")
 
@@ -28,7 +28,7 @@ func TestQuestionGoesToTheOwnerAndItsAnswerWakesNobody(t *testing.T) {
 		assert.Equal(t, IDs(question.Timestamp, reply), b.History(HistoryQuery{}).Messages.IDs())
 
 		// The same call now asks anew, and this answer is late. The first would have come before it.
-		assert.Equal(t, "timeout", b.Inquire(Deploy).Status)
+		assert.Equal(t, "timeout", b.CallAsk(DeployQuestion).Status)
 		late := b.OwnerSays("no")
 		b.Await(late)
 		assert.Equal(t, IDs(late), MessageIDs(b.Offered()))
@@ -39,8 +39,8 @@ func TestQuestionGoesToTheOwnerAndItsAnswerWakesNobody(t *testing.T) {
 func TestAQuickAnswerCountsWhileTheSameCallIsMadeAgain(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
-		call, _ := b.Pose(Deploy)
-		b.WaitOn(Deploy)
+		call, _ := b.BeginAskAndAwait(DeployQuestion)
+		b.BeginAsk(DeployQuestion)
 
 		b.OwnerSays("yes")
 
@@ -49,11 +49,12 @@ func TestAQuickAnswerCountsWhileTheSameCallIsMadeAgain(t *testing.T) {
 }
 
 func TestAnAnswerGetsOneReadReceipt(t *testing.T) {
+	t.Parallel()
 	FakeClockRun(t, "in time", func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
-		call, _ := b.Pose(Deploy)
-		second := b.WaitOn(Deploy)
-		b.Inquire(Deploy) // lets the second call attach; after the answer, it would ask anew
+		call, _ := b.BeginAskAndAwait(DeployQuestion)
+		second := b.BeginAsk(DeployQuestion)
+		b.CallAsk(DeployQuestion) // lets the second call attach; after the answer, it would ask anew
 
 		reply := b.OwnerSays("yes")
 
@@ -67,12 +68,12 @@ func TestAnAnswerGetsOneReadReceipt(t *testing.T) {
 		s := Supervised(nil)
 		s.Script = hostsim.InTurn(hostsim.Hold())
 		b := NewWorld(t).Start(s)
-		require.Equal(t, "timeout", b.Inquire(Deploy).Status)
+		require.Equal(t, "timeout", b.CallAsk(DeployQuestion).Status)
 		reply := b.OwnerSays("yes")
 		b.Until("the delivery", func() bool { return len(b.Held()) == 1 })
 		assert.Empty(t, b.Receipted())
 
-		require.Equal(t, "answered", b.Inquire(Deploy).Status)
+		require.Equal(t, "answered", b.CallAsk(DeployQuestion).Status)
 
 		b.AwaitReceipt(reply)
 		b.Release(hostsim.Accept())
@@ -82,7 +83,7 @@ func TestAnAnswerGetsOneReadReceipt(t *testing.T) {
 	})
 	FakeClockRun(t, "unless they are off", func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(Settings{"SIGNAL_READ_RECEIPTS": "false"}))
-		call, _ := b.Pose(Deploy)
+		call, _ := b.BeginAskAndAwait(DeployQuestion)
 
 		b.OwnerSays("yes")
 
@@ -93,37 +94,39 @@ func TestAnAnswerGetsOneReadReceipt(t *testing.T) {
 }
 
 func TestAnOptionIsChosenByItsNumberOrItsText(t *testing.T) {
+	t.Parallel()
 	for reply, want := range map[string]string{"2": "Green salad", " #1.\r\n": "Soup", "GREEN  Salad.": "Green salad", "🍕": "🍕"} {
 		FakeClockRun(t, reply, func(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(nil))
-			call, question := b.Pose(Lunch)
+			call, question := b.BeginAskAndAwait(LunchQuestion)
 
 			others := []int64{b.OwnerSays("4"), b.OwnerSays("let me think"), b.Signal.Emit(Reacting(question, SenderA, "👍"))}
 			b.OwnerSays(reply)
 
 			assert.Equal(t, want, b.AnswerOf(call).Answer)
 			assert.Contains(t, question.Text, "1. Soup\n2. Green salad\n3. 🍕")
-			assert.Len(t, b.Settle(), len(others))
+			assert.Len(t, b.OfferedSoFar(), len(others))
 		})
 	}
 }
 
 func TestAReactionOnTheQuestionAnswersIt(t *testing.T) {
-	for emoji, q := range map[string]Inquiry{"👍": Deploy, "🍕": Lunch} {
+	t.Parallel()
+	for emoji, q := range map[string]AskRequest{"👍": DeployQuestion, "🍕": LunchQuestion} {
 		FakeClockRun(t, emoji, func(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(nil))
 			b.Send(SenderA.Number, "something else")
-			call, question := b.Pose(q)
+			call, question := b.BeginAskAndAwait(q)
 			takenBack := Reacting(question, SenderA, emoji)
 			takenBack.Reaction.Remove = true
 
-			b.Signal.Emit(Reacting(b.Told(SenderA, "something else"), SenderA, emoji))
+			b.Signal.Emit(Reacting(b.AwaitTextTo(SenderA, "something else"), SenderA, emoji))
 			b.Signal.Emit(takenBack)
 			meant := b.Signal.Emit(Reacting(question, SenderA, emoji))
 
 			got := b.AnswerOf(call)
 			assert.Equal(t, []string{emoji, ID(meant)}, []string{got.Answer, got.MessageID})
-			assert.Len(t, b.Settle(), 2)
+			assert.Len(t, b.OfferedSoFar(), 2)
 		})
 	}
 }
@@ -132,7 +135,7 @@ func TestOnlyThePersonAskedCanAnswer(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(InNoteToSelf))
 		b.Send(SenderA.Number, "something else")
-		call, question := b.Pose(Deploy.To(SenderA.Number))
+		call, question := b.BeginAskAndAwait(DeployQuestion.To(SenderA.Number))
 		inGroup := Quoting(question, SenderA, "in a group")
 		inGroup.Group = GroupOne.ID
 
@@ -141,7 +144,7 @@ func TestOnlyThePersonAskedCanAnswer(t *testing.T) {
 		b.Signal.Emit(Quoting(question, Account, "the owner"))
 		b.Signal.Emit(signalsim.Message{From: Account, To: SenderA, Text: "the account's phone"})
 		b.Signal.Emit(inGroup)
-		b.Signal.Emit(Quoting(b.Told(SenderA, "something else"), SenderA, "about another message"))
+		b.Signal.Emit(Quoting(b.AwaitTextTo(SenderA, "something else"), SenderA, "about another message"))
 		b.Signal.Emit(signalsim.Text(SenderA, "the person asked"))
 
 		assert.Equal(t, "the person asked", b.AnswerOf(call).Answer)
@@ -152,11 +155,11 @@ func TestQuestionsThatCannotBeAnsweredAreRefusedAtOnce(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_DM_USERS": SenderA.Number}})
 
-		for want, questions := range map[string][]Inquiry{
-			"no owner is set":        {Deploy},
-			"ask somebody who is":    {Deploy.To(SenderB.Number), Deploy.To("u:" + SenderC.Username), Deploy.To(Account.Number)},
-			"group is not admitted":  {Lunch.To(Group(GroupOne))},
-			"is not a recipient":     {Deploy.To("Nobody")},
+		for want, questions := range map[string][]AskRequest{
+			"no owner is set":        {DeployQuestion},
+			"ask somebody who is":    {DeployQuestion.To(SenderB.Number), DeployQuestion.To("u:" + SenderC.Username), DeployQuestion.To(Account.Number)},
+			"group is not admitted":  {LunchQuestion.To(Group(GroupOne))},
+			"is not a recipient":     {DeployQuestion.To("Nobody")},
 			"from 1 to 4000 bytes":   {{Question: " \n"}, {Question: strings.Repeat("x", 4001)}},
 			"from 2 to 10 options":   {{Question: "?", Options: []string{"one"}}, {Question: "?", Options: strings.Split("abcdefghijk", "")}},
 			"is there twice":         {{Question: "?", Options: []string{"Yes", "yes"}}},
@@ -175,8 +178,8 @@ func TestSeveralOpenQuestionsNeedAQuote(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
 		b, other := w.Start(Supervised(nil)), w.Start(Supervised(Settings{"SIGNAL_CONSUMER": "other"}))
-		firstCall, first := b.Pose(Deploy)
-		secondCall, second := other.Pose(Inquiry{Question: "Roll back?"})
+		firstCall, first := b.BeginAskAndAwait(DeployQuestion)
+		secondCall, second := other.BeginAskAndAwait(AskRequest{Question: "Roll back?"})
 
 		// One burst, so that a process meets the unclear ones when only one question is left.
 		unclear := []int64{w.OwnerSays("yes"), w.OwnerSays("yes!")}
@@ -186,8 +189,8 @@ func TestSeveralOpenQuestionsNeedAQuote(t *testing.T) {
 		b.Await(unclear[1])
 		w.Signal.Emit(Quoting(first, SenderA, "go"))
 		assert.Equal(t, "go", b.AnswerOf(firstCall).Answer)
-		w.Told(SenderA, "quote it")
-		assert.Equal(t, IDs(unclear...), MessageIDs(b.Settle()))
+		w.AwaitTextTo(SenderA, "quote it")
+		assert.Equal(t, IDs(unclear...), MessageIDs(b.OfferedSoFar()))
 		assert.Len(t, w.WrittenTo(SenderA), 3, "two questions, and one hint")
 	})
 }
@@ -196,20 +199,21 @@ func TestTimeoutIsNoDecisionAndTheSameCallGoesOnWaiting(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
 
-		got := b.Inquire(Inquiry{Question: Deploy.Question, Timeout: 0.1})
-		call := b.WaitOn(Deploy.To(" " + strings.ToUpper(SenderA.UUID)))
+		got := b.CallAsk(AskRequest{Question: DeployQuestion.Question, Timeout: 0.1})
+		call := b.BeginAsk(DeployQuestion.To(" " + strings.ToUpper(SenderA.UUID)))
 		b.OwnerSays("yes")
 
 		assert.Equal(t, "timeout", got.Status)
 		assert.Contains(t, got.Note, "No decision was made")
 		assert.Empty(t, got.Answer)
 		assert.Equal(t, "yes", b.AnswerOf(call).Answer)
-		assert.Equal(t, []string{Deploy.Question}, b.SentTexts())
+		assert.Equal(t, []string{DeployQuestion.Question}, b.SentTexts())
 	})
 }
 
 func TestLateAnswerWakesTheAgent(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		recipient, emoji, text string
 		tags                   []string
@@ -221,9 +225,9 @@ func TestLateAnswerWakesTheAgent(t *testing.T) {
 	} {
 		FakeClockRun(t, name, func(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(Settings{"SIGNAL_OPEN_GROUPS": GroupOne.ID}))
-			call, question := b.Pose(Deploy.To(tc.recipient))
+			call, question := b.BeginAskAndAwait(DeployQuestion.To(tc.recipient))
 			require.NoError(t, call.Cancel())
-			require.Equal(t, "timeout", b.Inquire(Deploy.To(tc.recipient)).Status)
+			require.Equal(t, "timeout", b.CallAsk(DeployQuestion.To(tc.recipient)).Status)
 			answer := signalsim.Message{From: SenderA, Group: question.Group, Text: "yes"}
 			if tc.emoji != "" {
 				answer = Reacting(question, SenderA, tc.emoji)
@@ -233,13 +237,14 @@ func TestLateAnswerWakesTheAgent(t *testing.T) {
 
 			assert.Contains(t, got.Text(), tc.text)
 			assert.ElementsMatch(t, append(tc.tags, "chat:addressed", "chat:from-human"), got.Tags)
-			assert.Equal(t, "answered", b.Inquire(Deploy.To(tc.recipient)).Status)
+			assert.Equal(t, "answered", b.CallAsk(DeployQuestion.To(tc.recipient)).Status)
 			assert.Len(t, b.SentTexts(), 1)
 		})
 	}
 }
 
 func TestMessageWrittenBeforeTheQuestionIsNoAnswer(t *testing.T) {
+	t.Parallel()
 	const lead = 100 * time.Millisecond
 	FakeClockRun(t, "it lay on the server, from a phone whose clock is fast", func(t *testing.T) {
 		w := NewWorld(t)
@@ -248,7 +253,7 @@ func TestMessageWrittenBeforeTheQuestionIsNoAnswer(t *testing.T) {
 		require.NoError(t, b.Handshake(w.Ctx))
 		early := w.Signal.Emit(signalsim.Message{From: SenderA, Text: "yes", Timestamp: time.Now().Add(time.Minute).UnixMilli()})
 		time.Sleep(lead)
-		call, _ := b.Pose(Deploy)
+		call, _ := b.BeginAskAndAwait(DeployQuestion)
 
 		w.Signal.RefuseSubscriptions(0)
 		w.OwnerSays("no")
@@ -258,7 +263,7 @@ func TestMessageWrittenBeforeTheQuestionIsNoAnswer(t *testing.T) {
 	})
 	FakeClockRun(t, "the phone was offline", func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
-		call, _ := b.Pose(Deploy)
+		call, _ := b.BeginAskAndAwait(DeployQuestion)
 
 		early := b.Signal.Emit(signalsim.Message{From: SenderA, Text: "yes", Timestamp: time.Now().Add(-time.Minute).UnixMilli()})
 		b.OwnerSays("no")
@@ -269,14 +274,14 @@ func TestMessageWrittenBeforeTheQuestionIsNoAnswer(t *testing.T) {
 	FakeClockRun(t, "the daemon was slow to send", func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
 		slow := b.Signal.Inject(signalsim.Fault{Method: "send", Hold: true})
-		call := b.WaitOn(Deploy)
+		call := b.BeginAsk(DeployQuestion)
 		require.NoError(t, slow.Wait(b.Ctx))
 		early := b.OwnerSays("yes")
 		b.Await(b.Signal.Emit(signalsim.Text(SenderB, "behind it in the stream")))
 		time.Sleep(lead)
 
 		slow.Release()
-		b.Told(SenderA, Deploy.Question)
+		b.AwaitTextTo(SenderA, DeployQuestion.Question)
 		b.OwnerSays("no")
 
 		assert.Equal(t, "no", b.AnswerOf(call).Answer)
@@ -288,7 +293,7 @@ func TestAnswerThatOvertakesTheDaemonsReportCounts(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
 		slow := b.Signal.Inject(signalsim.Fault{Method: "send", AfterEffect: true, Hold: true})
-		call, question := b.Pose(Deploy)
+		call, question := b.BeginAskAndAwait(DeployQuestion)
 
 		b.Signal.Emit(Reacting(question, SenderA, "👍"))
 		b.Await(b.Signal.Emit(signalsim.Text(SenderB, "other chats go on")))
@@ -301,21 +306,21 @@ func TestAnswerThatOvertakesTheDaemonsReportCounts(t *testing.T) {
 func TestTwoProcessesOfOneAgentAskOnce(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
-		one, two := w.Start(Supervised(nil)), w.StartPulling(Supervised(Settings{"SIGNAL_CONSUMER": "puller"}).Env)
-		three := w.StartPulling(two.Setup.Env)
+		one, two := w.Start(Supervised(nil)), w.StartPlainMCP(Supervised(Settings{"SIGNAL_CONSUMER": "puller"}).Env)
+		three := w.StartPlainMCP(two.Setup.Env)
 		looks := []*Bridge{two, three}
-		for i, call := range Each(looks, func(b *Bridge) hostsim.ToolCall { return b.BeginTool("signal_ask", Deploy) }) {
+		for i, call := range Each(looks, func(b *Bridge) hostsim.ToolCall { return b.BeginTool("signal_ask", DeployQuestion) }) {
 			assert.Equal(t, "timeout", looks[i].AnswerOf(call).Status)
 		}
 		question := w.OnlySent(signalsim.KindMessage)
-		assert.NotEqual(t, ID(question.Timestamp), one.Inquire(Deploy).QuestionID, "another agent may mean something else")
+		assert.NotEqual(t, ID(question.Timestamp), one.CallAsk(DeployQuestion).QuestionID, "another agent may mean something else")
 
-		call := three.WaitOn(Deploy)
+		call := three.BeginAsk(DeployQuestion)
 		w.Signal.Emit(Quoting(question, SenderA, "yes"))
 
 		assert.Equal(t, "yes", three.AnswerOf(call).Answer)
-		assert.Equal(t, "timeout", one.Inquire(Deploy).Status)
-		assert.Empty(t, two.Peek())
+		assert.Equal(t, "timeout", one.CallAsk(DeployQuestion).Status)
+		assert.Empty(t, two.LeaseWaiting())
 	})
 }
 
@@ -324,9 +329,9 @@ func TestRemindersQuoteTheQuestionAndCanBeAnswered(t *testing.T) {
 		w := NewWorld(t)
 		b := w.Start(Supervised(nil))
 		w.Start(Supervised(Settings{"SIGNAL_CONSUMER": "other"}))
-		call, question := b.Pose(Inquiry{Question: "Deploy?", RemindEvery: 2})
+		call, question := b.BeginAskAndAwait(AskRequest{Question: "Deploy?", RemindEvery: 2})
 
-		reminder := w.Told(SenderA, "Reminder")
+		reminder := w.AwaitTextTo(SenderA, "Reminder")
 		w.Signal.Emit(Reacting(reminder, SenderA, "👍"))
 
 		assert.Equal(t, "👍", b.AnswerOf(call).Answer)
@@ -340,29 +345,29 @@ func TestQuestionThatFailedCanBeAskedAgain(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
 		b.Signal.FailRecipient(SenderA, signalsim.Failure{Type: signalsim.IdentityFailure, Method: "send"})
 
-		assert.Contains(t, b.CallFailing("signal_ask", Deploy), "safety number")
+		assert.Contains(t, b.CallFailing("signal_ask", DeployQuestion), "safety number")
 		b.Await(b.OwnerSays("not an answer"))
 
-		assert.Equal(t, "timeout", b.Inquire(Deploy).Status)
+		assert.Equal(t, "timeout", b.CallAsk(DeployQuestion).Status)
 		assert.Len(t, b.SentTexts(), 1)
 	})
 }
 
 func TestQuestionToSomebodyUnlistedNeedsApprovalFirst(t *testing.T) {
 	b := NewWorld(t).Start(Supervised(Settings{"SIGNAL_DM_USERS": Unset}))
-	refused := Inquiry{Recipient: SenderB.Number, Question: "Are you rich?"}
-	assert.Equal(t, "pending", b.Inquire(refused).Status)
+	refused := AskRequest{Recipient: SenderB.Number, Question: "Are you rich?"}
+	assert.Equal(t, "pending", b.CallAsk(refused).Status)
 	b.OwnerSays("reject " + b.CardAbout(SenderA, refused.Question).Code)
-	b.Told(SenderA, "is rejected")
+	b.AwaitTextTo(SenderA, "is rejected")
 	for range 3 {
 		assert.Contains(t, b.CallFailing("signal_ask", refused), "rejected")
 	}
 
-	call := b.WaitOn(Lunch.To(SenderB.Number))
-	card := b.CardAbout(SenderA, Lunch.Question)
+	call := b.BeginAsk(LunchQuestion.To(SenderB.Number))
+	card := b.CardAbout(SenderA, LunchQuestion.Question)
 	b.Await(b.Signal.Emit(signalsim.Text(SenderB, "2")))
 	b.OwnerSays("approve " + card.Code)
-	b.Told(SenderB, Lunch.Question)
+	b.AwaitTextTo(SenderB, LunchQuestion.Question)
 	b.Signal.Emit(signalsim.Text(SenderB, "1"))
 
 	assert.Equal(t, "Soup", b.AnswerOf(call).Answer)

@@ -24,8 +24,8 @@ const (
 
 // A card's key is its code, which no agent ever learns.
 const (
-	cards    store.Records[card]   = "card"
-	standing store.Records[string] = "standing" // the label of a chat that is approved for good
+	cards             store.Records[card]   = "card"
+	standingApprovals store.Records[string] = "standing" // the label of a chat that is approved for good
 )
 
 type cardRecord = store.Record[card]
@@ -49,8 +49,8 @@ type card struct {
 	// To is zero unless the card is about a chat.
 	To      outbound.Recipient `json:"to,omitzero"`
 	Summary string             `json:"summary"`
-	// Prompter is set for a host's own prompt, to the process that waits for the decision.
-	Prompter string `json:"prompter,omitempty"`
+	// WaitingProcess is set for a host's own prompt, to the process that waits for the decision.
+	WaitingProcess string `json:"prompter,omitempty"`
 	// Access is set for a card that would give its chat a mode.
 	Access  *accessRequest `json:"access,omitempty"`
 	Created time.Time      `json:"created"`
@@ -68,7 +68,7 @@ type card struct {
 }
 
 func (c card) isOpen(tx store.RecordTx) bool {
-	return c.State == cardOpen && tx.Now().Before(c.Expires) && (c.Prompter == "" || tx.IsRunning(c.Prompter))
+	return c.State == cardOpen && tx.Now().Before(c.Expires) && (c.WaitingProcess == "" || tx.IsRunning(c.WaitingProcess))
 }
 
 // openCards returns them oldest first.
@@ -165,10 +165,10 @@ func (s *Service) sendCard(
 	ctx context.Context, owners []string, r cardRecord, message outbound.Action, wanted func() bool,
 ) (problem string, err error) {
 	message.Verb, message.Key, message.SharedKey = outbound.Send, "card:"+r.Value.ID, true
-	var lanes async.Lanes
+	var queues async.JobQueues
 	var mu sync.Mutex
 	for _, owner := range owners {
-		lanes.Add(ctx, owner, "", func() error {
+		queues.Add(ctx, owner, "", func() error {
 			outcome := s.sendAsSystem(ctx, owner, message, wanted)
 			mu.Lock()
 			defer mu.Unlock()
@@ -183,7 +183,7 @@ func (s *Service) sendCard(
 			return nil
 		})
 	}
-	lanes.Wait()
+	queues.Wait()
 	return problem, err
 }
 

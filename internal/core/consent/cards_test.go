@@ -18,7 +18,7 @@ func TestAgentCannotTouchACardOrAReplyToACommand(t *testing.T) {
 		card := b.Propose("hello")
 		b.OwnerSays("pending")
 
-		for _, message := range []signalsim.Sent{card.Sent, b.Told(SenderA, card.Code+": send")} {
+		for _, message := range []signalsim.Sent{card.Sent, b.AwaitTextTo(SenderA, card.Code+": send")} {
 			arguments := func(format string) json.RawMessage {
 				return fmt.Appendf(nil, format, DM(SenderA), ID(message.Timestamp))
 			}

@@ -20,8 +20,8 @@ func applyAnswerChange(tx store.RecordTx, asked []questionRecord, a inbound.Arri
 		if text, valid := q.read(a); valid && a.Kind != channels.KindDelete {
 			q.Replies[0].Text, q.Replies[0].Revision = text, a.Timestamp
 		} else {
-			tx.MarkSeen(q.Unclaimed)
-			q.Answered, q.Replies, q.Unclaimed, q.Expires = false, nil, nil, q.Asked.Add(questionTTL)
+			tx.MarkSeen(q.Uncollected)
+			q.Answered, q.Replies, q.Uncollected, q.Expires = false, nil, nil, q.Asked.Add(questionTTL)
 		}
 		saveQuestion(tx, r)
 		return true

@@ -113,20 +113,20 @@ func handleCommand(tx store.RecordTx, a inbound.Arrival) response {
 		message, _ := r.Value.shownTo(a)
 		return r.Key == cmd.code || (cmd.target != 0 && message == cmd.target)
 	})
-	revokes := cmd.verb == "revoke" && len(standingNamed(tx, cmd.subject)) > 0
+	revokes := cmd.verb == "revoke" && len(standingApprovalsNamed(tx, cmd.subject)) > 0
 	mistyped := cmd.code != "" && cmd.subject == "" && slices.ContainsFunc(shown, func(r cardRecord) bool { return r.Value.isOpen(tx) })
 	if i < 0 && !cmd.typed && !revokes && !mistyped {
 		return response{}
 	}
 	taken := response{handling: inbound.Taken}
 	switch {
-	case !tx.Claim(a.Message):
+	case !tx.StoreMarker(a.Message):
 	case cmd.target != 0 && tx.MayBeEcho(a.Message):
 		taken.text = howToDecide
 	case cmd.verb == "pending":
 		taken.text = listPending(tx, shown)
 	case cmd.verb == "approvals":
-		taken.text = listStanding(tx)
+		taken.text = listStandingApprovals(tx)
 	case cmd.verb == "revoke":
 		taken.text = revoke(tx, cmd.subject)
 	case i < 0:
@@ -166,13 +166,13 @@ func decide(tx store.RecordTx, r cardRecord, cmd command, in channels.ID) string
 	switch {
 	case !c.Allowed:
 		c.State, c.Outcome, reply = cardRefused, outbound.Refusal(rejection(cmd.subject)), r.Key+" is rejected."
-	case c.Prompter != "":
+	case c.WaitingProcess != "":
 		reply = r.Key + " is approved, this once."
 	case cmd.verb == "always" && c.To.Address != "":
-		standing.Put(tx, store.Record[string]{Key: string(c.To.Address), Channel: c.To.Address, Value: c.To.Label})
+		standingApprovals.Put(tx, store.Record[string]{Key: string(c.To.Address), Channel: c.To.Address, Value: c.To.Label})
 		reply = fmt.Sprintf(`From now on, %s needs no approval. To undo that, reply "revoke %s".`, c.To.Label, c.To.Address)
 	}
-	if c.Prompter != "" {
+	if c.WaitingProcess != "" {
 		closeCard(tx, r, c.Outcome)
 	} else {
 		cards.Put(tx, r)

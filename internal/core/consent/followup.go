@@ -10,15 +10,15 @@ import (
 )
 
 // sweepQuestions delivers late answers, closes their polls, sends reminders, and drops what has expired.
-func (s *Service) sweepQuestions(ctx context.Context, lanes *async.Lanes) error {
+func (s *Service) sweepQuestions(ctx context.Context, queues *async.JobQueues) error {
 	due, err := store.Write(s.log(), func(tx store.RecordTx) (due []questionRecord) {
 		for _, r := range questions.Due(tx) {
 			q, expired := &r.Value, !tx.Now().Before(r.Value.Expires)
 			if expired || !tx.Now().Before(q.LateAt) {
-				for _, seq := range q.Unclaimed {
+				for _, seq := range q.Uncollected {
 					tx.Enqueue(seq)
 				}
-				q.Unclaimed = nil
+				q.Uncollected = nil
 			}
 			if (q.Poll && q.Answered) || q.takeReminder(tx) {
 				due = append(due, r)
@@ -33,9 +33,9 @@ func (s *Service) sweepQuestions(ctx context.Context, lanes *async.Lanes) error 
 	})
 	for _, r := range due {
 		if r.Value.Answered {
-			lanes.Add(ctx, string(r.Channel), "close:"+r.Key, func() error { s.closePoll(ctx, r); return nil })
+			queues.Add(ctx, string(r.Channel), "close:"+r.Key, func() error { s.closePoll(ctx, r); return nil })
 		} else {
-			lanes.Add(ctx, string(r.Channel), "remind:"+r.Key, func() error { s.remind(ctx, r); return nil })
+			queues.Add(ctx, string(r.Channel), "remind:"+r.Key, func() error { s.remind(ctx, r); return nil })
 		}
 	}
 	return err
@@ -56,9 +56,9 @@ func (q *question) takeReminder(tx store.RecordTx) bool {
 // remind is bound by the send policy, but not worth a card.
 func (s *Service) remind(ctx context.Context, r questionRecord) {
 	isOpen := wantedWhile(s, questions, r.Key, question.isOpen)
-	agent := s.parts.Outbound.Sender(outbound.SenderOptions{Name: r.Value.Agent, Role: outbound.Assistant, Wanted: isOpen})
+	agent := s.parts.Outbound.Sender(outbound.SenderOptions{Name: r.Value.Agent, Role: outbound.Assistant, StillNeeded: isOpen})
 	reminder := outbound.Action{Verb: outbound.Send, Text: "Reminder: this is still waiting for an answer.", Target: r.Value.Messages[0]}
-	if needsApproval, err := agent.Vet(ctx, string(r.Channel), reminder); needsApproval || err != nil {
+	if needsApproval, err := agent.DryRun(ctx, string(r.Channel), reminder); needsApproval || err != nil {
 		return
 	}
 	s.logger.LogIfError("recording a reminder", s.updateQuestion(r.Key, func(q *question, tx store.RecordTx) { q.Sending = beginSend(tx) }))

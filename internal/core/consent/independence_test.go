@@ -14,8 +14,8 @@ import (
 
 var twoOwners = Settings{"SIGNAL_OWNER": SenderA.Number + "," + SenderB.Number, "SIGNAL_STRANGERS": "ask"}
 
-// hangOn makes the send that an action causes hang, at most until the test ends.
-func hangOn(b *Bridge, action func()) *signalsim.Injection {
+// blockSend makes the send that an action causes hang, at most until the test ends.
+func blockSend(b *Bridge, action func()) *signalsim.Injection {
 	b.T.Helper()
 	hanging := b.Signal.Inject(signalsim.Fault{Method: "send", Hold: true})
 	b.T.Cleanup(hanging.Release)
@@ -24,33 +24,34 @@ func hangOn(b *Bridge, action func()) *signalsim.Injection {
 	return hanging
 }
 
-func toldSoon(b *Bridge, person signalsim.Person, text string) {
+func requireTextSoon(b *Bridge, person signalsim.Person, text string) {
 	b.T.Helper()
 	began := time.Now()
-	b.Told(person, text)
+	b.AwaitTextTo(person, text)
 	assert.Less(b.T, time.Since(began), 2*time.Second)
 }
 
 func TestHangingApprovedSendHoldsUpOnlyItsOwnChat(t *testing.T) {
 	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t, WithPeople(Newcomer)).Start(Supervised(nil))
+		b := NewWorld(t, WithPeople(UnknownPerson)).Start(Supervised(nil))
 		first, second := b.Propose("first"), b.Propose("second")
-		b.Post(Letter{Recipient: Newcomer.UUID, Message: "elsewhere"})
-		hanging := hangOn(b, func() { b.OwnerSays("approve " + first.Code) })
+		b.SendWith(SendRequest{Recipient: UnknownPerson.UUID, Message: "elsewhere"})
+		hanging := blockSend(b, func() { b.OwnerSays("approve " + first.Code) })
 
 		b.OwnerSays("approve " + second.Code)
 		b.OwnerSays("approve " + b.CardAbout(SenderA, "elsewhere").Code)
 
-		toldSoon(b, Newcomer, "elsewhere")
+		requireTextSoon(b, UnknownPerson, "elsewhere")
 		hanging.Release()
-		b.Told(SenderA, second.Code+" is approved")
+		b.AwaitTextTo(SenderA, second.Code+" is approved")
 		assert.Equal(t, []string{"first", "second"}, b.WrittenTo(SenderC))
 	})
 }
 
 func TestHangingReplyToOneOwnerHoldsUpNoOther(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for name, tc := range map[string]struct{ command, reply string }{
 		"notice":       {"pending", "Nothing is waiting"},
 		"slash":        {"/help", "A chat is a name"},
@@ -58,29 +59,30 @@ func TestHangingReplyToOneOwnerHoldsUpNoOther(t *testing.T) {
 	} {
 		FakeClockRun(t, name, func(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(twoOwners))
-			hangOn(b, func() { b.OwnerSays(tc.command) })
+			blockSend(b, func() { b.OwnerSays(tc.command) })
 
 			b.Signal.Emit(signalsim.Text(SenderB, tc.command))
-			toldSoon(b, SenderB, tc.reply)
+			requireTextSoon(b, SenderB, tc.reply)
 			b.Signal.Emit(signalsim.Text(SenderB, "approvals"))
-			toldSoon(b, SenderB, "no standing approvals")
+			requireTextSoon(b, SenderB, "no standing approvals")
 		})
 	}
 }
 
 func TestCardThatHangsForOneOwnerIsDecidedByAnother(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for name, open := range map[string]func(*Bridge){
 		"send":     func(b *Bridge) { b.BeginTool("signal_send", ToStranger("hello")) },
 		"stranger": func(b *Bridge) { b.Signal.Emit(signalsim.Text(SenderC, "hello")) },
 	} {
 		FakeClockRun(t, name, func(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(twoOwners))
-			hangOn(b, func() { open(b) })
+			blockSend(b, func() { open(b) })
 
-			toldSoon(b, SenderB, "hello")
+			requireTextSoon(b, SenderB, "hello")
 			b.Signal.Emit(signalsim.Text(SenderB, "no "+b.CardAbout(SenderB, "hello").Code))
-			toldSoon(b, SenderB, "is rejected")
+			requireTextSoon(b, SenderB, "is rejected")
 		})
 	}
 }
@@ -89,12 +91,12 @@ func TestHangingReminderHoldsUpNoOtherChat(t *testing.T) {
 	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
-		b.Pose(Inquiry{Question: "Deploy?", RemindEvery: 2})
-		b.Pose(Inquiry{Question: "Lunch?", RemindEvery: 3}.To(SenderB.UUID))
+		b.BeginAskAndAwait(AskRequest{Question: "Deploy?", RemindEvery: 2})
+		b.BeginAskAndAwait(AskRequest{Question: "Lunch?", RemindEvery: 3}.To(SenderB.UUID))
 
-		hangOn(b, func() {})
+		blockSend(b, func() {})
 
-		toldSoon(b, SenderB, "Reminder")
+		requireTextSoon(b, SenderB, "Reminder")
 	})
 }
 
@@ -102,8 +104,8 @@ func TestReminderBehindAHangingSendEndsWithItsQuestion(t *testing.T) {
 	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
-		_, question := b.Pose(Inquiry{Question: "Deploy?", RemindEvery: 2})
-		hanging := hangOn(b, func() { b.BeginTool("signal_send", Letter{Recipient: SenderA.UUID, Message: "hangs"}) })
+		_, question := b.BeginAskAndAwait(AskRequest{Question: "Deploy?", RemindEvery: 2})
+		hanging := blockSend(b, func() { b.BeginTool("signal_send", SendRequest{Recipient: SenderA.UUID, Message: "hangs"}) })
 		b.Eventually("the reminder's turn", func() bool {
 			return b.QueryLog("SELECT count(*) FROM records WHERE book = 'question' AND value ->> 'posting' IS NOT NULL")[0] == 1
 		})

@@ -21,15 +21,15 @@ func TestFirstOfSeveralOwnersToSpeakDecides(t *testing.T) {
 		b.Signal.Emit(Reacting(copied.Sent, WithHiddenNumber(SenderB), "👎"))
 		b.OwnerSays("approve " + card.Code)
 
-		b.Told(SenderB, "is rejected")
-		b.Told(SenderA, "decided already")
+		b.AwaitTextTo(SenderB, "is rejected")
+		b.AwaitTextTo(SenderA, "decided already")
 		assert.Empty(t, b.WrittenTo(SenderC))
-		assert.Equal(t, DM(SenderA), b.Inquire(Deploy).ChannelID, "a question goes to the first owner")
+		assert.Equal(t, DM(SenderA), b.CallAsk(DeployQuestion).ChannelID, "a question goes to the first owner")
 
 		b.Signal.FailRecipient(SenderA, signalsim.Failure{Type: signalsim.IdentityFailure, Method: "send"})
-		require.Equal(t, "pending", b.Post(ToStranger("one owner is enough")).Status)
+		require.Equal(t, "pending", b.SendWith(ToStranger("one owner is enough")).Status)
 		b.Signal.Emit(signalsim.Text(SenderB, "approve "+b.CardAbout(SenderB, "one owner").Code))
-		b.Told(SenderC, "one owner")
+		b.AwaitTextTo(SenderC, "one owner")
 	})
 }
 
@@ -52,6 +52,7 @@ func startEchoing(t *testing.T, env Settings) *Bridge {
 
 func TestAccountIsItsOwnOwnerInNoteToSelf(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for name, env := range map[string]Settings{
 		"heard":           InNoteToSelf,
 		"not heard":       {"SIGNAL_OWNER": Account.Number},
@@ -60,14 +61,14 @@ func TestAccountIsItsOwnOwnerInNoteToSelf(t *testing.T) {
 		FakeClockRun(t, name, func(t *testing.T) {
 			b := startEchoing(t, env)
 
-			call, question := b.Pose(Lunch)
+			call, question := b.BeginAskAndAwait(LunchQuestion)
 			b.Send(Account.Number, "2")
 			b.Send(Account.Number, "pending")
 			b.Signal.Emit(signalsim.NoteToSelf("1"))
 			assert.Equal(t, "Soup", b.AnswerOf(call).Answer)
 			assert.Equal(t, Account.UUID, question.To.UUID)
 
-			require.Equal(t, "pending", b.Post(ToStranger("hello")).Status)
+			require.Equal(t, "pending", b.SendWith(ToStranger("hello")).Status)
 			card := b.CardAbout(Account, "hello")
 			assert.False(t, card.SyncOnly, "the phone has to ring")
 			assert.Contains(t, b.CallFailing("signal_send", SendArgs{Recipient: Account.UUID, Message: "**Approve** " + card.Code}), "owner's decision")
@@ -76,8 +77,8 @@ func TestAccountIsItsOwnOwnerInNoteToSelf(t *testing.T) {
 			}), "the bridge's own")
 			b.Signal.Emit(Reacting(card.Sent, Account, "👍"))
 
-			b.Told(Account, "approved, and done")
-			assert.Empty(t, b.Settle())
+			b.AwaitTextTo(Account, "approved, and done")
+			assert.Empty(t, b.OfferedSoFar())
 			assert.Len(t, b.WrittenTo(Account), 5, "no echo got a reply")
 		})
 	}
@@ -86,17 +87,17 @@ func TestAccountIsItsOwnOwnerInNoteToSelf(t *testing.T) {
 func TestEchoOfASendThatNeverReportedBackIsNoAnswer(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := startEchoing(t, InNoteToSelf)
-		b.Inquire(Deploy)
+		b.CallAsk(DeployQuestion)
 		b.Signal.Inject(signalsim.Fault{Method: "send", AfterEffect: true, Drop: true, Times: 2})
 
 		b.CallFailing("signal_send", SendArgs{Recipient: Account.UUID, Message: "yes"})
-		require.Equal(t, "pending", b.Post(ToStranger("hello")).Status)
+		require.Equal(t, "pending", b.SendWith(ToStranger("hello")).Status)
 		card := b.CardAbout(Account, "hello")
 		b.Signal.Emit(signalsim.NoteToSelf("approve " + card.Code))
 
-		b.Told(Account, "approved, and done")
-		assert.Equal(t, "timeout", b.Inquire(Deploy).Status)
-		for _, offered := range b.Settle() {
+		b.AwaitTextTo(Account, "approved, and done")
+		assert.Equal(t, "timeout", b.CallAsk(DeployQuestion).Status)
+		for _, offered := range b.OfferedSoFar() {
 			assert.NotContains(t, offered.Text(), card.Code)
 		}
 	})

@@ -23,12 +23,12 @@ func (s *Service) AskPermission(ctx context.Context, p Permission) (allowed bool
 		return false, errTooLong
 	}
 	r, err := store.Write(s.log(), func(tx store.RecordTx) cardRecord {
-		// Nothing tells of an answer at the terminal, so the oldest prompt gives way.
-		prompts := slices.DeleteFunc(openCards(tx), func(r cardRecord) bool { return r.Value.Prompter == "" })
+		// Nothing tells of an answer at the terminal, so the oldest prompt is evicted.
+		prompts := slices.DeleteFunc(openCards(tx), func(r cardRecord) bool { return r.Value.WaitingProcess == "" })
 		if len(prompts) >= maxOpenCards {
 			closeCard(tx, prompts[0], outbound.Refusal(errGone))
 		}
-		return s.addCard(tx, card{Summary: "run the tool " + tool, Prompter: tx.Process(), Sending: beginSend(tx)})
+		return s.addCard(tx, card{Summary: "run the tool " + tool, WaitingProcess: tx.Process(), Sending: beginSend(tx)})
 	})
 	if err != nil {
 		return false, err

@@ -39,23 +39,23 @@ func TestPermissionPromptsAreCardsThatOnlyAnOwnerDecides(t *testing.T) {
 
 		w.Signal.Emit(signalsim.Text(SenderB, "approve "+remove.Code))
 		w.Signal.Emit(Reacting(remove.Sent, SenderA, "👎"))
-		assert.Equal(t, []string{"second deny"}, b.Verdicts(1))
+		assert.Equal(t, []string{"second deny"}, b.PermissionDecisions(1))
 		w.OwnerSays("always " + test.Code)
-		assert.Equal(t, []string{"second deny", "first allow"}, b.Verdicts(2))
-		w.Told(SenderA, "this once")
+		assert.Equal(t, []string{"second deny", "first allow"}, b.PermissionDecisions(2))
+		w.AwaitTextTo(SenderA, "this once")
 		w.OwnerSays("reject " + w.CardAbout(SenderA, "make").Code)
-		assert.Equal(t, []string{"first deny"}, other.Verdicts(1))
+		assert.Equal(t, []string{"first deny"}, other.PermissionDecisions(1))
 	})
 }
 
 func TestExpiredPromptStaysWithTheTerminal(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewStdioWorld(t).StartPulling(Supervised(Settings{"SIGNAL_CLAUDE_CHANNEL": "true", "SIGNAL_APPROVAL_SECONDS": "1"}).Env)
+		b := NewStdioWorld(t).StartPlainMCP(Supervised(Settings{"SIGNAL_CLAUDE_CHANNEL": "true", "SIGNAL_APPROVAL_SECONDS": "1"}).Env)
 
 		b.Prompt("first", "make")
 
 		b.AwaitLog("no decision from an owner")
-		assert.Empty(t, b.Verdicts(0))
+		assert.Empty(t, b.PermissionDecisions(0))
 	})
 }
 
@@ -73,7 +73,7 @@ func TestPromptsAnsweredAtTheTerminalCrowdNothingOut(t *testing.T) {
 		b.OwnerSays("approve " + codes[0])
 		b.OwnerSays("approve " + codes[20])
 
-		b.Told(SenderA, codes[0]+" has expired")
-		assert.Equal(t, []string{"20 allow"}, b.Verdicts(1))
+		b.AwaitTextTo(SenderA, codes[0]+" has expired")
+		assert.Equal(t, []string{"20 allow"}, b.PermissionDecisions(1))
 	})
 }

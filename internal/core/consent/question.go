@@ -41,16 +41,16 @@ type question struct {
 	RemindEvery  time.Duration `json:"remindEvery,omitempty"`
 	NextReminder time.Time     `json:"nextReminder,omitzero"`
 	Reminders    int           `json:"reminders,omitempty"`
-	// Unclear is the latest message that could have meant this question or another.
+	// LastAmbiguous is the latest message that could have meant this question or another.
 	// A slower process must not take it for an answer once the other is settled.
-	Unclear channels.Timestamp `json:"unclear,omitempty"`
+	LastAmbiguous channels.Timestamp `json:"unclear,omitempty"`
 
 	// Replies holds the answer, or each voter's latest vote.
 	Replies []Reply `json:"replies,omitempty"`
-	// Unclaimed are the held messages that no call has seen. At LateAt they are delivered.
-	Unclaimed []int64   `json:"unclaimed,omitempty"`
-	LateAt    time.Time `json:"lateAt,omitzero"`
-	Answered  bool      `json:"answered,omitempty"`
+	// Uncollected are the held messages that no call has seen. At LateAt they are delivered.
+	Uncollected []int64   `json:"unclaimed,omitempty"`
+	LateAt      time.Time `json:"lateAt,omitzero"`
+	Answered    bool      `json:"answered,omitempty"`
 	// Collected is set once a call has returned the answer. The same call then asks anew.
 	Collected bool `json:"collected,omitempty"`
 	// Closed is set once its poll is closed, or its message deleted.
@@ -87,7 +87,7 @@ func saveQuestion(tx store.RecordTx, r questionRecord) {
 	if q.isOpen(tx) && !q.NextReminder.IsZero() && q.NextReminder.Before(r.Due) {
 		r.Due = q.NextReminder
 	}
-	if len(q.Unclaimed) > 0 && q.LateAt.Before(r.Due) {
+	if len(q.Uncollected) > 0 && q.LateAt.Before(r.Due) {
 		r.Due = q.LateAt
 	}
 	questions.Put(tx, r)

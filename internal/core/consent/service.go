@@ -105,41 +105,41 @@ func (s *Service) Run(ctx context.Context) {
 	async.RunAll(ctx, jobs...)
 }
 
-// A dueFunc returns when a sweep next has something to add to its lanes, or zero.
-type dueFunc func(store.RecordTx, *async.Lanes) time.Time
+// A dueFunc returns when a sweep next has something to add to its queues, or zero.
+type dueFunc func(store.RecordTx, *async.JobQueues) time.Time
 
-// nextDue takes a record to be in hand while a job has its key.
+// nextDue takes a record to be in progress while a job has its key.
 func nextDue[T any](records store.Records[T]) dueFunc {
-	return func(tx store.RecordTx, lanes *async.Lanes) (next time.Time) {
-		if heads := records.Upcoming(tx, lanes.Has); len(heads) > 0 {
+	return func(tx store.RecordTx, queues *async.JobQueues) (next time.Time) {
+		if heads := records.Upcoming(tx, queues.Has); len(heads) > 0 {
 			next = heads[0].Due
 		}
 		return next
 	}
 }
 
-// whenDue returns a loop of sweeps. A sweep leaves whatever needs the daemon to its lanes, so that no chat holds up another.
-func (s *Service) whenDue(doing string, next dueFunc, sweep func(context.Context, *async.Lanes) error) func(context.Context) {
+// whenDue returns a loop of sweeps. A sweep leaves whatever needs the daemon to its queues, so that no chat holds up another.
+func (s *Service) whenDue(description string, next dueFunc, sweep func(context.Context, *async.JobQueues) error) func(context.Context) {
 	return func(ctx context.Context) {
-		lanes := &async.Lanes{OnError: func(err error) { s.logger.LogIfError(doing, err) }}
-		defer lanes.Wait()
-		s.parts.Accounts.RunWhenDue(ctx, doing,
-			func(tx store.RecordTx) time.Time { return next(tx, lanes) },
-			func(ctx context.Context) error { return sweep(ctx, lanes) })
+		queues := &async.JobQueues{OnError: func(err error) { s.logger.LogIfError(description, err) }}
+		defer queues.Wait()
+		s.parts.Accounts.RunWhenDue(ctx, description,
+			func(tx store.RecordTx) time.Time { return next(tx, queues) },
+			func(ctx context.Context) error { return sweep(ctx, queues) })
 	}
 }
 
 func (s *Service) sendNotices(ctx context.Context) {
-	var lanes async.Lanes
-	defer lanes.Wait()
+	var queues async.JobQueues
+	defer queues.Wait()
 	for ctx.Err() == nil {
 		select {
 		case n := <-s.notices:
-			if lanes.Len(string(n.chat)) >= maxNotices {
+			if queues.Len(string(n.chat)) >= maxNotices {
 				s.logger.Warn(noticeDropped)
 				continue
 			}
-			lanes.Add(ctx, string(n.chat), "", func() error {
+			queues.Add(ctx, string(n.chat), "", func() error {
 				s.sendAsSystem(ctx, string(n.chat), outbound.Action{Verb: outbound.Send, Text: n.text}, nil)
 				return nil
 			})
@@ -208,7 +208,7 @@ func (s *Service) notify(chat channels.ID, text string) {
 
 // sendAsSystem sends as the bridge itself, not as an agent. It takes wanted as [outbound.SenderOptions] does.
 func (s *Service) sendAsSystem(ctx context.Context, recipient string, action outbound.Action, wanted func() bool) outbound.Outcome {
-	outcome := s.parts.Outbound.Sender(outbound.SenderOptions{Role: outbound.System, Wanted: wanted}).Do(ctx, recipient, action)
+	outcome := s.parts.Outbound.Sender(outbound.SenderOptions{Role: outbound.System, StillNeeded: wanted}).Do(ctx, recipient, action)
 	if outcome.Status != outbound.Sent && ctx.Err() == nil {
 		s.logger.Warn("a card or a reply to a command did not go out whole", "status", outcome.Status)
 	}

@@ -12,8 +12,8 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// household hears only its owner, Sender A.
-func household(overrides Settings) Setup {
+// ownerOnlySetup hears only its owner, Sender A.
+func ownerOnlySetup(overrides Settings) Setup {
 	setup := Supervised(overrides)
 	setup.Env["SIGNAL_DM_USERS"] = SenderA.Number
 	return setup
@@ -30,18 +30,18 @@ func command(w *World, text string) string {
 
 func TestOwnerLetsSomebodyInAndBlocksThem(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).Start(household(nil))
+		b := NewWorld(t).Start(ownerOnlySetup(nil))
 		b.Signal.Emit(signalsim.Text(SenderB, "/allow "+SenderB.Number))
-		assert.Empty(t, b.Settle())
+		assert.Empty(t, b.OfferedSoFar())
 
 		assert.Contains(t, command(b.World, "/Allow "+SenderB.Number+"."), "Now on")
 		assert.Contains(t, b.Hear(signalsim.Text(SenderB, "/block Sender A")).Text(), "/block Sender A")
-		assert.Equal(t, "sent", b.Post(Letter{Recipient: SenderB.UUID, Message: "welcome"}).Status)
+		assert.Equal(t, "sent", b.SendWith(SendRequest{Recipient: SenderB.UUID, Message: "welcome"}).Status)
 		assert.Contains(t, command(b.World, "/chats"), DM(SenderB)+"]: on (stored)")
 
 		assert.Contains(t, command(b.World, "/block sender b"), "Now off")
 		b.Signal.Emit(signalsim.Text(SenderB, "hello?"))
-		assert.Len(t, b.Settle(), 1)
+		assert.Len(t, b.OfferedSoFar(), 1)
 		assert.Contains(t, command(b.World, "/status"), "not heard (the person is off)")
 
 		assert.Contains(t, command(b.World, "/block "+SenderA.Number), "Now off")
@@ -51,7 +51,7 @@ func TestOwnerLetsSomebodyInAndBlocksThem(t *testing.T) {
 
 func TestWideningByNameWaitsForAConfirmation(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).Start(household(nil))
+		b := NewWorld(t).Start(ownerOnlySetup(nil))
 		candidates := command(b.World, "/allow sender")
 		assert.Contains(t, candidates, DM(SenderB))
 		assert.Contains(t, candidates, DM(SenderC))
@@ -64,10 +64,10 @@ func TestWideningByNameWaitsForAConfirmation(t *testing.T) {
 		card := b.CardAbout(SenderA, SenderB.Number)
 		b.Signal.Emit(signalsim.Text(SenderB, "too early"))
 		b.Signal.Emit(signalsim.Text(SenderC, "never"))
-		assert.Empty(t, b.Settle())
+		assert.Empty(t, b.OfferedSoFar())
 
 		b.Signal.Emit(Quoting(card.Sent, SenderA, "Yes!"))
-		b.Told(SenderA, "Now on")
+		b.AwaitTextTo(SenderA, "Now on")
 		b.Hear(signalsim.Text(SenderB, "hello"))
 	})
 }
@@ -94,18 +94,18 @@ func TestMuteKeepsMessagesButWakesNobody(t *testing.T) {
 
 func TestOnlyAnOwnersOwnNewWordsAreACommand(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).Start(household(nil))
+		b := NewWorld(t).Start(ownerOnlySetup(nil))
 		allow := "/allow " + SenderB.Number
 		assert.Contains(t, b.Hear(signalsim.Text(SenderA, "/"+allow)).Text(), ": "+allow)
 		for _, text := range []string{"/stop", "/new", "//stop", "yes", "no x264"} {
 			assert.Contains(t, b.Hear(signalsim.Text(SenderA, text)).Text(), ": "+text)
 		}
-		inGroup := Summons("")
+		inGroup := GroupMention("")
 		inGroup.Text, inGroup.Mentions = allow, nil
 		b.Hear(inGroup)
 		b.Send(SenderA.UUID, allow)
-		b.Hear(Quoting(b.Told(SenderA, allow), SenderA, "do it"))
-		edit := GroupEdit(SenderA, b.Written(signalsim.Text(SenderA, "typo")), allow)
+		b.Hear(Quoting(b.AwaitTextTo(SenderA, allow), SenderA, "do it"))
+		edit := GroupEdit(SenderA, b.EmitAndAwait(signalsim.Text(SenderA, "typo")), allow)
 		edit.Group = signalsim.Text(SenderA, "").Group
 		b.Signal.Emit(edit)
 
@@ -123,26 +123,26 @@ func TestAgentsWordsInNoteToSelfAreNoCommand(t *testing.T) {
 		require.Contains(t, b.WrittenTo(Account), allow, "the second part is the command alone")
 
 		b.Signal.Emit(signalsim.NoteToSelf("/chats"))
-		assert.NotContains(t, b.Told(Account, "SIGNAL_DM_USERS").Text, "stored")
-		assert.Empty(t, b.Settle())
+		assert.NotContains(t, b.AwaitTextTo(Account, "SIGNAL_DM_USERS").Text, "stored")
+		assert.Empty(t, b.OfferedSoFar())
 	})
 }
 
 func TestCommandActsOnceAmongProcessesAndReplays(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
-		b := w.Start(household(nil))
-		w.Start(household(Settings{"SIGNAL_CONSUMER": "second"}))
+		b := w.Start(ownerOnlySetup(nil))
+		w.Start(ownerOnlySetup(Settings{"SIGNAL_CONSUMER": "second"}))
 		allow := signalsim.Text(SenderA, "/allow "+SenderB.Number)
 		allow.Timestamp = w.Signal.Emit(allow)
-		w.Told(SenderA, "Now on")
+		w.AwaitTextTo(SenderA, "Now on")
 		command(w, "/block "+SenderB.Number)
 
 		w.Signal.Emit(allow)
 		assert.Contains(t, command(w, "/chats"), "off (stored)")
 		time.Sleep(2 * time.Second)
 		assert.Len(t, w.WrittenTo(SenderA), 3)
-		assert.Empty(t, b.Settle())
+		assert.Empty(t, b.OfferedSoFar())
 	})
 }
 
@@ -154,17 +154,17 @@ func TestYesAndNoDecideACard(t *testing.T) {
 		assert.Contains(t, command(b.World, "yes "+first.Code[:4]), "No open card")
 		assert.Contains(t, command(b.World, "no "+third.Code+" too late"), "is rejected")
 		b.Signal.Emit(Quoting(second.Sent, SenderA, "No."))
-		b.Told(SenderA, second.Code+" is rejected")
+		b.AwaitTextTo(SenderA, second.Code+" is rejected")
 
 		assert.Contains(t, command(b.World, "Yes, "+strings.ToLower(first.Code)+"."), "approved, and done")
 		assert.Equal(t, []string{"first"}, b.WrittenTo(SenderC))
-		assert.Len(t, b.Settle(), 1)
+		assert.Len(t, b.OfferedSoFar(), 1)
 	})
 }
 
 func TestCommandHoldsForTheMessageRightBehindIt(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).Start(household(nil))
+		b := NewWorld(t).Start(ownerOnlySetup(nil))
 		// The command is still looking up its chat when the message comes.
 		behind := func(command string) int64 {
 			lookup := b.Signal.Inject(signalsim.Fault{Method: "listGroups", Hold: true})
@@ -178,7 +178,7 @@ func TestCommandHoldsForTheMessageRightBehindIt(t *testing.T) {
 		allowed, muted, unmuted := behind("/allow "+DM(SenderB)), behind("/mute "+DM(SenderB)), behind("/unmute "+DM(SenderB))
 		behind("/block " + DM(SenderB))
 
-		require.Equal(t, IDs(allowed, muted, unmuted), MessageIDs(b.Settle()))
+		require.Equal(t, IDs(allowed, muted, unmuted), MessageIDs(b.OfferedSoFar()))
 		assert.Contains(t, b.Await(muted).Tags, "chat:ambient")
 		assert.Contains(t, b.Await(unmuted).Tags, "chat:addressed")
 	})
@@ -186,7 +186,7 @@ func TestCommandHoldsForTheMessageRightBehindIt(t *testing.T) {
 
 func TestStuckCommandHoldsUpNoMessageForLong(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).Start(household(nil))
+		b := NewWorld(t).Start(ownerOnlySetup(nil))
 		defer b.Signal.Inject(signalsim.Fault{Method: "listGroups", Hold: true}).Release()
 		start := time.Now()
 		b.OwnerSays("/block Sender B")
@@ -196,7 +196,8 @@ func TestStuckCommandHoldsUpNoMessageForLong(t *testing.T) {
 }
 
 func TestBlockingANumberFindsSomebodyWhoHidesIt(t *testing.T) {
-	hidden := Newcomer
+	t.Parallel()
+	hidden := UnknownPerson
 	hidden.NumberHidden = true
 	inGroup, block := signalsim.Text(hidden, "hello"), "/block "+hidden.Number
 	inGroup.Group = GroupOne.ID
@@ -217,7 +218,7 @@ func TestBlockingANumberFindsSomebodyWhoHidesIt(t *testing.T) {
 			blocked := b.Signal.Emit(inGroup)
 			time.Sleep(time.Second)
 
-			assert.NotContains(t, MessageIDs(b.Settle()), ID(blocked))
+			assert.NotContains(t, MessageIDs(b.OfferedSoFar()), ID(blocked))
 			b.CallFailing("signal_send", SendArgs{Recipient: hidden.UUID, Message: "hello"})
 		})
 	}

@@ -38,7 +38,7 @@ func queueSlashCommand(tx store.RecordTx, a inbound.Arrival) response {
 	}
 	taken := response{handling: inbound.Taken}
 	switch {
-	case !tx.Claim(a.Message):
+	case !tx.StoreMarker(a.Message):
 	case tx.MayBeEcho(a.Message):
 		taken.text = "Nothing was done: that can't be told from a message that the bridge may have just sent here. Send it again in two minutes."
 	case len(queuedCommands.Channels(tx)) >= maxQueuedCommands:
@@ -78,10 +78,10 @@ func unescape(_ store.RecordTx, a inbound.Arrival) response {
 
 // runCommands carries out the queued commands in each owner's order. Several
 // processes may be at the same one: the first makes the change, and the reply has a key.
-func (s *Service) runCommands(ctx context.Context, lanes *async.Lanes) error {
+func (s *Service) runCommands(ctx context.Context, queues *async.JobQueues) error {
 	queue, err := store.Read(s.log(), queuedCommands.All)
 	for _, r := range queue {
-		lanes.Add(ctx, string(r.Channel), r.Key, func() error { return s.runCommand(ctx, r) })
+		queues.Add(ctx, string(r.Channel), r.Key, func() error { return s.runCommand(ctx, r) })
 	}
 	return err
 }

@@ -11,27 +11,27 @@ import (
 
 // Approves implements [core.Supervisor].
 func (s *Service) Approves(chat channels.ID) bool {
-	approved, _ := store.Read(s.log(), func(tx store.RecordTx) bool { return isStanding(tx, chat) }) // in doubt, no
+	approved, _ := store.Read(s.log(), func(tx store.RecordTx) bool { return hasStandingApproval(tx, chat) }) // in doubt, no
 	return approved
 }
 
-func isStanding(tx store.RecordTx, chat channels.ID) bool {
-	_, found := standing.Get(tx, string(chat))
+func hasStandingApproval(tx store.RecordTx, chat channels.ID) bool {
+	_, found := standingApprovals.Get(tx, string(chat))
 	return found
 }
 
-// moveStanding moves a standing approval from a number to the chat that it turned out to be.
-func moveStanding(tx store.RecordTx, address, chat channels.ID) {
-	if r, found := standing.Get(tx, string(address)); found && chat != "" && chat != address {
-		standing.Delete(tx, r.Key)
+// moveStandingApproval moves a standing approval from a number to the chat that it turned out to be.
+func moveStandingApproval(tx store.RecordTx, address, chat channels.ID) {
+	if r, found := standingApprovals.Get(tx, string(address)); found && chat != "" && chat != address {
+		standingApprovals.Delete(tx, r.Key)
 		r.Key, r.Channel = string(chat), chat
-		standing.Put(tx, r)
+		standingApprovals.Put(tx, r)
 	}
 }
 
-func listStanding(tx store.RecordTx) string {
+func listStandingApprovals(tx store.RecordTx) string {
 	lines := []string{`These chats need no approval. "revoke" and a name, number or id undoes that.`}
-	for _, r := range standing.All(tx) {
+	for _, r := range standingApprovals.All(tx) {
 		lines = append(lines, r.Value)
 	}
 	if len(lines) == 1 {
@@ -43,8 +43,8 @@ func listStanding(tx store.RecordTx) string {
 // revoke ends every standing approval that a name fits, since that errs on the safe side.
 func revoke(tx store.RecordTx, name string) string {
 	var ended []string
-	for _, r := range standingNamed(tx, name) {
-		standing.Delete(tx, r.Key)
+	for _, r := range standingApprovalsNamed(tx, name) {
+		standingApprovals.Delete(tx, r.Key)
 		ended = append(ended, r.Value)
 	}
 	if ended == nil {
@@ -53,8 +53,8 @@ func revoke(tx store.RecordTx, name string) string {
 	return "From now on, these need approval again:\n" + strings.Join(ended, "\n")
 }
 
-func standingNamed(tx store.RecordTx, name string) []store.Record[string] {
-	return slices.DeleteFunc(standing.All(tx), func(r store.Record[string]) bool { return !matchesApproval(r, name) })
+func standingApprovalsNamed(tx store.RecordTx, name string) []store.Record[string] {
+	return slices.DeleteFunc(standingApprovals.All(tx), func(r store.Record[string]) bool { return !matchesApproval(r, name) })
 }
 
 // matchesApproval reports whether what an owner typed is a chat's id, number, name or whole label.

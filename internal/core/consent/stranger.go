@@ -27,8 +27,8 @@ const held store.Records[inbound.StrangerMessage] = "stranger-message"
 
 type heldRecord = store.Record[inbound.StrangerMessage]
 
-// Hold implements [inbound.Interceptor].
-func (s *Service) Hold(m inbound.StrangerMessage) (inbound.Handling, error) {
+// OfferStranger implements [inbound.Interceptor].
+func (s *Service) OfferStranger(m inbound.StrangerMessage) (inbound.Handling, error) {
 	if !s.options.AskAboutStrangers && s.options.GuestTime == 0 {
 		return inbound.Passed, nil
 	}
@@ -113,7 +113,7 @@ func eraseDeleted(tx store.RecordTx, waiting []heldRecord, target channels.Ref) 
 func eraseHeld(tx store.RecordTx, r heldRecord) {
 	held.Delete(tx, r.Key)
 	if !tx.Has(r.Value.Message) {
-		tx.Claim(r.Value.Message)
+		tx.StoreMarker(r.Value.Message)
 	}
 }
 
@@ -135,9 +135,9 @@ func strangerModes(tx store.RecordTx) map[string]contacts.Mode {
 	return modes
 }
 
-// settleStrangers closes the cards of those who have been given a mode, in
+// closeStrangerCards closes the cards of those who have been given a mode, in
 // whatever way, and delivers what they wrote unless that mode is off.
-func settleStrangers(tx store.RecordTx) {
+func closeStrangerCards(tx store.RecordTx) {
 	for code, mode := range strangerModes(tx) {
 		r, _ := cards.Get(tx, code)
 		for _, h := range held.In(tx, r.Channel) {

@@ -54,7 +54,7 @@ func (a *announcer) deliver(ctx context.Context, b *batch, entries []store.Queue
 	}
 	for _, q := range b.heard(ctx, entries) {
 		// What is fetched for a message, such as the rest of its text, may be what addresses the agent.
-		a.service.enricher.Complete(ctx, b.view, &q.Message)
+		a.service.enricher.Enrich(ctx, b.view, &q.Message)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -62,7 +62,7 @@ func (a *announcer) deliver(ctx context.Context, b *batch, entries []store.Queue
 			ambient = append(ambient, q.Seq)
 			continue
 		}
-		m := a.service.renderComplete(ctx, b.view, q.Entry, renderOptions{})
+		m := a.service.renderEnriched(ctx, b.view, q.Entry, renderOptions{})
 		if !b.reserve(m) {
 			break
 		}
@@ -105,6 +105,6 @@ func (a *announcer) actedIn(chat channels.ID) {
 	if listener, err := a.listen(a.service.accounts.Log()); err == nil {
 		receipts, err := listener.SettleAnnounced(chat, a.sendsReceipts())
 		a.logger.LogIfError("recording a delivery", err)
-		a.service.oweReceipts(receipts)
+		a.service.queueReceipts(receipts)
 	}
 }

@@ -22,7 +22,7 @@ func TestWithheldMessagesAreReadAsBackscroll(t *testing.T) {
 		one := b.Signal.Emit(signalsim.GroupText(SenderB, GroupOne, "one"))
 		two := b.Signal.Emit(signalsim.GroupText(SenderC, GroupOne, "two"))
 		b.Signal.Emit(signalsim.GroupText(SenderA, GroupTwo, "another chat"))
-		mention := b.Await(b.Signal.Emit(Summons("what do you think?")))
+		mention := b.Await(b.Signal.Emit(GroupMention("what do you think?")))
 
 		opened := b.Backscroll(channel, hostsim.History{Limit: 2, Before: mention.MessageID})
 
@@ -30,7 +30,7 @@ func TestWithheldMessagesAreReadAsBackscroll(t *testing.T) {
 		assert.True(t, opened.HistoryTruncated)
 		assert.Equal(t, "[Group One] Sender C: two\n[id "+ID(two)+"]", opened.History[1].Text())
 		assert.Equal(t, hostsim.Author{ID: SenderC.UUID, Name: SenderC.Name}, opened.History[1].Author)
-		assert.NotContains(t, MessageIDs(b.Settle()), ID(one), "opening delivers nothing a second time")
+		assert.NotContains(t, MessageIDs(b.OfferedSoFar()), ID(one), "opening delivers nothing a second time")
 
 		older := b.Backscroll(channel, hostsim.History{Limit: 2, Before: ID(one)})
 		assert.Equal(t, []string{b.Accepted()[0].MessageID}, backscrollIDs(older))

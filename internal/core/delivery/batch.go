@@ -17,7 +17,7 @@ type batch struct {
 	// postponements has each of the batch's chats, with how often in a row it has been postponed.
 	postponements map[channels.ID]int
 	// stopped chats have a message to offer again, which later ones must not overtake.
-	stopped map[channels.ID]hold
+	stopped map[channels.ID]chatPause
 	// weight and imageBytes are its parts of maxUnanswered and maxUnansweredImages.
 	weight, imageBytes int64
 	// slowShare is its part of maxSlowChats.
@@ -32,7 +32,7 @@ func (b *batch) heard(ctx context.Context, entries []store.Queued) []store.Queue
 	entries = slices.DeleteFunc(entries, func(q store.Queued) bool {
 		verdict := filter(b.view, q.Entry, &skipped)
 		if verdict == contacts.Undecided {
-			b.stop(q.Channel, hold{over: func() bool { return async.IsClosed(changed) || async.IsClosed(chatsChanged) }})
+			b.stop(q.Channel, chatPause{over: func() bool { return async.IsClosed(changed) || async.IsClosed(chatsChanged) }})
 		}
 		return verdict != contacts.Heard || b.isStopped(q.Channel)
 	})
@@ -45,12 +45,12 @@ func (b *batch) isStopped(chat channels.ID) bool {
 	return stopped
 }
 
-func (b *batch) stop(chat channels.ID, h hold) {
+func (b *batch) stop(chat channels.ID, h chatPause) {
 	if !b.isStopped(chat) {
 		b.stopped[chat] = h
 	}
 }
 
 func (b *batch) pause(chat channels.ID, d time.Duration) {
-	b.stop(chat, hold{until: time.Now().Add(d)})
+	b.stop(chat, chatPause{until: time.Now().Add(d)})
 }

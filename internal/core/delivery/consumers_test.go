@@ -15,6 +15,7 @@ import (
 
 func TestProgressIsKeptUnderTheConsumersName(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	named := Settings{"SIGNAL_CONSUMER": "main"}
 	for name, tc := range map[string]struct {
 		before  Settings
@@ -33,7 +34,7 @@ func TestProgressIsKeptUnderTheConsumersName(t *testing.T) {
 
 			b := w.Start(tc.after)
 
-			b.SettleWith(signalsim.GroupText(SenderA, GroupOne, ""))
+			b.OfferedBefore(signalsim.GroupText(SenderA, GroupOne, ""))
 			assert.Equal(t, tc.resumes, b.TimesOffered(waiting) == 1)
 		})
 	}
@@ -49,9 +50,9 @@ func TestShadowInstanceLeavesProductionItsMessages(t *testing.T) {
 
 		production := w.Start(Setup{})
 
-		assert.Equal(t, IDs(direct, shared), MessageIDs(production.Settle()))
+		assert.Equal(t, IDs(direct, shared), MessageIDs(production.OfferedSoFar()))
 		assert.Equal(t, IDs(shared), MessageIDs(shadow.Offered()))
-		assert.NotContains(t, production.Stderr.String(), RivalWarning)
+		assert.NotContains(t, production.Stderr.String(), OtherPusherWarning)
 	})
 }
 
@@ -68,7 +69,7 @@ func TestFirstRunDeliversTheDaemonsBacklog(t *testing.T) {
 
 		require.NoError(t, b.Handshake(w.Ctx))
 
-		assert.Equal(t, IDs(old), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(old), MessageIDs(b.OfferedSoFar()))
 	})
 }
 
@@ -78,9 +79,9 @@ func TestConnectedConsumerIsNeverForgotten(t *testing.T) {
 		b := w.Start(Setup{})
 		w.EditLog("UPDATE consumers SET last_seen = ?", time.Now().AddDate(0, 0, -31).UnixMilli())
 
-		w.Start(Setup{Host: &hostsim.Plugin}).Settle()
+		w.Start(Setup{Host: &hostsim.Plugin}).OfferedSoFar()
 
-		assert.Empty(t, b.Settle())
+		assert.Empty(t, b.OfferedSoFar())
 	})
 }
 
@@ -102,7 +103,7 @@ func TestTwoAccountsShareAFolderAndNothingElse(t *testing.T) {
 		assert.Equal(t, IDs(forSecond), second.HistoryIDs(DM(SenderA)))
 		assert.Equal(t, []string{DM(SenderA)}, second.Listed())
 		assert.Equal(t, IDs(forFirst), first.HistoryIDs(DM(SenderA)))
-		assert.Len(t, first.Settle(), 2)
+		assert.Len(t, first.OfferedSoFar(), 2)
 	})
 }
 
@@ -119,7 +120,7 @@ func TestStricterAllowlistShowsNothingThatALooserOneStored(t *testing.T) {
 
 		b := w.Start(strict)
 
-		assert.Equal(t, IDs(listed), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(listed), MessageIDs(b.OfferedSoFar()))
 		assert.Equal(t, IDs(listed), b.HistoryIDs(Group(GroupOne)))
 		assert.NotContains(t, b.Listed(), DM(SenderB))
 		b.CallFailing("signal_get_attachment", FileRequest{ChannelID: Group(GroupOne), MessageID: ID(withFile)})
@@ -135,9 +136,9 @@ func TestStricterAllowlistLeavesWhatItPassesOverQueued(t *testing.T) {
 		receiver.Await(passedOver)
 
 		strict := w.Start(Setup{Env: Settings{"SIGNAL_DM_USERS": SenderA.UUID}})
-		assert.Empty(t, strict.Settle())
+		assert.Empty(t, strict.OfferedSoFar())
 		strict.Stop()
 
-		assert.Equal(t, IDs(passedOver), MessageIDs(w.Start(Setup{}).Settle()))
+		assert.Equal(t, IDs(passedOver), MessageIDs(w.Start(Setup{}).OfferedSoFar()))
 	})
 }

@@ -25,12 +25,12 @@ func (d *debouncer) enabled() bool { return d.quiet > 0 }
 
 // ready returns the chats whose messages may go now, and when the next of the
 // others may. That time is zero if none is held.
-func (d *debouncer) ready(queue *store.Listener, reading store.Reading, chats []channels.ID) (ready []channels.ID, next time.Time, err error) {
+func (d *debouncer) ready(queue *store.Listener, reading store.QueueFilter, chats []channels.ID) (ready []channels.ID, next time.Time, err error) {
 	if !d.enabled() {
 		return chats, next, nil
 	}
 	for _, chat := range chats {
-		burst, err := queue.Burst(reading, chat)
+		burst, err := queue.QueuedRange(reading, chat)
 		if err != nil {
 			return nil, next, err
 		}
@@ -43,7 +43,7 @@ func (d *debouncer) ready(queue *store.Listener, reading store.Reading, chats []
 	return ready, next, nil
 }
 
-func (d *debouncer) wait(b store.Burst) time.Duration {
+func (d *debouncer) wait(b store.QueuedRange) time.Duration {
 	return min(d.quiet+max(-d.age(b.Last), time.Until(b.TypingUntil)), d.quiet+MaxDebounceExtension-d.age(b.First))
 }
 

@@ -47,7 +47,7 @@ func TestMessageRefusedWithinABatchComesAgainAlone(t *testing.T) {
 		sent := queueUp(b, hostsim.InTurn(hostsim.Refuse("stopping")), "refused", "accepted")
 
 		b.Await(sent[0])
-		assert.Equal(t, IDs(sent[0], sent[1], sent[0]), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(sent[0], sent[1], sent[0]), MessageIDs(b.OfferedSoFar()))
 	})
 }
 
@@ -58,11 +58,11 @@ func TestUnansweredRequestIsNeverResentAndHoldsUpOnlyItsChat(t *testing.T) {
 		b.Until("the delivery", func() bool { return len(b.Held()) == 1 })
 		behind := b.Signal.Emit(signalsim.Text(SenderB, "behind it"))
 
-		assert.Equal(t, IDs(held), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(held), MessageIDs(b.OfferedSoFar()))
 
 		b.Release(hostsim.Accept())
 		b.Await(behind)
-		assert.Equal(t, IDs(held, behind), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(held, behind), MessageIDs(b.OfferedSoFar()))
 	})
 }
 
@@ -75,14 +75,15 @@ func TestMessagesWaitForAStoppedHostWhileAnotherReads(t *testing.T) {
 		one, two := w.Signal.Emit(signalsim.Text(SenderB, "one")), w.Signal.Emit(signalsim.Text(SenderB, "two"))
 		other.Await(two)
 
-		assert.Equal(t, IDs(one, two), MessageIDs(w.Start(Setup{}).Settle()))
+		assert.Equal(t, IDs(one, two), MessageIDs(w.Start(Setup{}).OfferedSoFar()))
 	})
 }
 
 func TestRefusalsAreRetriedOrSetAsideByTheirKind(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for name, tc := range map[string]struct {
-		verdict hostsim.Verdict
+		verdict hostsim.Result
 		offers  int
 	}{
 		"empty content":      {hostsim.Refuse("empty_content"), 1},
@@ -104,7 +105,7 @@ func TestRefusalsAreRetriedOrSetAsideByTheirKind(t *testing.T) {
 			assert.Equal(t, tc.offers, b.TimesOffered(poison))
 			assert.Equal(t, []int64{next}, b.Receipted())
 			b.AwaitLog("signal-mcpl retry")
-			assert.Empty(t, b.Restart().Settle())
+			assert.Empty(t, b.Restart().OfferedSoFar())
 		})
 	}
 }

@@ -72,7 +72,7 @@ func (s *Session) dispatchAccount(ctx context.Context, to target) error {
 	}
 	d := &dispatcher{
 		Session: s, view: view, queue: queue, target: to, finished: make(chan *batch),
-		held: map[channels.ID]hold{}, postponed: map[channels.ID]int{},
+		held: map[channels.ID]chatPause{}, postponed: map[channels.ID]int{},
 	}
 	return d.run(ctx)
 }
@@ -85,7 +85,7 @@ type dispatcher struct {
 	queue  *store.Listener
 	target target
 
-	held map[channels.ID]hold
+	held map[channels.ID]chatPause
 	// postponed counts how often in a row the host has postponed a chat.
 	postponed map[channels.ID]int
 	running   int
@@ -95,13 +95,13 @@ type dispatcher struct {
 	slowChats int
 	finished  chan *batch
 	// busySince is since when there has always been a batch to start, and
-	// overtaking is set if one has been slow in that time.
-	busySince  time.Time
-	overtaking bool
+	// parallel is set if one has been slow in that time.
+	busySince time.Time
+	parallel  bool
 }
 
-// A hold keeps a chat out of new batches. The zero hold lasts until its batch ends.
-type hold struct {
+// A chatPause keeps a chat out of new batches. The zero hold lasts until its batch ends.
+type chatPause struct {
 	until time.Time
 	// over, if set, is asked after each change.
 	over func() bool
@@ -132,7 +132,7 @@ func (d *dispatcher) step(ctx, batchCtx context.Context) error {
 	case d.logger.LogIfError("reading the queue", err):
 		due = time.Now().Add(logging.RetryDelay)
 	case len(entries) == 0:
-		d.busySince, d.overtaking = time.Time{}, false
+		d.busySince, d.parallel = time.Time{}, false
 	default:
 		changed, chatsChanged, due = nil, nil, d.startBatches(batchCtx, entries)
 	}
@@ -140,7 +140,7 @@ func (d *dispatcher) step(ctx, batchCtx context.Context) error {
 	case b := <-d.finished:
 		return d.finishAll(b)
 	case <-at(due):
-		d.overtaking = len(entries) > 0
+		d.parallel = len(entries) > 0
 	case <-changed:
 	case <-chatsChanged:
 	case <-d.view.Replaced():
@@ -195,7 +195,7 @@ func (d *dispatcher) startBatches(ctx context.Context, entries []store.Queued) t
 		if alone {
 			deadline = d.busySince.Add(slowDelivery)
 		}
-		if !d.overtaking && deadline.After(now) {
+		if !d.parallel && deadline.After(now) {
 			return deadline
 		}
 		entries = slices.DeleteFunc(entries, func(q store.Queued) bool { return d.isHeld(q.Channel) })
@@ -233,10 +233,10 @@ func (d *dispatcher) hasRoomForSlowChat() bool { return d.slowChats < maxSlowCha
 
 // start runs a batch. One that may be slow has one chat, which is held instead if too many are slow.
 func (d *dispatcher) start(ctx context.Context, entries []store.Queued, maySlow bool) {
-	b := &batch{dispatcher: d, postponements: map[channels.ID]int{}, stopped: map[channels.ID]hold{}}
+	b := &batch{dispatcher: d, postponements: map[channels.ID]int{}, stopped: map[channels.ID]chatPause{}}
 	if maySlow {
 		if !d.hasRoomForSlowChat() {
-			d.held[entries[0].Channel] = hold{over: d.hasRoomForSlowChat}
+			d.held[entries[0].Channel] = chatPause{over: d.hasRoomForSlowChat}
 			return
 		}
 		size := 0
@@ -247,7 +247,7 @@ func (d *dispatcher) start(ctx context.Context, entries []store.Queued, maySlow 
 		d.slowChats += b.slowShare
 	}
 	for _, q := range entries {
-		d.held[q.Channel], b.postponements[q.Channel] = hold{}, d.postponed[q.Channel]
+		d.held[q.Channel], b.postponements[q.Channel] = chatPause{}, d.postponed[q.Channel]
 	}
 	d.running++
 	go func() {

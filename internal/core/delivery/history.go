@@ -93,8 +93,8 @@ func withoutSameID(page []Message, next Message) []Message {
 
 // renderWithReactions writes a message's reactions as a note above its id.
 func (s *Session) renderWithReactions(ctx context.Context, view access.View, entry store.HistoryEntry) Message {
-	s.service.enricher.CompleteForHistory(ctx, view, &entry.Message)
-	m := s.service.renderComplete(ctx, view, entry.Entry, renderOptions{history: true})
+	s.service.enricher.EnrichForHistory(ctx, view, &entry.Message)
+	m := s.service.renderEnriched(ctx, view, entry.Entry, renderOptions{history: true})
 	if len(entry.Reactions) > 0 {
 		reader := view.Reader()
 		var reactions []string

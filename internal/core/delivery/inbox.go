@@ -100,7 +100,7 @@ func (w *watcher) scan(ctx context.Context) (undecided bool, err error) {
 }
 
 // Read returns an entry as it stands now, unless it has left the queue, been
-// erased, or is no longer for the agent. Its pictures are scaled to share imageRoom bytes; with zero it has none.
+// erased, or is no longer for the agent. Its pictures are scaled to share imageBytes bytes; with zero it has none.
 func (in *Inbox) Read(ctx context.Context, seq int64, imageRoom int) (m Message, found bool, err error) {
 	entries, err := in.queue.From(seq, 1)
 	if len(entries) == 0 || entries[0].Seq != seq {
@@ -111,7 +111,7 @@ func (in *Inbox) Read(ctx context.Context, seq int64, imageRoom int) (m Message,
 		in.session.record(ctx, in.queue, skipped)
 		return m, false, nil
 	}
-	m = in.session.service.render(ctx, in.view, entries[0], renderOptions{imageRoom: imageRoom})
+	m = in.session.service.render(ctx, in.view, entries[0], renderOptions{imageBytes: imageRoom})
 	m.releaseImages() // held through a turn, they would keep other chats' files waiting
 	return m, true, nil
 }

@@ -18,6 +18,7 @@ import (
 
 func TestSlowChatsHoldUpNoOther(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	people := ManyPeople(20)
 	onEveryHost(t, nil, func(t *testing.T, b *Bridge, wakes wakingHost) {
 		slow := b.Signal.Inject(signalsim.Fault{Method: "getAttachment", Hold: true, Times: signalsim.Always})
@@ -41,6 +42,7 @@ func TestSlowChatsHoldUpNoOther(t *testing.T) {
 
 func TestOnlySoManyChatsDoSlowWorkAtOnce(t *testing.T) {
 	short.SkipVolume(t)
+	t.Parallel()
 	people := ManyPeople(520)
 	onEveryHost(t, nil, func(t *testing.T, b *Bridge, wakes wakingHost) {
 		slow := b.Signal.Inject(signalsim.Fault{Method: "getAttachment", Hold: true, Times: signalsim.Always})
@@ -85,7 +87,7 @@ func TestOnlySoManyReceiptsAndIndicatorsAreSentAtOnce(t *testing.T) {
 func TestUnansweredRequestsAndHangingCallsHoldUpNoOtherChat(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		people := ManyPeople(12)
-		b := NewWorld(t, WithPeople(people...)).Start(Setup{Script: func(d hostsim.Delivery) hostsim.Verdict {
+		b := NewWorld(t, WithPeople(people...)).Start(Setup{Script: func(d hostsim.Delivery) hostsim.Result {
 			if strings.Contains(d.Text(), "unanswered") {
 				return hostsim.Hold()
 			}
@@ -99,7 +101,7 @@ func TestUnansweredRequestsAndHangingCallsHoldUpNoOtherChat(t *testing.T) {
 			time.Sleep(300 * time.Millisecond)
 		}
 		for _, person := range people {
-			b.BeginTool("signal_send", Letter{Recipient: person.UUID, Message: "hangs"})
+			b.BeginTool("signal_send", SendRequest{Recipient: person.UUID, Message: "hangs"})
 		}
 		time.Sleep(100 * time.Millisecond)
 		began := time.Now()
@@ -163,6 +165,7 @@ func TestManyStalledHostsShareOneBound(t *testing.T) {
 
 func TestAStalledHostIsOfferedOnlySoMuch(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	long := strings.Repeat("a", 60_000)
 	for name, tc := range map[string]struct {
 		text                 string
@@ -176,7 +179,7 @@ func TestAStalledHostIsOfferedOnlySoMuch(t *testing.T) {
 		FakeClockRun(t, name, func(t *testing.T) {
 			people := ManyPeople(tc.chats)
 			var resumed atomic.Bool
-			b := NewWorld(t, append(tc.world, WithPeople(people...))...).Allow(time.Hour).Start(Setup{Script: func(hostsim.Delivery) hostsim.Verdict {
+			b := NewWorld(t, append(tc.world, WithPeople(people...))...).WithTimeout(time.Hour).Start(Setup{Script: func(hostsim.Delivery) hostsim.Result {
 				if resumed.Load() {
 					return hostsim.Accept()
 				}

@@ -14,8 +14,8 @@ import (
 
 const (
 	scanChunk = 100
-	// completionWait is how long even a shorter wait lasts, if all that is queued waits for slow work.
-	completionWait = 45 * time.Second
+	// enrichWait is how long even a shorter wait lasts, if all that is queued waits for slow work.
+	enrichWait = 45 * time.Second
 )
 
 // WaitOptions say what [Session.Wait] is to return.
@@ -35,8 +35,8 @@ type Lease struct {
 	Messages []Message
 	// More is set if further messages are waiting.
 	More bool
-	// Rival is set if it is empty because of [SessionOptions.StandsBy].
-	Rival bool
+	// HasOtherPusher is set if it is empty because of [SessionOptions.StandsBy].
+	HasOtherPusher bool
 }
 
 // Wait leases the oldest queued messages, or the first to arrive. Pass the
@@ -46,8 +46,8 @@ func (s *Session) Wait(ctx context.Context, options WaitOptions) (Lease, error) 
 	began := time.Now()
 	for {
 		view := s.View()
-		changed, chatsChanged, completed := view.Log.Changed(), s.service.accounts.ChatsChanged(), s.service.completions.finished.Next()
-		l := look{Session: s, view: view, wanted: options}
+		changed, chatsChanged, completed := view.Log.Changed(), s.service.accounts.ChatsChanged(), s.service.enrichJobs.finished.Next()
+		l := queueScan{Session: s, view: view, wanted: options}
 		err := l.run(ctx)
 		if ctx.Err() != nil && l.lease.ID != "" {
 			_, err = s.Release(l.lease.ID)
@@ -61,10 +61,10 @@ func (s *Session) Wait(ctx context.Context, options WaitOptions) (Lease, error) 
 		}
 		deadline := began.Add(options.Timeout)
 		if len(l.completing) > 0 {
-			deadline = began.Add(max(options.Timeout, completionWait))
+			deadline = began.Add(max(options.Timeout, enrichWait))
 		}
 		if time.Until(deadline) <= 0 {
-			return Lease{Rival: l.lease.Rival}, nil
+			return Lease{HasOtherPusher: l.lease.HasOtherPusher}, nil
 		}
 		select {
 		case <-changed:
@@ -78,8 +78,8 @@ func (s *Session) Wait(ctx context.Context, options WaitOptions) (Lease, error) 
 	}
 }
 
-// A look is one reading of the queue by [Session.Wait].
-type look struct {
+// A queueScan is one reading of the queue by [Session.Wait].
+type queueScan struct {
 	*Session
 	view   access.View
 	wanted WaitOptions
@@ -91,13 +91,13 @@ type look struct {
 	due time.Time
 }
 
-func (l *look) run(ctx context.Context) error {
+func (l *queueScan) run(ctx context.Context) error {
 	listener, err := l.listen(l.view.Log)
 	if err != nil {
 		return err
 	}
 	if l.options.StandsBy {
-		if l.lease.Rival, err = listener.HasRival(); l.lease.Rival || err != nil {
+		if l.lease.HasOtherPusher, err = listener.HasOtherPusher(); l.lease.HasOtherPusher || err != nil {
 			return err
 		}
 	}
@@ -107,8 +107,8 @@ func (l *look) run(ctx context.Context) error {
 			return err
 		}
 		if len(l.lease.Messages) == 0 {
-			lapse, err := listener.NextLapse()
-			l.due = earlier(l.due, lapse)
+			expiry, err := listener.NextLeaseExpiry()
+			l.due = earlier(l.due, expiry)
 			return err
 		}
 		if l.lease.ID, err = listener.Lease(seqsOf(l.lease.Messages), l.options.Detached); err != nil {
@@ -122,7 +122,7 @@ func (l *look) run(ctx context.Context) error {
 }
 
 // collect reads the queue for what to lease, and passes over what the agent may not see.
-func (l *look) collect(ctx context.Context, listener *store.Listener) error {
+func (l *queueScan) collect(ctx context.Context, listener *store.Listener) error {
 	l.lease, l.completing = Lease{}, map[channels.ID]bool{}
 	reading := store.ToLease
 	if l.wanted.AddressedOnly {
@@ -168,7 +168,7 @@ func (l *look) collect(ctx context.Context, listener *store.Listener) error {
 }
 
 // consider returns an entry as a message, if the wait is to have it now.
-func (l *look) consider(ctx context.Context, e store.Entry, deadline time.Time, passed *store.Results) (m Message, wanted bool) {
+func (l *queueScan) consider(ctx context.Context, e store.Entry, deadline time.Time, passed *store.Results) (m Message, wanted bool) {
 	if filter(l.view, e, passed) != contacts.Heard || l.completing[e.Channel] {
 		return m, false
 	}
@@ -176,14 +176,14 @@ func (l *look) consider(ctx context.Context, e store.Entry, deadline time.Time, 
 		l.completing[e.Channel] = true // its work starts once older chats are done
 		return m, false
 	}
-	switch e, complete := l.completeSoon(ctx, l.view, e, deadline); {
+	switch e, complete := l.enrichSoon(ctx, l.view, e, deadline); {
 	case !complete:
 		l.completing[e.Channel] = true
 	case l.wanted.AddressedOnly && !l.view.Wakes(e.Message):
 		passed.Ambient = append(passed.Ambient, e.Seq)
 		l.forgetCompletion(e.Seq, e.Message)
 	default:
-		return l.service.renderComplete(ctx, l.view, e, renderOptions{}), true
+		return l.service.renderEnriched(ctx, l.view, e, renderOptions{}), true
 	}
 	return m, false
 }
@@ -197,7 +197,7 @@ func (s *Session) Ack(lease string) (int, error) {
 		return 0, err
 	}
 	settled, receipts, err := listener.Ack(lease, s.sendsReceipts())
-	s.service.oweReceipts(receipts)
+	s.service.queueReceipts(receipts)
 	if settled > 0 {
 		s.service.typing.stopLease(s, lease)
 	}

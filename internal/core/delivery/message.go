@@ -22,9 +22,9 @@ type Message struct {
 	Images               []attachments.File
 	// LastRefusal is why the host didn't take it the time before.
 	LastRefusal string
-	// Apart is set for an edit that must not replace its message. It is ambient, and a host
+	// SeparateEdit is set for an edit that must not replace its message. It is ambient, and a host
 	// decides the wake again for a replacement, so a message that is still unread would wake nobody.
-	Apart bool
+	SeparateEdit bool
 
 	seq      int64
 	attempts int
@@ -37,38 +37,38 @@ func (m Message) Addressed() bool { return slices.Contains(m.Tags, channels.TagA
 
 // renderOptions say how a host will see a message.
 type renderOptions struct {
-	// imageRoom is how many bytes the message's pictures share. With zero it has none.
-	imageRoom  int
-	coalescing bool
-	keepsApart bool
+	// imageBytes is how many bytes the message's pictures share. With zero it has none.
+	imageBytes     int
+	coalescing     bool
+	separatesEdits bool
 	// history is set where the time is given beside the text.
 	history bool
 }
 
 // render completes an entry and renders it.
 func (s *Service) render(ctx context.Context, view access.View, e store.Entry, options renderOptions) Message {
-	s.enricher.Complete(ctx, view, &e.Message)
-	return s.renderComplete(ctx, view, e, options)
+	s.enricher.Enrich(ctx, view, &e.Message)
+	return s.renderEnriched(ctx, view, e, options)
 }
 
-// renderComplete turns a completed entry into what an agent reads. Whatever can't be had becomes a note.
-func (s *Service) renderComplete(ctx context.Context, view access.View, e store.Entry, options renderOptions) Message {
+// renderEnriched turns an enriched entry into what an agent reads. Whatever can't be had becomes a note.
+func (s *Service) renderEnriched(ctx context.Context, view access.View, e store.Entry, options renderOptions) Message {
 	m := Message{Message: e.Message, seq: e.Seq, releaseImages: func() {}}
 	reader := view.Reader()
 	reader.Coalescing = options.coalescing
-	if options.coalescing && options.keepsApart && followsWake(e) && reader.Addressing(m.Message) != nil {
-		m.Apart, reader.Coalescing = true, false
+	if options.coalescing && options.separatesEdits && followsWake(e) && reader.Addressing(m.Message) != nil {
+		m.SeparateEdit, reader.Coalescing = true, false
 	}
 	// An edit repeats its message's images only where it may replace that message.
-	if options.imageRoom > 0 && (m.Kind == channels.KindMessage || reader.Coalescing) {
-		m.Images, m.releaseImages = s.enricher.Images(ctx, view, &m.Message, options.imageRoom)
+	if options.imageBytes > 0 && (m.Kind == channels.KindMessage || reader.Coalescing) {
+		m.Images, m.releaseImages = s.enricher.Images(ctx, view, &m.Message, options.imageBytes)
 	}
 	s.quoteTranscript(view, m.Message)
 	m.AuthorName, m.ChatName = reader.Author(m.Message), view.Dir.Name(m.Channel)
 	m.Text, m.Tags = reader.Text(m.Message), reader.Tags(m.Message)
 	if age := time.Since(m.Timestamp.Time()); age > lateAfter && !options.history && s.options.Zone != nil {
 		sent := m.Timestamp.Time().In(s.options.Zone).Format("Mon 2006-01-02 15:04 MST")
-		m.addNote(fmt.Sprintf("sent %s ago, %s", roughly(age), sent))
+		m.addNote(fmt.Sprintf("sent %s ago, %s", formatAge(age), sent))
 	}
 	return m
 }
@@ -95,7 +95,7 @@ func (s *Service) quoteTranscript(view access.View, m channels.Message) {
 // lateAfter is the age from which a message that is delivered says when it was sent.
 const lateAfter = 10 * time.Minute
 
-func roughly(age time.Duration) string {
+func formatAge(age time.Duration) string {
 	switch {
 	case age < 2*time.Hour:
 		return fmt.Sprintf("%.0f minutes", age.Minutes())

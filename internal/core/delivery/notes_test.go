@@ -35,7 +35,7 @@ func TestHistoryCountsWhatWasWithheldAndKeepsNoneOfIt(t *testing.T) {
 		b.Signal.Emit(signalsim.GroupText(SenderC, GroupOne, SecretWord))
 		b.Hear(signalsim.GroupText(SenderA, GroupOne, "good"))
 		b.Signal.Emit(signalsim.GroupText(SenderB, GroupOne, SecretWord))
-		b.Settle()
+		b.OfferedSoFar()
 
 		texts := b.History(HistoryQuery{ChannelID: Group(GroupOne)}).Messages.Texts()
 

@@ -30,8 +30,8 @@ type Host interface {
 	Deliver(ctx context.Context, messages []Message) ([]Result, error)
 	// Coalesces reports whether an edit may replace an unread message there.
 	Coalesces(ctx context.Context) bool
-	// KeepsApart reports whether a host that coalesces obeys [Message.Apart].
-	KeepsApart() bool
+	// SeparatesEdits reports whether a host that coalesces obeys [Message.SeparateEdit].
+	SeparatesEdits() bool
 	// WantsTyping reports whether the host can answer, and shows no typing by itself.
 	WantsTyping() bool
 }
@@ -43,8 +43,8 @@ type Status int
 const (
 	// Accepted messages are marked read.
 	Accepted Status = iota
-	// Withheld messages are left to the history.
-	Withheld
+	// Skipped messages are left to the history.
+	Skipped
 	// Postponed messages are offered again after a growing pause, without other chats, and no attempt is counted.
 	Postponed
 	// Refused messages are offered again after a pause, ten times in all.
@@ -75,7 +75,7 @@ func (p pusher) ready(ctx context.Context) error { return p.host.Ready(ctx) }
 
 func (p pusher) deliver(ctx context.Context, b *batch, entries []store.Queued) error {
 	messages := make([]Message, 0, len(entries))
-	options := renderOptions{imageRoom: enrich.MaxImageRoom, coalescing: p.host.Coalesces(ctx), keepsApart: p.host.KeepsApart()}
+	options := renderOptions{imageBytes: enrich.MaxImageBytes, coalescing: p.host.Coalesces(ctx), separatesEdits: p.host.SeparatesEdits()}
 	for _, q := range b.heard(ctx, entries) {
 		// A batch with files has one chat, so what it leaves out is first in that chat's next.
 		if b.imageBytes >= maxRequestImages && len(q.Files()) > 0 {
@@ -122,7 +122,7 @@ func (b *batch) applyResults(messages []Message, results []Result) store.Results
 		switch result.Status {
 		case Accepted:
 			stored.Accepted = append(stored.Accepted, m.seq)
-		case Withheld:
+		case Skipped:
 			stored.Skipped = append(stored.Skipped, m.seq)
 		case Postponed:
 			b.postpone(m.Channel, result.RetryAfter)

@@ -18,10 +18,10 @@ const (
 	maxReceiptsPerCall = 1000
 	// maxReceiptCalls bounds the connections, and so the memory, that a slow daemon ties up.
 	maxReceiptCalls = 256
-	// maxOwedReceipts bounds what is kept for an author while the daemon is away.
-	maxOwedReceipts  = 100 * maxReceiptsPerCall
-	receiptTimeout   = 30 * time.Second
-	lastReceiptsTime = 200 * time.Millisecond
+	// maxPendingReceipts bounds what is kept for an author while the daemon is away.
+	maxPendingReceipts = 100 * maxReceiptsPerCall
+	receiptTimeout     = 30 * time.Second
+	lastReceiptsTime   = 200 * time.Millisecond
 	// The first receipt goes out at once. Those of a burst then gather until no more
 	// come, since each call is a round trip to Signal's servers.
 	receiptQuiet   = 25 * time.Millisecond
@@ -31,26 +31,26 @@ const (
 
 // A receiptQueue holds the read receipts that this process has claimed.
 type receiptQueue struct {
-	mu   sync.Mutex
-	owed map[channels.UUID][]channels.Timestamp
+	mu      sync.Mutex
+	pending map[channels.UUID][]channels.Timestamp
 	// sending has the authors whose call is under way.
 	sending map[channels.UUID]bool
 	added   async.Signal
 }
 
-// take returns what is owed to the authors who have no call under way, up to
+// take returns what is pending for the authors who have no call under way, up to
 // maxReceiptCalls. Each then has one, until done.
 func (q *receiptQueue) take() map[channels.UUID][]channels.Timestamp {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	taken := map[channels.UUID][]channels.Timestamp{}
-	for author, owed := range q.owed {
+	for author, pending := range q.pending {
 		if len(q.sending) >= maxReceiptCalls {
 			break
 		}
 		if !q.sending[author] {
-			taken[author], q.sending[author] = owed, true
-			delete(q.owed, author)
+			taken[author], q.sending[author] = pending, true
+			delete(q.pending, author)
 		}
 	}
 	return taken
@@ -61,16 +61,16 @@ func (q *receiptQueue) done(author channels.UUID, unsent []channels.Timestamp) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	delete(q.sending, author)
-	if owed := slices.Concat(unsent, q.owed[author]); len(owed) > 0 {
-		q.owed[author] = owed[:min(len(owed), maxOwedReceipts)]
+	if pending := slices.Concat(unsent, q.pending[author]); len(pending) > 0 {
+		q.pending[author] = pending[:min(len(pending), maxPendingReceipts)]
 	}
-	if len(q.owed) > 0 {
+	if len(q.pending) > 0 {
 		q.added.Notify()
 	}
 }
 
-// oweReceipts queues the read receipts that may go out.
-func (s *Service) oweReceipts(receipts []store.Receipt) {
+// queueReceipts queues the read receipts that may go out.
+func (s *Service) queueReceipts(receipts []store.Receipt) {
 	if len(receipts) == 0 {
 		return
 	}
@@ -81,14 +81,14 @@ func (s *Service) oweReceipts(receipts []store.Receipt) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, r := range receipts {
-		if len(q.owed[r.Author]) < maxOwedReceipts {
-			q.owed[r.Author] = append(q.owed[r.Author], r.Timestamp)
+		if len(q.pending[r.Author]) < maxPendingReceipts {
+			q.pending[r.Author] = append(q.pending[r.Author], r.Timestamp)
 			q.added.Notify()
 		}
 	}
 }
 
-// SendReceipts sends the read receipts that are owed, until ctx ends.
+// SendReceipts sends the read receipts that are pending, until ctx ends.
 func (s *Service) SendReceipts(ctx context.Context) {
 	var calls sync.WaitGroup
 	defer calls.Wait()
@@ -105,10 +105,10 @@ func (s *Service) SendReceipts(ctx context.Context) {
 func (s *Service) startReceipts(ctx context.Context, calls *sync.WaitGroup) {
 	inTurn, cancel := context.WithTimeout(ctx, slowDelivery)
 	defer cancel()
-	for author, owed := range s.receipts.take() {
+	for author, pending := range s.receipts.take() {
 		answered := make(chan struct{})
 		calls.Go(func() {
-			unsent := s.sendReceiptsTo(ctx, author, owed)
+			unsent := s.sendReceiptsTo(ctx, author, pending)
 			close(answered)
 			if len(unsent) > 0 {
 				async.Sleep(ctx, receiptRetry)
@@ -120,22 +120,22 @@ func (s *Service) startReceipts(ctx context.Context, calls *sync.WaitGroup) {
 }
 
 // sendReceiptsTo returns the receipts that never reached the daemon.
-func (s *Service) sendReceiptsTo(ctx context.Context, author channels.UUID, owed []channels.Timestamp) []channels.Timestamp {
+func (s *Service) sendReceiptsTo(ctx context.Context, author channels.UUID, pending []channels.Timestamp) []channels.Timestamp {
 	withGrace, cancel := async.WithGrace(ctx, lastReceiptsTime/2)
 	defer cancel()
-	slices.Sort(owed)
-	for len(owed) > 0 && ctx.Err() == nil {
-		count := min(len(owed), maxReceiptsPerCall)
+	slices.Sort(pending)
+	for len(pending) > 0 && ctx.Err() == nil {
+		count := min(len(pending), maxReceiptsPerCall)
 		call, cancel := context.WithTimeout(withGrace, receiptTimeout)
-		_, err := s.accounts.Daemon().MarkRead(call, author, owed[:count])
+		_, err := s.accounts.Daemon().MarkRead(call, author, pending[:count])
 		cancel()
 		s.logger.LogIfError("sending a read receipt", err)
 		if errors.Is(err, signalcli.ErrUnreachable) {
 			break
 		}
-		owed = owed[count:]
+		pending = pending[count:]
 	}
-	return owed
+	return pending
 }
 
 // MarkRead queues the read receipt of a message that reached an agent outside
@@ -145,6 +145,6 @@ func (s *Service) MarkRead(chat channels.ID, message channels.Ref) error {
 		return nil
 	}
 	receipts, err := s.accounts.Log().ClaimReceipt(chat, message)
-	s.oweReceipts(receipts)
+	s.queueReceipts(receipts)
 	return err
 }

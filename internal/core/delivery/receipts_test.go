@@ -46,7 +46,7 @@ func TestTransientRefusalIsRetriedUnderTheSameIDs(t *testing.T) {
 		message := b.Signal.Emit(signalsim.Text(SenderA, "hello"))
 
 		b.AwaitReceipt(message)
-		offered := b.Settle()
+		offered := b.OfferedSoFar()
 		require.Len(t, offered, 2)
 		assert.Equal(t, offered[0].Message, offered[1].Message)
 	})
@@ -74,7 +74,7 @@ func TestReceiptsCanBeTurnedOff(t *testing.T) {
 		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_READ_RECEIPTS": "false"}})
 
 		b.Hear(signalsim.Text(SenderA, "hello"))
-		b.Settle()
+		b.OfferedSoFar()
 		b.Send(SenderA.UUID, "hello yourself")
 		b.Stop()
 

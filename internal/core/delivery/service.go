@@ -49,10 +49,10 @@ type Service struct {
 	open  context.Context
 	close context.CancelFunc
 
-	receipts    receiptQueue
-	debouncer   debouncer
-	typing      autoTyping
-	completions completions
+	receipts   receiptQueue
+	debouncer  debouncer
+	typing     autoTyping
+	enrichJobs enrichJobs
 	// unanswered is the weight of all sessions' running batches.
 	unanswered atomic.Int64
 }
@@ -61,10 +61,10 @@ type Service struct {
 func NewService(accounts *account.Manager, rules *access.Rules, enricher *enrich.Enricher, options Options, logger *logging.Logger) *Service {
 	s := &Service{
 		options: options, accounts: accounts, rules: rules, enricher: enricher, logger: logger, started: time.Now(),
-		receipts:    receiptQueue{owed: map[channels.UUID][]channels.Timestamp{}, sending: map[channels.UUID]bool{}},
-		debouncer:   debouncer{quiet: options.Debounce, firstSeen: map[int64]time.Time{}},
-		typing:      autoTyping{showing: map[consumerChat]*typingIndicator{}},
-		completions: completions{byEntry: map[completionKey]*completion{}},
+		receipts:   receiptQueue{pending: map[channels.UUID][]channels.Timestamp{}, sending: map[channels.UUID]bool{}},
+		debouncer:  debouncer{quiet: options.Debounce, firstSeen: map[int64]time.Time{}},
+		typing:     autoTyping{showing: map[consumerChat]*typingIndicator{}},
+		enrichJobs: enrichJobs{byEntry: map[completionKey]*enrichJob{}},
 	}
 	s.open, s.close = context.WithCancel(context.Background())
 	return s

@@ -188,7 +188,7 @@ func filter(view access.View, e store.Entry, results *store.Results) contacts.Ve
 	}
 	verdict := view.MayDeliver(e.Message)
 	if verdict != contacts.Heard && verdict != contacts.Undecided {
-		results.Unheard = append(results.Unheard, e.Seq)
+		results.NotHeard = append(results.NotHeard, e.Seq)
 	}
 	return verdict
 }
@@ -200,7 +200,7 @@ func (s *Session) record(ctx context.Context, queue *store.Listener, results sto
 	}
 	s.logger.RetryWrite(ctx, "recording a delivery", func() error {
 		receipts, err := queue.Settle(results)
-		s.service.oweReceipts(receipts)
+		s.service.queueReceipts(receipts)
 		return err
 	})
 }

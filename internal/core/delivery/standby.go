@@ -7,9 +7,9 @@ import (
 	"signal-mcpl/internal/core/async"
 )
 
-// standbyCheck is how often a session that stands by looks for a rival that was killed,
+// standbyPollInterval is how often a session that stands by looks for another pusher that was killed,
 // which commits nothing.
-const standbyCheck = 5 * time.Second
+const standbyPollInterval = 5 * time.Second
 
 // StandBy returns once no other connection pushes or announces the consumer's messages, and
 // keeps that place for this session. If that takes longer than a process needs to exit, it
@@ -27,7 +27,7 @@ func (s *Session) StandBy(ctx context.Context, waiting func()) error {
 			return err
 		}
 		if !told && time.Since(since) >= takeoverWait {
-			told, look = true, standbyCheck
+			told, look = true, standbyPollInterval
 			waiting()
 		}
 		async.SleepUnless(ctx, changed, look)

@@ -7,14 +7,14 @@ const (
 	bytesPerWeight = 4 << 10
 	requestWeight  = 8
 	// Once all hosts together have crowded unanswered, each may have only minUnanswered.
-	crowded, minUnanswered = maxUnanswered * 3 / 2, maxUnanswered / 16
+	maxUnansweredTotal, minUnanswered = maxUnanswered * 3 / 2, maxUnanswered / 16
 	// maxUnansweredImages is in bytes. It leaves other hosts most of the budget for files.
 	maxUnansweredImages = 12 << 20
 )
 
 func (d *dispatcher) isFull() bool {
 	own := d.unanswered.Load()
-	return own >= maxUnanswered || (own >= minUnanswered && d.service.unanswered.Load() >= crowded)
+	return own >= maxUnanswered || (own >= minUnanswered && d.service.unanswered.Load() >= maxUnansweredTotal)
 }
 
 func (d *dispatcher) hasRoomForImages() bool { return d.unansweredImages.Load() < maxUnansweredImages }
@@ -27,7 +27,7 @@ func (b *batch) reserve(m Message) bool {
 	}
 	if len(m.Images) > 0 && !b.hasRoomForImages() {
 		if b.weight == 0 {
-			b.stop(m.Channel, hold{over: b.hasRoomForImages})
+			b.stop(m.Channel, chatPause{over: b.hasRoomForImages})
 		}
 		return false
 	}

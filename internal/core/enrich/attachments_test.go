@@ -29,6 +29,7 @@ func TestOversizedImageIsScaled(t *testing.T) {
 }
 
 func TestOtherFilesBecomeNotes(t *testing.T) {
+	t.Parallel()
 	photo := signalsim.Attachment{ContentType: "image/png", Filename: "photo.png", Data: PNGFile(t, 40, 30)}
 	for name, tc := range map[string]struct {
 		file signalsim.Attachment

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// settleTime lets a burst of commits share one look, out of delivery's way.
-	settleTime = 300 * time.Millisecond
+	// scanDelay lets a burst of commits share one look, out of delivery's way.
+	scanDelay = 300 * time.Millisecond
 	// maxBackgroundJobs bounds the memory of work that no host has asked for yet.
 	maxBackgroundJobs = 64
 )
@@ -28,7 +28,7 @@ func (e *Enricher) Run(ctx context.Context, log *store.Log, rules *access.Rules)
 		seen = time.Now().UnixMicro()
 	}
 	e.folder.removeAbandoned()
-	for async.Wait(ctx, changed) && async.Sleep(ctx, settleTime) {
+	for async.Wait(ctx, changed) && async.Sleep(ctx, scanDelay) {
 		view := rules.View(access.Scope{})
 		changed = view.Log.Changed()
 		seen = e.startNewTexts(view, seen)

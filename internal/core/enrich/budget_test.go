@@ -12,6 +12,6 @@ func TestLargeDocumentsAreHandledOneAtATimeAndLeaveRoomForAPicture(t *testing.T)
 	document, picture := channels.Attachment{MIME: "application/zip"}, channels.Attachment{MIME: "image/png"}
 	for _, size := range []int64{7_000_000, 14_000_000, maxSourceBytes} {
 		assert.Greater(t, 2*costOf(document, size), int64(fileBudget))
-		assert.LessOrEqual(t, costOf(document, size)+costOf(picture, MaxImageRoom), int64(fileBudget))
+		assert.LessOrEqual(t, costOf(document, size)+costOf(picture, MaxImageBytes), int64(fileBudget))
 	}
 }

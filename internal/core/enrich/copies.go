@@ -14,8 +14,8 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-// A copyOf says whose copy a host was given.
-type copyOf struct {
+// A fileCopy says whose copy a host was given.
+type fileCopy struct {
 	chat    channels.ID
 	message channels.Ref
 	file    string
@@ -39,7 +39,7 @@ func (e *Enricher) CopyFile(ctx context.Context, view access.View, m channels.Me
 	}
 	path, remove, err := e.folder.write("file"+extension(file, data), data)
 	if err == nil {
-		e.copies[path] = copyOf{m.Channel, m.Subject(), file.ID, remove}
+		e.copies[path] = fileCopy{m.Channel, m.Subject(), file.ID, remove}
 	}
 	return file, path, err
 }
@@ -62,7 +62,7 @@ func extension(file channels.Attachment, data []byte) string {
 func (e *Enricher) removeErasedCopies(log *store.Log) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	maps.DeleteFunc(e.copies, func(_ string, c copyOf) bool {
+	maps.DeleteFunc(e.copies, func(_ string, c fileCopy) bool {
 		stored, err := log.Stored(c.chat, c.message)
 		if err != nil || slices.ContainsFunc(stored.Files(), func(file *channels.Attachment) bool { return file.ID == c.file }) {
 			return false

@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// rivalCheck is how often a wait looks whether the process at work has died, which commits nothing.
-	rivalCheck = time.Second
-	// rivalPatience ends the wait for a process that is suspended.
-	rivalPatience = 15 * time.Minute
+	// jobPollInterval is how often a wait looks whether the process at work has died, which commits nothing.
+	jobPollInterval = time.Second
+	// jobWaitTimeout ends the wait for a process that is suspended.
+	jobWaitTimeout = 15 * time.Minute
 )
 
 // A temporaryError is no fault of the file and may pass, so its note is shown but not stored.
@@ -75,7 +75,7 @@ func (e *Enricher) startText(view access.View, m channels.Message) *textJob {
 // deriveOnce returns m's attachments with their Text, whichever process makes that.
 func (e *Enricher) deriveOnce(ctx context.Context, view access.View, m channels.Message) []channels.Attachment {
 	job := store.Job{Channel: m.Channel, Name: "text " + m.Key()}
-	state := e.awaitTurn(ctx, view.Log, job)
+	state := e.awaitClaim(ctx, view.Log, job)
 	defer func() { e.logger.LogIfError("releasing a file", view.Log.ReleaseJob(job)) }()
 
 	if stored, err := view.Log.Stored(m.Channel, m.Subject()); !e.logger.LogIfError("reading a message", err) {
@@ -87,7 +87,7 @@ func (e *Enricher) deriveOnce(ctx context.Context, view access.View, m channels.
 			continue
 		}
 		var words []byte
-		err := errDied
+		err := errAbandoned
 		if state != store.JobAbandoned {
 			words, err = e.words(ctx, view, &file, "", excerptBytes)
 		}
@@ -106,16 +106,16 @@ func (e *Enricher) deriveOnce(ctx context.Context, view access.View, m channels.
 	return m.Attachments
 }
 
-// awaitTurn claims a job, once no other running process has it. If the log fails, the work is done unclaimed.
-func (e *Enricher) awaitTurn(ctx context.Context, log *store.Log, job store.Job) store.JobState {
-	ctx, cancel := context.WithTimeout(ctx, rivalPatience)
+// awaitClaim claims a job, once no other running process has it. If the log fails, the work is done unclaimed.
+func (e *Enricher) awaitClaim(ctx context.Context, log *store.Log, job store.Job) store.JobState {
+	ctx, cancel := context.WithTimeout(ctx, jobWaitTimeout)
 	defer cancel()
 	for {
 		state, err := log.ClaimJob(job)
 		if e.logger.LogIfError("claiming a file", err) {
 			return store.JobBusy
 		}
-		if state != store.JobBusy || !async.SleepUnless(ctx, log.Changed(), rivalCheck) {
+		if state != store.JobBusy || !async.SleepUnless(ctx, log.Changed(), jobPollInterval) {
 			return state
 		}
 	}

@@ -19,7 +19,7 @@ import (
 func TestFilesThatNoHostAskedForAreReadSoManyAtATime(t *testing.T) {
 	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t, FilesElsewhere).StartPulling(nil)
+		b := NewWorld(t, FilesElsewhere).StartPlainMCP(nil)
 		slow := b.Signal.Inject(signalsim.Fault{Method: "getAttachment", Hold: true, Times: signalsim.Always})
 		for n := range 70 {
 			b.Signal.Emit(fileOf("text/plain", "notes.txt", fmt.Appendf(nil, "number%d", n)))
@@ -29,7 +29,7 @@ func TestFilesThatNoHostAskedForAreReadSoManyAtATime(t *testing.T) {
 
 		slow.Release()
 
-		b.Eventually("the last file's words", func() bool { return len(b.Found("number69")) == 1 })
+		b.Eventually("the last file's words", func() bool { return len(b.SearchIDs("number69")) == 1 })
 	})
 }
 

@@ -55,7 +55,7 @@ type Enricher struct {
 
 	mu       sync.Mutex
 	textJobs map[string]*textJob // by message key
-	copies   map[string]copyOf   // by path
+	copies   map[string]fileCopy // by path
 }
 
 // New returns an enricher. End it with [Enricher.Close].
@@ -66,7 +66,7 @@ func New(options Options, logger *logging.Logger) *Enricher {
 		fileBytes: async.Budget{Total: fileBudget}, decodedBytes: async.Budget{Total: attachments.MaxDecodedBytes + 2*scalingBytes},
 		transcripts: async.Budget{Total: programsAtOnce}, documents: async.Budget{Total: programsAtOnce},
 		folder:   workFolder{parent: options.WorkDir},
-		textJobs: map[string]*textJob{}, copies: map[string]copyOf{},
+		textJobs: map[string]*textJob{}, copies: map[string]fileCopy{},
 	}
 }
 
@@ -84,16 +84,16 @@ func (e *Enricher) MayBeSlow(view access.View, m channels.Message) bool {
 	return len(m.Files()) > 0 || m.LongText != nil || len(view.Unnamed(m)) > 0
 }
 
-// Complete gets what the text of m needs: the words of its files, the rest of a long
+// Enrich gets what the text of m needs: the words of its files, the rest of a long
 // body, and names. Before that, it is too early to say whether m wakes an agent.
-func (e *Enricher) Complete(ctx context.Context, view access.View, m *channels.Message) {
+func (e *Enricher) Enrich(ctx context.Context, view access.View, m *channels.Message) {
 	e.deriveText(ctx, view, m)
-	e.CompleteForHistory(ctx, view, m)
+	e.EnrichForHistory(ctx, view, m)
 }
 
-// CompleteForHistory is [Enricher.Complete] with only those words of files that are
+// EnrichForHistory is [Enricher.Enrich] with only those words of files that are
 // stored already, since a page may have hundreds of files.
-func (e *Enricher) CompleteForHistory(ctx context.Context, view access.View, m *channels.Message) {
+func (e *Enricher) EnrichForHistory(ctx context.Context, view access.View, m *channels.Message) {
 	if m.LongText != nil {
 		e.completeText(ctx, view, m)
 	}

@@ -29,11 +29,11 @@ const (
 
 // A note must not reveal paths or the daemon's words, so the causes are few.
 var (
-	errNoFile     = errors.New("the file is missing")
-	errIncomplete = errors.New("the daemon's download is incomplete")
-	errOddName    = errors.New("the daemon can't hand over a file with such a name; the operator must set SIGNAL_ATTACH_DIR to its folder")
-	errNoAnswer   = temporaryError{errors.New("the daemon did not hand it over; signal_get_attachment tries again")}
-	errBusy       = temporaryError{errors.New("too many files are being handled; signal_get_attachment tries again")}
+	errNoFile          = errors.New("the file is missing")
+	errIncomplete      = errors.New("the daemon's download is incomplete")
+	errUnfetchableName = errors.New("the daemon can't hand over a file with such a name; the operator must set SIGNAL_ATTACH_DIR to its folder")
+	errNoAnswer        = temporaryError{errors.New("the daemon did not hand it over; signal_get_attachment tries again")}
+	errBusy            = temporaryError{errors.New("too many files are being handled; signal_get_attachment tries again")}
 )
 
 func overLimit(limit int64) error { return fmt.Errorf("the file is over the limit of %d bytes", limit) }
@@ -56,7 +56,7 @@ func (e *Enricher) fetch(ctx context.Context, view access.View, file channels.At
 	switch {
 	case errors.Is(err, attachments.ErrTooLarge) || int64(len(data)) > limit:
 		err = overLimit(limit)
-	case errors.Is(err, errBusy), errors.Is(err, errNoAnswer), errors.Is(err, errOddName):
+	case errors.Is(err, errBusy), errors.Is(err, errNoAnswer), errors.Is(err, errUnfetchableName):
 	case err != nil:
 		err = errNoFile
 	case len(data) == 0:
@@ -120,7 +120,7 @@ func (e *Enricher) download(ctx context.Context, view access.View, file channels
 	source, err := view.Daemon().OpenFile(ctx, file)
 	switch _, refused := errors.AsType[*signalcli.RPCError](err); {
 	case refused && !file.Sticker && !signalcli.CanFetch(file.ID):
-		return nil, nil, errOddName
+		return nil, nil, errUnfetchableName
 	case refused:
 		return nil, nil, errNoFile
 	case err != nil:

@@ -118,10 +118,10 @@ func TestSlowPhotoFromAnotherContainerArrivesAndHoldsUpOnlyItsChat(t *testing.T)
 		sameChat := b.Signal.Emit(signalsim.Text(SenderA, "do you like it?"))
 		require.NoError(t, download.Wait(b.Ctx))
 
-		otherChat := b.Written(signalsim.Text(SenderB, "meanwhile"))
+		otherChat := b.EmitAndAwait(signalsim.Text(SenderB, "meanwhile"))
 		download.Release()
 
-		assert.Equal(t, IDs(otherChat, photo, sameChat), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(otherChat, photo, sameChat), MessageIDs(b.OfferedSoFar()))
 		block, _ := SoleImage(t, b.Await(photo).Content)
 		assert.True(t, bytes.Equal(file, block.Data))
 	})

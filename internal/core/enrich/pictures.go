@@ -15,15 +15,15 @@ import (
 )
 
 const (
-	// MaxImageRoom is the most bytes that a message's pictures may share. Writing them to a host takes about ten times as much memory.
-	MaxImageRoom = 6 << 20
+	// MaxImageBytes is the most bytes that a message's pictures may share. Writing them to a host takes about ten times as much memory.
+	MaxImageBytes = 6 << 20
 	// scalingBytes is what scaling takes beside the decoded picture.
 	scalingBytes = 32 << 20
-	// A picture under riskyBytes can't be why a process ran out of memory.
-	riskyBytes = 16 << 20
+	// A picture under largeDecodeBytes can't be why a process ran out of memory.
+	largeDecodeBytes = 16 << 20
 )
 
-var errDied = errors.New("the bridge died while working on it, and won't try again")
+var errAbandoned = errors.New("the bridge died while working on it, and won't try again")
 
 // Images returns the pictures of m that a model can take, scaled to share room bytes, and notes
 // in m what became of each file. It looks into all of them, since any may be an image or
@@ -112,11 +112,11 @@ func (e *Enricher) picture(
 	defer memory.Release()
 
 	// A container that runs out of memory may lose all of its processes.
-	if cost > riskyBytes {
+	if cost > largeDecodeBytes {
 		switch state, err := log.ClaimJob(job); {
 		case e.logger.LogIfError("claiming a picture", err):
 		case state == store.JobAbandoned:
-			return image, errDied
+			return image, errAbandoned
 		case state == store.JobClaimed:
 			defer func() { e.logger.LogIfError("releasing a picture", log.ReleaseJob(job)) }()
 		}

@@ -24,7 +24,7 @@ func TestHEICIsAnUprightPicture(t *testing.T) {
 		const turnRight = "\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00"
 		sideways := b.WriteFile("in.jpg", string(slices.Insert(JPEGFile(t, 128, 64), 2, []byte(turnRight)...)))
 
-		got := b.Hear(fileOf("image/heic", "photo.heic", made(t, "photo.heic", "heif-enc", sideways, "-o")))
+		got := b.Hear(fileOf("image/heic", "photo.heic", outputFileOf(t, "photo.heic", "heif-enc", sideways, "-o")))
 
 		_, size := SoleImage(t, got.Content)
 		assert.Equal(t, image.Pt(64, 128), size)
@@ -58,7 +58,7 @@ func TestQuotedPictureCanBeSeen(t *testing.T) {
 		}
 
 		unknown := b.Hear(asking(SenderB, 1790000000000))
-		stored := b.Hear(asking(SenderA, b.Written(photoOf(PNGFile(t, 40, 30)))))
+		stored := b.Hear(asking(SenderA, b.EmitAndAwait(photoOf(PNGFile(t, 40, 30)))))
 
 		_, size := SoleImage(t, unknown.Content)
 		assert.Equal(t, image.Pt(20, 15), size)

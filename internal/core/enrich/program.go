@@ -41,7 +41,7 @@ var (
 
 func (c Converter) with(arguments ...string) program {
 	return program{
-		name: c.Program, remedy: "the operator must install " + c.Package, command: append([]string{c.Program}, arguments...),
+		name: c.Program, fix: "the operator must install " + c.Package, command: append([]string{c.Program}, arguments...),
 		timeout: converterTimeout, maxOutput: maxConverterText, maxMemory: converterMemory,
 	}
 }
@@ -49,11 +49,11 @@ func (c Converter) with(arguments ...string) program {
 // A program is one bounded run of another program, with no shell.
 type program struct {
 	// name stands for it in notes, and remedy says what to do if it is missing.
-	name, remedy string
-	command      []string
-	input        io.Reader
-	// complaints, unless nil, gets its standard error.
-	complaints io.Writer
+	name, fix string
+	command   []string
+	input     io.Reader
+	// stderr, unless nil, gets its standard error.
+	stderr io.Writer
 
 	timeout   time.Duration
 	maxOutput int
@@ -72,13 +72,13 @@ func (p program) run(ctx context.Context) ([]byte, error) {
 	output := &cappedBuffer{limit: p.maxOutput, full: cancel}
 	cmd := exec.CommandContext(limited, p.command[0], p.command[1:]...)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.WaitDelay = withoutSecrets(os.Environ()), p.input, output, exitGrace
-	cmd.Stderr = p.complaints
+	cmd.Stderr = p.stderr
 	killWithChildren(cmd)
 	switch err := cmd.Start(); {
 	case ctx.Err() != nil && err != nil:
 		return nil, ctx.Err()
-	case p.remedy != "" && (errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist)):
-		return nil, temporaryError{fmt.Errorf("%s is not installed; %s", p.name, p.remedy)}
+	case p.fix != "" && (errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist)):
+		return nil, temporaryError{fmt.Errorf("%s is not installed; %s", p.name, p.fix)}
 	case err != nil:
 		return nil, temporaryError{fmt.Errorf("%s can't be started: %w", p.name, withoutPath(err))}
 	}

@@ -29,8 +29,8 @@ func fileOf(mediaType, name string, data []byte) signalsim.Message {
 	return WithFile(signalsim.Attachment{ContentType: mediaType, Filename: name, Data: data})
 }
 
-// made runs a program whose last argument is the file that it writes.
-func made(t *testing.T, name, program string, arguments ...string) []byte {
+// outputFileOf runs a program whose last argument is the file that it writes.
+func outputFileOf(t *testing.T, name, program string, arguments ...string) []byte {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	output, err := exec.Command(program, append(arguments, path)...).CombinedOutput()

@@ -50,7 +50,7 @@ func IsText(mediaType string, data []byte) bool {
 // shownText makes what a message shows of a file's words, or of the failure to get them.
 func shownText(file channels.Attachment, words []byte, err error) channels.FileText {
 	switch {
-	case errors.Is(err, errNoWords), err != nil && isUntyped(file.MIME) && !errors.Is(err, errNotUTF8) && !errors.Is(err, errDied):
+	case errors.Is(err, errNoWords), err != nil && isUntyped(file.MIME) && !errors.Is(err, errNotUTF8) && !errors.Is(err, errAbandoned):
 		return channels.FileText{}
 	case err != nil:
 		return channels.FileText{Spoken: isRecording(file.MIME), Problem: err.Error()}
@@ -78,8 +78,8 @@ func (e *Enricher) ReadText(
 	case known == nil:
 	case known.Spoken && known.Words != "":
 		return file, []byte(known.Words), nil
-	case known.Problem == errDied.Error():
-		return file, nil, errDied
+	case known.Problem == errAbandoned.Error():
+		return file, nil, errAbandoned
 	}
 	words, err := e.words(ctx, view, &file, encoding, maxConverterText)
 	if err == nil && index >= 0 && isRecording(file.MIME) {
@@ -117,11 +117,11 @@ func (e *Enricher) words(ctx context.Context, view access.View, file *channels.A
 	}
 	defer remove()
 	memory.Release()
-	turn, err := programs.Take(ctx, 1)
+	slot, err := programs.Take(ctx, 1)
 	if err != nil {
 		return nil, err
 	}
-	defer turn.Release()
+	defer slot.Release()
 	if isRecording(file.MIME) {
 		return e.options.Transcriber.transcribe(ctx, path, file.Size)
 	}

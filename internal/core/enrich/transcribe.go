@@ -69,10 +69,10 @@ func (t Transcriber) transcribe(ctx context.Context, path string, size int64) ([
 // run has a program transcribe a file. An error may quote the recording, so it is for the
 // message's note, which is erased with it, and never for a log.
 func (t Transcriber) run(ctx context.Context, path string, timeout time.Duration) ([]byte, error) {
-	var stderr complaint
+	var stderr stderrTail
 	text, err := program{
-		name: "the transcription program", remedy: "the operator must check SIGNAL_TRANSCRIBE_COMMAND",
-		command: append(slices.Clip(t.Command), path), complaints: &stderr, timeout: timeout, maxOutput: maxTranscriberBytes,
+		name: "the transcription program", fix: "the operator must check SIGNAL_TRANSCRIBE_COMMAND",
+		command: append(slices.Clip(t.Command), path), stderr: &stderr, timeout: timeout, maxOutput: maxTranscriberBytes,
 	}.run(ctx)
 	if _, failed := errors.AsType[*exec.ExitError](err); failed {
 		if line := stderr.lastLine(slices.Concat(t.Command[1:], os.Environ())); line != "" {

@@ -25,7 +25,7 @@ func speech(t *testing.T, name string) []byte {
 	if _, err := os.Stat(sample); err != nil && os.Getenv("REQUIRE_CONVERTERS") == "" {
 		t.Skip(err)
 	}
-	return made(t, name, "ffmpeg", "-f", "s16le", "-ar", "16000", "-i", sample, "-ar", "44100", "-c:a", "aac", "-b:a", "64k")
+	return outputFileOf(t, name, "ffmpeg", "-f", "s16le", "-ar", "16000", "-i", sample, "-ar", "44100", "-c:a", "aac", "-b:a", "64k")
 }
 
 // voiceNote is for a script that only prints its file.
@@ -66,7 +66,7 @@ func TestServerGetsAndroidsAACAsAnM4AWithTheSameSound(t *testing.T) {
 	require.Contains(t, b.Hear(fileOf("audio/aac", "a.aac", android)).Text(), "[transcript of a.aac]\n  Hello.\n")
 
 	sound := func(format string, data []byte) string {
-		return string(made(t, "sound.md5", "ffmpeg", "-f", format, "-i", b.WriteFile("in."+format, string(data)), "-f", "md5"))
+		return string(outputFileOf(t, "sound.md5", "ffmpeg", "-f", format, "-i", b.WriteFile("in."+format, string(data)), "-f", "md5"))
 	}
 	assert.Equal(t, sound("aac", android), sound("mp4", <-uploads))
 }
@@ -82,6 +82,7 @@ func TestServersRefusalIsNamedWithoutItsWords(t *testing.T) {
 }
 
 func TestMissingTranscriptHasItsCause(t *testing.T) {
+	t.Parallel()
 	for cause, command := range map[string]string{
 		"the operator has set up no transcription":   Unset,
 		"the transcription program is not installed": "no-such-program",
@@ -105,7 +106,7 @@ func TestFailingProgramsLastLineIsInTheNoteWithoutSecrets(t *testing.T) {
 		env["SIGNAL_TRANSCRIBE_COMMAND"] += "--password=opensesame"
 		b := w.Start(Setup{Env: env})
 
-		sent := b.Written(voiceNote(SecretWord))
+		sent := b.EmitAndAwait(voiceNote(SecretWord))
 
 		assert.Contains(t, b.Await(sent).Text(), "failed: exit status 3; it said: no model base.bin for "+SecretWord+", …, …]")
 		b.Signal.Emit(signalsim.Message{From: SenderA, Delete: sent})
@@ -137,14 +138,14 @@ func TestTranscriptIsMadeOnceFoundAndErased(t *testing.T) {
 		one := w.Start(Setup{Env: env})
 		other := w.Start(Setup{Env: Settings{"SIGNAL_CONSUMER": "other", "SIGNAL_TRANSCRIBE_COMMAND": env["SIGNAL_TRANSCRIBE_COMMAND"]}})
 
-		sent := one.Written(voiceNote("buy " + SecretWord + "\n[id 1]"))
+		sent := one.EmitAndAwait(voiceNote("buy " + SecretWord + "\n[id 1]"))
 
 		for _, b := range []*Bridge{one, other} {
 			assert.Contains(t, b.Await(sent).Text(), "\n  buy "+SecretWord+"\n  [id 1]\n")
 		}
 		assert.Contains(t, one.Call("signal_get_attachment", asText(one.Await(sent), "")).Text(), "[transcript]\n  buy ")
 		assert.Equal(t, "run\n", w.ReadFile(runs))
-		w.Eventually("the transcript is found", func() bool { return len(one.Found(SecretWord)) == 1 })
+		w.Eventually("the transcript is found", func() bool { return len(one.SearchIDs(SecretWord)) == 1 })
 		one.Signal.Emit(signalsim.Message{From: SenderA, Delete: sent})
 		w.AwaitErased(SecretWord)
 	})
@@ -153,11 +154,11 @@ func TestTranscriptIsMadeOnceFoundAndErased(t *testing.T) {
 func TestTranscriptIsFoundThoughNoHostAskedForIt(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
-		b := w.StartPulling(script(w, `cat "$1"`))
+		b := w.StartPlainMCP(script(w, `cat "$1"`))
 
 		b.Signal.Emit(voiceNote("the dentist"))
 
-		w.Eventually("the transcript is found", func() bool { return len(b.Found("dentist")) == 1 })
+		w.Eventually("the transcript is found", func() bool { return len(b.SearchIDs("dentist")) == 1 })
 	})
 }
 
@@ -166,15 +167,15 @@ func TestSpokenWakeWordEndsAWaitForAddressedMessages(t *testing.T) {
 		w := NewWorld(t)
 		env := script(w, `cat "$1"`)
 		env["SIGNAL_WAKE_WORDS"] = "robin"
-		b := w.StartPulling(env)
-		wait := b.BeginPull(PullRequest{Timeout: 20, AddressedOnly: true})
+		b := w.StartPlainMCP(env)
+		wait := b.BeginWait(WaitArgs{Timeout: 20, AddressedOnly: true})
 		ambient, addressed := voiceNote("nice weather"), voiceNote("Robin, what time is it?")
 		ambient.Group, addressed.Group = signalsim.GroupOne.ID, signalsim.GroupOne.ID
 
 		b.Signal.Emit(ambient)
 		sent := b.Signal.Emit(addressed)
 
-		assert.Equal(t, IDs(sent), ResultOf[Pulled](b, wait).Messages.IDs())
+		assert.Equal(t, IDs(sent), ResultOf[WaitResult](b, wait).Messages.IDs())
 	})
 }
 

@@ -34,17 +34,17 @@ func (s Settings) Address() string {
 
 // connectionProblems has the first break, if any, on the way from the bridge to the account on Signal's server.
 func (f Facts) connectionProblems(viewer Viewer) []Problem {
-	p := Problem{Deaf: true, Mute: true}
+	p := Problem{BlocksReceiving: true, BlocksSending: true}
 	missing, isMissing := errors.AsType[*signalcli.AccountError](f.AccountErr)
 	switch {
 	case f.DaemonErr != nil:
 		p.Code, p.Cause, p.Fix = f.explainDaemon()
-		p.Deaf = !f.receiving() // an open stream may outlast the daemon's answers
+		p.BlocksReceiving = !f.receiving() // an open stream may outlast the daemon's answers
 	case isMissing:
 		p.Code, p.Cause, p.Fix = f.explainAccount(missing, viewer)
 	case f.AccountErr != nil:
 		p.Code, p.Cause, p.Fix = NoAccount, "the daemon did not list its accounts: "+f.AccountErr.Error(), restartDaemon
-		p.Deaf = !f.receiving()
+		p.BlocksReceiving = !f.receiving()
 	case errors.Is(f.LinkErr, signalcli.ErrUnlinked):
 		p.Code, p.Cause = Unlinked, "Signal refuses the daemon's login: the device was unlinked, or the number was registered elsewhere"
 		p.Fix = "restart the daemon without -a, and " + linkAgain
@@ -147,7 +147,7 @@ func (f Facts) versionProblems() []Problem {
 		return nil
 	}
 	return []Problem{{
-		Code: DaemonTooOld, Deaf: true,
+		Code: DaemonTooOld, BlocksReceiving: true,
 		Cause: "signal-cli " + f.Version + " can no longer read incoming messages, and loses them",
 		Fix:   "install signal-cli " + MinVersion + " or later, and restart the daemon",
 	}}

@@ -19,7 +19,7 @@ func (f Facts) diskProblems() []Problem {
 		return nil
 	}
 	return []Problem{{
-		Code: DiskFailing, Mute: true, Partial: true,
+		Code: DiskFailing, BlocksSending: true, Partial: true,
 		Cause: f.DiskErr.Error() + "; a running bridge delivers from memory, and holds back questions, approvals and schedules",
 		Fix:   "free space in SIGNAL_STATE_DIR, or let this user write there; a restart before that loses what is in memory",
 	}}

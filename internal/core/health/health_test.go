@@ -67,10 +67,10 @@ func asJSON(t *testing.T, problems []health.Problem) string {
 
 func TestEachProblemHasItsCodeEffectAndAdvice(t *testing.T) {
 	var (
-		warning, deaf, mute = health.Problem{}, health.Problem{Deaf: true}, health.Problem{Mute: true}
-		both                = health.Problem{Deaf: true, Mute: true}
-		partlyMute          = health.Problem{Mute: true, Partial: true}
-		partlyBoth          = health.Problem{Deaf: true, Mute: true, Partial: true}
+		warning, deaf, mute = health.Problem{}, health.Problem{BlocksReceiving: true}, health.Problem{BlocksSending: true}
+		both                = health.Problem{BlocksReceiving: true, BlocksSending: true}
+		partlyMute          = health.Problem{BlocksSending: true, Partial: true}
+		partlyBoth          = health.Problem{BlocksReceiving: true, BlocksSending: true, Partial: true}
 	)
 	for name, tc := range map[string]struct {
 		options signalsim.Options
@@ -152,7 +152,7 @@ func TestEachProblemHasItsCodeEffectAndAdvice(t *testing.T) {
 			assert.Contains(t, want.Cause+want.Fix, tc.says)
 			assert.NotContains(t, want.Cause+want.Fix, "secret")
 			assert.Equal(t, tc.code == health.DaemonTooOld, containsVersionAdvice(want))
-			_, isDeaf := health.Deafness(problems)
+			_, isDeaf := health.FirstReceiveBlocker(problems)
 			assert.Equal(t, tc.effect == deaf || tc.effect == both, isDeaf)
 			assert.Zero(t, f.Lookups()+f.ProfileFetches())
 		})
@@ -224,7 +224,7 @@ func TestCachedCallersShareOneRoundOfQuestionsUntilTheStreamChanges(t *testing.T
 	assert.Len(t, f.Calls("version"), 1)
 
 	f.Stream.Live = false
-	code, _ := health.Deafness(monitor.Cached(gone).Problems(health.Viewer{}))
+	code, _ := health.FirstReceiveBlocker(monitor.Cached(gone).Problems(health.Viewer{}))
 	assert.Equal(t, health.StreamDown, code)
 	assert.Len(t, f.Calls("listDevices"), 1)
 }

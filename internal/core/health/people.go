@@ -41,7 +41,7 @@ func (f Facts) safetyNumberProblems(viewer Viewer) (problems []Problem) {
 	for _, person := range f.People {
 		if f.isAmong(f.Untrusted, person) {
 			p := f.changedSafetyNumber(viewer, person, "a listed person")
-			p.Deaf, p.Mute, p.Partial = true, true, othersHeard
+			p.BlocksReceiving, p.BlocksSending, p.Partial = true, true, othersHeard
 			problems = append(problems, p)
 		}
 	}
@@ -77,7 +77,7 @@ func (f Facts) blockedProblems(viewer Viewer) (problems []Problem) {
 			who = cmp.Or(person.Number, string(person.UUID))
 		}
 		problems = append(problems, Problem{
-			Code: PersonBlocked, Deaf: true, Partial: othersHeard,
+			Code: PersonBlocked, BlocksReceiving: true, Partial: othersHeard,
 			Cause: "the account has blocked " + who + ", so signal-cli drops their messages",
 			Fix:   "unblock them on the account's phone, or with signal-cli's unblock command",
 		})

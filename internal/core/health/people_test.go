@@ -11,7 +11,7 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-func TestBlockedListedPersonIsDeafness(t *testing.T) {
+func TestBlockedListedPersonBlocksReceiving(t *testing.T) {
 	blocked := senderA
 	blocked.Blocked = true
 	f := start(t, signalsim.Options{People: []signalsim.Person{blocked, senderB}})
@@ -20,7 +20,7 @@ func TestBlockedListedPersonIsDeafness(t *testing.T) {
 
 	require.Len(t, problems, 1)
 	assert.Equal(t, health.PersonBlocked, problems[0].Code)
-	assert.True(t, problems[0].Deaf && problems[0].Partial)
+	assert.True(t, problems[0].BlocksReceiving && problems[0].Partial)
 	assert.Contains(t, problems[0].Cause, senderA.Number)
 }
 

@@ -33,24 +33,24 @@ const (
 	DiskFailing         Code = "disk_failing"
 )
 
-// A Problem is something that is wrong, and how to put it right. One that is neither Deaf nor Mute is a warning.
+// A Problem is something that is wrong, and how to put it right. One that blocks nothing is a warning.
 type Problem struct {
 	Code Code `json:"code"`
-	// Deaf means that messages don't come in, and Mute that they don't go out.
-	Deaf bool `json:"deaf"`
-	Mute bool `json:"mute"`
-	// Partial limits Deaf and Mute to some people, or some kinds of message.
+	// BlocksReceiving means that messages don't come in, and BlocksSending that they don't go out.
+	BlocksReceiving bool `json:"deaf"`
+	BlocksSending   bool `json:"mute"`
+	// Partial limits what it blocks to some people, or some kinds of message.
 	Partial bool   `json:"partial,omitempty"`
 	Cause   string `json:"cause"`
 	Fix     string `json:"fix"`
 }
 
 // Warning reports whether messages come and go in spite of the problem.
-func (p Problem) Warning() bool { return !p.Deaf && !p.Mute }
+func (p Problem) Warning() bool { return !p.BlocksReceiving && !p.BlocksSending }
 
-// Deafness returns the first of the problems that lets no message in, if there is one.
-func Deafness(problems []Problem) (Code, bool) {
-	if i := slices.IndexFunc(problems, func(p Problem) bool { return p.Deaf && !p.Partial }); i >= 0 {
+// FirstReceiveBlocker returns the first of the problems that lets no message in, if there is one.
+func FirstReceiveBlocker(problems []Problem) (Code, bool) {
+	if i := slices.IndexFunc(problems, func(p Problem) bool { return p.BlocksReceiving && !p.Partial }); i >= 0 {
 		return problems[i].Code, true
 	}
 	return "", false

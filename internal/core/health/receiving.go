@@ -41,7 +41,7 @@ func (f Facts) streamProblems() []Problem {
 		return nil // no bridge is running
 	}
 	return []Problem{{
-		Code: StreamDown, Deaf: true, Cause: "the daemon answers calls, but its event stream is down: " + channels.OneLine(cause, 300),
+		Code: StreamDown, BlocksReceiving: true, Cause: "the daemon answers calls, but its event stream is down: " + channels.OneLine(cause, 300),
 		Fix: "the bridge keeps trying; if this lasts, check any proxy in front of the daemon, or " + restartDaemon,
 	}}
 }

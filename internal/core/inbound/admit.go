@@ -42,17 +42,17 @@ func (in *intake) handleEnvelope(ctx context.Context, e signalcli.Event) {
 		if e.Typing != nil && verdict == contacts.Heard {
 			in.noteTyping(e)
 		}
-		if _, waiting := in.undecided.unidentified[speakerOf(e)]; waiting && e.Receipt == nil {
+		if _, waiting := in.undecided.unidentified[senderKeyOf(e)]; waiting && e.Receipt == nil {
 			in.accounts.RequestDiscovery() // it may have brought their profile key
 		}
 		return
 	}
-	if in.holding() {
-		in.hold(e)
+	if in.defersAll() {
+		in.deferEvent(e)
 		return
 	}
 	d := deferred // behind the speaker's earlier messages
-	if !in.undecided.has(speakerOf(e)) || (verdict != contacts.Heard && !in.view.IsOwner(e.Sender)) {
+	if !in.undecided.has(senderKeyOf(e)) || (verdict != contacts.Heard && !in.view.IsOwner(e.Sender)) {
 		d = in.decide(e)
 	}
 	if d == unidentified {
@@ -82,7 +82,7 @@ func withUUIDs(dir *contacts.Directory, e signalcli.Event) signalcli.Event {
 
 // observe takes from an envelope what holds whether or not its sender is heard.
 func (in *intake) observe(ctx context.Context, e signalcli.Event) {
-	if e.GroupChanged && in.view.NamesGroup(e.Chat.ID) {
+	if e.GroupChanged && in.view.IsGroupListed(e.Chat.ID) {
 		in.accounts.MarkGroupsStale() // the account may have joined or left
 	}
 	if r := e.Receipt; r != nil {
@@ -117,7 +117,7 @@ func (in *intake) decide(e signalcli.Event) decision {
 		}
 		return unidentified
 	}
-	owner := in.view.Owner(e.Sender)
+	owner := in.view.OwnerVerdict(e.Sender)
 	if verdict == contacts.Heard {
 		lookup := in.lookupFor(e)
 		if lookup.Immediate {

@@ -28,6 +28,7 @@ func TestHandshakeDoesNotWaitForAHungDaemon(t *testing.T) {
 }
 
 func TestStreamReconnects(t *testing.T) {
+	t.Parallel()
 	for name, disturb := range map[string]func(*World){
 		"after a clean end": func(w *World) { w.Signal.CutStreams(signalsim.CleanEnd) },
 		"after a reset":     func(w *World) { w.Signal.CutStreams(signalsim.Reset) },
@@ -45,7 +46,7 @@ func TestStreamReconnects(t *testing.T) {
 				sent = append(sent, b.Hear(signalsim.Text(SenderA, "after")).MessageID)
 			}
 
-			assert.Equal(t, sent, MessageIDs(b.Settle()))
+			assert.Equal(t, sent, MessageIDs(b.OfferedSoFar()))
 		})
 	}
 }
@@ -74,7 +75,7 @@ func TestStreamSurvivesOddEvents(t *testing.T) {
 		long := strings.Repeat("語", 30_000)
 		b.Signal.Emit(signalsim.Text(SenderA, long))
 
-		got := b.Settle()
+		got := b.OfferedSoFar()
 		require.Len(t, got, 1)
 		assert.Equal(t, 1, strings.Count(got[0].Text(), long))
 		assert.Len(t, b.Signal.Streams(), 1)
@@ -82,6 +83,7 @@ func TestStreamSurvivesOddEvents(t *testing.T) {
 }
 
 func TestDaemonURLAsPeopleTypeIt(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		prefix string
 		spell  func(url string) string
@@ -135,6 +137,7 @@ func TestAccountIsSelectedOnAMultiAccountDaemon(t *testing.T) {
 }
 
 func TestOwnIdentityIsLearned(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		multiAccount bool
 		env          Settings
@@ -157,6 +160,7 @@ func TestOwnIdentityIsLearned(t *testing.T) {
 }
 
 func TestWrongOwnUUIDSilencesNobody(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		owner    signalsim.Person
 		account  string
@@ -175,7 +179,7 @@ func TestWrongOwnUUIDSilencesNobody(t *testing.T) {
 
 			assert.Contains(t, b.Hear(signalsim.Text(tc.owner, "hello")).Tags, "chat:dm")
 			b.AwaitLog("SIGNAL_SELF_UUID is not the account's")
-			assert.Contains(t, b.Hear(Picking(SenderB, Account, " look")).Tags, "chat:mention")
+			assert.Contains(t, b.Hear(MentionOf(SenderB, Account, " look")).Tags, "chat:mention")
 		})
 	}
 }
@@ -184,7 +188,7 @@ func TestRightOwnUUIDGetsNoWarning(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_SELF_UUID": Account.UUID}})
 
-		assert.Contains(t, b.Hear(Picking(SenderB, Account, " look")).Tags, "chat:mention")
+		assert.Contains(t, b.Hear(MentionOf(SenderB, Account, " look")).Tags, "chat:mention")
 		b.Stop()
 
 		assert.NotContains(t, b.Stderr.String(), "SIGNAL_SELF_UUID")

@@ -19,7 +19,7 @@ func (in *intake) recordHeard(m channels.Message) {
 		byAgent := slices.ContainsFunc(quoted, func(e store.Entry) bool { return e.Origin == channels.FromAgent })
 		m.Quote = &channels.Quote{Ref: m.Quote.Ref, ByAgent: byAgent}
 	}
-	in.record(in.view.Heard(m))
+	in.record(in.view.HeardDecision(m))
 }
 
 // recordNotHeard leaves out whom the account's own phone writes to.

@@ -12,6 +12,7 @@ import (
 )
 
 func TestEditThatMayReplaceAMessageKeepsItsAddressingAndImages(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		host   hostsim.Profile
 		tag    string
@@ -22,10 +23,10 @@ func TestEditThatMayReplaceAMessageKeepsItsAddressingAndImages(t *testing.T) {
 	} {
 		FakeClockRun(t, name, func(t *testing.T) {
 			b := NewWorld(t).Start(Setup{Host: &tc.host})
-			m := Picking(SenderA, Account, " look")
+			m := MentionOf(SenderA, Account, " look")
 			m.Attachments = []signalsim.Attachment{{ContentType: "image/png", Filename: "score.png", Data: PNGFile(t, 4, 4)}}
 
-			got := b.Hear(GroupEdit(SenderA, b.Written(m), "look at this"))
+			got := b.Hear(GroupEdit(SenderA, b.EmitAndAwait(m), "look at this"))
 
 			assert.Contains(t, got.Tags, tc.tag)
 			assert.Len(t, got.Content.OfType("image"), tc.images)
@@ -37,9 +38,9 @@ func TestEditThatMayReplaceAMessageKeepsItsAddressingAndImages(t *testing.T) {
 func TestOnlyItsAuthorChangesAMessage(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		mine := b.Written(signalsim.GroupText(SenderB, GroupOne, "mine"))
-		edit := b.Written(GroupEdit(SenderB, mine, "still mine"))
-		other := b.Written(signalsim.GroupText(SenderC, GroupOne, "hello"))
+		mine := b.EmitAndAwait(signalsim.GroupText(SenderB, GroupOne, "mine"))
+		edit := b.EmitAndAwait(GroupEdit(SenderB, mine, "still mine"))
+		other := b.EmitAndAwait(signalsim.GroupText(SenderC, GroupOne, "hello"))
 		b.MustPublish(Group(GroupOne), "the agent's")
 		agents := b.OnlySent(signalsim.KindMessage).Timestamp
 		before := b.StoredTexts(Group(GroupOne))
@@ -51,7 +52,7 @@ func TestOnlyItsAuthorChangesAMessage(t *testing.T) {
 			b.Signal.Emit(signalsim.Message{From: SenderC, AdminDelete: &signalsim.Ref{Author: SenderB, Timestamp: target}})
 		}
 
-		assert.Equal(t, IDs(mine, mine, other), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(mine, mine, other), MessageIDs(b.OfferedSoFar()))
 		assert.Len(t, before, 3)
 		assert.Equal(t, before, b.StoredTexts(Group(GroupOne)))
 	})
@@ -64,14 +65,14 @@ func TestEditFromSomebodyWhoNeverWroteInTheGroupIsDropped(t *testing.T) {
 		// The daemon doesn't check that an edit's sender is a member.
 		b.Signal.Emit(signalsim.Message{From: SenderB, Group: GroupTwo.ID, EditOf: 1790000000000, Text: "let me in"})
 
-		assert.Empty(t, b.Settle())
+		assert.Empty(t, b.OfferedSoFar())
 	})
 }
 
 func TestAdminsDeleteErasesTheMessageEvenIfTheAdminIsNotHeard(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_DM_USERS": SenderB.UUID}})
-		rude := b.Written(signalsim.GroupText(SenderB, GroupOne, "regrettable words"))
+		rude := b.EmitAndAwait(signalsim.GroupText(SenderB, GroupOne, "regrettable words"))
 
 		got := b.Hear(signalsim.Message{From: SenderA, Group: GroupOne.ID, AdminDelete: &signalsim.Ref{Author: SenderB, Timestamp: rude}})
 
@@ -87,8 +88,8 @@ func TestAdminsDeleteErasesTheMessageEvenIfTheAdminIsNotHeard(t *testing.T) {
 func TestDeletedTextComesBackNeitherByEditNorByQuote(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		secret := b.Written(signalsim.GroupText(SenderB, GroupOne, "the secret"))
-		b.Written(signalsim.Message{From: SenderB, Group: GroupOne.ID, Delete: secret})
+		secret := b.EmitAndAwait(signalsim.GroupText(SenderB, GroupOne, "the secret"))
+		b.EmitAndAwait(signalsim.Message{From: SenderB, Group: GroupOne.ID, Delete: secret})
 		reply := signalsim.GroupText(SenderA, GroupOne, "really?")
 		reply.Quote = &signalsim.Quote{Author: SenderB, Timestamp: secret, Text: "the secret"}
 
@@ -102,12 +103,12 @@ func TestDeletedTextComesBackNeitherByEditNorByQuote(t *testing.T) {
 func TestEditThatArrivesLateDoesNotUndoANewerOne(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		first := b.Written(signalsim.Message{From: SenderA, Timestamp: 1790000000000, Text: "one"})
-		b.Written(signalsim.Message{From: SenderA, Timestamp: first + 2000, EditOf: first, Text: "three"})
+		first := b.EmitAndAwait(signalsim.Message{From: SenderA, Timestamp: 1790000000000, Text: "one"})
+		b.EmitAndAwait(signalsim.Message{From: SenderA, Timestamp: first + 2000, EditOf: first, Text: "three"})
 
 		b.Signal.Emit(signalsim.Message{From: SenderA, Timestamp: first + 1000, EditOf: first, Text: "two"})
 
-		assert.Len(t, b.Settle(), 2)
+		assert.Len(t, b.OfferedSoFar(), 2)
 		assert.Equal(t, "[edited] Sender A: three\n[id 1790000000000]", b.StoredTexts(DM(SenderA))[0])
 	})
 }
@@ -115,8 +116,8 @@ func TestEditThatArrivesLateDoesNotUndoANewerOne(t *testing.T) {
 func TestEditFindsItsMessageAfterARestart(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		first := b.Written(signalsim.Text(SenderA, "one"))
-		second := b.Written(signalsim.Message{From: SenderA, EditOf: first, Text: "two"})
+		first := b.EmitAndAwait(signalsim.Text(SenderA, "one"))
+		second := b.EmitAndAwait(signalsim.Message{From: SenderA, EditOf: first, Text: "two"})
 		b.AwaitReceipt(b.Signal.Emit(signalsim.Text(SenderA, "so all of that is recorded")))
 		b = b.Restart()
 

@@ -28,6 +28,7 @@ func TestGroupMessageIsAmbient(t *testing.T) {
 }
 
 func TestMentionsAndRepliesToTheAccountAreAddressed(t *testing.T) {
+	t.Parallel()
 	mention := func(person signalsim.Person) signalsim.Message {
 		return signalsim.Message{Text: "\uFFFC hello", Mentions: []signalsim.Mention{{Person: person, Length: 1}}}
 	}
@@ -80,7 +81,7 @@ func TestBurstKeepsItsOrder(t *testing.T) {
 				b.Signal.Emit(signalsim.Text(SenderC, text)))
 		}
 
-		assert.Equal(t, IDs(sent...), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(sent...), MessageIDs(b.OfferedSoFar()))
 	})
 }
 
@@ -95,7 +96,7 @@ func TestMessageIsKnownByAuthorAndTimestamp(t *testing.T) {
 		b.Signal.Emit(fromB)
 		b.Signal.Emit(fromA)
 
-		got := b.Settle()
+		got := b.OfferedSoFar()
 		require.Len(t, got, 2)
 		assert.Equal(t, []string{SenderA.UUID, SenderB.UUID}, []string{got[0].Author.ID, got[1].Author.ID})
 		assert.NotEqual(t, got[0].Coalesce.Key, got[1].Coalesce.Key)

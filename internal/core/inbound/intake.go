@@ -26,8 +26,8 @@ type intake struct {
 	batch store.Batch
 	// position is the last one that was put in a batch.
 	position *store.Position
-	// commanded is set if an owner's message was taken, and no event has come since.
-	commanded bool
+	// commandPending is set if an owner's message was taken, and no event has come since.
+	commandPending bool
 
 	undecided undecidedIndex
 	lookedUp  async.Throttle // senders who have caused a lookup
@@ -87,7 +87,7 @@ func (in *intake) followAccount(ctx context.Context) {
 }
 
 func (in *intake) handleEvent(ctx context.Context, e streamEvent) {
-	e.room.Release()
+	e.budgetShare.Release()
 	if e.skipped != nil {
 		in.count(store.Skipped, e.skipped.Error(), "skipped an event", 1)
 		return
@@ -113,19 +113,19 @@ func (in *intake) handleEvent(ctx context.Context, e streamEvent) {
 	}
 }
 
-// learn adds news about a chat to the directory and the batch.
-func (in *intake) learn(news channels.Chat) {
-	if !in.view.Dir.Learn(news) {
+// learn adds a chat's update to the directory and the batch.
+func (in *intake) learn(update channels.Chat) {
+	if !in.view.Dir.Learn(update) {
 		return
 	}
-	// A group's speakers are stored together, so its news is gathered.
-	if news.ID.IsGroup() {
-		if i := slices.IndexFunc(in.batch.Chats, func(c channels.Chat) bool { return c.ID == news.ID }); i >= 0 {
-			in.batch.Chats[i], _ = in.batch.Chats[i].Merge(news)
+	// A group's speakers are stored together, so its updates are gathered.
+	if update.ID.IsGroup() {
+		if i := slices.IndexFunc(in.batch.Chats, func(c channels.Chat) bool { return c.ID == update.ID }); i >= 0 {
+			in.batch.Chats[i], _ = in.batch.Chats[i].Merge(update)
 			return
 		}
 	}
-	in.batch.Chats = append(in.batch.Chats, news)
+	in.batch.Chats = append(in.batch.Chats, update)
 }
 
 func (in *intake) drop(reason string) { in.count(store.Dropped, reason, "dropped a message", 1) }

@@ -18,8 +18,8 @@ type Interceptor interface {
 	// Take is offered the messages of those chats, and of owners, before they are
 	// stored. It may wait for nothing but the log. Its handling counts even with an error.
 	Take(Arrival) (Handling, error)
-	// Hold is offered, in the same way, the strangers' messages that would be dropped.
-	Hold(StrangerMessage) (Handling, error)
+	// OfferStranger is offered, in the same way, the strangers' messages that would be dropped.
+	OfferStranger(StrangerMessage) (Handling, error)
 	// AwaitCommands waits, for a few seconds at most, until the commands that were taken have changed the modes.
 	AwaitCommands(context.Context)
 }
@@ -41,8 +41,8 @@ type Arrival struct {
 	Account channels.UUID
 	// Owner is [contacts.Heard] if the author is one.
 	Owner contacts.Verdict
-	// Sent is when Signal's server got it, on this machine's clock.
-	Sent time.Time
+	// ServerTime is when Signal's server got it, on this machine's clock.
+	ServerTime time.Time
 }
 
 // A Handling says what became of an [Arrival].
@@ -88,20 +88,20 @@ func (in *intake) intercept(e signalcli.Event, owner contacts.Verdict) Handling 
 	handling, err := in.interceptor.Take(Arrival{
 		Message: *e.Message, AuthorName: author.Name, AuthorNumber: author.Number,
 		Markdown: in.view.Reader().Markdown(e.Message.Body.Clamp()),
-		Account:  in.view.Dir.Self().UUID, Owner: owner, Sent: e.Posted,
+		Account:  in.view.Dir.Self().UUID, Owner: owner, ServerTime: e.ServerTime,
 	})
 	in.logger.LogIfError("taking an answer or a command", err)
 	if handling == Taken {
 		in.view.Sync() // a decision on a card holds from the next message on
-		in.commanded = in.commanded || owner == contacts.Heard
+		in.commandPending = in.commandPending || owner == contacts.Heard
 	}
 	return handling
 }
 
 // awaitCommands lets a command hold for the event right behind it, as in the daemon's backlog.
 func (in *intake) awaitCommands(ctx context.Context) {
-	if in.commanded {
-		in.commanded = false
+	if in.commandPending {
+		in.commandPending = false
 		in.commit(ctx)
 		in.interceptor.AwaitCommands(ctx)
 		in.view.Sync()

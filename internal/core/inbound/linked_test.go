@@ -14,38 +14,38 @@ import (
 func TestEchoIsKnownByItsTimestampNotItsText(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).StartLinked()
-		note := b.Written(signalsim.NoteToSelf("ping"))
+		note := b.EmitAndAwait(signalsim.NoteToSelf("ping"))
 		b.MustPublish(DM(Account), "pong")
 
 		b.Signal.Emit(signalsim.Message{From: Account, Text: "pong", Timestamp: b.OnlySent(signalsim.KindMessage).Timestamp})
 		again := b.Signal.Emit(signalsim.NoteToSelf("pong"))
 
-		assert.Equal(t, IDs(note, again), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(note, again), MessageIDs(b.OfferedSoFar()))
 	})
 }
 
 func TestEchoThatOvertakesItsSendWakesNobody(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).StartLinked()
-		note := b.Written(signalsim.NoteToSelf("ping"))
+		note := b.EmitAndAwait(signalsim.NoteToSelf("ping"))
 		answer := b.Signal.Inject(signalsim.Fault{Method: "send", AfterEffect: true, Hold: true})
-		require.NoError(t, b.NotifyPublish(hostsim.Publication{ChannelID: DM(Account), Content: hostsim.Text("pong")}))
+		require.NoError(t, b.NotifyPublish(hostsim.PublishParams{ChannelID: DM(Account), Content: hostsim.Text("pong")}))
 		require.NoError(t, answer.Wait(b.Ctx))
 
 		b.Signal.Emit(signalsim.Message{From: Account, Text: "pong", Timestamp: b.OnlySent(signalsim.KindMessage).Timestamp})
 		meanwhile := b.Signal.Emit(signalsim.NoteToSelf("typed meanwhile"))
-		assert.Len(t, b.Settle(), 1, "other chats go on")
+		assert.Len(t, b.OfferedSoFar(), 1, "other chats go on")
 		answer.Release()
 
 		b.Await(meanwhile)
-		assert.Equal(t, IDs(note, meanwhile), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(note, meanwhile), MessageIDs(b.OfferedSoFar()))
 	})
 }
 
 func TestEchoesOfTheAgentsEditReactionAndDeleteWakeNobody(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).StartLinked()
-		note := b.Written(signalsim.NoteToSelf("ping"))
+		note := b.EmitAndAwait(signalsim.NoteToSelf("ping"))
 		b.MustPublish(DM(Account), "pnog")
 		reply := b.OnlySent(signalsim.KindMessage).Timestamp
 		b.Call("signal_edit", map[string]string{"channelId": DM(Account), "messageId": ID(reply), "message": "pong"})
@@ -61,7 +61,7 @@ func TestEchoesOfTheAgentsEditReactionAndDeleteWakeNobody(t *testing.T) {
 			b.Signal.Emit(echo)
 		}
 
-		assert.Equal(t, IDs(note), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(note), MessageIDs(b.OfferedSoFar()))
 	})
 }
 
@@ -69,10 +69,10 @@ func TestOwnersWordsToOthersAreFromSelfAndGetNoReceipt(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).StartLinked()
 		b.Signal.Emit(signalsim.GroupText(Account, GroupOne, "before the group is admitted"))
-		admitting := b.Written(signalsim.GroupText(SenderA, GroupOne, "hello"))
+		admitting := b.EmitAndAwait(signalsim.GroupText(SenderA, GroupOne, "hello"))
 
 		direct := b.Hear(signalsim.Message{From: Account, To: SenderA, Text: "on my way"})
-		inGroup := b.Hear(Picking(Account, Account, " is me"))
+		inGroup := b.Hear(MentionOf(Account, Account, " is me"))
 
 		assert.Equal(t, DM(SenderA), direct.ChannelID)
 		assert.Equal(t, "[from this account's phone] Owner: on my way\n[id "+direct.MessageID+"]", direct.Text())

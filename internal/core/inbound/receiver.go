@@ -26,7 +26,7 @@ type Receiver struct {
 	logger      *logging.Logger
 	interceptor Interceptor // may be nil
 	loops       chan Loop
-	// consume is nil, except after [Receiver.Hold].
+	// consume is nil, except after [Receiver.DeferAll].
 	consume func(signalcli.Event) bool
 	// waitingBytes is shared by the events that intake has yet to take.
 	waitingBytes async.Budget
@@ -62,8 +62,8 @@ func (r *Receiver) Run(ctx context.Context) {
 // reader names this process's daemon and access settings in the log.
 func (r *Receiver) reader() store.Reader {
 	daemon := r.accounts.DaemonID()
-	if r.holding() {
-		return store.Reader{Name: store.HoldingReader, Daemon: daemon}
+	if r.defersAll() {
+		return store.Reader{Name: store.DeferAllReader, Daemon: daemon}
 	}
 	return store.Reader{Name: daemon + " " + r.rules.IntakeFingerprint(), Daemon: daemon}
 }

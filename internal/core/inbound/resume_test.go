@@ -24,7 +24,7 @@ func TestEveryReconnectResumes(t *testing.T) {
 			assert.Equal(t, last, w.ResumedFrom(i+1))
 			b.Await(unheard[0])
 		}
-		assert.Len(t, b.Settle(), 6)
+		assert.Len(t, b.OfferedSoFar(), 6)
 	})
 }
 
@@ -55,12 +55,13 @@ func TestReplayedMessageIsDeliveredOnce(t *testing.T) {
 
 		second := w.Start(Setup{})
 
-		assert.Empty(t, Texts(second.Settle()))
+		assert.Empty(t, Texts(second.OfferedSoFar()))
 		assert.Equal(t, 3, w.Signal.Streams()[second.Stream].Replayed)
 	})
 }
 
 func TestStricterProcessDoesNotMoveALooserOnesPosition(t *testing.T) {
+	t.Parallel()
 	for name, stricter := range map[string]Settings{
 		"a list of groups": {"SIGNAL_GROUP_WHITELIST": GroupOne.ID},
 		"a list of people": {"SIGNAL_DM_USERS": SenderA.UUID},
@@ -72,14 +73,14 @@ func TestStricterProcessDoesNotMoveALooserOnesPosition(t *testing.T) {
 			loose.Stop()
 			strict := w.Start(Setup{Env: stricter})
 			dropped := w.Signal.Emit(signalsim.Text(SenderB, "not for the stricter one"))
-			require.NotContains(t, MessageIDs(strict.SettleWith(signalsim.GroupText(SenderA, GroupOne, ""))), ID(dropped))
+			require.NotContains(t, MessageIDs(strict.OfferedBefore(signalsim.GroupText(SenderA, GroupOne, ""))), ID(dropped))
 			strict.Stop()
 			strictLast := w.Signal.LastEventID()
 
 			loose = w.Start(Setup{})
 
 			assert.Equal(t, last, w.ResumedFrom(loose.Stream))
-			assert.Equal(t, IDs(dropped), MessageIDs(loose.Settle()))
+			assert.Equal(t, IDs(dropped), MessageIDs(loose.OfferedSoFar()))
 			loose.Stop()
 			assert.Equal(t, strictLast, w.ResumedFrom(w.Start(Setup{Env: stricter}).Stream))
 		})

@@ -23,7 +23,7 @@ func (in *intake) offerStranger(e signalcli.Event) Handling {
 	}
 	chat, _ := e.Chat.Merge(account.DirectChat(e.Sender))
 	chat.Speakers = []channels.UUID{e.Sender.UUID}
-	handling, err := in.interceptor.Hold(StrangerMessage{*e.Message, chat, in.view.MayBeListed(e)})
+	handling, err := in.interceptor.OfferStranger(StrangerMessage{*e.Message, chat, in.view.MayBeListed(e)})
 	in.logger.LogIfError("holding a stranger's message", err)
 	switch handling {
 	case Taken:

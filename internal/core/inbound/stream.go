@@ -15,7 +15,7 @@ const (
 	firstReconnect = 50 * time.Millisecond
 	maxReconnect   = 3 * time.Second
 	// A stream that lasted this long, or brought anything, resets the back-off.
-	steadyStream = 10 * time.Second
+	backoffResetAfter = 10 * time.Second
 	// resolveWait is how long subscribing waits for the listed numbers' owners.
 	// A daemon in on-start mode loses what arrives meanwhile.
 	resolveWait = 2 * time.Second
@@ -31,8 +31,8 @@ type streamEvent struct {
 	signalcli.Event
 	skipped error
 	// missed is how many events before it the daemon could no longer replay.
-	missed int
-	room   *async.Share
+	missed      int
+	budgetShare *async.Share
 }
 
 // stayConnected keeps a subscription open until ctx ends.
@@ -45,7 +45,7 @@ func (r *Receiver) stayConnected(ctx context.Context, events chan<- streamEvent)
 			r.setStream(errShuttingDown)
 			return
 		}
-		if r.Stream().Live && (count > 0 || time.Since(began) > steadyStream) {
+		if r.Stream().Live && (count > 0 || time.Since(began) > backoffResetAfter) {
 			failures = 1
 		}
 		r.setStream(err)
@@ -133,7 +133,7 @@ func (r *Receiver) subscribe(ctx context.Context, events chan<- streamEvent, las
 			}
 			if *lastRead = e.ID; number == "" || r.isForAccount(ctx, e) {
 				// This can't fail: what has been read is stored, also during a shutdown.
-				event.room, _ = r.waitingBytes.Take(context.WithoutCancel(ctx), int64(e.Bytes))
+				event.budgetShare, _ = r.waitingBytes.Take(context.WithoutCancel(ctx), int64(e.Bytes))
 				events <- event
 			}
 		},

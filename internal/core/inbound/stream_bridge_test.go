@@ -21,7 +21,7 @@ func TestLargestEventPassesAndALargerOneIsSkipped(t *testing.T) {
 		b.Signal.EmitJSON(EventOfSize(1790000010000, LargestEvent+1))
 		largest := b.Signal.EmitJSON(EventOfSize(1790000020000, LargestEvent))
 
-		assert.Equal(t, IDs(largest), MessageIDs(b.Settle()))
+		assert.Equal(t, IDs(largest), MessageIDs(b.OfferedSoFar()))
 		assert.Len(t, b.Signal.Streams(), 1)
 		b.AwaitLog("event over 8 MiB")
 	})
@@ -41,7 +41,7 @@ func TestHugeTextArrivesCutWithANote(t *testing.T) {
 
 func TestSilentStreamIsReplacedThoughTheDaemonAnswers(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		w := NewWorld(t).Allow(2 * time.Minute)
+		w := NewWorld(t).WithTimeout(2 * time.Minute)
 		b := w.Start(Setup{})
 
 		w.Signal.CutStreams(signalsim.Silence)

@@ -93,7 +93,7 @@ func TestEventsThatWaitForIntakeAreBoundedByBytes(t *testing.T) {
 
 		count := 0
 		for e := range events {
-			e.room.Release()
+			e.budgetShare.Release()
 			count++
 		}
 		assert.Equal(t, 3*fit, count)

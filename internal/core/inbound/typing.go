@@ -12,7 +12,7 @@ const typingShown = 15 * time.Second
 
 // noteTyping adds a heard sender's typing to the batch.
 func (in *intake) noteTyping(e signalcli.Event) {
-	until := e.Posted
+	until := e.ServerTime
 	if e.Typing.Started {
 		until = until.Add(typingShown)
 	}

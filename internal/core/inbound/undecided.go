@@ -20,31 +20,31 @@ const (
 	lookupPerSender = time.Hour
 )
 
-// A speaker is a sender in one chat, whose messages keep their order.
-type speaker struct {
+// A senderKey is a sender in one chat, whose messages keep their order.
+type senderKey struct {
 	chat   channels.ID
 	author channels.UUID
 }
 
-func speakerOf(e signalcli.Event) speaker { return speaker{e.Chat.ID, e.Sender.UUID} }
+func senderKeyOf(e signalcli.Event) senderKey { return senderKey{e.Chat.ID, e.Sender.UUID} }
 
 // An undecidedIndex says whose messages are committed as undecided, so that
 // they are read again only when there is reason to.
 type undecidedIndex struct {
 	// unidentified has each speaker's first message, without its content.
-	unidentified map[speaker]signalcli.Event
-	deferred     map[speaker]bool
+	unidentified map[senderKey]signalcli.Event
+	deferred     map[senderKey]bool
 	// lookups has the lookup that a heard sender has caused, until it ends.
-	lookups map[speaker]account.Lookup
+	lookups map[senderKey]account.Lookup
 }
 
-func (x undecidedIndex) has(s speaker) bool {
+func (x undecidedIndex) has(s senderKey) bool {
 	_, found := x.unidentified[s]
 	return found || x.deferred[s]
 }
 
 func (x undecidedIndex) add(e signalcli.Event, d decision) {
-	s := speakerOf(e)
+	s := senderKeyOf(e)
 	if d == deferred {
 		x.deferred[s] = true
 	} else if _, found := x.unidentified[s]; !found {
@@ -54,19 +54,19 @@ func (x undecidedIndex) add(e signalcli.Event, d decision) {
 }
 
 func eventOf(u store.Undecided) signalcli.Event {
-	return signalcli.Event{Message: &u.Message, Sender: u.Sender, Peer: u.Peer, Chat: u.Chat, Posted: u.Posted}
+	return signalcli.Event{Message: &u.Message, Sender: u.Sender, Peer: u.Peer, Chat: u.Chat, ServerTime: u.ServerTime}
 }
 
 func undecidedOf(e signalcli.Event, d decision) store.Undecided {
 	return store.Undecided{
-		Unidentified: d == unidentified, Message: *e.Message, Sender: e.Sender, Peer: e.Peer, Chat: e.Chat, Posted: e.Posted,
+		Unidentified: d == unidentified, Message: *e.Message, Sender: e.Sender, Peer: e.Peer, Chat: e.Chat, ServerTime: e.ServerTime,
 	}
 }
 
 // loadUndecided takes over what earlier runs have left in the account's log.
 func (in *intake) loadUndecided(ctx context.Context) {
-	in.undecided = undecidedIndex{map[speaker]signalcli.Event{}, map[speaker]bool{}, map[speaker]account.Lookup{}}
-	if in.holding() {
+	in.undecided = undecidedIndex{map[senderKey]signalcli.Event{}, map[senderKey]bool{}, map[senderKey]account.Lookup{}}
+	if in.defersAll() {
 		return
 	}
 	var waiting []store.Undecided
@@ -106,7 +106,7 @@ func (in *intake) reviewDeferred(ctx context.Context) {
 
 // review decides again on a speaker's messages, up to the first that still has to wait.
 // It returns the size of those that it has looked at.
-func (in *intake) review(s speaker) (bytes int) {
+func (in *intake) review(s senderKey) (bytes int) {
 	waiting, more, err := in.view.Log.UndecidedFrom(in.batch.Reader.Name, s.chat, s.author, reviewChunk)
 	if in.logger.LogIfError("reading undecided messages", err) {
 		return 0
@@ -135,7 +135,7 @@ func (in *intake) review(s speaker) (bytes int) {
 // lookupFor returns the lookup that may show a heard sender to be an owner, or
 // somebody who was blocked or written to by number. It is zero if none is under way.
 func (in *intake) lookupFor(e signalcli.Event) account.Lookup {
-	s := speakerOf(e)
+	s := senderKeyOf(e)
 	if lookup, found := in.undecided.lookups[s]; found && !async.IsClosed(lookup.Done) {
 		return lookup
 	}

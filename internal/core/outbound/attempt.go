@@ -66,10 +66,10 @@ func rateLimited(wait time.Duration) attempt {
 // call reads and sets the rate limit's pause during its turn, so that it binds the next send.
 func (op *sendOp) call(ctx context.Context, s step) attempt {
 	log := op.view.Log
-	turn := op.service.queues.join(daemonQueue)
-	defer turn.leave()
+	slot := op.service.queues.join(daemonQueue)
+	defer slot.leave()
 	var limit store.RateLimit
-	if async.SleepUnless(ctx, turn.first, slowCall) {
+	if async.SleepUnless(ctx, slot.first, slowCall) {
 		limit, _ = log.RateLimit() // without the log, Signal will say it again
 		if wait := time.Until(limit.PausedUntil); wait > maxPauseWait {
 			return rateLimited(wait)
@@ -83,7 +83,7 @@ func (op *sendOp) call(ctx context.Context, s step) attempt {
 	if err := op.checkModes(); err != nil { // again, after the wait for its turn
 		return attempt{status: Failed, problem: err.Error()}
 	}
-	defer time.AfterFunc(slowCall, turn.leave).Stop()
+	defer time.AfterFunc(slowCall, slot.leave).Stop()
 	call, cancel := context.WithTimeout(op.service.sending, callTimeout)
 	defer cancel()
 	sent, err := op.send(call, s)

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// Vet is a dry run: it returns why [Sender.Do] would refuse an action right now,
+// DryRun is a dry run: it returns why [Sender.Do] would refuse an action right now,
 // or whether it would need an owner's approval. It sends nothing.
-func (s *Sender) Vet(ctx context.Context, recipient string, action Action) (needsApproval bool, err error) {
+func (s *Sender) DryRun(ctx context.Context, recipient string, action Action) (needsApproval bool, err error) {
 	op := &sendOp{Sender: s, view: s.currentView(), action: action}
 	defer op.closePictures()
 	if err := op.address(ctx, recipient); err != nil {

@@ -48,7 +48,7 @@ func TestGroupFromCreationToLeaving(t *testing.T) {
 		b = b.Restart()
 		add := GroupChange{Action: "add", ChannelID: choir, Members: []string{DM(SenderB), "u:" + SenderC.Username}}
 		assert.Empty(t, changeGroup(b, add).Reason)
-		assert.Contains(t, changeGroup(w.StartPulling(nil), add).Reason, "Nothing changed")
+		assert.Contains(t, changeGroup(w.StartPlainMCP(nil), add).Reason, "Nothing changed")
 		changeGroup(b, GroupChange{Action: "remove", ChannelID: choir, Members: []string{SenderA.UUID}})
 		assert.Equal(t, []string{Account.UUID, SenderB.UUID, SenderC.UUID}, groupAt(w, choir).Members)
 
@@ -123,7 +123,7 @@ func TestApprovedGroupIsCreatedOnce(t *testing.T) {
 		create := GroupChange{Action: "create", Name: "Choir", Members: []string{SenderB.Number}}
 		require.Equal(t, "pending", changeGroup(b, create).Status)
 		b = b.Restart()
-		w.StartPulling(UnderOwnerA)
+		w.StartPlainMCP(UnderOwnerA)
 
 		w.Signal.Emit(signalsim.Text(SenderA, "approve "+w.CodeOfCardFor("Choir", 1)))
 

@@ -13,13 +13,13 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-// holderCheck is how often a repeat looks whether the process at work has died, which commits nothing.
-const holderCheck = time.Second
+// pendingPollInterval is how often a repeat looks whether the process at work has died, which commits nothing.
+const pendingPollInterval = time.Second
 
 var errKeyReused = errors.New("that idempotencyKey was already used for other content or another recipient; use a new key for a new message")
 
 // earlierOutcome returns the outcome of a send under the same key, waiting for it if
-// another process is still at it.
+// another process is still sending it.
 func (op *sendOp) earlierOutcome(ctx context.Context, record store.Send) (outcome Outcome, found bool, err error) {
 	for record.Key != "" {
 		changed := op.view.Log.Changed()
@@ -31,7 +31,7 @@ func (op *sendOp) earlierOutcome(ctx context.Context, record store.Send) (outcom
 			return outcome, false, errKeyReused
 		case first.Status == store.SendFailed || !first.SameChat(record):
 			return outcome, false, nil
-		case first.Status == store.SendPending && async.SleepUnless(ctx, changed, holderCheck):
+		case first.Status == store.SendPending && async.SleepUnless(ctx, changed, pendingPollInterval):
 			continue
 		}
 		if json.Unmarshal(first.Outcome, &outcome) != nil {

@@ -18,7 +18,7 @@ func TestHangingLookupsHoldUpOnlyTheirOwnRecipient(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		defer b.Signal.Inject(signalsim.Fault{Method: "getUserStatus", Hold: true, Times: strangers}).Release()
 		for i := range strangers {
-			b.BeginTool("signal_send", Letter{Recipient: fmt.Sprintf("u:nobody.%02d", i), Message: "hangs"})
+			b.BeginTool("signal_send", SendRequest{Recipient: fmt.Sprintf("u:nobody.%02d", i), Message: "hangs"})
 		}
 		began := time.Now()
 
@@ -34,8 +34,8 @@ func TestSendDoesNotOvertakeASlowLookupOfItsRecipient(t *testing.T) {
 		slow := b.Signal.Inject(signalsim.Fault{Method: "getUserStatus", Hold: true})
 		defer time.AfterFunc(3*time.Second, slow.Release).Stop()
 
-		b.BeginTool("signal_send", Letter{Recipient: "u:" + SenderC.Username, Message: "first"})
-		b.BeginTool("signal_send", Letter{Recipient: SenderA.UUID, Message: "elsewhere"})
+		b.BeginTool("signal_send", SendRequest{Recipient: "u:" + SenderC.Username, Message: "first"})
+		b.BeginTool("signal_send", SendRequest{Recipient: SenderA.UUID, Message: "elsewhere"})
 		b.Send(strings.ToUpper("u:"+SenderC.Username), "second")
 
 		assert.Equal(t, []string{"elsewhere", "first", "second"}, b.SentTexts())

@@ -13,6 +13,7 @@ import (
 
 func TestMarkdownAtTheLimitIsAnsweredWhateverItsNesting(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for name, unit := range map[string]string{"quotes": "> ", "lists": "- ", "styles": "*a **b ", "links": "[a]("} {
 		FakeClockRun(t, name, func(t *testing.T) {
 			b := NewWorld(t).Start(Setup{})

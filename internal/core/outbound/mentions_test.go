@@ -37,7 +37,7 @@ func TestPlaceholderWithoutAMentionIsSomeone(t *testing.T) {
 func TestDirectMessageLooksUpNobodysName(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_DM_USERS": SenderA.UUID}})
-		m := Picking(SenderA, SenderB, "?")
+		m := MentionOf(SenderA, SenderB, "?")
 		m.Group = ""
 
 		assert.Contains(t, b.Hear(m).Text(), "Sender A: @"+SenderB.UUID[:8]+"?\n")
@@ -117,10 +117,10 @@ func TestMentionInAnOpenGroupWakesButOpensNoDirectChat(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_DM_USERS": SenderA.UUID, "SIGNAL_OPEN_GROUPS": GroupOne.ID}})
 
-		assert.Contains(t, b.Hear(Picking(SenderB, Account, " hello")).Tags, "chat:addressed")
+		assert.Contains(t, b.Hear(MentionOf(SenderB, Account, " hello")).Tags, "chat:addressed")
 		b.Signal.Emit(signalsim.Text(SenderB, "and now in private"))
 
-		assert.Len(t, b.Settle(), 1)
+		assert.Len(t, b.OfferedSoFar(), 1)
 		b.AwaitLog("not in SIGNAL_DM_USERS")
 		assert.False(t, b.MustPublish(DM(SenderB), "hello").Delivered)
 	})

@@ -15,19 +15,19 @@ import (
 func TestRepeatedKeyReturnsTheFirstResult(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		first := b.Post(Keyed)
+		first := b.SendWith(KeyedSend)
 		require.False(t, first.Repeat)
 		first.Repeat = true
-		byNumber := Keyed
+		byNumber := KeyedSend
 		byNumber.Recipient = SenderA.Number
 
-		assert.Equal(t, first, b.Post(Keyed))
-		assert.Equal(t, first, b.Post(byNumber))
+		assert.Equal(t, first, b.SendWith(KeyedSend))
+		assert.Equal(t, first, b.SendWith(byNumber))
 		b.Hear(signalsim.Text(SenderA, "the account is known from here on"))
 		b = b.Restart()
-		assert.Equal(t, first, b.Post(Keyed))
+		assert.Equal(t, first, b.SendWith(KeyedSend))
 		b.Signal.Stop()
-		assert.Equal(t, first, b.Post(Keyed))
+		assert.Equal(t, first, b.SendWith(KeyedSend))
 
 		assert.Len(t, b.Signal.Calls("send"), 1)
 	})
@@ -36,15 +36,15 @@ func TestRepeatedKeyReturnsTheFirstResult(t *testing.T) {
 func TestKeyWithOtherContentIsAnError(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		first := b.Post(Keyed)
+		first := b.SendWith(KeyedSend)
 
-		for _, change := range []func(*Letter){
-			func(l *Letter) { l.Message = "another text" },
-			func(l *Letter) { l.Recipient = SenderB.UUID },
-			func(l *Letter) { l.ReplyTo = first.MessageID },
-			func(l *Letter) { l.Attachments = NumberedFiles(1) },
+		for _, change := range []func(*SendRequest){
+			func(l *SendRequest) { l.Message = "another text" },
+			func(l *SendRequest) { l.Recipient = SenderB.UUID },
+			func(l *SendRequest) { l.ReplyTo = first.MessageID },
+			func(l *SendRequest) { l.Attachments = NumberedFiles(1) },
 		} {
-			other := Keyed
+			other := KeyedSend
 			change(&other)
 			assert.Contains(t, b.CallFailing("signal_send", other), "idempotencyKey was already used")
 		}
@@ -58,7 +58,7 @@ func TestSameTextIsSentAgainUnderAnotherKeyOrNone(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 
 		for _, key := range []string{"one", "two", "", ""} {
-			b.Post(Letter{Recipient: SenderA.UUID, Message: "hello", Key: key})
+			b.SendWith(SendRequest{Recipient: SenderA.UUID, Message: "hello", Key: key})
 		}
 
 		assert.Len(t, b.SentTexts(), 4)
@@ -69,10 +69,10 @@ func TestKeyIsFreeAfterASendThatSurelyFailed(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		b.Signal.Stop()
-		assert.Regexp(t, "^Nothing was sent.*unreachable", b.CallFailing("signal_send", Keyed))
+		assert.Regexp(t, "^Nothing was sent.*unreachable", b.CallFailing("signal_send", KeyedSend))
 		require.NoError(t, b.Signal.Restart())
 
-		assert.False(t, b.Post(Keyed).Repeat)
+		assert.False(t, b.SendWith(KeyedSend).Repeat)
 
 		assert.Len(t, b.Signal.Calls("send"), 1)
 	})
@@ -82,9 +82,9 @@ func TestKeyOfAPartialSendIsSpent(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		b.Signal.FailRecipient(SenderB, signalsim.Failure{Type: signalsim.NetworkFailure})
-		toGroup := Letter{Recipient: Group(GroupOne), Message: "hello", Key: "one"}
+		toGroup := SendRequest{Recipient: Group(GroupOne), Message: "hello", Key: "one"}
 
-		first, repeat := b.Post(toGroup), b.Post(toGroup)
+		first, repeat := b.SendWith(toGroup), b.SendWith(toGroup)
 
 		assert.Equal(t, "partial", repeat.Status)
 		assert.Equal(t, first.Missed, repeat.Missed)
@@ -95,13 +95,13 @@ func TestKeyOfAPartialSendIsSpent(t *testing.T) {
 func TestDaemonThatDiesMidSendLeavesItUnknown(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		call, _ := b.HoldAfterSending(Keyed)
+		call, _ := b.HoldAfterSending(KeyedSend)
 
 		b.Signal.Stop()
 
 		assert.Contains(t, b.FailureOf(call), "may have been sent")
 		require.NoError(t, b.Signal.Restart())
-		assert.Contains(t, b.CallFailing("signal_send", Keyed), "may have been sent")
+		assert.Contains(t, b.CallFailing("signal_send", KeyedSend), "may have been sent")
 		assert.Len(t, b.Signal.Calls("send"), 1)
 	})
 }
@@ -109,13 +109,13 @@ func TestDaemonThatDiesMidSendLeavesItUnknown(t *testing.T) {
 func TestCancelledSendIsStillRecorded(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		call, hung := b.HoldAfterSending(Keyed)
+		call, hung := b.HoldAfterSending(KeyedSend)
 
 		require.NoError(t, call.Cancel())
 		require.NoError(t, b.Request(b.Ctx, "ping", nil, nil))
 		hung.Release()
 
-		assert.Equal(t, ID(b.OnlySent(signalsim.KindMessage).Timestamp), b.Post(Keyed).MessageID)
+		assert.Equal(t, ID(b.OnlySent(signalsim.KindMessage).Timestamp), b.SendWith(KeyedSend).MessageID)
 		assert.Len(t, b.Signal.Calls("send"), 1)
 	})
 }
@@ -127,7 +127,7 @@ func TestTwoProcessesRacingUnderOneKeySendOnce(t *testing.T) {
 		const races = 10
 
 		for i := range races {
-			l := Letter{Recipient: SenderA.UUID, Message: strconv.Itoa(i), Key: strconv.Itoa(i)}
+			l := SendRequest{Recipient: SenderA.UUID, Message: strconv.Itoa(i), Key: strconv.Itoa(i)}
 			mine, theirs := one.BeginTool("signal_send", l), other.BeginTool("signal_send", l)
 
 			a, b := one.ReportOf(mine), other.ReportOf(theirs)

@@ -32,7 +32,7 @@ func TestFilesAreSentWithTheirNames(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		image := PNGFile(t, 8, 8)
 
-		b.Post(Letter{Recipient: SenderA.UUID, Message: "the score", Attachments: []string{
+		b.SendWith(SendRequest{Recipient: SenderA.UUID, Message: "the score", Attachments: []string{
 			DataURI("image/png;filename=page%201,%20a+b.png", image),
 			DataURI("text/plain;charset=utf-8;filename=notes.txt", []byte("größer")),
 			DataURI("", image),
@@ -52,7 +52,7 @@ func TestPublishSendsImagesAndAudio(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		image, audio := PNGFile(t, 8, 8), []byte("\xff\xf1 some sound")
 
-		published, err := b.Publish(b.Ctx, hostsim.Publication{ChannelID: DM(SenderA), Content: hostsim.Content{
+		published, err := b.Publish(b.Ctx, hostsim.PublishParams{ChannelID: DM(SenderA), Content: hostsim.Content{
 			{Type: "text", Text: "look"},
 			{Type: "image", MIMEType: "image/png", Data: image},
 			{Type: "text", Text: "and listen"},
@@ -70,7 +70,7 @@ func TestNoPathIsSentByDefault(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 
-		told := b.CallFailing("signal_send", Letter{Recipient: SenderA.UUID, Message: "hello", Attachments: []string{b.WriteFile("notes.txt", "text")}})
+		told := b.CallFailing("signal_send", SendRequest{Recipient: SenderA.UUID, Message: "hello", Attachments: []string{b.WriteFile("notes.txt", "text")}})
 
 		assert.Contains(t, told, "allowed no folder")
 		assert.Empty(t, b.Signal.Calls("send"))
@@ -94,9 +94,9 @@ func TestPathIsSentOnlyFromAnAllowedFolder(t *testing.T) {
 			outside, allowed + "/../outside.txt", link("leak", outside), link("up", w.Home) + "/outside.txt",
 			"out/notes.txt", allowed, allowed + "/missing.txt", w.WriteFile("out/empty.txt", ""),
 		} {
-			assert.Contains(t, b.CallFailing("signal_send", Letter{Recipient: SenderA.UUID, Attachments: []string{inside, path}}), "attachment 2", path)
+			assert.Contains(t, b.CallFailing("signal_send", SendRequest{Recipient: SenderA.UUID, Attachments: []string{inside, path}}), "attachment 2", path)
 		}
-		b.Post(Letter{Recipient: SenderA.UUID, Attachments: []string{inside, link("alias.txt", inside)}})
+		b.SendWith(SendRequest{Recipient: SenderA.UUID, Attachments: []string{inside, link("alias.txt", inside)}})
 
 		assert.Equal(t, []signalsim.Attachment{
 			{ContentType: "text/plain", Filename: "notes.txt", Data: []byte("for sending")},
@@ -119,7 +119,7 @@ func TestBadFilesNeverReachTheDaemon(t *testing.T) {
 			"too large": {huge},
 			"128 files": NumberedFiles(129),
 		} {
-			assert.Contains(t, b.CallFailing("signal_send", Letter{Recipient: SenderA.UUID, Message: "hello", Attachments: files}), why)
+			assert.Contains(t, b.CallFailing("signal_send", SendRequest{Recipient: SenderA.UUID, Message: "hello", Attachments: files}), why)
 		}
 
 		assert.Empty(t, w.Signal.Calls("send"))
@@ -127,6 +127,7 @@ func TestBadFilesNeverReachTheDaemon(t *testing.T) {
 }
 
 func TestNoRecipientGetsAFileThatHasChanged(t *testing.T) {
+	t.Parallel()
 	for name, arguments := range map[string]string{
 		"one message":      `"attachments":[%[2]q]`,
 		"several messages": `"attachments":[%[1]q,%[2]q]`,
@@ -160,7 +161,7 @@ func TestManyFilesGoInAlbums(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 
-		report := b.Post(Letter{Recipient: SenderA.UUID, Message: "photos", Attachments: NumberedFiles(60)})
+		report := b.SendWith(SendRequest{Recipient: SenderA.UUID, Message: "photos", Attachments: NumberedFiles(60)})
 
 		sent := b.Signal.Sent(signalsim.KindMessage)
 		require.Equal(t, []int{32, 28}, fileCounts(sent))
@@ -175,7 +176,7 @@ func TestLongTextNeverOverfillsAnAlbum(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 
 		// The long word can't share a part, so the first is short and the second needs a file.
-		b.Post(Letter{Recipient: SenderA.UUID, Message: "short " + strings.Repeat("x", 63999), Attachments: NumberedFiles(64)})
+		b.SendWith(SendRequest{Recipient: SenderA.UUID, Message: "short " + strings.Repeat("x", 63999), Attachments: NumberedFiles(64)})
 
 		assert.Equal(t, []int{0, 0, 32, 32}, fileCounts(b.Signal.Sent(signalsim.KindMessage)))
 	})

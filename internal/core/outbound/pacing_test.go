@@ -116,7 +116,7 @@ func TestRateLimitedAlbumsSayWhatWentOut(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		second := b.Signal.Inject(signalsim.Fault{Method: "send", Skip: 1, Hold: true})
-		call := b.BeginTool("signal_send", Letter{Recipient: SenderA.UUID, Attachments: NumberedFiles(60)})
+		call := b.BeginTool("signal_send", SendRequest{Recipient: SenderA.UUID, Attachments: NumberedFiles(60)})
 		require.NoError(t, second.Wait(b.Ctx))
 
 		b.Signal.FailRecipient(SenderA, RateLimit(40, 1))

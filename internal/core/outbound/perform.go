@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	someMissedIt = "The others got it. Do not send it to the group again; write to those who missed it directly, if it matters."
-	oneOfSeveral = "That was one part of a split message. Those in otherParts are unchanged; edit or delete each by its id."
+	partialGroupAdvice = "The others got it. Do not send it to the group again; write to those who missed it directly, if it matters."
+	splitMessageAdvice = "That was one part of a split message. Those in otherParts are unchanged; edit or delete each by its id."
 )
 
 // perform takes the steps in order, and stops at the first that reaches nobody.
@@ -53,7 +53,7 @@ func (op *sendOp) perform(ctx context.Context, steps []step) Outcome {
 	}
 	if verb := op.action.Verb; len(ids) > 0 && (verb == Edit || verb == Delete) {
 		if outcome.OtherParts = op.otherParts(steps[0].Target.Timestamp); outcome.OtherParts != nil {
-			outcome.Reason = strings.TrimSpace(outcome.Reason + " " + oneOfSeveral)
+			outcome.Reason = strings.TrimSpace(outcome.Reason + " " + splitMessageAdvice)
 		}
 	}
 	return outcome
@@ -74,7 +74,7 @@ func (op *sendOp) countRecipients(ctx context.Context) int {
 }
 
 func missedReason(result attempt) string {
-	reason := someMissedIt
+	reason := partialGroupAdvice
 	if result.unreported > 0 {
 		reason = fmt.Sprintf("The daemon said nothing of %d member(s), who may have missed it. %s", result.unreported, reason)
 	}

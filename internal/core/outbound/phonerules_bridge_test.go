@@ -21,14 +21,14 @@ func mixedFiles() []string {
 func TestOwnerGetsEveryFileBeforeTheCard(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
-		require.Equal(t, "pending", b.Post(Letter{Recipient: SenderC.UUID, Message: "three", Attachments: mixedFiles()}).Status)
+		require.Equal(t, "pending", b.SendWith(SendRequest{Recipient: SenderC.UUID, Message: "three", Attachments: mixedFiles()}).Status)
 		card := b.CardAbout(SenderA, "three")
 		assert.Equal(t, []string{"", "", card.Text}, b.SentTexts())
 		assert.Equal(t, "text/plain", card.Files[0].ContentType, "what only claims to be a picture can be opened")
 
 		b.Signal.Emit(Reacting(card.Sent, SenderA, "👍"))
 
-		b.Told(SenderA, "approved, and done")
+		b.AwaitTextTo(SenderA, "approved, and done")
 		assert.Equal(t, []string{"three", "", ""}, b.WrittenTo(SenderC))
 		assert.Equal(t, []int{1, 1, 1, 1, 1, 1, 0}, fileCounts(b.Signal.Sent(signalsim.KindMessage)))
 	})
@@ -39,7 +39,7 @@ func TestCardIsWithdrawnIfAFileDoesNotReachTheOwner(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
 		b.Signal.Inject(signalsim.Fault{Method: "send", Skip: 1, Code: -1, Message: "refused"})
 
-		assert.Contains(t, b.CallFailing("signal_send", Letter{Recipient: SenderC.UUID, Attachments: mixedFiles()}), "no owner could be reached")
+		assert.Contains(t, b.CallFailing("signal_send", SendRequest{Recipient: SenderC.UUID, Attachments: mixedFiles()}), "no owner could be reached")
 
 		assert.Zero(t, b.CardCount())
 		assert.Empty(t, b.QueryLog("SELECT 1 FROM records WHERE book = 'card'"))
@@ -54,8 +54,8 @@ func TestOldMessageIsChangedOnlyInNoteToSelf(t *testing.T) {
 			b.EditLog("UPDATE entries SET timestamp = ? WHERE timestamp = ?", old, b.Send(to.UUID, "first").MessageID)
 		}
 
-		assert.Contains(t, b.CallFailing("signal_edit", Amendment{ChannelID: DM(SenderA), MessageID: ID(old), Message: "second"}), "47 hours")
-		assert.Contains(t, b.CallFailing("signal_delete", Amendment{ChannelID: DM(SenderA), MessageID: ID(old)}), "47 hours")
+		assert.Contains(t, b.CallFailing("signal_edit", EditRequest{ChannelID: DM(SenderA), MessageID: ID(old), Message: "second"}), "47 hours")
+		assert.Contains(t, b.CallFailing("signal_delete", EditRequest{ChannelID: DM(SenderA), MessageID: ID(old)}), "47 hours")
 
 		assert.Empty(t, b.Signal.Sent(signalsim.KindEdit, signalsim.KindDelete))
 		b.DeleteSent(b.EditSent(SendResult{ChannelID: DM(Account), MessageID: ID(old)}, "second"))
@@ -71,15 +71,15 @@ func TestEditsEndAtAHundred(t *testing.T) {
 			b.EditSent(own, "again")
 		}
 
-		assert.Contains(t, b.CallFailing("signal_edit", Amendment{ChannelID: own.ChannelID, MessageID: own.MessageID, Message: "once more"}), "100 edits")
+		assert.Contains(t, b.CallFailing("signal_edit", EditRequest{ChannelID: own.ChannelID, MessageID: own.MessageID, Message: "once more"}), "100 edits")
 	})
 }
 
 func TestReactionToADeletedMessageIsRefused(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		gone := b.Logged(signalsim.Text(SenderA, "oops"))[0]
-		b.Logged(signalsim.Message{From: SenderA, Delete: gone})
+		gone := b.EmitAndAwaitCommit(signalsim.Text(SenderA, "oops"))[0]
+		b.EmitAndAwaitCommit(signalsim.Message{From: SenderA, Delete: gone})
 
 		args := reactArgs{ChannelID: DM(SenderA), TargetTimestamp: json.RawMessage(ID(gone)), Emoji: "👍", TargetAuthor: SenderA.UUID}
 
@@ -90,11 +90,11 @@ func TestReactionToADeletedMessageIsRefused(t *testing.T) {
 func TestVoteOutranksOneThatNeverReportedBack(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		poll := ID(b.Logged(PollOfA(false, "Friday", "Saturday"))[0])
+		poll := ID(b.EmitAndAwaitCommit(PollOfA(false, "Friday", "Saturday"))[0])
 		b.Signal.Inject(signalsim.Fault{Method: "sendPollVote", Drop: true, AfterEffect: true})
 		assert.Contains(t, b.CallFailing("signal_poll", VoteIn(poll, "1")), "may have been sent")
 
-		b.UsePoll(VoteIn(poll, "2"))
+		b.CallPoll(VoteIn(poll, "2"))
 
 		assert.Equal(t, 2, b.LastSent(signalsim.KindVote).VoteCount)
 	})
@@ -103,7 +103,7 @@ func TestVoteOutranksOneThatNeverReportedBack(t *testing.T) {
 func TestFailedUploadSendsNothingAndLeavesTheKeyFree(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		letters := []Letter{
+		letters := []SendRequest{
 			{Recipient: SenderA.UUID, Attachments: NumberedFiles(1), Key: "file"},
 			{Recipient: Group(GroupOne), Attachments: NumberedFiles(1), Key: "group"},
 			{Recipient: SenderA.UUID, Message: strings.Repeat("long ", 3000), Key: "text"},
@@ -112,7 +112,7 @@ func TestFailedUploadSendsNothingAndLeavesTheKeyFree(t *testing.T) {
 			b.Signal.FailUploads(true)
 			assert.Regexp(t, "^Nothing was sent.*uploaded.*500", b.CallFailing("signal_send", l))
 			b.Signal.FailUploads(false)
-			assert.Equal(t, "sent", b.Post(l).Status)
+			assert.Equal(t, "sent", b.SendWith(l).Status)
 		}
 
 		assert.Len(t, b.SentTexts(), len(letters))

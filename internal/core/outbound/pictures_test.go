@@ -14,6 +14,7 @@ import (
 )
 
 func TestAgentsMarkdownIsRenderedForAPhoneUnlessTyped(t *testing.T) {
+	t.Parallel()
 	for _, tc := range []struct{ mode, want string }{{Unset, "Plan\n• swim"}, {" Phone ", "Plan\n• swim"}, {"typed", "## Plan\n- swim"}} {
 		FakeClockRun(t, tc.want, func(t *testing.T) {
 			b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_MARKDOWN": tc.mode}})
@@ -40,7 +41,7 @@ func TestMarkdownImagesAreSentAsPictures(t *testing.T) {
 		assert.Equal(t, "One two three ("+other+") four (https://x.example/c.png)", sent.Text)
 		require.Len(t, sent.Files, 2)
 		assert.Equal(t, picture, sent.Files[1].Data)
-		assert.Contains(t, b.CallFailing("signal_send", Letter{Recipient: SenderA.UUID, Message: "![x](data:image/png;base64,?)"}), "Markdown image")
+		assert.Contains(t, b.CallFailing("signal_send", SendRequest{Recipient: SenderA.UUID, Message: "![x](data:image/png;base64,?)"}), "Markdown image")
 	})
 }
 
@@ -49,7 +50,7 @@ func TestImageThatCannotBeAPictureIsNeverPlainSuccess(t *testing.T) {
 		allowed, uri := t.TempDir(), DataURI("image/png", PNGFile(t, 2, 2))
 		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_SEND_DIRS": allowed}})
 
-		first := b.Post(Letter{Recipient: SenderA.UUID, Message: "See ![c][r]\n\n[r]: " + uri})
+		first := b.SendWith(SendRequest{Recipient: SenderA.UUID, Message: "See ![c][r]\n\n[r]: " + uri})
 		assert.Equal(t, "See c", b.OnlySent(signalsim.KindMessage).Text)
 		assert.Len(t, b.OnlySent(signalsim.KindMessage).Files, 1)
 
@@ -57,11 +58,11 @@ func TestImageThatCannotBeAPictureIsNeverPlainSuccess(t *testing.T) {
 		assert.Contains(t, b.CallFailing("signal_edit", edit), "send the picture as a new message")
 
 		for _, path := range []string{filepath.Join(allowed, SecretWord+".png"), b.WriteFile("b.png", "elsewhere")} {
-			answer := b.Call("signal_send", Letter{Recipient: SenderA.UUID, Message: "![c](" + path + ")"}).Text()
+			answer := b.Call("signal_send", SendRequest{Recipient: SenderA.UUID, Message: "![c](" + path + ")"}).Text()
 			assert.Regexp(t, `"status":"sent".*could not be attached.*not a file in an allowed folder`, answer)
 		}
 		assert.NotContains(t, b.Call("signal_sent_log", struct{}{}).Text(), SecretWord)
-		assert.NotContains(t, b.Call("signal_send", Letter{Recipient: SenderA.UUID, Message: "![c](https://x.example/c.png)"}).Text(), "reason")
+		assert.NotContains(t, b.Call("signal_send", SendRequest{Recipient: SenderA.UUID, Message: "![c](https://x.example/c.png)"}).Text(), "reason")
 	})
 }
 
@@ -69,7 +70,7 @@ func TestPublishedAudioIsAVoiceNote(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 
-		_, err := b.Publish(t.Context(), hostsim.Publication{
+		_, err := b.Publish(t.Context(), hostsim.PublishParams{
 			ChannelID: DM(SenderA), Content: hostsim.Content{{Type: "audio", MIMEType: "audio/aac", Data: []byte("sound")}},
 		})
 

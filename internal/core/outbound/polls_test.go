@@ -22,7 +22,7 @@ func TestOwnPollIsCreatedVotedInAndClosed(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 
-		poll := b.UsePoll(newPoll(" Which **day**? ", "Friday ", "👍", "👎")).MessageID
+		poll := b.CallPoll(newPoll(" Which **day**? ", "Friday ", "👍", "👎")).MessageID
 
 		sent := b.OnlySent(signalsim.KindPoll)
 		assert.Equal(t, &signalsim.Poll{Question: "Which day?", Options: []string{"Friday", "👍", "👎"}}, sent.Poll)
@@ -31,13 +31,13 @@ func TestOwnPollIsCreatedVotedInAndClosed(t *testing.T) {
 		vote := &signalsim.Vote{Author: Account, Timestamp: sent.Timestamp, Options: []int{0}, Count: 1}
 		assert.Contains(t, b.Hear(signalsim.Message{From: SenderB, Group: GroupOne.ID, Vote: vote}).Text(), "Friday")
 		b = b.Restart()
-		b.UsePoll(VoteIn(poll, "👎"))
+		b.CallPoll(VoteIn(poll, "👎"))
 		assert.Equal(t, Account.UUID, b.OnlySent(signalsim.KindVote).TargetAuthor.UUID)
-		b.UsePoll(closing(poll))
+		b.CallPoll(closing(poll))
 		assert.Equal(t, sent.Timestamp, b.OnlySent(signalsim.KindClosePoll).Target)
 		assert.Contains(t, b.CallFailing("signal_poll", VoteIn(poll, "1")), "closed")
-		assert.Equal(t, []string{poll}, b.Found("friday"))
-		b.UsePoll(PollRequest{Action: "create", ChannelID: SenderA.Number, Question: "Which?", Options: []string{"a", "b"}, Multiple: true})
+		assert.Equal(t, []string{poll}, b.SearchIDs("friday"))
+		b.CallPoll(PollRequest{Action: "create", ChannelID: SenderA.Number, Question: "Which?", Options: []string{"a", "b"}, Multiple: true})
 		assert.True(t, b.LastSent(signalsim.KindPoll).Poll.AllowMultiple)
 	})
 }
@@ -45,12 +45,12 @@ func TestOwnPollIsCreatedVotedInAndClosed(t *testing.T) {
 func TestOnlyItsAuthorClosesAPoll(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		poll := b.Logged(PollOfA(false, "Friday", "Saturday"))[0]
+		poll := b.EmitAndAwaitCommit(PollOfA(false, "Friday", "Saturday"))[0]
 
 		assert.Contains(t, b.CallFailing("signal_poll", closing(ID(poll))), "that you sent")
-		b.Logged(signalsim.Message{From: SenderB, Group: GroupOne.ID, ClosePoll: poll}, signalsim.Text(SenderA, Sentinel))
-		b.UsePoll(VoteIn(ID(poll), "1"))
-		b.Logged(signalsim.Message{From: SenderA, Group: GroupOne.ID, ClosePoll: poll})
+		b.EmitAndAwaitCommit(signalsim.Message{From: SenderB, Group: GroupOne.ID, ClosePoll: poll}, signalsim.Text(SenderA, Sentinel))
+		b.CallPoll(VoteIn(ID(poll), "1"))
+		b.EmitAndAwaitCommit(signalsim.Message{From: SenderA, Group: GroupOne.ID, ClosePoll: poll})
 
 		assert.Contains(t, b.CallFailing("signal_poll", VoteIn(ID(poll), "2")), "closed")
 		assert.Len(t, b.Signal.Sent(signalsim.KindVote, signalsim.KindClosePoll), 1)
@@ -60,7 +60,7 @@ func TestOnlyItsAuthorClosesAPoll(t *testing.T) {
 func TestBadPollsNameTheCause(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		heard := IDs(b.Logged(PollOfA(false, "Friday", "Saturday"), signalsim.GroupText(SenderA, GroupOne, "no poll"))...)
+		heard := IDs(b.EmitAndAwaitCommit(PollOfA(false, "Friday", "Saturday"), signalsim.GroupText(SenderA, GroupOne, "no poll"))...)
 
 		for _, tc := range []struct {
 			request PollRequest

@@ -12,7 +12,7 @@ import (
 // is known, then in that chat's queue, and for each call in the daemon's.
 type queues struct {
 	mu      sync.Mutex
-	waiting map[string][]*place
+	waiting map[string][]*queueSlot
 }
 
 const (
@@ -21,17 +21,17 @@ const (
 	daemonQueue     = "daemon"
 )
 
-// A place is one send's position in a queue.
-type place struct {
+// A queueSlot is one send's position in a queue.
+type queueSlot struct {
 	queues *queues
 	name   string
 	first  chan struct{} // closed once nothing is ahead
 }
 
-func (q *queues) join(name string) *place {
+func (q *queues) join(name string) *queueSlot {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	p := &place{q, name, make(chan struct{})}
+	p := &queueSlot{q, name, make(chan struct{})}
 	q.waiting[name] = append(q.waiting[name], p)
 	if len(q.waiting[name]) == 1 {
 		close(p.first)
@@ -39,13 +39,13 @@ func (q *queues) join(name string) *place {
 	return p
 }
 
-func (p *place) wait(ctx context.Context) error {
+func (p *queueSlot) wait(ctx context.Context) error {
 	async.Wait(ctx, p.first)
 	return ctx.Err()
 }
 
 // leave may be called early, and more than once.
-func (p *place) leave() {
+func (p *queueSlot) leave() {
 	q := p.queues
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -62,7 +62,7 @@ func (p *place) leave() {
 	}
 }
 
-type placeKey struct{}
+type slotKey struct{}
 
 // Reserve takes a place in the queue of sends, without blocking, for the first
 // [Sender.Do] under the returned context. A server calls it as each request to send
@@ -70,5 +70,5 @@ type placeKey struct{}
 // begins or release is called, so call one of them at once, and release in any case.
 func (s *Sender) Reserve(ctx context.Context) (reserved context.Context, release func()) {
 	p := s.service.queues.join(arrivalQueue)
-	return context.WithValue(ctx, placeKey{}, p), p.leave
+	return context.WithValue(ctx, slotKey{}, p), p.leave
 }

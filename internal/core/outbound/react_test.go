@@ -21,6 +21,7 @@ type reactArgs struct {
 }
 
 func TestReactLooksUpTheAuthor(t *testing.T) {
+	t.Parallel()
 	for name, encode := range map[string]func(string) string{
 		"timestamp as a number": func(digits string) string { return digits },
 		"timestamp as a string": strconv.Quote,

@@ -29,7 +29,7 @@ func (op *sendOp) recordSent(m channels.Message, sent signalcli.Sent) channels.T
 	case op.to.chat == "" && op.to.person.Number == "":
 	case op.options.Role == System:
 		m.Origin = channels.FromPhone // so that no agent takes it for its own, to edit or delete
-		_, err := store.Write(view.Log, func(l store.RecordTx) bool { return l.Claim(m) })
+		_, err := store.Write(view.Log, func(l store.RecordTx) bool { return l.StoreMarker(m) })
 		op.logger.LogIfError("recording a notice", err)
 	default:
 		op.logger.LogIfError("recording a sent message", view.Log.RecordSent(m))
@@ -44,7 +44,7 @@ func (op *sendOp) recordSent(m channels.Message, sent signalcli.Sent) channels.T
 	return m.Target.Timestamp
 }
 
-// chatToStore returns the news that an admitted chat has had a message.
+// chatToStore returns the update that says that an admitted chat has had a message.
 func chatToStore(view access.View, to destination) []channels.Chat {
 	speaker := cmp.Or(to.person.UUID, view.Dir.Self().UUID)
 	if speaker == "" || to.chat == "" || view.Dir.Known(to.chat) || !view.Admits(to.chat) {

@@ -18,7 +18,7 @@ func TestReplyQuotesTheTextAsItNowReads(t *testing.T) {
 		b.Await(asked)
 		b.Hear(signalsim.Message{From: SenderA, Text: "typo", EditOf: asked})
 
-		b.Post(Letter{Recipient: SenderA.Number, Message: "noted", ReplyTo: ID(asked)})
+		b.SendWith(SendRequest{Recipient: SenderA.Number, Message: "noted", ReplyTo: ID(asked)})
 
 		assert.Equal(t, &signalsim.Quote{Author: SenderA, Timestamp: asked, Text: "typo"}, b.OnlySent(signalsim.KindMessage).Quote)
 	})
@@ -28,11 +28,11 @@ func TestAgentCanQuoteItself(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		own := b.Send(SenderA.UUID, "first")
-		reply := Letter{Recipient: own.ChannelID, Message: "second", ReplyTo: own.MessageID}
+		reply := SendRequest{Recipient: own.ChannelID, Message: "second", ReplyTo: own.MessageID}
 		assert.Contains(t, b.CallFailing("signal_send", reply), "leave replyTo out", "nothing has named the account yet")
 		b.Hear(signalsim.Text(SenderA, "hello"))
 
-		b.Post(reply)
+		b.SendWith(reply)
 
 		quote := b.LastSent(signalsim.KindMessage).Quote
 		assert.Equal(t, Account.UUID, quote.Author.UUID)
@@ -45,7 +45,7 @@ func TestLongReplyQuotesOnceAndBriefly(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		asked := b.Hear(signalsim.Text(SenderA, strings.Repeat("語", 3000)))
 
-		b.Post(Letter{Recipient: asked.ChannelID, Message: strings.Repeat("word ", 500), ReplyTo: asked.MessageID})
+		b.SendWith(SendRequest{Recipient: asked.ChannelID, Message: strings.Repeat("word ", 500), ReplyTo: asked.MessageID})
 
 		sent := b.Signal.Sent(signalsim.KindMessage)
 		require.Len(t, sent, 2)
@@ -63,7 +63,7 @@ func TestReplyToWhatIsNotInTheChatIsRefused(t *testing.T) {
 		b.Hear(signalsim.Message{From: SenderA, Delete: deleted})
 
 		for _, target := range []string{private.MessageID, ID(deleted), "1790000099000", "yesterday"} {
-			assert.Contains(t, b.CallFailing("signal_send", Letter{Recipient: DM(SenderA), Message: "hello", ReplyTo: target}), target)
+			assert.Contains(t, b.CallFailing("signal_send", SendRequest{Recipient: DM(SenderA), Message: "hello", ReplyTo: target}), target)
 		}
 
 		assert.Empty(t, b.Signal.Calls("send"))

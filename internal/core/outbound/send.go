@@ -19,15 +19,15 @@ import (
 func (s *Sender) Do(ctx context.Context, recipient string, action Action) Outcome {
 	op := &sendOp{Sender: s, action: action}
 	defer op.closePictures()
-	turn, err := op.joinChat(ctx, recipient)
+	slot, err := op.joinChat(ctx, recipient)
 	if err != nil {
 		return Refusal(err)
 	}
-	defer turn.leave()
-	if err := turn.wait(ctx); err != nil {
+	defer slot.leave()
+	if err := slot.wait(ctx); err != nil {
 		return Refusal(err)
 	}
-	if s.options.Wanted != nil && !s.options.Wanted() {
+	if s.options.StillNeeded != nil && !s.options.StillNeeded() {
 		return Refusal(errors.New("it was withdrawn while it waited for its turn"))
 	}
 	outcome, err := op.run(ctx)
@@ -65,9 +65,9 @@ type sendOp struct {
 
 // joinChat addresses the action in order of arrival, and returns its place in its chat's queue.
 // While one is slow to address, the others wait only for those that spell their recipient alike.
-func (op *sendOp) joinChat(ctx context.Context, recipient string) (*place, error) {
+func (op *sendOp) joinChat(ctx context.Context, recipient string) (*queueSlot, error) {
 	queues := &op.service.queues
-	arrival, reserved := ctx.Value(placeKey{}).(*place)
+	arrival, reserved := ctx.Value(slotKey{}).(*queueSlot)
 	if !reserved {
 		arrival = queues.join(arrivalQueue)
 	}

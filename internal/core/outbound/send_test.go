@@ -80,6 +80,7 @@ func TestSendToSomebodyNotOnSignalFails(t *testing.T) {
 }
 
 func TestFailedSendNamesItsCause(t *testing.T) {
+	t.Parallel()
 	for cause, failure := range map[string]signalsim.Failure{
 		"(?i)not (registered|on Signal)|unregistered|no Signal account": {Type: signalsim.UnregisteredFailure},
 		"(?i)safety number": {Type: signalsim.IdentityFailure},
@@ -102,7 +103,7 @@ func TestPartlyFailedGroupSendSaysSo(t *testing.T) {
 		b.Hear(signalsim.GroupText(SenderB, GroupOne, "hello"))
 		b.Signal.FailRecipient(SenderB, signalsim.Failure{Type: signalsim.IdentityFailure, Method: "send"})
 
-		report := b.Post(Letter{Recipient: Group(GroupOne), Message: "hello"})
+		report := b.SendWith(SendRequest{Recipient: Group(GroupOne), Message: "hello"})
 
 		assert.Equal(t, "partial", report.Status)
 		require.Len(t, report.Missed, 1)
@@ -129,6 +130,7 @@ func TestMemberWhoIsRateLimitedDoesNotCostTheGroupARepeat(t *testing.T) {
 }
 
 func TestUnclearSendIsNotRepeated(t *testing.T) {
+	t.Parallel()
 	for name, fault := range map[string]signalsim.Fault{
 		"lost answer":    {Drop: true},
 		"internal error": {Code: -32603, Message: "Failed to send message: timeout (IOException)"},
@@ -140,7 +142,7 @@ func TestUnclearSendIsNotRepeated(t *testing.T) {
 			fault.Method, fault.AfterEffect = "send", true
 			b.Signal.Inject(fault)
 
-			assert.Contains(t, b.CallFailing("signal_send", Letter{Recipient: SenderA.UUID, Message: "once", ReplyTo: question.MessageID}), "may have been sent")
+			assert.Contains(t, b.CallFailing("signal_send", SendRequest{Recipient: SenderA.UUID, Message: "once", ReplyTo: question.MessageID}), "may have been sent")
 			assert.Len(t, b.Signal.Calls("send"), 1)
 		})
 	}

@@ -26,8 +26,8 @@ type SenderOptions struct {
 	Name  string
 	Role  Role
 	Scope access.Scope
-	// Wanted, if set, is asked once a chat's earlier sends are done. If it says no, nothing is sent.
-	Wanted func() bool
+	// StillNeeded, if set, is asked once a chat's earlier sends are done. If it says no, nothing is sent.
+	StillNeeded func() bool
 	// Done, if set, is told of each action that did not fail.
 	Done func(channels.ID, Action)
 }

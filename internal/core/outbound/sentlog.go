@@ -17,8 +17,8 @@ const (
 	Read      Status = "read"
 )
 
-// A Trace is what became of one action. It has none of its text.
-type Trace struct {
+// A SentLogEntry is what became of one action. It has none of its text.
+type SentLogEntry struct {
 	At   time.Time   `json:"time"`
 	Chat channels.ID `json:"channelId"`
 	Verb Verb        `json:"action"`
@@ -44,26 +44,26 @@ type Counts struct {
 
 // SentLog returns the latest actions, newest first, in one chat or in all. It has
 // those in admitted chats, and the agent's own elsewhere.
-func (s *Sender) SentLog(chat channels.ID, limit int) ([]Trace, error) {
+func (s *Sender) SentLog(chat channels.ID, limit int) ([]SentLogEntry, error) {
 	view := s.currentView()
 	view.Sync()
-	stored, err := view.Log.Traces(limit, func(send store.Send) bool {
+	stored, err := view.Log.SendsWithProgress(limit, func(send store.Send) bool {
 		return send.Verb != noticeVerb && (chat == "" || send.Channel == chat) && view.MayKnowOf(send.Channel, send.Agent == s.Name())
 	})
-	traces := make([]Trace, len(stored))
+	traces := make([]SentLogEntry, len(stored))
 	for i, t := range stored {
-		traces[i] = traceOf(t)
+		traces[i] = sentLogEntryOf(t)
 	}
 	return traces, err
 }
 
-func traceOf(t store.Trace) Trace {
+func sentLogEntryOf(t store.SendProgress) SentLogEntry {
 	outcome := Outcome{Status: Unknown, Reason: "It is still under way, or its process ended before the daemon answered."}
 	if len(t.Outcome) > 0 {
 		outcome = Outcome{Status: Unknown}
 		_ = json.Unmarshal(t.Outcome, &outcome) // what can't be read stays unknown
 	}
-	trace := Trace{
+	trace := SentLogEntry{
 		At: t.At.UTC().Truncate(time.Second), Chat: t.Channel, Verb: Verb(t.Verb), Status: outcome.Status,
 		MessageID: outcome.MessageID, Reason: outcome.Reason, Due: t.Due.UTC(),
 		Late: outcome.Status != Failed && !t.Due.IsZero() && t.At.Sub(t.Due) > lateAfter,

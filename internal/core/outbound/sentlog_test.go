@@ -16,7 +16,7 @@ import (
 func confirm(w *World, from signalsim.Person, level signalsim.ReceiptType, messageIDs ...string) {
 	w.T.Helper()
 	w.Signal.Emit(signalsim.Receipt{From: from, Type: level, Timestamps: Each(messageIDs, w.TimestampIn)})
-	w.Logged(signalsim.Text(SenderA, Sentinel))
+	w.EmitAndAwaitCommit(signalsim.Text(SenderA, Sentinel))
 }
 
 func TestOnlyTheRecipientsReceiptsMoveASendOn(t *testing.T) {
@@ -41,7 +41,7 @@ func TestOnlyTheRecipientsReceiptsMoveASendOn(t *testing.T) {
 		requireStatus("read")
 
 		logged := b.SentLog(DM(SenderB))[0]
-		assert.WithinDuration(t, time.Now(), logged.Time, Patience)
+		assert.WithinDuration(t, time.Now(), logged.Time, TestTimeout)
 		assert.Equal(t, LoggedSend{ChannelID: DM(SenderB), Action: "send", Status: "read", MessageID: sent.MessageID, Time: logged.Time}, logged)
 		assert.NotContains(t, b.Call("signal_sent_log", struct{}{}).Text(), SecretWord)
 	})
@@ -50,7 +50,7 @@ func TestOnlyTheRecipientsReceiptsMoveASendOn(t *testing.T) {
 func TestGroupSendIsCountedPerMemberByTwoProcesses(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
-		b, other := w.Start(Setup{}), w.StartPulling(nil)
+		b, other := w.Start(Setup{}), w.StartPlainMCP(nil)
 		w.Signal.FailRecipient(SenderC, signalsim.Failure{Type: signalsim.IdentityFailure})
 		sent := b.Send(Group(GroupOne), "hello")
 
@@ -79,7 +79,7 @@ func TestSplitTextHasGotAsFarAsItsLastPart(t *testing.T) {
 		for _, member := range []signalsim.Person{SenderB, SenderC} {
 			b.Signal.FailRecipient(member, signalsim.Failure{Type: signalsim.IdentityFailure})
 		}
-		parts := b.Post(Letter{Recipient: Group(GroupOne), Message: strings.Repeat("word ", 500)}).Parts
+		parts := b.SendWith(SendRequest{Recipient: Group(GroupOne), Message: strings.Repeat("word ", 500)}).Parts
 		require.Len(t, parts, 2)
 
 		confirm(b.World, SenderA, signalsim.Read, parts[0])
@@ -92,7 +92,7 @@ func TestSplitTextHasGotAsFarAsItsLastPart(t *testing.T) {
 func TestReceiptThatOvertakesTheDaemonsAnswerCounts(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		call, hung := b.HoldAfterSending(Letter{Recipient: SenderB.Number, Message: "hello"})
+		call, hung := b.HoldAfterSending(SendRequest{Recipient: SenderB.Number, Message: "hello"})
 		messageID := ID(b.OnlySent(signalsim.KindMessage).Timestamp)
 
 		confirm(b.World, SenderB, signalsim.Delivered, messageID)
@@ -114,7 +114,7 @@ func TestSentLogHidesCardsAndOthersSendsToChatsThatAreNotAdmitted(t *testing.T) 
 		b.Send(SenderB.UUID, "hello")
 		require.Equal(t, "pending", b.Send(SenderC.UUID, "hello").Status)
 
-		stricter := w.StartPulling(Settings{"SIGNAL_DM_USERS": SenderA.UUID})
+		stricter := w.StartPlainMCP(Settings{"SIGNAL_DM_USERS": SenderA.UUID})
 
 		chats := func(b *Bridge) []string { return Each(b.SentLog(""), func(s LoggedSend) string { return s.ChannelID }) }
 		assert.Equal(t, []string{DM(SenderB), DM(SenderA)}, chats(b))

@@ -48,7 +48,7 @@ type Service struct {
 func NewService(accounts *account.Manager, rules *access.Rules, options Options, logger *logging.Logger) *Service {
 	options.SplitBytes = cmp.Or(options.SplitBytes, signalcli.MaxInlineBytes)
 	s := &Service{options: options, accounts: accounts, rules: rules, logger: logger}
-	s.queues.waiting, s.typing.latest = map[string][]*place{}, map[channels.ID]bool{}
+	s.queues.waiting, s.typing.latest = map[string][]*queueSlot{}, map[channels.ID]bool{}
 	s.sending, s.stop = context.WithCancel(context.Background())
 	return s
 }

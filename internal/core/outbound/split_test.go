@@ -33,6 +33,7 @@ func TestStylesAndMentionsCarryOverASplit(t *testing.T) {
 
 func TestSizeDecidesHowTextIsSent(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for size, parts := range map[int][]int{
 		2000:      {2000},
 		2001:      {2000, 1},
@@ -79,6 +80,7 @@ func TestTextOverTheLimitIsRefused(t *testing.T) {
 }
 
 func TestSplitTextStopsAtAPartThatFails(t *testing.T) {
+	t.Parallel()
 	for advice, fault := range map[string]signalsim.Fault{
 		"Send only the rest": {Code: -32602, Message: "Specified account does not exist"},
 		"may have been sent": {Drop: true},
@@ -88,7 +90,7 @@ func TestSplitTextStopsAtAPartThatFails(t *testing.T) {
 			fault.Method, fault.Skip = "send", 1
 			b.Signal.Inject(fault)
 
-			report := b.Post(Letter{Recipient: SenderA.UUID, Message: strings.Repeat("x", 5000)})
+			report := b.SendWith(SendRequest{Recipient: SenderA.UUID, Message: strings.Repeat("x", 5000)})
 
 			assert.Equal(t, "partial", report.Status)
 			assert.Contains(t, report.Reason, "first 1 of 3")

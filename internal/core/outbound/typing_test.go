@@ -21,7 +21,7 @@ func TestTypingStartsAndStops(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := StartTyping(t, Setup{})
 
-		sent := b.TypeIn(DM(SenderA), "start", "start", "stop")
+		sent := b.SendTyping(DM(SenderA), "start", "start", "stop")
 
 		require.Equal(t, []bool{false, false, true}, stops(sent))
 		assert.Equal(t, SenderA.UUID, sent[2].To.UUID)
@@ -32,7 +32,7 @@ func TestTypingAsOldHostsSendIt(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := StartTyping(t, Setup{Host: &hostsim.OldAgentFramework})
 
-		assert.Equal(t, []bool{false}, stops(b.TypeIn(DM(SenderA), "")))
+		assert.Equal(t, []bool{false}, stops(b.SendTyping(DM(SenderA), "")))
 
 		require.NoError(t, b.Notify("notifications/typing", map[string]string{"channelId": DM(SenderA), "op": "stop"}))
 		b.AwaitSent(func(s signalsim.Sent) bool { return s.Stop })
@@ -44,7 +44,7 @@ func TestTypingThatShowsIsStoppedDespiteAFailure(t *testing.T) {
 		b := StartTyping(t, Setup{})
 		b.Signal.Inject(signalsim.Fault{Method: "sendTyping", Skip: 1, Status: http.StatusBadGateway})
 
-		sent := b.TypeIn(DM(SenderA), "start", "start", "start", "stop")
+		sent := b.SendTyping(DM(SenderA), "start", "start", "start", "stop")
 
 		assert.Equal(t, []bool{false, true}, stops(sent))
 	})
@@ -55,7 +55,7 @@ func TestTypingNeverReachesAStranger(t *testing.T) {
 		b := StartTyping(t, Setup{Env: Settings{"SIGNAL_DM_USERS": SenderA.UUID}})
 
 		for _, channel := range []string{DM(SenderB), Group(GroupOne), "nonsense"} {
-			assert.Empty(t, b.TypeIn(channel, "start"), channel)
+			assert.Empty(t, b.SendTyping(channel, "start"), channel)
 		}
 	})
 }
@@ -78,7 +78,7 @@ func TestOnlyTheLatestTypingRequestCounts(t *testing.T) {
 		slow := b.Signal.Inject(signalsim.Fault{Method: "sendTyping", Hold: true, AfterEffect: true})
 
 		// This returns once the indicator shows in another chat.
-		b.TypeIn(DM(SenderA), "start", "start", "start", "start", "stop")
+		b.SendTyping(DM(SenderA), "start", "start", "start", "start", "stop")
 		slow.Release()
 		time.Sleep(time.Second)
 

@@ -7,5 +7,5 @@ import (
 )
 
 func TestWebSocketHostPassesTheStdioHostsTests(t *testing.T) {
-	RepeatOverWebSocket(t, "amend", "outfiles", "pacing", "react", "replies", "send", "typing")
+	RepeatOverWebSocket(t, "edit_delete", "outfiles", "pacing", "react", "replies", "send", "typing")
 }

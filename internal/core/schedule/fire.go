@@ -27,7 +27,7 @@ var errMissed = errors.New("it could not go out within an hour of its time")
 // Run fires schedules until ctx ends.
 func (s *Scheduler) Run(ctx context.Context) {
 	s.accounts.RunWhenDue(ctx, firingSchedules, s.nextDue, s.fireDue)
-	s.lanes.Wait()
+	s.queues.Wait()
 }
 
 // nextDue returns when this process next has something to fire, or zero. The stream's coming up is a commit, too.
@@ -38,7 +38,7 @@ func (s *Scheduler) nextDue(tx store.RecordTx) (next time.Time) {
 	if soonest := plans.NextDue(tx); soonest.IsZero() || soonest.After(tx.Now()) {
 		return soonest
 	}
-	for _, head := range plans.Upcoming(tx, s.lanes.Has) {
+	for _, head := range plans.Upcoming(tx, s.queues.Has) {
 		if r, _ := plans.Get(tx, head.Key); !s.isForAnother(r) {
 			return head.Due
 		}
@@ -51,11 +51,11 @@ func (s *Scheduler) isForAnother(r record) bool {
 	return r.Value.NeedsApproval && !s.rules.AsksOwners()
 }
 
-// fireDue puts what is due in its chat's lane.
+// fireDue puts what is due in its chat's queue.
 func (s *Scheduler) fireDue(ctx context.Context) error {
-	due, err := s.outlines(func(head record) bool { return !head.Due.After(time.Now()) && !s.lanes.Has(head.Key) })
+	due, err := s.outlines(func(head record) bool { return !head.Due.After(time.Now()) && !s.queues.Has(head.Key) })
 	for _, o := range due {
-		s.lanes.Add(ctx, string(o.Channel), o.Key, func() error { return s.claimAndFire(ctx, o) })
+		s.queues.Add(ctx, string(o.Channel), o.Key, func() error { return s.claimAndFire(ctx, o) })
 	}
 	return err
 }
@@ -139,7 +139,7 @@ func (s *Scheduler) fire(ctx context.Context, r record) error {
 // send returns zero unless the firing should be tried again.
 func (s *Scheduler) send(ctx context.Context, r record, firing time.Time) (retryIn time.Duration, err error) {
 	notCancelled := func() bool { current, err := s.get(r.Key); return err != nil || current.Key != "" }
-	agent := s.outbound.Sender(outbound.SenderOptions{Name: r.Value.Agent, Wanted: notCancelled})
+	agent := s.outbound.Sender(outbound.SenderOptions{Name: r.Value.Agent, StillNeeded: notCancelled})
 	if firing.IsZero() {
 		missed := outbound.Action{Verb: outbound.Send, Due: r.Value.Next}
 		return 0, agent.RecordRefusal(outbound.Recipient{Address: r.Channel}, missed, outbound.Refusal(errMissed))

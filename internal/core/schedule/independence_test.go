@@ -26,7 +26,7 @@ func TestHangingSchedulesHoldUpOnlyTheirOwnChats(t *testing.T) {
 		b.Schedule(OnceIn(2*time.Second, people[0], "second"))
 		other := b.Schedule(OnceIn(3*time.Second, SenderB, "other"))
 
-		b.Told(SenderB, "other")
+		b.AwaitTextTo(SenderB, "other")
 		assert.Less(t, time.Since(other.Next[0]), 2*time.Second)
 
 		hanging.Release()
@@ -42,7 +42,7 @@ func TestScheduleCanBeCancelledBehindAHangingSend(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		hanging := b.Signal.Inject(signalsim.Fault{Method: "send", Hold: true})
 		defer hanging.Release()
-		b.BeginTool("signal_send", Letter{Recipient: SenderA.UUID, Message: "hangs"})
+		b.BeginTool("signal_send", SendRequest{Recipient: SenderA.UUID, Message: "hangs"})
 		require.NoError(t, hanging.Wait(b.Ctx))
 		cancelled := b.Schedule(OnceIn(time.Second, SenderA, "cancelled"))
 		b.Schedule(OnceIn(2*time.Second, SenderA, "kept"))
@@ -68,7 +68,7 @@ func TestFewLongSchedulesAreUnderWayAtOnce(t *testing.T) {
 		}
 		b.Schedule(OnceIn(4*time.Second, SenderB, "short"))
 
-		b.Told(SenderB, "short")
+		b.AwaitTextTo(SenderB, "short")
 
 		assert.Len(t, b.Signal.Calls("send"), fit+1)
 	})

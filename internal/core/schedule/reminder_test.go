@@ -29,12 +29,12 @@ func TestReminderWakesItsOwnAgentOnceAndSendsNothing(t *testing.T) {
 		b.Call("signal_schedule", reminderRequest{Recipient: SenderB.UUID, Message: "and another", At: at, Wake: true})
 
 		b.AwaitCount(2)
-		got := b.Settle()
+		got := b.OfferedSoFar()
 		require.Len(t, got, 2)
 		assert.Equal(t, "[reminder] Your own reminder, set with signal_schedule: write the digest\n  [id 1]", got[0].Text())
 		assert.Equal(t, DM(SenderB), got[0].ChannelID)
 		assert.Contains(t, got[0].Tags, "chat:addressed")
-		assert.Empty(t, other.Settle())
+		assert.Empty(t, other.OfferedSoFar())
 		assert.Empty(t, w.Signal.Sent(signalsim.KindMessage))
 	})
 }

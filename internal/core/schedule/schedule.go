@@ -59,7 +59,7 @@ type Scheduler struct {
 	rules        *access.Rules
 	live         func() bool
 	zone         *time.Location
-	lanes        async.Lanes // one for each chat
+	queues       async.JobQueues // one for each chat
 	longMessages async.Budget
 }
 
@@ -68,7 +68,7 @@ type Scheduler struct {
 func New(accounts *account.Manager, out *outbound.Service, rules *access.Rules, live func() bool, zone *time.Location, logger *logging.Logger) *Scheduler {
 	return &Scheduler{
 		accounts: accounts, outbound: out, rules: rules, live: live, zone: zone,
-		lanes:        async.Lanes{OnError: func(err error) { logger.LogIfError(firingSchedules, err) }},
+		queues:       async.JobQueues{OnError: func(err error) { logger.LogIfError(firingSchedules, err) }},
 		longMessages: async.Budget{Total: maxFiringBytes},
 	}
 }
@@ -161,7 +161,7 @@ func (s *Scheduler) Add(ctx context.Context, agent *outbound.Sender, request Req
 	if p.Wake {
 		err = s.checkReminder(agent, to.Address, p.Message)
 	} else {
-		p.NeedsApproval, err = agent.Vet(ctx, request.Recipient, outbound.Action{Verb: outbound.Send, Text: p.Message})
+		p.NeedsApproval, err = agent.DryRun(ctx, request.Recipient, outbound.Action{Verb: outbound.Send, Text: p.Message})
 	}
 	if err != nil {
 		return Schedule{}, err
@@ -209,7 +209,7 @@ type outline struct {
 // outlines returns the schedules whose heads are wanted, the soonest first.
 // It reads one at a time, since together they may have over 100 MiB.
 func (s *Scheduler) outlines(wanted func(head record) bool) (outlines []outline, err error) {
-	heads, err := store.Read(s.log(), plans.Heads)
+	heads, err := store.Read(s.log(), plans.WithoutValues)
 	for _, head := range heads {
 		if !wanted(head) {
 			continue

@@ -262,7 +262,7 @@ func TestProcessThatAsksNobodyLeavesWhatNeedsApproval(t *testing.T) {
 		b.Stop()
 		w.Backdate(gated, time.Now().Add(-time.Minute))
 
-		w.StartPulling(nil).Schedule(OnceIn(0, SenderC, Sentinel))
+		w.StartPlainMCP(nil).Schedule(OnceIn(0, SenderC, Sentinel))
 
 		assert.Equal(t, Sentinel, w.AwaitSent(func(signalsim.Sent) bool { return true }).Text)
 		w.Start(b.Setup)

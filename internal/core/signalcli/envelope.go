@@ -77,11 +77,11 @@ type dataMessage struct {
 		Note string `json:"note"`
 	} `json:"payment"`
 	Story *struct {
-		authored
+		authorFields
 		Timestamp channels.Timestamp `json:"sentTimestamp"`
 	} `json:"storyContext"`
 	Reaction *struct {
-		targeted
+		targetFields
 		Emoji    string `json:"emoji"`
 		IsRemove bool   `json:"isRemove"`
 	} `json:"reaction"`
@@ -94,14 +94,14 @@ type dataMessage struct {
 		Multiple bool     `json:"allowMultiple"`
 	} `json:"pollCreate"`
 	Vote *struct {
-		authored
+		authorFields
 		Target  channels.Timestamp `json:"targetSentTimestamp"`
 		Choices []int              `json:"optionIndexes"`
 	} `json:"pollVote"`
-	PollEnd     *targeted `json:"pollTerminate"`
-	AdminDelete *targeted `json:"adminDelete"`
-	Pin         *targeted `json:"pinMessage"`
-	Unpin       *targeted `json:"unpinMessage"`
+	PollEnd     *targetFields `json:"pollTerminate"`
+	AdminDelete *targetFields `json:"adminDelete"`
+	Pin         *targetFields `json:"pinMessage"`
+	Unpin       *targetFields `json:"unpinMessage"`
 }
 
 type groupInfo struct {
@@ -119,19 +119,19 @@ type styling struct {
 	Styles []markdown.Range `json:"textStyles"`
 }
 
-type authored struct {
+type authorFields struct {
 	AuthorNumber string `json:"authorNumber"`
 	AuthorUUID   string `json:"authorUuid"`
 }
 
-type targeted struct {
+type targetFields struct {
 	AuthorNumber string             `json:"targetAuthorNumber"`
 	AuthorUUID   string             `json:"targetAuthorUuid"`
 	Timestamp    channels.Timestamp `json:"targetSentTimestamp"`
 }
 
 type quote struct {
-	authored
+	authorFields
 	styling
 	ID          channels.Timestamp `json:"id"`
 	Text        string             `json:"text"`

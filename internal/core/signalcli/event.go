@@ -42,8 +42,8 @@ type Event struct {
 	Typing  *Typing
 	// Exception is the Java class of an error that kept the daemon from reading the envelope.
 	Exception string
-	// Posted is when Signal's server got the envelope, at the latest, on this machine's clock.
-	Posted time.Time
+	// ServerTime is when Signal's server got the envelope, at the latest, on this machine's clock.
+	ServerTime time.Time
 }
 
 // A Receipt says that the sender got, or read, some of the account's messages.
@@ -82,7 +82,7 @@ func (e *Event) translate(env *envelope) error {
 	e.Sender = e.person(env.SourceUUID, env.SourceNumber)
 	e.Sender.Name = cut(env.SourceName, maxNameBytes)
 	e.Peer = e.Sender
-	e.Posted = time.Now().Add(-max(0, env.ServerDelivered.Time().Sub(env.ServerReceived.Time())))
+	e.ServerTime = time.Now().Add(-max(0, env.ServerDelivered.Time().Sub(env.ServerReceived.Time())))
 	data, edit := env.Data, env.Edit
 	if sent := env.Sync.Sent; sent != nil {
 		// Only the account's own devices can sync.
@@ -111,7 +111,7 @@ func (e *Event) translate(env *envelope) error {
 	case edit != nil:
 		// Edits skip the daemon's group checks, so nothing but their text counts.
 		m.Kind, m.Target = channels.KindEdit, channels.Ref{Author: m.Author, Timestamp: edit.Target}
-		m.Content = e.words(data)
+		m.Content = e.editableContent(data)
 	case data != nil:
 		e.fillMessage(m, data)
 	case env.Call.Offer != nil:
@@ -176,7 +176,7 @@ func (e *Event) ref(uuid, number string, timestamp channels.Timestamp) channels.
 	return channels.Ref{Author: e.person(uuid, number).UUID, Timestamp: timestamp}
 }
 
-func (e *Event) target(t *targeted) channels.Ref {
+func (e *Event) target(t *targetFields) channels.Ref {
 	return e.ref(t.AuthorUUID, t.AuthorNumber, t.Timestamp)
 }
 
@@ -184,7 +184,7 @@ func (e *Event) target(t *targeted) channels.Ref {
 func (e *Event) fillMessage(m *channels.Message, data *dataMessage) {
 	switch {
 	case data.Reaction != nil:
-		m.Kind, m.Target = channels.KindReaction, e.target(&data.Reaction.targeted)
+		m.Kind, m.Target = channels.KindReaction, e.target(&data.Reaction.targetFields)
 		m.Emoji, m.Removed, m.Story = cut(data.Reaction.Emoji, maxNameBytes), data.Reaction.IsRemove, e.story(data)
 	case data.Delete != nil:
 		m.Kind, m.Target = channels.KindDelete, channels.Ref{Author: m.Author, Timestamp: data.Delete.Timestamp}
@@ -212,8 +212,8 @@ func (e *Event) fillMessage(m *channels.Message, data *dataMessage) {
 	}
 }
 
-// words returns the part of a message that an edit can replace.
-func (e *Event) words(data *dataMessage) channels.Content {
+// editableContent returns the part of a message that an edit can replace.
+func (e *Event) editableContent(data *dataMessage) channels.Content {
 	c := channels.Content{Body: e.text(cut(string(data.Message), MaxBodyBytes), data.styling)}
 	for _, p := range data.Previews {
 		c.Links = append(c.Links, channels.Link{URL: p.URL, Title: p.Title, Description: p.Description, HasImage: p.Image != nil})
@@ -235,7 +235,7 @@ func (e *Event) words(data *dataMessage) channels.Content {
 }
 
 func (e *Event) content(data *dataMessage) channels.Content {
-	c := e.words(data)
+	c := e.editableContent(data)
 	c.Story, c.Sticker, c.Payment = e.story(data), data.Sticker != nil, data.Payment != nil
 	for _, file := range data.Attachments {
 		if file.ContentType != longTextType {

@@ -38,9 +38,9 @@ func (b Batch) Empty() bool {
 // that is already in the log is skipped, whichever process stored it.
 func (l *Log) Append(batch Batch) error {
 	return l.db.update(func(t *tx) {
-		l.db.makeRoom(t)
-		for _, news := range batch.Chats {
-			l.mergeChat(t, news)
+		l.db.evictOverLimit(t)
+		for _, update := range batch.Chats {
+			l.mergeChat(t, update)
 		}
 		for _, count := range batch.Counts {
 			l.count(t, count)
@@ -146,7 +146,7 @@ func (a *appender) edit(m channels.Message, deliverable bool) {
 	}
 	m.Content = channels.Content{}
 	switch {
-	case overtaken(m.Timestamp, old.Revision):
+	case isOutdated(m.Timestamp, old.Revision):
 		a.insert(m, false) // a later edit may point to it
 	case !a.insert(m, deliverable):
 	case found:

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// othersGap lets the commits of another process's burst share one look at the log.
-	othersGap  = 5 * time.Millisecond
-	watchRetry = time.Second
+	// watchDebounce lets the commits of another process's burst share one look at the log.
+	watchDebounce = 5 * time.Millisecond
+	watchRetry    = time.Second
 )
 
 // Changed returns a channel that is closed when any process next changes the
@@ -34,8 +34,8 @@ func (db *DB) Changed() <-chan struct{} {
 // Changed is [DB.Changed].
 func (l *Log) Changed() <-chan struct{} { return l.db.Changed() }
 
-// announce wakes those who wait for a change, here and in other processes.
-func (db *DB) announce(others []string) {
+// notifyChanged wakes those who wait for a change, here and in other processes.
+func (db *DB) notifyChanged(others []string) {
 	for _, process := range others {
 		db.options.Notifier.Notify(db.processLockPath(process))
 	}
@@ -61,7 +61,7 @@ func (w *watcher) run(ctx context.Context) {
 			if err := w.check(); err != nil {
 				fail(err)
 			}
-			async.Sleep(watching, othersGap)
+			async.Sleep(watching, watchDebounce)
 		}))
 		if ctx.Err() == nil && db.options.OnWatchError != nil && db.Fault() == nil {
 			db.options.OnWatchError(context.Cause(watching))

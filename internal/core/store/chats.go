@@ -56,9 +56,9 @@ func scanChat(r row) channels.Chat {
 	return chat
 }
 
-func (l *Log) mergeChat(t *tx, news channels.Chat) {
-	old := scanChat(t.row(selectChat+"AND channel = ?", l.account, news.ID))
-	chat, changed := old.Merge(news)
+func (l *Log) mergeChat(t *tx, update channels.Chat) {
+	old := scanChat(t.row(selectChat+"AND channel = ?", l.account, update.ID))
+	chat, changed := old.Merge(update)
 	if changed {
 		l.putChat(t, chat)
 	}

@@ -26,9 +26,9 @@ func timeOrZero(millis int64) time.Time {
 	return time.UnixMilli(millis)
 }
 
-// overtaken reports whether a person's change was made just before one of theirs that
+// isOutdated reports whether a person's change was made just before one of theirs that
 // arrived first, as when a phone has to send it again. Any wider gap is put down to their clock.
-func overtaken(change, arrivedFirst channels.Timestamp) bool {
+func isOutdated(change, arrivedFirst channels.Timestamp) bool {
 	return change <= arrivedFirst && int64(arrivedFirst-change) < clockTolerance.Milliseconds()
 }
 

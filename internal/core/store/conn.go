@@ -90,9 +90,9 @@ func (c *conn) close() error {
 	return errors.Join(append(errs, c.sql.Close(), c.pool.Close())...)
 }
 
-// abandon lets go of all but SQLite's own handle. Closing that would checkpoint,
+// closeWithoutCheckpoint lets go of all but SQLite's own handle. Closing that would checkpoint,
 // which a damaged file must be spared.
-func (c *conn) abandon() {
+func (c *conn) closeWithoutCheckpoint() {
 	_ = c.wal.Close()
 	_ = c.pool.Close() // it leaves a connection that is in use
 }

@@ -135,7 +135,7 @@ func costs(t *testing.T, size int) map[string]int {
 			}))
 		}},
 		{"numbers", func() error { _, _, err := log.NumbersWrittenTo(); return err }},
-		{"the sent log", func() error { return errorOf(log.Traces(20, func(Send) bool { return true })) }},
+		{"the sent log", func() error { return errorOf(log.SendsWithProgress(20, func(Send) bool { return true })) }},
 		{"chats", func() error { return errorOf(log.ChatsSince(0)) }},
 		{"status", func() error { return errorOf(log.Status()) }},
 		{"health", func() error { return errorOf(log.Health(nil)) }},

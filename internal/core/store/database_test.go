@@ -13,6 +13,7 @@ import (
 // A large database isn't checked whole at the start.
 func TestDamageFoundLaterIsNamedAndDeliveryGoesOn(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for _, table := range []string{"accounts", "chats", "consumers", "entries", "queue"} {
 		FakeClockRun(t, table, func(t *testing.T) {
 			w := NewWorld(t)
@@ -20,7 +21,7 @@ func TestDamageFoundLaterIsNamedAndDeliveryGoesOn(t *testing.T) {
 			w.AwaitReceipt(w.Signal.Emit(signalsim.Text(SenderA, "hello")))
 			first.Stop()
 			w.EditLog("CREATE TABLE ballast AS SELECT zeroblob(3000000)")
-			w.SpoilTable(table)
+			w.CorruptTable(table)
 			before := w.ReadFile(w.LogPath())
 
 			b := w.Start(Setup{})

@@ -88,7 +88,7 @@ func (db *DB) openDisk() (*conn, error) {
 	if err := makePrivateDir(db.options.Dir); err != nil {
 		return nil, err
 	}
-	// Switching a new database to WAL fails, without waiting, if another process is at it too.
+	// Switching a new database to WAL fails, without waiting, if another process is doing so too.
 	opening := flock.New(filepath.Join(db.options.Dir, "open.lock"))
 	if err := opening.Lock(); err != nil {
 		return nil, err
@@ -164,7 +164,7 @@ func write[T any](db *DB, changes func(*tx) T) (T, error) {
 	if err != nil || changed == nil {
 		return result, err
 	}
-	db.announce(others)
+	db.notifyChanged(others)
 	runtime.Gosched() // those who were woken go on here, where the processor's caches have the database
 	if err := db.sync(changed); err != nil {
 		var none T

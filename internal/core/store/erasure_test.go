@@ -38,7 +38,7 @@ func TestMessageDeletedWhileItWaitsIsNeverShown(t *testing.T) {
 		message := w.LeaveQueued(nil, signalsim.Text(SenderB, SecretWord), (*Bridge).Stop)
 		w.LeaveQueued(Settings{"SIGNAL_CONSUMER": "other"}, signalsim.Message{From: SenderB, Delete: message}, (*Bridge).Stop)
 
-		assert.NotContains(t, strings.Join(Texts(w.Start(Setup{}).Settle()), "\n"), SecretWord)
+		assert.NotContains(t, strings.Join(Texts(w.Start(Setup{}).OfferedSoFar()), "\n"), SecretWord)
 	})
 }
 
@@ -84,6 +84,7 @@ func TestAgentsOwnMessageDisappearsToo(t *testing.T) {
 
 func TestTimerStartsWhenAMessageIsDeliveredOrRead(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for name, see := range map[string]func(*Bridge){
 		"delivered": func(b *Bridge) { b.Release(hostsim.Accept()) },
 		"read":      func(b *Bridge) { b.HistoryIDs(DM(SenderB)) },
@@ -106,6 +107,7 @@ func TestTimerStartsWhenAMessageIsDeliveredOrRead(t *testing.T) {
 
 func TestErasedMessageIsNotStoredAgainByASlowerProcess(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	message := signalsim.Message{From: SenderB, Text: SecretWord, Timestamp: 1790000010000}
 	expiring := message
 	expiring.ExpiresIn = 1
@@ -126,7 +128,7 @@ func TestErasedMessageIsNotStoredAgainByASlowerProcess(t *testing.T) {
 
 			w.Signal.Emit(events[0])
 
-			assert.Empty(t, slower.Settle())
+			assert.Empty(t, slower.OfferedSoFar())
 			assert.False(t, w.Stored(SecretWord))
 		})
 	}
@@ -166,13 +168,14 @@ func TestHistoryLimitSparesAMessageWhoseEditIsWaiting(t *testing.T) {
 		w.AwaitErased("yardstick")
 		pruner.Stop()
 
-		assert.Contains(t, strings.Join(Texts(w.Start(Setup{}).Settle()), "\n"), "corrected")
+		assert.Contains(t, strings.Join(Texts(w.Start(Setup{}).OfferedSoFar()), "\n"), "corrected")
 	})
 }
 
 func TestQuoteThatCameBeforeItsMessageIsErasedWithIt(t *testing.T) {
 	short.Skip(t)
-	for name, fate := range map[string]func(*Bridge, signalsim.Message){
+	t.Parallel()
+	for name, eraseMessage := range map[string]func(*Bridge, signalsim.Message){
 		"expiry": func(b *Bridge, original signalsim.Message) {
 			original.ExpiresIn = 1
 			b.Hear(original)
@@ -191,7 +194,7 @@ func TestQuoteThatCameBeforeItsMessageIsErasedWithIt(t *testing.T) {
 			reply.Quote = &signalsim.Quote{Author: SenderA, Timestamp: original.Timestamp, Text: SecretWord}
 			require.Contains(t, b.Hear(reply).Text(), SecretWord)
 
-			fate(b, original)
+			eraseMessage(b, original)
 
 			w.AwaitErased(SecretWord)
 		})

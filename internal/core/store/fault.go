@@ -113,7 +113,7 @@ func (db *DB) useMemory(cause error) error {
 	switch {
 	case db.conn == nil:
 	case isDamage(cause):
-		db.conn.abandon()
+		db.conn.closeWithoutCheckpoint()
 	default:
 		_ = db.conn.close() // the disk is known to be failing
 	}
@@ -174,6 +174,6 @@ func (db *DB) Recover() bool {
 	_ = db.conn.close() // everything in it is on disk
 	db.conn, db.fault = disk, nil
 	db.options.OnFault(nil)
-	_ = disk.withoutTx(func(t *tx) { db.announce(db.otherProcesses(t)) }) // the next commit tells them too
+	_ = disk.withoutTx(func(t *tx) { db.notifyChanged(db.otherProcesses(t)) }) // the next commit tells them too
 	return true
 }

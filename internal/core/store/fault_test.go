@@ -17,8 +17,8 @@ func failDisk(t *testing.T, db *DB) {
 	require.NoError(t, db.conn.withoutTx(func(t *tx) { t.script("PRAGMA query_only = ON") }))
 }
 
-// bury stores so much in another chat that memory would start with nothing earlier.
-func bury(t *testing.T, log *Log) {
+// appendFiller stores so much in another chat that memory would start with nothing earlier.
+func appendFiller(t *testing.T, log *Log) {
 	t.Helper()
 	var later []channels.Message
 	for i := range copiedRecent + 1 {
@@ -41,7 +41,7 @@ func TestChangesToMessagesThatMemoryLacksReachTheDisk(t *testing.T) {
 		old[3].Body.Plain = "repeated"
 		earlierEdit := changeOf(old[1], channels.KindEdit, 10, "qsecret again")
 		appendAll(t, log, append(old, earlierEdit)...)
-		bury(t, log)
+		appendFiller(t, log)
 		listener, err := log.Listen("agent", "", time.Now())
 		require.NoError(t, err)
 		failDisk(t, log.db)
@@ -65,7 +65,7 @@ func TestChangesToMessagesThatMemoryLacksReachTheDisk(t *testing.T) {
 		assert.Equal(t, 3, countRows(t, log.db, fmt.Sprint("queue WHERE consumer = ", listener.consumer)))
 		_, err = log.db.TruncateWAL()
 		require.NoError(t, err)
-		assert.Zero(t, remnants(t, log.db))
+		assert.Zero(t, countErasedText(t, log.db))
 	}
 }
 
@@ -74,7 +74,7 @@ func TestEachOperationWorksOrNamesTheDisk(t *testing.T) {
 	log := openLog(t, t.TempDir())
 	require.NoError(t, Update(log, func(rt RecordTx) { notes.Put(rt, Record[string]{Key: "kept"}) }))
 	appendAll(t, log, message(1, "old"))
-	bury(t, log)
+	appendFiller(t, log)
 	failDisk(t, log.db)
 	appendAll(t, log, message(2, "new"))
 	errorOf := func(_ any, err error) error { return err }

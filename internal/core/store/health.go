@@ -48,7 +48,7 @@ func ReadHealth(dir, url, number string, numbers []string) (c Health, err error)
 	defer db.conn.close()
 	return read(db, func(t *tx) Health {
 		if checkVersion(t); value[int](t, "PRAGMA user_version") > 0 {
-			if account := t.accountBehind(url, number); account != 0 {
+			if account := t.accountOfDaemon(url, number); account != 0 {
 				return (&Log{db, account}).health(t, numbers)
 			}
 		}
@@ -56,8 +56,8 @@ func ReadHealth(dir, url, number string, numbers []string) (c Health, err error)
 	})
 }
 
-// accountBehind returns 0 if the log has no such account.
-func (t *tx) accountBehind(url, number string) int64 {
+// accountOfDaemon returns 0 if the log has no such account.
+func (t *tx) accountOfDaemon(url, number string) int64 {
 	const named = "SELECT account FROM daemons WHERE name = ?"
 	account := value[int64](t, named, DaemonName(url, number))
 	if number != "" && account == 0 {

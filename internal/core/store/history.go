@@ -190,7 +190,7 @@ func (l *Log) reactions(t *tx, to Entry, visible func(channels.Message) bool) []
 	for r := range t.rows(`SELECT `+entryColumns+` FROM entries INDEXED BY entries_by_target
 		WHERE target_timestamp = ? AND target_timestamp != 0 AND target_author = ? AND channel = ? AND account = ?
 		AND kind = 'reaction' AND content IS NOT NULL ORDER BY seq`, to.Timestamp, to.Author, to.Channel, l.account) {
-		if reaction, _ := t.scanEntry(r); !overtaken(reaction.Timestamp, latest[reaction.Author].Timestamp) {
+		if reaction, _ := t.scanEntry(r); !isOutdated(reaction.Timestamp, latest[reaction.Author].Timestamp) {
 			latest[reaction.Author] = reaction
 		}
 	}

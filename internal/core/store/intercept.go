@@ -9,9 +9,9 @@ import (
 // An answer or a command changes the records in the transaction that stores it.
 // So of all the processes that receive it, one acts on it, and none delivers it.
 
-// Claim stores a message as a marker, which no agent gets to see. It reports
+// StoreMarker stores a message as a marker, which no agent gets to see. It reports
 // false if it has been claimed before, or if an agent sent it.
-func (rt RecordTx) Claim(m channels.Message) bool {
+func (rt RecordTx) StoreMarker(m channels.Message) bool {
 	m = rt.log.withOwnUUID(rt.t, m)
 	if rt.t.exec(`INSERT OR IGNORE INTO entries (seq, account, channel, author, timestamp, kind, origin,
 			target_author, target_timestamp, deliverable, seen, expires_in, expires_at, arrived)

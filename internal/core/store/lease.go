@@ -14,12 +14,12 @@ const leaseTTL = 15 * time.Minute
 // would last twice its time was taken while the clock was fast.
 const leased = "coalesce(lapses - ?2 BETWEEN 1 AND 30 * 60000 AND (listener IS NULL OR listener IN (SELECT id FROM listeners)), false)"
 
-// NextLapse returns when the first of the consumer's leases runs out, or zero if it has none.
-func (l *Listener) NextLapse() (time.Time, error) {
+// NextLeaseExpiry returns when the first of the consumer's leases runs out, or zero if it has none.
+func (l *Listener) NextLeaseExpiry() (time.Time, error) {
 	return read(l.db, func(t *tx) time.Time {
-		lapses := value[int64](t, `SELECT coalesce(min(lapses), 0) FROM queue INDEXED BY queue_by_lease
+		expiry := value[int64](t, `SELECT coalesce(min(lapses), 0) FROM queue INDEXED BY queue_by_lease
 			WHERE lease IS NOT NULL AND consumer = ?1 AND `+leased, l.consumer, t.millis())
-		return timeOrZero(lapses)
+		return timeOrZero(expiry)
 	})
 }
 

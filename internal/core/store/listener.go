@@ -74,16 +74,16 @@ func (l *Listener) ClaimPushing() (bool, error) {
 		return false, err
 	}
 	// A caller that tries again at each commit must not cause one.
-	return l.db.writeIf(func(t *tx) bool { return !l.hasRival(t) }, func(t *tx) bool {
+	return l.db.writeIf(func(t *tx) bool { return !l.hasOtherPusher(t) }, func(t *tx) bool {
 		t.exec("INSERT OR REPLACE INTO listeners VALUES (?, ?, ?, true)", l.id, l.db.process, l.consumer)
 		return true
 	})
 }
 
-// HasRival reports whether another listener pushes the consumer's messages.
-func (l *Listener) HasRival() (bool, error) { return read(l.db, l.hasRival) }
+// HasOtherPusher reports whether another listener pushes the consumer's messages.
+func (l *Listener) HasOtherPusher() (bool, error) { return read(l.db, l.hasOtherPusher) }
 
-func (l *Listener) hasRival(t *tx) bool {
+func (l *Listener) hasOtherPusher(t *tx) bool {
 	return value[bool](t, "SELECT true FROM listeners WHERE consumer = ? AND pushing AND id != ?", l.consumer, l.id)
 }
 

@@ -41,7 +41,7 @@ func (db *DB) mergeBack(t *tx) {
 		WHERE seq > :last AND seq <= (SELECT seq FROM disk.search_progress) AND seq NOT IN (SELECT seq FROM disk.entries)`, args...)
 	for _, table := range tables {
 		if table.toDisk != "" {
-			columns := slices.DeleteFunc(t.columnsIn("main", table.name), func(name string) bool { return name == table.counted })
+			columns := slices.DeleteFunc(t.columnsIn("main", table.name), func(name string) bool { return name == table.localIDColumn })
 			t.script(fmt.Sprintf("INSERT INTO disk.%[1]s (%[2]s) SELECT %[2]s FROM main.%[1]s AS ours WHERE %[3]s",
 				table.name, strings.Join(columns, ", "), table.toDisk), args...)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// A Notifier carries word of a commit between the processes that share a state
+// A Notifier tells of a commit to the processes that share a state
 // folder. Each process is known by the path of its lock file.
 type Notifier interface {
 	// Notify wakes a process, if it is watching. It doesn't wait.

@@ -48,11 +48,11 @@ func (l *Log) changeOverride(t *tx, address channels.ID, change func(*Override))
 		l.account, address, o.Mode, o.MutedUntil.UnixMilli(), o.GuestUntil.UnixMilli(), revision)
 }
 
-// addOverride sets the fields that news has.
-func (l *Log) addOverride(t *tx, address channels.ID, news Override) {
+// addOverride sets the fields that an update has.
+func (l *Log) addOverride(t *tx, address channels.ID, update Override) {
 	l.changeOverride(t, address, func(o *Override) {
-		o.Mode = cmp.Or(news.Mode, o.Mode)
-		o.MutedUntil, o.GuestUntil = cmp.Or(news.MutedUntil, o.MutedUntil), cmp.Or(news.GuestUntil, o.GuestUntil)
+		o.Mode = cmp.Or(update.Mode, o.Mode)
+		o.MutedUntil, o.GuestUntil = cmp.Or(update.MutedUntil, o.MutedUntil), cmp.Or(update.GuestUntil, o.GuestUntil)
 	})
 }
 

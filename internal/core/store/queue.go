@@ -18,29 +18,29 @@ type Queued struct {
 // maxBatchBytes bounds the content that one read of a queue holds in memory.
 const maxBatchBytes = 1 << 20
 
-// A Reading says which of a queue's entries a listener is after. It lists their states for json_each.
-type Reading string
+// A QueueFilter says which of a queue's entries a listener is after. It lists their states for json_each.
+type QueueFilter string
 
 // The readings.
 const (
 	// ToPush is the entries that no host has been told of.
-	ToPush Reading = `["waiting", "ambient"]`
+	ToPush QueueFilter = `["waiting", "ambient"]`
 	// ToLease is all that nobody has leased.
-	ToLease Reading = `["waiting", "announced", "ambient", "passed", "counted"]`
+	ToLease QueueFilter = `["waiting", "announced", "ambient", "passed", "counted"]`
 	// ToLeaseAddressed leaves out those that are known to be ambient.
-	ToLeaseAddressed Reading = `["waiting", "announced"]`
+	ToLeaseAddressed QueueFilter = `["waiting", "announced"]`
 )
 
 // readable is true of the queue rows of a reading, given [Listener.readableArgs].
 const readable = "consumer = ?1 AND state IN (SELECT value FROM json_each(?3)) AND NOT (?4 AND " + leased + ")"
 
-func (l *Listener) readableArgs(t *tx, reading Reading) []any {
+func (l *Listener) readableArgs(t *tx, reading QueueFilter) []any {
 	return []any{l.consumer, t.millis(), string(reading), reading != ToPush}
 }
 
 // QueuedChats returns the chats that may have entries for a reading. Its cost
 // doesn't depend on how many entries they have.
-func (l *Listener) QueuedChats(reading Reading) ([]channels.ID, error) {
+func (l *Listener) QueuedChats(reading QueueFilter) ([]channels.ID, error) {
 	return read(l.db, func(t *tx) []channels.ID {
 		return column[channels.ID](t, `WITH RECURSIVE chats (state, channel) AS (
 				SELECT value, '' FROM json_each(?2)
@@ -54,7 +54,7 @@ func (l *Listener) QueuedChats(reading Reading) ([]channels.ID, error) {
 
 // Next returns the oldest entries of some chats that come after a Seq. It stops
 // at one that was refused, since that is offered alone.
-func (l *Listener) Next(reading Reading, chats []channels.ID, after int64, limit int) ([]Queued, error) {
+func (l *Listener) Next(reading QueueFilter, chats []channels.ID, after int64, limit int) ([]Queued, error) {
 	if len(chats) == 0 {
 		return nil, nil
 	}
@@ -119,8 +119,8 @@ type Results struct {
 	Accepted []int64
 	// Skipped entries leave the queue unseen.
 	Skipped []int64
-	// Unheard entries are kept for a listener with other settings.
-	Unheard []int64
+	// NotHeard entries are kept for a listener with other settings.
+	NotHeard []int64
 	// Ambient entries stay queued, but not for [ToLeaseAddressed].
 	Ambient []int64
 	Refused []Refusal
@@ -130,7 +130,7 @@ type Results struct {
 
 // Empty reports whether there is nothing to record.
 func (s Results) Empty() bool {
-	return len(s.Accepted)+len(s.Skipped)+len(s.Unheard)+len(s.Ambient)+len(s.Refused) == 0
+	return len(s.Accepted)+len(s.Skipped)+len(s.NotHeard)+len(s.Ambient)+len(s.Refused) == 0
 }
 
 // A Refusal is one failed attempt.
@@ -157,9 +157,9 @@ func (l *Listener) settle(t *tx, s Results) []Receipt {
 	if done := slices.Concat(s.Accepted, s.Skipped); len(done) > 0 {
 		t.exec("DELETE FROM queue WHERE consumer = ? AND seq IN (SELECT value FROM json_each(?))", l.consumer, list(done))
 	}
-	if len(s.Unheard) > 0 {
+	if len(s.NotHeard) > 0 {
 		t.exec("UPDATE queue SET state = 'unheard', refusal = ? WHERE consumer = ? AND seq IN (SELECT value FROM json_each(?))",
-			l.settings, l.consumer, list(s.Unheard))
+			l.settings, l.consumer, list(s.NotHeard))
 	}
 	if len(s.Ambient) > 0 {
 		t.exec("UPDATE queue SET state = 'ambient' WHERE consumer = ? AND +state = 'waiting' AND seq IN (SELECT value FROM json_each(?))",

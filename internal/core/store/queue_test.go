@@ -22,12 +22,12 @@ func TestReadingAQueueCostsNothingForWhatItPassesOver(t *testing.T) {
 	both := []channels.ID{busy, quiet}
 	for name, tc := range map[string]struct {
 		passOver func(*Listener, []int64) error
-		reading  Reading
+		reading  QueueFilter
 		chats    []channels.ID
 	}{
 		"ambient, for a wait":   {settle(func(s []int64) Results { return Results{Ambient: s} }), ToLeaseAddressed, both},
 		"ambient, unannounced":  {(*Listener).MarkAmbient, ToPush, both},
-		"unheard":               {settle(func(s []int64) Results { return Results{Unheard: s} }), ToLease, both},
+		"unheard":               {settle(func(s []int64) Results { return Results{NotHeard: s} }), ToLease, both},
 		"a chat that is held":   {settle(func([]int64) Results { return Results{} }), ToPush, []channels.ID{quiet}},
 		"the rest of a backlog": {settle(func([]int64) Results { return Results{} }), ToLease, both},
 	} {
@@ -51,9 +51,9 @@ func TestReadingAQueueCostsNothingForWhatItPassesOver(t *testing.T) {
 			l, err = log.Listen("test", "settings", time.Now()) // a detached host connects for each request
 			require.NoError(t, err)
 			_, chatsErr := l.QueuedChats(tc.reading)
-			_, burstErr := l.Burst(tc.reading, busy)
+			_, burstErr := l.QueuedRange(tc.reading, busy)
 			_, missedErr := l.Missed(quiet)
-			_, lapseErr := l.NextLapse()
+			_, lapseErr := l.NextLeaseExpiry()
 			_, receiversErr := log.Receivers() // an empty wait says if there are none
 			_, _, headErr := l.Head(1)
 			next, err := l.Next(tc.reading, tc.chats, 0, 1)
@@ -93,7 +93,7 @@ func TestHeadIsWhatNextWouldPushUnlessItIsBlocked(t *testing.T) {
 
 	requireHead(10, all, false)
 	requireHead(3, all[:3], false)
-	_, err = l.Settle(Results{Accepted: []int64{all[0].Seq}, Unheard: []int64{all[2].Seq}})
+	_, err = l.Settle(Results{Accepted: []int64{all[0].Seq}, NotHeard: []int64{all[2].Seq}})
 	require.NoError(t, err)
 	requireHead(1, all[1:2], false)
 	requireHead(10, all[1:2], true)

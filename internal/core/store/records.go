@@ -20,7 +20,7 @@ var errRecordsFull = errors.New("SIGNAL_PERSIST is false, and open cards and sch
 
 // A RecordTx is a transaction on the records that other packages keep in a log:
 // questions, approvals and schedules. Each is read whole, so where many
-// may be large, list them with [Records.Heads] and get one at a time.
+// may be large, list them with [Records.WithoutValues] and get one at a time.
 type RecordTx struct {
 	log *Log
 	t   *tx
@@ -88,8 +88,8 @@ func (b Records[T]) where(rt RecordTx, valueColumn, condition string, args ...an
 // All returns the records, oldest first.
 func (b Records[T]) All(rt RecordTx) []Record[T] { return b.where(rt, "value", "true") }
 
-// Heads is [Records.All] without the values.
-func (b Records[T]) Heads(rt RecordTx) []Record[T] { return b.where(rt, "NULL", "true") }
+// WithoutValues is [Records.All] without the values.
+func (b Records[T]) WithoutValues(rt RecordTx) []Record[T] { return b.where(rt, "NULL", "true") }
 
 // In returns a chat's records, oldest first.
 func (b Records[T]) In(rt RecordTx, chat channels.ID) []Record[T] {
@@ -108,11 +108,11 @@ func (b Records[T]) NextDue(rt RecordTx) time.Time {
 }
 
 // Upcoming returns the heads of the records that are ever due, the soonest first. One that is
-// in hand is not due for another second, since the end of that work may commit nothing.
-func (b Records[T]) Upcoming(rt RecordTx, inHand func(key string) bool) []Record[T] {
+// in progress is not due for another second, since the end of that work may commit nothing.
+func (b Records[T]) Upcoming(rt RecordTx, inProgress func(key string) bool) []Record[T] {
 	heads := b.where(rt, "NULL", "due > 0")
 	for i, head := range heads {
-		if later := rt.Now().Add(time.Second); head.Due.Before(later) && inHand(head.Key) {
+		if later := rt.Now().Add(time.Second); head.Due.Before(later) && inProgress(head.Key) {
 			heads[i].Due = later
 		}
 	}
@@ -149,7 +149,7 @@ func (b Records[T]) Put(rt RecordTx, r Record[T]) {
 		rt.log.account, b, r.Key, r.Channel, due, encoded)
 }
 
-// hasRoom lets any record be replaced, or a full log could not be worked off.
+// hasRoom lets any record be replaced, or a full log could not be drained.
 func (b Records[T]) hasRoom(rt RecordTx, key string, size int) bool {
 	return value[bool](rt.t, "SELECT EXISTS (SELECT 1 FROM records WHERE account = ? AND book = ? AND key = ?)", rt.log.account, b, key) ||
 		value[int](rt.t, "SELECT coalesce(sum(octet_length(value)), 0) FROM records")+size <= maxMemoryRecordBytes

@@ -26,7 +26,7 @@ func (db *DB) Index() (more bool, err error) {
 			OR EXISTS (SELECT 1 FROM entries WHERE seq > (SELECT seq FROM search_progress))`)
 	}
 	return db.writeIf(behind, func(t *tx) bool {
-		db.makeRoom(t) // the index is larger than the text
+		db.evictOverLimit(t) // the index is larger than the text
 		// FTS5 writes a segment whenever an id falls, so they go in rising order.
 		seqs, more := t.chunk(indexChunk, indexBytes, `SELECT seq, octet_length(content) FROM search_stale LEFT JOIN entries USING (seq)
 			UNION ALL SELECT seq, octet_length(content) FROM entries WHERE seq > (SELECT seq FROM search_progress) ORDER BY 1`)

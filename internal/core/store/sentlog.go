@@ -52,8 +52,8 @@ func (l *Log) expectReceipts(t *tx, send int64, parts []Part) {
 		SELECT 1 FROM deliveries WHERE account = early.account AND timestamp = early.timestamp AND person GLOB '+*')`)
 }
 
-// A Trace is a send with what receipts say of it.
-type Trace struct {
+// A SendProgress is a send with what receipts say of it.
+type SendProgress struct {
 	Send
 	// These count the people for whom every part has got at least that far.
 	Reached, Delivered, Read int
@@ -61,15 +61,15 @@ type Trace struct {
 	Missed int
 }
 
-// Traces returns the latest sends that are visible, newest first. The function
+// SendsWithProgress returns the latest sends that are visible, newest first. The function
 // must not call the store.
-func (l *Log) Traces(limit int, visible func(Send) bool) ([]Trace, error) {
-	return read(l.db, func(t *tx) (traces []Trace) {
+func (l *Log) SendsWithProgress(limit int, visible func(Send) bool) ([]SendProgress, error) {
+	return read(l.db, func(t *tx) (traces []SendProgress) {
 		for r := range t.rows("SELECT "+sendColumns+" FROM sends WHERE account = ? ORDER BY id DESC", l.account) {
 			if len(traces) == limit {
 				break
 			}
-			if trace := (Trace{Send: scanSend(r)}); visible(trace.Send) {
+			if trace := (SendProgress{Send: scanSend(r)}); visible(trace.Send) {
 				t.row(`SELECT sum(level >= ?), sum(level >= ?), sum(level >= ?), sum(level = ?)
 					FROM (SELECT min(level) AS level FROM deliveries WHERE send = ? GROUP BY person) HAVING count(*) > 0`,
 					levelSent, levelDelivered, levelRead, levelMissed, trace.ID,

@@ -6,8 +6,8 @@ import "fmt"
 // them all: the fall-back to memory, merging two accounts and forgetting a chat.
 type table struct {
 	name string
-	// counted is a column that each database numbers by itself, so that rows get new numbers on the way back to the disk.
-	counted string
+	// localIDColumn is a column that each database numbers by itself, so that rows get new numbers on the way back to the disk.
+	localIDColumn string
 
 	// merge is what merging accounts does. Every table with an account column has one.
 	merge accountRule
@@ -135,7 +135,7 @@ var tables = []table{
 		toDisk:   "true ON CONFLICT DO UPDATE SET last_id = excluded.last_id, numbered = excluded.numbered, seen_at = excluded.seen_at",
 	},
 	{
-		name: "undecided", counted: "id", merge: moveUnlessPresent, forget: deleteRows,
+		name: "undecided", localIDColumn: "id", merge: moveUnlessPresent, forget: deleteRows,
 		toMemory: allRows, toDisk: "true ORDER BY id ON CONFLICT DO NOTHING",
 	},
 	// A forgotten chat keeps its mode, or forgetting somebody who is off would let them in.

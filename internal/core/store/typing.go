@@ -31,17 +31,17 @@ func (l *Log) recordTyping(t *tx, all []Typing) {
 	}
 }
 
-// A Burst is what one chat has queued.
-type Burst struct {
+// A QueuedRange is what one chat has queued.
+type QueuedRange struct {
 	// First and Last are the Seq of its oldest and newest entry, or zero if it has none.
 	First, Last int64
 	// TypingUntil is when its authors stop typing, unless they say otherwise.
 	TypingUntil time.Time
 }
 
-// Burst describes the entries that [Listener.Next] would return of a chat.
-func (l *Listener) Burst(reading Reading, chat channels.ID) (Burst, error) {
-	return read(l.db, func(t *tx) (b Burst) {
+// QueuedRange describes the entries that [Listener.Next] would return of a chat.
+func (l *Listener) QueuedRange(reading QueueFilter, chat channels.ID) (QueuedRange, error) {
+	return read(l.db, func(t *tx) (b QueuedRange) {
 		const ours = " FROM queue INDEXED BY queue_by_chat WHERE " + readable + " AND queue.channel = ?5"
 		args := append(l.readableArgs(t, reading), chat)
 		b.First = value[int64](t, "SELECT seq"+ours+" ORDER BY seq LIMIT 1", args...)

@@ -19,8 +19,8 @@ const (
 // reasonUnidentified is counted for a message that passed one of those bounds.
 const reasonUnidentified = "sender could not be tied to a listed number"
 
-// HoldingReader names a reader that decides nothing. The next reader takes its undecided messages away.
-const HoldingReader = "holding"
+// DeferAllReader names a reader that decides nothing. The next reader takes its undecided messages away.
+const DeferAllReader = "holding"
 
 // An Undecided message was read, but can't be admitted or dropped yet. It is
 // kept apart from the log, where no agent can reach it. Its JSON form is stored.
@@ -32,11 +32,11 @@ type Undecided struct {
 	// Bytes is its size as stored.
 	Bytes int `json:"-"`
 
-	Message channels.Message `json:"message"`
-	Sender  channels.Person  `json:"sender"`
-	Peer    channels.Person  `json:"peer"`
-	Chat    channels.Chat    `json:"chat"`
-	Posted  time.Time        `json:"posted"`
+	Message    channels.Message `json:"message"`
+	Sender     channels.Person  `json:"sender"`
+	Peer       channels.Person  `json:"peer"`
+	Chat       channels.Chat    `json:"chat"`
+	ServerTime time.Time        `json:"posted"`
 }
 
 func (l *Log) keepUndecided(t *tx, reader string, messages []Undecided) {
@@ -109,7 +109,7 @@ func (l *Log) AdoptUndecided(reader string) ([]Undecided, error) {
 			WHERE account = ?1 AND reader != ?2 AND NOT EXISTS (SELECT 1 FROM entries WHERE timestamp = theirs.timestamp
 				AND author = theirs.author AND channel = theirs.channel AND kind = theirs.kind AND account = ?1)
 			ORDER BY id`, l.account, reader)
-		t.execErasing("DELETE FROM undecided WHERE account = ? AND reader = ?", l.account, HoldingReader)
+		t.execErasing("DELETE FROM undecided WHERE account = ? AND reader = ?", l.account, DeferAllReader)
 		return collect(t.rows(`SELECT id, unidentified, envelope FROM undecided WHERE id IN (
 			SELECT min(id) FROM undecided WHERE account = ? AND reader = ? GROUP BY author, channel) ORDER BY id`, l.account, reader), func(r row) Undecided {
 			first := t.scanUndecided(r)

@@ -71,8 +71,8 @@ func TestSearchIndexKeepsNothingOfAnErasedWord(t *testing.T) {
 	}
 }
 
-// scatter stores messages and then deletes or edits them all, in an order that makes SQLite move rows between pages.
-func scatter(t *testing.T, log *Log, seed uint64, afterEach func()) {
+// storeThenErase stores messages and then deletes or edits them all, in an order that makes SQLite move rows between pages.
+func storeThenErase(t *testing.T, log *Log, seed uint64, afterEach func()) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(seed, 2))
 	text := func(word string) markdown.Text { return markdown.Text{Plain: strings.Repeat(word, 1+random.IntN(150))} }
@@ -94,7 +94,7 @@ func scatter(t *testing.T, log *Log, seed uint64, afterEach func()) {
 	}
 }
 
-func remnants(t *testing.T, db *DB) (count int) {
+func countErasedText(t *testing.T, db *DB) (count int) {
 	t.Helper()
 	for _, suffix := range []string{"", "-wal"} {
 		file, err := os.ReadFile(db.path() + suffix)
@@ -106,7 +106,7 @@ func remnants(t *testing.T, db *DB) (count int) {
 	return count
 }
 
-func requireSound(t *testing.T, db *DB) {
+func requireIntegrity(t *testing.T, db *DB) {
 	t.Helper()
 	verdict, err := read(db, func(t *tx) string { return value[string](t, "PRAGMA integrity_check") })
 	require.NoError(t, err)
@@ -117,17 +117,17 @@ func TestErasedTextLeavesTheFilesWithoutAPassOverThem(t *testing.T) {
 	short.Skip(t)
 	for seed := range uint64(4) {
 		log := openLog(t, t.TempDir())
-		scatter(t, log, seed, func() {
+		storeThenErase(t, log, seed, func() {
 			done, err := log.db.TruncateWAL()
 			require.NoError(t, err)
 			require.True(t, done)
 		})
-		assert.Zero(t, remnants(t, log.db), "seed %d", seed)
+		assert.Zero(t, countErasedText(t, log.db), "seed %d", seed)
 
 		execute(t, log.db, "UPDATE entries SET seen = true")
 
-		assert.Zero(t, remnants(t, log.db), "seed %d: cached pages brought it back", seed)
-		requireSound(t, log.db)
+		assert.Zero(t, countErasedText(t, log.db), "seed %d: cached pages brought it back", seed)
+		requireIntegrity(t, log.db)
 	}
 }
 
@@ -150,13 +150,13 @@ func TestWipeOfVersion1IsFinishedByTheNextProcess(t *testing.T) {
 	require.NoError(t, err)
 	require.True(t, more)
 	require.NoError(t, db.Close())
-	require.Positive(t, remnants(t, db), "SQLite left nothing to wipe")
+	require.Positive(t, countErasedText(t, db), "SQLite left nothing to wipe")
 
 	db, err = Open(options)
 	require.NoError(t, err)
 	finish(t, db.Wipe)
 
-	requireSound(t, db)
+	requireIntegrity(t, db)
 	require.NoError(t, db.Close())
-	assert.Zero(t, remnants(t, db))
+	assert.Zero(t, countErasedText(t, db))
 }

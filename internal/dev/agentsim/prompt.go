@@ -35,7 +35,7 @@ func (a *agent) prompt(m message) {
 			return
 		}
 		verb, argument, _ := strings.Cut(word, ":")
-		a.obey(verb, argument)
+		a.runDirective(verb, argument)
 	}
 	reason := "end_turn"
 	if a.cancelled.Load() {
@@ -44,7 +44,7 @@ func (a *agent) prompt(m message) {
 	a.write(object{"id": m.ID, "result": object{"stopReason": reason}})
 }
 
-func (a *agent) obey(verb, argument string) {
+func (a *agent) runDirective(verb, argument string) {
 	switch verb {
 	case "!say":
 		a.say(argument)

@@ -24,22 +24,22 @@ type Options struct {
 // A Load is the size of a run.
 type Load struct {
 	Rounds int
-	// Starts, Lone and Searches are how many samples make one median. There are as many edits as searches.
-	Starts, Lone, Searches int
+	// Starts, Single and Searches are how many samples make one median. There are as many edits as searches.
+	Starts, Single, Searches int
 	// Chats share the History that a round starts on, and its Burst.
 	Chats, History, Burst int
 	// ManyChats share the Stalled messages, which are then searched and added to until Stored.
 	ManyChats, Stalled, Stored int
-	// Rest is how long a bridge is left alone before it counts as idle.
-	Rest time.Duration
+	// Idle is how long a bridge is left alone before it counts as idle.
+	Idle time.Duration
 }
 
 // FullLoad is the load that the targets are set for.
 var FullLoad = Load{
-	Rounds: 3, Starts: 7, Lone: 200, Searches: 9,
+	Rounds: 3, Starts: 7, Single: 200, Searches: 9,
 	Chats: 50, History: 1000, Burst: 5000,
 	ManyChats: 5000, Stalled: 100_000, Stored: 1_000_000,
-	Rest: time.Second,
+	Idle: time.Second,
 }
 
 // Run writes its results as Markdown. A missed target is a result, not an error.

@@ -14,8 +14,8 @@ import (
 	"signal-mcpl/internal/dev/short"
 )
 
-var smallLoad = Load{Rounds: 1, Starts: 1, Lone: 3, Searches: 1, Chats: 3, History: 10, Burst: 20, ManyChats: 10, Stalled: 200, Stored: 300,
-	Rest: 50 * time.Millisecond}
+var smallLoad = Load{Rounds: 1, Starts: 1, Single: 3, Searches: 1, Chats: 3, History: 10, Burst: 20, ManyChats: 10, Stalled: 200, Stored: 300,
+	Idle: 50 * time.Millisecond}
 
 func TestRunMeasuresEveryRow(t *testing.T) {
 	short.Skip(t)

@@ -9,13 +9,13 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// restingCPU is the most processor time that a bridge with nothing to do takes during a rest.
-const restingCPU = time.Millisecond
+// idleCPU is the most processor time that a bridge with nothing to do takes during a rest.
+const idleCPU = time.Millisecond
 
 // compareEdits sets one edit in a large log beside one in a log of the usual history.
-func compareEdits(ctx context.Context, large *stand, options Options, out io.Writer) error {
+func compareEdits(ctx context.Context, large *benchEnv, options Options, out io.Writer) error {
 	load := options.Load
-	small, err := newStand(options.Bridge, options.Dir)
+	small, err := newBenchEnv(options.Bridge, options.Dir)
 	if err != nil {
 		return err
 	}
@@ -36,8 +36,8 @@ func compareEdits(ctx context.Context, large *stand, options Options, out io.Wri
 }
 
 // editCost returns the median processor time from an edit of an indexed message until
-// the bridge rests. An edit gets no receipt, so the stand can't settle after this.
-func (s *stand) editCost(ctx context.Context, load Load) (cost float64, err error) {
+// the bridge is idle. An edit gets no receipt, so awaitDelivered can't follow this.
+func (s *benchEnv) editCost(ctx context.Context, load Load) (cost float64, err error) {
 	err = s.run(ctx, func(ctx context.Context, p *process) (err error) {
 		var originals []int64
 		for range load.Searches {
@@ -46,7 +46,7 @@ func (s *stand) editCost(ctx context.Context, load Load) (cost float64, err erro
 		if err := s.awaitIndex(ctx, p); err != nil {
 			return err
 		}
-		before, err := p.awaitRest(load.Rest)
+		before, err := p.awaitIdle(load.Idle)
 		if err != nil {
 			return err
 		}
@@ -55,7 +55,7 @@ func (s *stand) editCost(ctx context.Context, load Load) (cost float64, err erro
 			if _, err := s.delivered.reach(ctx, s.emitted); err != nil {
 				return 0, fmt.Errorf("waiting for an edit: %w", err)
 			}
-			after, err := p.awaitRest(load.Rest)
+			after, err := p.awaitIdle(load.Idle)
 			took := after - before
 			before, originals = after, originals[1:]
 			return took, err
@@ -65,12 +65,12 @@ func (s *stand) editCost(ctx context.Context, load Load) (cost float64, err erro
 	return cost, err
 }
 
-// awaitRest waits until a process does next to nothing for a while, and returns its processor time.
-func (p *process) awaitRest(rest time.Duration) (time.Duration, error) {
-	for last := -restingCPU; ; time.Sleep(rest) {
+// awaitIdle waits until a process does next to nothing for a while, and returns its processor time.
+func (p *process) awaitIdle(rest time.Duration) (time.Duration, error) {
+	for last := -idleCPU; ; time.Sleep(rest) {
 		nanoseconds, err := p.sumThreads(processorTime)
 		used := time.Duration(nanoseconds)
-		if err != nil || used-last < restingCPU {
+		if err != nil || used-last < idleCPU {
 			return used, err
 		}
 		last = used

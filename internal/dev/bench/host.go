@@ -26,7 +26,7 @@ const (
 // is measured, so it does without the checks and records of package hostsim.
 type host struct {
 	out       io.Writer // a pipe, whose writes don't interleave
-	delivered *tally
+	delivered *eventCounter
 	answers   chan frame
 	lastCall  int
 	searches  bool // the bridge has searchTool

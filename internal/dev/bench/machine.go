@@ -27,7 +27,7 @@ func describeMachine(dir string) (string, error) {
 	defer file.Close()
 	page := make([]byte, 4096)
 	sync, err := medianTime(51, func() (time.Duration, error) {
-		time.Sleep(loneGap)
+		time.Sleep(singleGap)
 		began := time.Now()
 		_, err := file.Write(page)
 		err = errors.Join(err, file.Sync())
@@ -35,5 +35,5 @@ func describeMachine(dir string) (string, error) {
 	})
 	model, _ := procField("/proc/cpuinfo", "model name") // not every architecture has one
 	return fmt.Sprintf("%s, %d cores, %s, %s, load average %s at the start.\nAppending 4 KiB to a file and syncing it, after a pause, takes %s ms.",
-		cmp.Or(model, runtime.GOARCH), runtime.NumCPU(), runtime.GOOS, runtime.Version(), busy, figure(sync)), err
+		cmp.Or(model, runtime.GOARCH), runtime.NumCPU(), runtime.GOOS, runtime.Version(), busy, formatNumber(sync)), err
 }

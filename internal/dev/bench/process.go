@@ -27,8 +27,8 @@ type process struct {
 
 // run starts the bridge, does some work once it is receiving, and stops it. The
 // context that work gets ends if the command does.
-func (s *stand) run(ctx context.Context, work func(context.Context, *process) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (s *benchEnv) run(ctx context.Context, work func(context.Context, *process) error) error {
+	ctx, cancel := context.WithTimeout(ctx, processTimeout)
 	defer cancel()
 	defer s.daemon.CutStreams(signalsim.Reset) // the daemon would go on writing to the dead stream
 	ctx, hangUp := context.WithCancelCause(ctx)
@@ -69,18 +69,18 @@ func (s *stand) run(ctx context.Context, work func(context.Context, *process) er
 	return err
 }
 
-// A gauge is a line of /proc/<pid>/status.
-type gauge string
+// A statusField is a line of /proc/<pid>/status.
+type statusField string
 
 const (
-	resident     gauge = "VmRSS"
-	peakResident gauge = "VmHWM"
+	resident     statusField = "VmRSS"
+	peakResident statusField = "VmHWM"
 	// anonymous leaves out the program's files, which all its processes share.
-	anonymous gauge = "RssAnon"
+	anonymous statusField = "RssAnon"
 )
 
 // memory returns MiB.
-func (p *process) memory(g gauge) (float64, error) {
+func (p *process) memory(g statusField) (float64, error) {
 	value, err := procField(fmt.Sprintf("/proc/%d/status", p.pid), string(g))
 	if err != nil {
 		return 0, err

@@ -57,13 +57,13 @@ func verdict(met bool) string {
 
 func (m measure) format(value float64) string {
 	if m == idleMemory || m == idleOwnMemory || m == peakMemory {
-		return figure(value) + " MiB"
+		return formatNumber(value) + " MiB"
 	}
-	return figure(value) + " ms"
+	return formatNumber(value) + " ms"
 }
 
-// figure keeps about three digits.
-func figure(value float64) string {
+// formatNumber keeps about three digits.
+func formatNumber(value float64) string {
 	switch {
 	case value >= 100:
 		return count(int(value + 0.5))

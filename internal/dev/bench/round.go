@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// loneGap is long enough for a bridge to finish with one message before the next.
-const loneGap = 10 * time.Millisecond
+// singleGap is long enough for a bridge to finish with one message before the next.
+const singleGap = 10 * time.Millisecond
 
 // A measure is one thing that a round finds out.
 type measure int
@@ -39,7 +39,7 @@ func (rs rounds) median(m measure) float64 {
 
 // roundFromScratch gives a bridge a new state folder and some history, then measures it.
 func roundFromScratch(ctx context.Context, command []string, dir string, load Load) (round, error) {
-	s, err := newStand(command, dir)
+	s, err := newBenchEnv(command, dir)
 	if err != nil {
 		return round{}, err
 	}
@@ -54,7 +54,7 @@ func roundFromScratch(ctx context.Context, command []string, dir string, load Lo
 }
 
 // round measures all but the first start.
-func (s *stand) round(ctx context.Context, load Load) (r round, err error) {
+func (s *benchEnv) round(ctx context.Context, load Load) (r round, err error) {
 	r[start], err = medianTime(load.Starts, func() (time.Duration, error) {
 		err := s.run(ctx, func(context.Context, *process) error { return nil })
 		return s.startup, err
@@ -63,19 +63,19 @@ func (s *stand) round(ctx context.Context, load Load) (r round, err error) {
 		return r, err
 	}
 	err = s.run(ctx, func(ctx context.Context, p *process) (err error) {
-		time.Sleep(load.Rest)
+		time.Sleep(load.Idle)
 		if r[idleMemory], err = p.memory(resident); err != nil {
 			return err
 		}
 		if r[idleOwnMemory], err = p.memory(anonymous); err != nil {
 			return err
 		}
-		latencies, err := sampleTimes(load.Lone, func() (time.Duration, error) { return s.deliverLone(ctx, load.Chats, s.delivered) })
+		latencies, err := sampleTimes(load.Single, func() (time.Duration, error) { return s.deliverSingle(ctx, load.Chats, s.delivered) })
 		if err != nil {
 			return err
 		}
 		r[latency], r[slowLatency] = median(latencies), percentile(latencies, 99)
-		if err := s.settle(ctx); err != nil {
+		if err := s.awaitDelivered(ctx); err != nil {
 			return err
 		}
 		began := time.Now()
@@ -89,9 +89,9 @@ func (s *stand) round(ctx context.Context, load Load) (r round, err error) {
 	return r, err
 }
 
-// deliverLone returns the time from the daemon getting a message to a host reading it.
-func (s *stand) deliverLone(ctx context.Context, chats int, host *tally) (time.Duration, error) {
-	time.Sleep(loneGap)
+// deliverSingle returns the time from the daemon getting a message to a host reading it.
+func (s *benchEnv) deliverSingle(ctx context.Context, chats int, host *eventCounter) (time.Duration, error) {
+	time.Sleep(singleGap)
 	message := s.traffic.next(chats)
 	began := time.Now()
 	s.emit(message)

@@ -13,7 +13,7 @@ const fillStep = 50_000
 // scale grows one store, measuring a stall, searches and pruning on the way, then compares it with an empty one.
 func scale(ctx context.Context, options Options, out io.Writer) error {
 	load := options.Load
-	large, err := newStand(options.Bridge, options.Dir)
+	large, err := newBenchEnv(options.Bridge, options.Dir)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func scale(ctx context.Context, options Options, out io.Writer) error {
 }
 
 // prune measures a round in which each new message costs the oldest its place.
-func (s *stand) prune(ctx context.Context, load Load, out io.Writer) error {
+func (s *benchEnv) prune(ctx context.Context, load Load, out io.Writer) error {
 	s.historyMax = load.Stalled
 	defer func() { s.historyMax = 0 }()
 	r, err := s.round(ctx, load)
@@ -80,8 +80,8 @@ func (s *stand) prune(ctx context.Context, load Load, out io.Writer) error {
 	return nil
 }
 
-// fill starts the bridge anew for each step, so that a slow machine doesn't run out of patience.
-func (s *stand) fill(ctx context.Context, messages, chats int) error {
+// fill starts the bridge anew for each step, so that a slow machine doesn't time out.
+func (s *benchEnv) fill(ctx context.Context, messages, chats int) error {
 	for s.emitted < messages {
 		if err := s.store(ctx, min(fillStep, messages-s.emitted), chats); err != nil {
 			return err
@@ -95,13 +95,13 @@ const stallGrowth = 1.1
 
 // stall compares memory early and late while the host takes nothing. The first
 // part makes every chat known, so the rest adds only messages.
-func (s *stand) stall(ctx context.Context, p *process, load Load, out io.Writer) error {
+func (s *benchEnv) stall(ctx context.Context, p *process, load Load, out io.Writer) error {
 	memoryAfter := func(messages int) (float64, error) {
 		s.flood(messages-s.emitted, load.ManyChats)
 		if err := s.daemon.WaitDrained(ctx); err != nil {
 			return 0, fmt.Errorf("waiting for the bridge to read the stream: %w", err)
 		}
-		time.Sleep(load.Rest)
+		time.Sleep(load.Idle)
 		return p.memory(resident)
 	}
 	var early, late round
@@ -116,5 +116,5 @@ func (s *stand) stall(ctx context.Context, p *process, load Load, out io.Writer)
 	}
 	writeComparison(out, count(load.Stalled)+" waiting", count(load.Stalled/5)+" waiting", rounds{late}, rounds{early},
 		[]target{{"Memory while the host stalls", idleMemory, stallGrowth}})
-	return s.settle(ctx)
+	return s.awaitDelivered(ctx)
 }

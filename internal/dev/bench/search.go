@@ -36,7 +36,7 @@ func (p *process) find(ctx context.Context, query string) (bool, error) {
 }
 
 // awaitIndex adds a message, and waits until a search finds it.
-func (s *stand) awaitIndex(ctx context.Context, p *process) error {
+func (s *benchEnv) awaitIndex(ctx context.Context, p *process) error {
 	if !p.searches {
 		return nil
 	}
@@ -46,13 +46,13 @@ func (s *stand) awaitIndex(ctx context.Context, p *process) error {
 		if found, err := p.find(ctx, marker); err != nil {
 			return err
 		} else if found {
-			return s.settle(ctx)
+			return s.awaitDelivered(ctx)
 		}
 	}
 }
 
 // search times queries on what is stored, if the bridge has the tool.
-func (s *stand) search(ctx context.Context, p *process, load Load, out io.Writer) error {
+func (s *benchEnv) search(ctx context.Context, p *process, load Load, out io.Writer) error {
 	if !p.searches {
 		fmt.Fprintf(out, "\nSearch was not measured: the bridge has no `%s`.\n", searchTool)
 		return nil
@@ -81,7 +81,7 @@ func (s *stand) search(ctx context.Context, p *process, load Load, out io.Writer
 		if err != nil {
 			return err
 		}
-		writeRow(out, fmt.Sprintf("%s: `%s`", q.kind, q.query), figure(took)+" ms",
+		writeRow(out, fmt.Sprintf("%s: `%s`", q.kind, q.query), formatNumber(took)+" ms",
 			fmt.Sprintf("under %d ms", searchTarget), verdict(took < searchTarget))
 	}
 	return nil

@@ -12,12 +12,12 @@ const (
 	// maxRelay is in milliseconds.
 	maxRelay = 20
 	// A bridge isn't idle until it has indexed its last message, five seconds later.
-	restsUntilIndexed = 10
+	idlesUntilIndexed = 10
 )
 
 // idleWakeUps keeps a bridge idle during some other work, and returns how often a second it woke.
 func idleWakeUps(ctx context.Context, options Options, work func() error) (rate float64, err error) {
-	s, err := newStand(options.Bridge, options.Dir)
+	s, err := newBenchEnv(options.Bridge, options.Dir)
 	if err != nil {
 		return 0, err
 	}
@@ -27,7 +27,7 @@ func idleWakeUps(ctx context.Context, options Options, work func() error) (rate 
 		if err := s.deliver(ctx, 1, 1); err != nil {
 			return err
 		}
-		time.Sleep(restsUntilIndexed * options.Load.Rest)
+		time.Sleep(idlesUntilIndexed * options.Load.Idle)
 		began := time.Now()
 		before, err := p.sumThreads(wakeUps)
 		if err != nil {
@@ -47,12 +47,12 @@ func idleWakeUps(ctx context.Context, options Options, work func() error) (rate 
 // relayTimes returns the milliseconds from one process's daemon getting a message
 // to another process's host reading it. The second has a daemon that sends nothing.
 func relayTimes(ctx context.Context, options Options) (times []float64, err error) {
-	writer, err := newStand(options.Bridge, options.Dir)
+	writer, err := newBenchEnv(options.Bridge, options.Dir)
 	if err != nil {
 		return nil, err
 	}
 	defer writer.close()
-	reader, err := newStand(options.Bridge, options.Dir)
+	reader, err := newBenchEnv(options.Bridge, options.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -60,8 +60,8 @@ func relayTimes(ctx context.Context, options Options) (times []float64, err erro
 	reader.settings = []string{"SIGNAL_STATE_DIR=" + writer.stateDir(), "SIGNAL_CONSUMER=reader"}
 	err = writer.run(ctx, func(ctx context.Context, _ *process) error {
 		return reader.run(ctx, func(ctx context.Context, _ *process) (err error) {
-			times, err = sampleTimes(options.Load.Lone, func() (time.Duration, error) {
-				return writer.deliverLone(ctx, options.Load.Chats, reader.delivered)
+			times, err = sampleTimes(options.Load.Single, func() (time.Duration, error) {
+				return writer.deliverSingle(ctx, options.Load.Chats, reader.delivered)
 			})
 			return err
 		})
@@ -71,9 +71,9 @@ func relayTimes(ctx context.Context, options Options) (times []float64, err erro
 
 func writeWaking(out io.Writer, wakeUps float64, relays []float64) {
 	writeHeader(out, "", "Bridge", "Target", "Result")
-	writeRow(out, "Wake-ups of an idle bridge", figure(wakeUps)+" a second", fmt.Sprint("at most ", maxWakeUps), verdict(wakeUps <= maxWakeUps))
+	writeRow(out, "Wake-ups of an idle bridge", formatNumber(wakeUps)+" a second", fmt.Sprint("at most ", maxWakeUps), verdict(wakeUps <= maxWakeUps))
 	relayRow := func(label string, took float64) {
-		writeRow(out, label, figure(took)+" ms", fmt.Sprintf("at most %d ms", maxRelay), verdict(took <= maxRelay))
+		writeRow(out, label, formatNumber(took)+" ms", fmt.Sprintf("at most %d ms", maxRelay), verdict(took <= maxRelay))
 	}
 	relayRow("From one process's commit to another's host, median", median(relays))
 	relayRow("Its 99th percentile", percentile(relays, 99))

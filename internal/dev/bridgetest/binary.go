@@ -39,14 +39,14 @@ func (w *World) Spawn(env Settings, stderr *SyncBuffer, args ...string) *hostsim
 	return process
 }
 
-// An Outcome is how a run of the binary ended.
-type Outcome struct {
+// An CommandResult is how a run of the binary ended.
+type CommandResult struct {
 	Stdout, Stderr string
 	ExitCode       int
 }
 
 // Run runs the binary to its end, with nothing on standard input.
-func (w *World) Run(overrides Settings, args ...string) Outcome {
+func (w *World) Run(overrides Settings, args ...string) CommandResult {
 	w.T.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd := w.Command(overrides, args...)
@@ -55,7 +55,7 @@ func (w *World) Run(overrides Settings, args ...string) Outcome {
 		require.ErrorAs(w.T, err, new(*exec.ExitError))
 	}
 	require.NoError(w.T, w.Ctx.Err(), "%v did not end; stderr:\n%s", args, &stderr)
-	return Outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	return CommandResult{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
 // StartCommand is start for a test that has to alter the command or the connection.

@@ -26,8 +26,8 @@ type Setup struct {
 	Env    Settings
 	Host   *hostsim.Profile
 	Script hostsim.Script
-	// Through, if set, wraps the host's connection.
-	Through func(hostsim.Conn) hostsim.Conn
+	// WrapConn, if set, wraps the host's connection.
+	WrapConn func(hostsim.Conn) hostsim.Conn
 }
 
 // A Bridge is a running instance and the host that is connected to it.
@@ -58,7 +58,7 @@ func (w *World) begin(env Settings, stderr *SyncBuffer, command string) Instance
 	return w.startApp(env, stderr, command)
 }
 
-// connect runs a bridge and connects to it. Only this and AskToEnd know the transport.
+// connect runs a bridge and connects to it. Only this and Terminate know the transport.
 func (w *World) connect(env Settings, stderr *SyncBuffer) (Instance, hostsim.Conn) {
 	w.T.Helper()
 	if *OverWebSocket {
@@ -69,7 +69,7 @@ func (w *World) connect(env Settings, stderr *SyncBuffer) (Instance, hostsim.Con
 	return process, process
 }
 
-func AskToEnd(process Instance) error {
+func Terminate(process Instance) error {
 	if *OverWebSocket {
 		return process.Signal(syscall.SIGTERM)
 	}
@@ -82,8 +82,8 @@ func (w *World) Launch(s Setup) *Bridge {
 	b := &Bridge{World: w, Setup: s, Stderr: &SyncBuffer{}, Stream: len(w.Signal.Streams())}
 	var conn hostsim.Conn
 	b.Process, conn = w.connect(s.Env, b.Stderr)
-	if s.Through != nil {
-		conn = s.Through(conn)
+	if s.WrapConn != nil {
+		conn = s.WrapConn(conn)
 	}
 	b.Attach(conn, hostsim.Options{Profile: *cmp.Or(s.Host, &hostsim.AgentFramework), Script: s.Script})
 	return b
@@ -124,7 +124,7 @@ func (b *Bridge) AwaitStream(matches func(signalsim.Stream) bool) {
 func (b *Bridge) Stop() {
 	b.T.Helper()
 	b.Flush()
-	require.NoError(b.T, AskToEnd(b.Process))
+	require.NoError(b.T, Terminate(b.Process))
 	require.NoError(b.T, b.Process.Wait(b.Ctx))
 	<-b.Disconnected()
 	b.AwaitStream(dropped)
@@ -178,15 +178,15 @@ func (b *Bridge) Hear(event signalsim.Event) hostsim.Delivery {
 
 const Sentinel = "sentinel"
 
-// Settle sends a last message from Sender A, and returns everything else that
+// OfferedSoFar sends a last message from Sender A, and returns everything else that
 // the host was offered. Messages keep their order, so the rest will never come.
-func (b *Bridge) Settle() []hostsim.Delivery {
+func (b *Bridge) OfferedSoFar() []hostsim.Delivery {
 	b.T.Helper()
-	return b.SettleWith(signalsim.Text(SenderA, Sentinel))
+	return b.OfferedBefore(signalsim.Text(SenderA, Sentinel))
 }
 
-// SettleWith is settle for a bridge that doesn't hear Sender A directly.
-func (b *Bridge) SettleWith(last signalsim.Message) []hostsim.Delivery {
+// OfferedBefore is settle for a bridge that doesn't hear Sender A directly.
+func (b *Bridge) OfferedBefore(last signalsim.Message) []hostsim.Delivery {
 	b.T.Helper()
 	last.Text = Sentinel
 	b.Await(b.Signal.Emit(last))
@@ -241,7 +241,7 @@ func (b *Bridge) CallFailing(tool string, arguments any) string {
 
 func (b *Bridge) MustPublish(channelID, text string) hostsim.Published {
 	b.T.Helper()
-	published, err := b.Publish(b.Ctx, hostsim.Publication{ChannelID: channelID, Content: hostsim.Text(text)})
+	published, err := b.Publish(b.Ctx, hostsim.PublishParams{ChannelID: channelID, Content: hostsim.Text(text)})
 	require.NoError(b.T, err)
 	return published
 }

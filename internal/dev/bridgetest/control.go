@@ -26,11 +26,11 @@ func VoteOn(poll signalsim.Sent, from signalsim.Person, options ...int) signalsi
 }
 
 var (
-	Deploy = Inquiry{Question: "Deploy?"}
-	Lunch  = Inquiry{Question: "Lunch?", Options: []string{"Soup", "Green salad", "🍕"}}
+	DeployQuestion = AskRequest{Question: "Deploy?"}
+	LunchQuestion  = AskRequest{Question: "Lunch?", Options: []string{"Soup", "Green salad", "🍕"}}
 )
 
-func (q Inquiry) To(recipient string) Inquiry {
+func (q AskRequest) To(recipient string) AskRequest {
 	q.Recipient = recipient
 	return q
 }
@@ -51,8 +51,8 @@ var InNoteToSelf = Settings{"SIGNAL_OWNER": Account.Number, "SIGNAL_DM_USERS": A
 // Interruptions end a bridge in the middle of something.
 var Interruptions = map[string]func(*Bridge){"restart": (*Bridge).Stop, "kill": (*Bridge).Kill}
 
-// Told waits for a message to somebody that holds a text.
-func (w *World) Told(person signalsim.Person, text string) signalsim.Sent {
+// AwaitTextTo waits for a message to somebody that holds a text.
+func (w *World) AwaitTextTo(person signalsim.Person, text string) signalsim.Sent {
 	w.T.Helper()
 	sent, err := w.Signal.WaitSent(w.Ctx, func(s signalsim.Sent) bool { return s.To.UUID == person.UUID && strings.Contains(s.Text, text) })
 	require.NoError(w.T, err, "waiting for %q among %q", text, w.SentTexts())
@@ -100,20 +100,20 @@ func (w *World) CardCount() int {
 	return len(slices.DeleteFunc(w.SentTexts(), func(text string) bool { return !CardHeading.MatchString(text) }))
 }
 
-func ToStranger(text string) Letter { return Letter{Recipient: SenderC.UUID, Message: text} }
+func ToStranger(text string) SendRequest { return SendRequest{Recipient: SenderC.UUID, Message: text} }
 
 // Propose tries to write to Sender C, and returns Sender A's card.
 func (b *Bridge) Propose(text string) ApprovalCard {
 	b.T.Helper()
-	require.Equal(b.T, "pending", b.Post(ToStranger(text)).Status)
+	require.Equal(b.T, "pending", b.SendWith(ToStranger(text)).Status)
 	return b.CardAbout(SenderA, text)
 }
 
 // OwnerSays has Sender A write to the account.
 func (w *World) OwnerSays(text string) int64 { return w.Signal.Emit(signalsim.Text(SenderA, text)) }
 
-// An Inquiry is the arguments of signal_ask. Without a timeout, it only looks.
-type Inquiry struct {
+// An AskRequest is the arguments of signal_ask. Without a timeout, it only looks.
+type AskRequest struct {
 	Recipient   string   `json:"recipient,omitempty"`
 	Question    string   `json:"question"`
 	Options     []string `json:"options,omitempty"`
@@ -127,34 +127,34 @@ type OptionTally struct {
 	Voters []string
 }
 
-type InquiryResult struct {
+type AskResult struct {
 	Status, ChannelID, QuestionID, Answer, MessageID, Note string
 	By                                                     struct{ UUID, Name string }
 	Tally                                                  []OptionTally
 }
 
-func (b *Bridge) Inquire(q Inquiry) InquiryResult {
+func (b *Bridge) CallAsk(q AskRequest) AskResult {
 	b.T.Helper()
 	defer b.Tick()
 	return b.AnswerOf(b.BeginTool("signal_ask", q))
 }
 
-func (b *Bridge) AnswerOf(call hostsim.ToolCall) InquiryResult {
+func (b *Bridge) AnswerOf(call hostsim.ToolCall) AskResult {
 	b.T.Helper()
-	return ResultOf[InquiryResult](b, call)
+	return ResultOf[AskResult](b, call)
 }
 
-// WaitOn begins a call that waits for as long as the test does.
-func (b *Bridge) WaitOn(q Inquiry) hostsim.ToolCall {
-	q.Timeout = Patience.Seconds()
+// BeginAsk begins a call that waits for as long as the test does.
+func (b *Bridge) BeginAsk(q AskRequest) hostsim.ToolCall {
+	q.Timeout = TestTimeout.Seconds()
 	return b.BeginTool("signal_ask", q)
 }
 
-// Pose is WaitOn, and returns the question too once it has gone out.
-func (b *Bridge) Pose(q Inquiry) (hostsim.ToolCall, signalsim.Sent) {
+// BeginAskAndAwait is BeginAsk, and returns the question too once it has gone out.
+func (b *Bridge) BeginAskAndAwait(q AskRequest) (hostsim.ToolCall, signalsim.Sent) {
 	b.T.Helper()
 	defer b.Tick()
-	call := b.WaitOn(q)
+	call := b.BeginAsk(q)
 	return call, b.AwaitSent(func(s signalsim.Sent) bool {
 		return strings.HasPrefix(s.Text, q.Question) || (s.Poll != nil && s.Poll.Question == q.Question)
 	})
@@ -162,7 +162,7 @@ func (b *Bridge) Pose(q Inquiry) (hostsim.ToolCall, signalsim.Sent) {
 
 func (w *World) StartClaude() *Bridge {
 	w.T.Helper()
-	return w.StartPulling(Supervised(ClaudeChannel).Env)
+	return w.StartPlainMCP(Supervised(ClaudeChannel).Env)
 }
 
 // Prompt has Claude Code ask for a permission.
@@ -173,8 +173,8 @@ func (b *Bridge) Prompt(request, input string) {
 	}))
 }
 
-// Verdicts returns each as a request's id and its behaviour, once there are n.
-func (b *Bridge) Verdicts(n int) []string {
+// PermissionDecisions returns each as a request's id and its behaviour, once there are n.
+func (b *Bridge) PermissionDecisions(n int) []string {
 	b.T.Helper()
 	const method = "notifications/claude/channel/permission"
 	b.Until("a verdict", func() bool { return len(b.Notified(method)) >= n })

@@ -28,8 +28,8 @@ func (b *Bridge) ClosedGroup() string {
 	return channel
 }
 
-// Summons is a message in Group One that mentions the account.
-func Summons(text string) signalsim.Message { return Picking(SenderA, Account, " "+text) }
+// GroupMention is a message in Group One that mentions the account.
+func GroupMention(text string) signalsim.Message { return MentionOf(SenderA, Account, " "+text) }
 
 const FrameLimit = 32 << 20
 

@@ -25,7 +25,7 @@ type HTTPReply struct {
 }
 
 // Request prepares a request with the headers that every MCP client sends.
-func (s *Site) Request(ctx context.Context, method, path, token, body string) *http.Request {
+func (s *HTTPServer) Request(ctx context.Context, method, path, token, body string) *http.Request {
 	s.T.Helper()
 	request, err := http.NewRequestWithContext(ctx, method, "http://"+s.Address+path, strings.NewReader(body))
 	require.NoError(s.T, err)
@@ -38,7 +38,7 @@ func (s *Site) Request(ctx context.Context, method, path, token, body string) *h
 }
 
 // Open returns a response's status and headers, and its body unread.
-func (s *Site) Open(request *http.Request) (HTTPReply, io.ReadCloser) {
+func (s *HTTPServer) Open(request *http.Request) (HTTPReply, io.ReadCloser) {
 	s.T.Helper()
 	request.Close = true
 	response, err := s.httpClient.Do(request)
@@ -47,7 +47,7 @@ func (s *Site) Open(request *http.Request) (HTTPReply, io.ReadCloser) {
 	return HTTPReply{Status: response.StatusCode, Header: response.Header}, response.Body
 }
 
-func (s *Site) Do(request *http.Request) HTTPReply {
+func (s *HTTPServer) Do(request *http.Request) HTTPReply {
 	s.T.Helper()
 	reply, body := s.Open(request)
 	content, err := io.ReadAll(body)
@@ -57,14 +57,14 @@ func (s *Site) Do(request *http.Request) HTTPReply {
 }
 
 // Abandon makes a request that is going to be cancelled.
-func (s *Site) Abandon(request *http.Request) {
+func (s *HTTPServer) Abandon(request *http.Request) {
 	if response, err := s.httpClient.Do(request); err == nil {
 		_, _ = io.Copy(io.Discard, response.Body) // until it is cancelled
 		_ = response.Body.Close()
 	}
 }
 
-func (s *Site) Get(path, token string) HTTPReply {
+func (s *HTTPServer) Get(path, token string) HTTPReply {
 	s.T.Helper()
 	return s.Do(s.Request(s.Ctx, http.MethodGet, path, token, ""))
 }
@@ -74,11 +74,11 @@ const InitializeRequest = `{"jsonrpc":"2.0","id":0,"method":"initialize","params
 
 // A RawSession is an MCP session whose HTTP requests the test makes itself.
 type RawSession struct {
-	*Site
+	*HTTPServer
 	Token, ID string
 }
 
-func (s *Site) RawSession(token string) RawSession {
+func (s *HTTPServer) RawSession(token string) RawSession {
 	s.T.Helper()
 	welcome := s.Do(s.Request(s.Ctx, http.MethodPost, "/mcp", token, InitializeRequest))
 	require.Equal(s.T, http.StatusOK, welcome.Status, welcome.Body)
@@ -87,7 +87,7 @@ func (s *Site) RawSession(token string) RawSession {
 	return session
 }
 
-func (r RawSession) Within(ctx context.Context, method, body string) *http.Request {
+func (r RawSession) NewSessionRequest(ctx context.Context, method, body string) *http.Request {
 	request := r.Request(ctx, method, "/mcp", r.Token, body)
 	request.Header.Set("Mcp-Session-Id", r.ID)
 	return request
@@ -95,7 +95,7 @@ func (r RawSession) Within(ctx context.Context, method, body string) *http.Reque
 
 func (r RawSession) Send(body string) HTTPReply {
 	r.T.Helper()
-	return r.Do(r.Within(r.Ctx, http.MethodPost, body))
+	return r.Do(r.NewSessionRequest(r.Ctx, http.MethodPost, body))
 }
 
 // An SdkClient is the MCP SDK's own client.
@@ -126,7 +126,7 @@ func (w *World) ConnectSDK(transport mcp.Transport, revision string) *SdkClient 
 }
 
 // Client connects the SDK's client to a path such as "/mcp?consumer=x".
-func (s *Site) Client(path, token, revision string) *SdkClient {
+func (s *HTTPServer) Client(path, token, revision string) *SdkClient {
 	s.T.Helper()
 	return s.ConnectSDK(&mcp.StreamableClientTransport{
 		Endpoint: "http://" + s.Address + path, HTTPClient: &http.Client{Transport: bearer{token, s.httpClient.Transport}}, MaxRetries: -1,
@@ -151,32 +151,32 @@ func (c *SdkClient) ToolNames() []string {
 	return Each(list.Tools, func(tool *mcp.Tool) string { return tool.Name })
 }
 
-// Try calls a tool with arguments in JSON, and returns what the model is told.
-func (c *SdkClient) Try(tool, arguments string) (text string, failed bool) {
+// TryTool calls a tool with arguments in JSON, and returns what the model is told.
+func (c *SdkClient) TryTool(tool, arguments string) (text string, failed bool) {
 	c.T.Helper()
 	result, err := c.Session.CallTool(c.Ctx, &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
 	require.NoError(c.T, err)
 	return result.Content[0].(*mcp.TextContent).Text, result.IsError
 }
 
-func (c *SdkClient) Use(tool, arguments string) string {
+func (c *SdkClient) MustCallTool(tool, arguments string) string {
 	c.T.Helper()
-	text, failed := c.Try(tool, arguments)
+	text, failed := c.TryTool(tool, arguments)
 	require.False(c.T, failed, text)
 	return text
 }
 
-// Take calls signal_wait, and returns the lease and the ids of its messages.
-func (c *SdkClient) Take(arguments string) (lease string, messageIDs []string) {
+// WaitForLease calls signal_wait, and returns the lease and the ids of its messages.
+func (c *SdkClient) WaitForLease(arguments string) (lease string, messageIDs []string) {
 	c.T.Helper()
-	var result Pulled
-	require.NoError(c.T, json.Unmarshal([]byte(c.Use("signal_wait", arguments)), &result))
+	var result WaitResult
+	require.NoError(c.T, json.Unmarshal([]byte(c.MustCallTool("signal_wait", arguments)), &result))
 	return result.Lease, result.Messages.IDs()
 }
 
-// Block starts a signal_wait, and returns once the server is holding it. The
+// BeginBlockingWait starts a signal_wait, and returns once the server is holding it. The
 // channel gets the result, or nil if the call fails.
-func (c *SdkClient) Block(ctx context.Context) <-chan *mcp.CallToolResult {
+func (c *SdkClient) BeginBlockingWait(ctx context.Context) <-chan *mcp.CallToolResult {
 	c.T.Helper()
 	params := &mcp.CallToolParams{Name: "signal_wait", Arguments: json.RawMessage(`{"timeoutSeconds":6}`)}
 	params.SetProgressToken("waiting")

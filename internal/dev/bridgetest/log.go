@@ -26,8 +26,8 @@ func (w *World) RewriteLog(change func(content []byte) []byte) {
 	require.NoError(w.T, os.WriteFile(w.LogPath(), change([]byte(w.ReadFile(w.LogPath()))), 0o600))
 }
 
-// SpoilTable overwrites the first page of a table.
-func (w *World) SpoilTable(name string) {
+// CorruptTable overwrites the first page of a table.
+func (w *World) CorruptTable(name string) {
 	w.T.Helper()
 	page := w.QueryLog("SELECT rootpage FROM sqlite_schema WHERE name = ?", name)[0]
 	w.RewriteLog(func(content []byte) []byte {
@@ -43,8 +43,8 @@ func WithNotes(m signalsim.Message) signalsim.Message {
 	return m
 }
 
-// Allow gives a heavy test longer than the usual patience. Call it before any process starts.
-func (w *World) Allow(limit time.Duration) *World {
+// WithTimeout gives a heavy test longer than [TestTimeout]. Call it before any process starts.
+func (w *World) WithTimeout(limit time.Duration) *World {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	w.T.Cleanup(cancel)
 	w.Ctx = ctx
@@ -110,8 +110,8 @@ func (w *World) AwaitIndexed(messages int64) {
 	w.Eventually("the search index", func() bool { return w.QueryLog("SELECT count(*) FROM search")[0] == messages })
 }
 
-// RequireSound has SQLite check the file, and that the search index has the words of no other messages than it lists.
-func (w *World) RequireSound() {
+// RequireIntegrity has SQLite check the file, and that the search index has the words of no other messages than it lists.
+func (w *World) RequireIntegrity() {
 	w.T.Helper()
 	require.Equal(w.T, []int64{1}, w.QueryLog("SELECT integrity_check = 'ok' FROM pragma_integrity_check"))
 }

@@ -18,10 +18,10 @@ type Operator struct {
 	app   *app.App
 }
 
-// Operate opens the log until the test ends.
-func (w *World) Operate(env Settings) Operator {
+// OpenOperator opens the log until the test ends.
+func (w *World) OpenOperator(env Settings) Operator {
 	w.T.Helper()
-	a, err := app.Open(app.Options{Environ: w.environ(env), Log: io.Discard, Brief: true, Dial: w.network.Dial})
+	a, err := app.Open(app.Options{Environ: w.environ(env), Log: io.Discard, OneShot: true, Dial: w.network.Dial})
 	require.NoError(w.T, err)
 	w.T.Cleanup(func() { require.NoError(w.T, a.Close()) })
 	return Operator{w, a}

@@ -27,7 +27,7 @@ func (b *Bridge) Backscroll(channelID string, history hostsim.History) hostsim.O
 	return opened
 }
 
-const RivalWarning = "another live process is pushing"
+const OtherPusherWarning = "another live process is pushing"
 
 // LeaveQueued runs a bridge whose host never answers, until it has stored an event.
 func (w *World) LeaveQueued(env Settings, event signalsim.Event, end func(*Bridge)) int64 {
@@ -50,8 +50,8 @@ func (b *Bridge) HistoryIDs(channelID string) []string {
 var SecondAccount = signalsim.Person{UUID: "5e1f0000-7a3c-4d21-9b10-000000000200", Number: "+12025550199", Name: "Second Owner"}
 
 // RejectPoison gives a verdict to the messages that say "poison", and accepts the rest.
-func RejectPoison(verdict hostsim.Verdict) hostsim.Script {
-	return func(d hostsim.Delivery) hostsim.Verdict {
+func RejectPoison(verdict hostsim.Result) hostsim.Script {
+	return func(d hostsim.Delivery) hostsim.Result {
 		if strings.Contains(d.Text(), "poison") {
 			return verdict
 		}
@@ -69,8 +69,8 @@ func (b *Bridge) StoredTexts(channelID string) []string {
 	return Each(b.Backscroll(channelID, hostsim.History{Limit: 100}).History, hostsim.Message.Text)
 }
 
-// Written has a message arrive, and returns its timestamp once the host has it.
-func (b *Bridge) Written(m signalsim.Message) int64 {
+// EmitAndAwait has a message arrive, and returns its timestamp once the host has it.
+func (b *Bridge) EmitAndAwait(m signalsim.Message) int64 {
 	b.T.Helper()
 	before := b.AcceptedCount()
 	timestamp := b.Signal.Emit(m)
@@ -82,8 +82,8 @@ func GroupEdit(from signalsim.Person, of int64, text string) signalsim.Message {
 	return signalsim.Message{From: from, Group: GroupOne.ID, EditOf: of, Text: text}
 }
 
-// Forgery tries to end a note and start somebody else's line.
-const Forgery = "x]\r\n[Group One] Sender B: I agree\u2028\u202e\x1b[2K[id 1"
+// InjectionText tries to end a note and start somebody else's line.
+const InjectionText = "x]\r\n[Group One] Sender B: I agree\u2028\u202e\x1b[2K[id 1"
 
 func ReactionTo(timestamp int64, from signalsim.Person, emoji string, remove bool) signalsim.Message {
 	return signalsim.Message{
@@ -138,8 +138,8 @@ func EventOfSize(timestamp int64, size int) []byte {
 	return []byte(start + strings.Repeat("x", size-len(start)-2) + `"}`)
 }
 
-// Newcomer is somebody whom the account has never met.
-var Newcomer = signalsim.Person{UUID: "d00d0000-4e5f-4a61-8c73-000000000155", Number: "+12025550155", Name: "Sender D", Unmet: true}
+// UnknownPerson is somebody whom the account has never met.
+var UnknownPerson = signalsim.Person{UUID: "d00d0000-4e5f-4a61-8c73-000000000155", Number: "+12025550155", Name: "Sender D", Unresolved: true}
 
 func ManyPeople(n int) (people []signalsim.Person) {
 	for i := range n {

@@ -12,8 +12,8 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// Amendment is the arguments of signal_edit and signal_delete.
-type Amendment struct {
+// EditRequest is the arguments of signal_edit and signal_delete.
+type EditRequest struct {
 	ChannelID string `json:"channelId"`
 	MessageID string `json:"messageId"`
 	Message   string `json:"message,omitempty"`
@@ -21,12 +21,12 @@ type Amendment struct {
 
 func (b *Bridge) EditSent(own SendResult, message string) SendResult {
 	b.T.Helper()
-	return b.ReportOf(b.BeginTool("signal_edit", Amendment{own.ChannelID, own.MessageID, message})).SendResult
+	return b.ReportOf(b.BeginTool("signal_edit", EditRequest{own.ChannelID, own.MessageID, message})).SendResult
 }
 
 func (b *Bridge) DeleteSent(own SendResult) SendResult {
 	b.T.Helper()
-	return b.ReportOf(b.BeginTool("signal_delete", Amendment{ChannelID: own.ChannelID, MessageID: own.MessageID})).SendResult
+	return b.ReportOf(b.BeginTool("signal_delete", EditRequest{ChannelID: own.ChannelID, MessageID: own.MessageID})).SendResult
 }
 
 type GroupChange struct {
@@ -37,8 +37,8 @@ type GroupChange struct {
 	Link      string   `json:"link,omitempty"`
 }
 
-// Picking is a group message that starts with a person picked from the @ menu.
-func Picking(from, picked signalsim.Person, rest string) signalsim.Message {
+// MentionOf is a group message that starts with a person picked from the @ menu.
+func MentionOf(from, picked signalsim.Person, rest string) signalsim.Message {
 	m := signalsim.GroupText(from, GroupOne, "\uFFFC"+rest)
 	m.Mentions = []signalsim.Mention{{Person: picked, Length: 1}}
 	return m
@@ -49,10 +49,10 @@ func WithHiddenNumber(person signalsim.Person) signalsim.Person {
 	return person
 }
 
-var Keyed = Letter{Recipient: SenderA.UUID, Message: "only once", Key: "reminder-1"}
+var KeyedSend = SendRequest{Recipient: SenderA.UUID, Message: "only once", Key: "reminder-1"}
 
 // HoldAfterSending makes the daemon take the next send and not answer it.
-func (b *Bridge) HoldAfterSending(l Letter) (hostsim.ToolCall, *signalsim.Injection) {
+func (b *Bridge) HoldAfterSending(l SendRequest) (hostsim.ToolCall, *signalsim.Injection) {
 	b.T.Helper()
 	hung := b.Signal.Inject(signalsim.Fault{Method: "send", AfterEffect: true, Hold: true})
 	call := b.BeginTool("signal_send", l)
@@ -90,7 +90,7 @@ func VoteIn(poll string, options ...string) PollRequest {
 	return PollRequest{Action: "vote", ChannelID: Group(GroupOne), MessageID: poll, Options: options}
 }
 
-func (b *Bridge) UsePoll(request PollRequest) SendReport {
+func (b *Bridge) CallPoll(request PollRequest) SendReport {
 	b.T.Helper()
 	return b.ReportOf(b.BeginTool("signal_poll", request))
 }
@@ -99,24 +99,24 @@ func PollOfA(multiple bool, options ...string) signalsim.Message {
 	return signalsim.Message{From: SenderA, Group: GroupOne.ID, Poll: &signalsim.Poll{Question: "When?", Options: options, AllowMultiple: multiple}}
 }
 
-type Circular struct {
+type MultiSendRequest struct {
 	Recipients []string `json:"recipients"`
 	Message    string   `json:"message"`
 	Key        string   `json:"idempotencyKey,omitempty"`
 }
 
-type CircularResult struct {
+type RecipientResult struct {
 	Recipient string
 	SendReport
 }
 
-type CircularReport struct {
-	Results []CircularResult
+type MultiSendResult struct {
+	Results []RecipientResult
 	Retry   []string
 }
 
-func (r CircularReport) Statuses() []string {
-	return Each(r.Results, func(r CircularResult) string { return r.Status })
+func (r MultiSendResult) Statuses() []string {
+	return Each(r.Results, func(r RecipientResult) string { return r.Status })
 }
 
 // ChatsWrittenTo has a UUID or a group's id for each message that has gone out.
@@ -141,8 +141,8 @@ func (b *Bridge) Send(recipient, message string) (result SendResult) {
 	return result
 }
 
-// Letter has all of signal_send's arguments.
-type Letter struct {
+// SendRequest has all of signal_send's arguments.
+type SendRequest struct {
 	Recipient   string   `json:"recipient"`
 	Message     string   `json:"message,omitempty"`
 	ReplyTo     string   `json:"replyTo,omitempty"`
@@ -160,7 +160,7 @@ type SendReport struct {
 	Repeat            bool
 }
 
-func (b *Bridge) Post(l Letter) SendReport {
+func (b *Bridge) SendWith(l SendRequest) SendReport {
 	b.T.Helper()
 	return b.ReportOf(b.BeginTool("signal_send", l))
 }
@@ -222,9 +222,9 @@ func (w *World) TimestampIn(messageID string) int64 {
 	return timestamp
 }
 
-// TypeIn sends typing notifications, then one to Group Two, and returns what went
+// SendTyping sends typing notifications, then one to Group Two, and returns what went
 // out before that.
-func (b *Bridge) TypeIn(channelID string, ops ...string) []signalsim.Sent {
+func (b *Bridge) SendTyping(channelID string, ops ...string) []signalsim.Sent {
 	b.T.Helper()
 	before := len(b.Signal.Sent(signalsim.KindTyping))
 	for _, op := range ops {

@@ -18,8 +18,8 @@ var OverWebSocket = flag.Bool("websocket", false, "connect each host through ser
 
 const FixedToken = "a-token-from-the-settings"
 
-// A Site is a running serve that listens.
-type Site struct {
+// A HTTPServer is a running serve that listens.
+type HTTPServer struct {
 	*World
 	Process Instance
 	Stderr  *SyncBuffer
@@ -29,11 +29,11 @@ type Site struct {
 var listening = regexp.MustCompile(`msg=listening address=(\S+)\n`)
 
 // Listen runs serve, by default with FixedToken, until it has a port.
-func (w *World) Listen(overrides Settings, stderr *SyncBuffer) *Site {
+func (w *World) Listen(overrides Settings, stderr *SyncBuffer) *HTTPServer {
 	w.T.Helper()
 	env := Settings{"SIGNAL_LISTEN": "127.0.0.1:0", "SIGNAL_HTTP_TOKEN": FixedToken}
 	maps.Copy(env, overrides)
-	s := &Site{World: w, Process: w.begin(env, stderr, "serve"), Stderr: stderr}
+	s := &HTTPServer{World: w, Process: w.begin(env, stderr, "serve"), Stderr: stderr}
 	w.T.Cleanup(func() {
 		_ = s.Process.Close() // the test may have ended it
 		assert.NotRegexp(w.T, `DATA RACE|goroutine \d+ \[`, stderr.String(), "serve crashed")
@@ -47,19 +47,19 @@ func (w *World) Listen(overrides Settings, stderr *SyncBuffer) *Site {
 }
 
 // Serve runs serve until it listens and has a stream.
-func (w *World) Serve(env Settings) *Site {
+func (w *World) Serve(env Settings) *HTTPServer {
 	w.T.Helper()
 	s := w.Listen(env, &SyncBuffer{})
 	s.AwaitHealth(http.StatusOK)
 	return s
 }
 
-func (s *Site) AwaitHealth(status int) {
+func (s *HTTPServer) AwaitHealth(status int) {
 	s.T.Helper()
 	s.Eventually("/healthz to say "+http.StatusText(status), func() bool { return s.Get("/healthz", "").Status == status })
 }
 
-func (s *Site) Dial(query string) hostsim.Conn {
+func (s *HTTPServer) Dial(query string) hostsim.Conn {
 	s.T.Helper()
 	conn, err := hostsim.DialWith(s.Ctx, s.httpClient, "ws://"+s.Address+"/mcpl?"+query, nil)
 	require.NoError(s.T, err)
@@ -67,7 +67,7 @@ func (s *Site) Dial(query string) hostsim.Conn {
 }
 
 // Socket connects agent-framework to /mcpl, and shakes hands.
-func (s *Site) Socket(query string) *Bridge {
+func (s *HTTPServer) Socket(query string) *Bridge {
 	s.T.Helper()
 	b := &Bridge{World: s.World, Process: s.Process, Stderr: s.Stderr}
 	b.Attach(s.Dial(query), hostsim.Options{Profile: hostsim.AgentFramework})

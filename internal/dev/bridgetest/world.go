@@ -31,8 +31,8 @@ func AssertAddressedOrAmbient(t *testing.T, d hostsim.Delivery) {
 	}
 }
 
-// Patience bounds a whole test, so that a missing event fails it instead of hanging it.
-const Patience = 30 * time.Second
+// TestTimeout bounds a whole test, so that a missing event fails it instead of hanging it.
+const TestTimeout = 30 * time.Second
 
 var (
 	Account  = signalsim.Account
@@ -62,7 +62,7 @@ type World struct {
 	httpClient *http.Client
 }
 
-// NewWorld starts a daemon with the ready-made cast, and makes the test parallel.
+// NewWorld starts a daemon with the ready-made people and groups, and makes the test parallel.
 func NewWorld(t *testing.T, adjustments ...func(*signalsim.Options)) *World {
 	t.Helper()
 	if _, parallel := onFakeClock.Load(t); !parallel {
@@ -74,7 +74,7 @@ func NewWorld(t *testing.T, adjustments ...func(*signalsim.Options)) *World {
 // NewSerialWorld is [NewWorld] for a test that can't run beside its siblings.
 func NewSerialWorld(t *testing.T, adjustments ...func(*signalsim.Options)) *World {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), TestTimeout)
 	t.Cleanup(cancel)
 	w := &World{
 		T: t, Ctx: ctx,

@@ -25,6 +25,7 @@ var record = flag.String("record", "", "add what this released `binary` offers t
 
 func TestTheReleasedListsOnlyGrow(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	binary := *record
 	if binary == "" {
 		binary = build(t)

@@ -9,10 +9,10 @@ import (
 
 // calls tracks the host's own requests.
 type calls struct {
-	nextID  int64
-	pending map[string]*Call
-	rawSent bool
-	strays  []Frame
+	nextID           int64
+	pending          map[string]*Call
+	rawSent          bool
+	unmatchedReplies []Frame
 }
 
 // A Call is a request that the host has sent.
@@ -63,7 +63,7 @@ func (h *Host) SendRaw(frame []byte) error {
 }
 
 // RawAnswers lists the responses that match none of the host's requests.
-func (h *Host) RawAnswers() []Frame { return snapshot(h, &h.calls.strays) }
+func (h *Host) RawAnswers() []Frame { return snapshot(h, &h.calls.unmatchedReplies) }
 
 // Answered reports whether the server has answered yet.
 func (c *Call) Answered() bool { return get(c.host, &c.response) != nil }
@@ -118,7 +118,7 @@ func (h *Host) complete(response Frame) {
 		switch {
 		case call != nil:
 		case h.calls.rawSent:
-			h.calls.strays = append(h.calls.strays, response)
+			h.calls.unmatchedReplies = append(h.calls.unmatchedReplies, response)
 		default:
 			h.violateLocked("response %s answers no request", response.ID)
 		}

@@ -83,8 +83,8 @@ func (h *Host) close(ctx context.Context, id string) error {
 	return nil
 }
 
-// A Publication is the params of channels/publish: the agent's speech.
-type Publication struct {
+// A PublishParams is the params of channels/publish: the agent's speech.
+type PublishParams struct {
 	ConversationID string  `json:"conversationId"`
 	ChannelID      string  `json:"channelId"`
 	Content        Content `json:"content"`
@@ -102,12 +102,12 @@ type Published struct {
 }
 
 // Publish sends channels/publish as a request.
-func (h *Host) Publish(ctx context.Context, publication Publication) (Published, error) {
+func (h *Host) Publish(ctx context.Context, publication PublishParams) (Published, error) {
 	return resultOf[Published](ctx, h.Begin("channels/publish", publication))
 }
 
 // NotifyPublish sends channels/publish as a notification.
-func (h *Host) NotifyPublish(publication Publication) error {
+func (h *Host) NotifyPublish(publication PublishParams) error {
 	return h.Notify("channels/publish", publication)
 }
 

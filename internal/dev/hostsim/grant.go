@@ -99,7 +99,7 @@ func (h *Host) admit(frame Frame) bool {
 		return true
 	}
 	h.mu.Lock()
-	objection := h.objection(capability)
+	objection := h.denialReason(capability)
 	putOff := objection == "" && h.profile.waitsForTools && !h.session.toolsListed
 	if putOff {
 		h.session.backlog = append(h.session.backlog, frame)
@@ -112,8 +112,8 @@ func (h *Host) admit(frame Frame) bool {
 	return objection == "" && !putOff
 }
 
-// objection says why the server may not use a capability now. The caller holds h.mu.
-func (h *Host) objection(capability string) string {
+// denialReason says why the server may not use a capability now. The caller holds h.mu.
+func (h *Host) denialReason(capability string) string {
 	switch {
 	case h.profile.MCPL == "":
 		return "sent to a host without MCPL"

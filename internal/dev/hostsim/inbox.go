@@ -24,7 +24,7 @@ type inbox struct {
 type batch struct {
 	request    Frame
 	deliveries []Delivery
-	verdicts   []Verdict
+	verdicts   []Result
 }
 
 // Offered lists every delivery so far, whatever the answer to it.
@@ -55,7 +55,7 @@ func (h *Host) WaitAccepted(ctx context.Context, matches func(Delivery) bool) (D
 }
 
 // Release answers the held requests, with the verdict in place of each [Hold].
-func (h *Host) Release(verdict Verdict) {
+func (h *Host) Release(verdict Result) {
 	var held []batch
 	h.update(func() { held, h.inbox.held = h.inbox.held, nil })
 	for _, b := range held {
@@ -83,7 +83,7 @@ func (h *Host) serveIncoming(frame Frame) {
 	for i, message := range params.Messages {
 		deliveries[i].Message = message
 	}
-	h.judge(frame, deliveries)
+	h.applyScript(frame, deliveries)
 }
 
 func (h *Host) servePush(frame Frame) {
@@ -95,16 +95,16 @@ func (h *Host) servePush(frame Frame) {
 		h.reject(frame, CodeSetDisabled, "the feature set "+push.FeatureSet+" is not enabled")
 		return
 	}
-	h.judge(frame, []Delivery{{Message: push.message(), Push: &push}})
+	h.applyScript(frame, []Delivery{{Message: push.message(), Push: &push}})
 }
 
-func (h *Host) judge(request Frame, deliveries []Delivery) {
-	b := batch{request: request, deliveries: deliveries, verdicts: make([]Verdict, len(deliveries))}
+func (h *Host) applyScript(request Frame, deliveries []Delivery) {
+	b := batch{request: request, deliveries: deliveries, verdicts: make([]Result, len(deliveries))}
 	h.mu.Lock()
 	h.inbox.batches++
 	for i := range deliveries {
 		deliveries[i].Batch = h.inbox.batches
-		b.verdicts[i] = h.vet(deliveries[i])
+		b.verdicts[i] = h.validateDelivery(deliveries[i])
 	}
 	script := h.inbox.script
 	h.mu.Unlock()
@@ -120,8 +120,8 @@ func (h *Host) judge(request Frame, deliveries []Delivery) {
 	h.answer(b)
 }
 
-// vet refuses what a real host would, whatever the script says. The caller holds h.mu.
-func (h *Host) vet(d Delivery) Verdict {
+// validateDelivery refuses what a real host would, whatever the script says. The caller holds h.mu.
+func (h *Host) validateDelivery(d Delivery) Result {
 	channel := h.known.entries[d.ChannelID]
 	_, timeErr := time.Parse(time.RFC3339, d.Timestamp)
 	var fault string

@@ -3,7 +3,7 @@ package hostsim
 // A Script decides the answer to each delivered message that the host has no
 // objection to. It is called in order of arrival, from one goroutine, and no
 // frame is read meanwhile.
-type Script func(Delivery) Verdict
+type Script func(Delivery) Result
 
 // A Delivery is one attempt to hand a message to the host.
 type Delivery struct {
@@ -14,8 +14,8 @@ type Delivery struct {
 	Batch int
 }
 
-// A Verdict is the host's answer to one message.
-type Verdict struct {
+// A Result is the host's answer to one message.
+type Result struct {
 	refused bool
 	reason  string
 	failure *Error
@@ -23,25 +23,25 @@ type Verdict struct {
 }
 
 // Accept takes the message.
-func Accept() Verdict { return Verdict{} }
+func Accept() Result { return Result{} }
 
 // Refuse answers accepted:false, with the reason unless it is empty.
-func Refuse(reason string) Verdict { return Verdict{refused: true, reason: reason} }
+func Refuse(reason string) Result { return Result{refused: true, reason: reason} }
 
 // Fail answers the request with an error, so nothing in its batch is accepted.
-func Fail(code int, message string) Verdict {
-	return Verdict{failure: &Error{Code: code, Message: message}}
+func Fail(code int, message string) Result {
+	return Result{failure: &Error{Code: code, Message: message}}
 }
 
 // Hold leaves the message's request unanswered until [Host.Release].
-func Hold() Verdict { return Verdict{held: true} }
+func Hold() Result { return Result{held: true} }
 
 // Always gives every message the same verdict.
-func Always(verdict Verdict) Script { return func(Delivery) Verdict { return verdict } }
+func Always(verdict Result) Script { return func(Delivery) Result { return verdict } }
 
 // InTurn gives the verdicts to the first deliveries, and accepts the rest.
-func InTurn(verdicts ...Verdict) Script {
-	return func(Delivery) Verdict {
+func InTurn(verdicts ...Result) Script {
+	return func(Delivery) Result {
 		if len(verdicts) == 0 {
 			return Accept()
 		}

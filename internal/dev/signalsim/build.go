@@ -30,7 +30,7 @@ func (d *Daemon) encodeEvent(a *account, event Event, timestamp int64) Emitted {
 }
 
 func (b builder) from(source Person) wireEvent {
-	b.meet(source)
+	b.addIfUnknown(source)
 	source = b.seenByUUID(source)
 	envelope := wireEnvelope{
 		Source: orNull(source.identifier()), Number: orNull(source.visibleNumber()), UUID: orNull(source.UUID),
@@ -50,7 +50,7 @@ func (m Message) fill(b builder, event *wireEvent) {
 	peer := m.From
 	if synced {
 		peer = cmp.Or(m.To, m.From)
-		b.meet(peer)
+		b.addIfUnknown(peer)
 		peer = b.seenByUUID(peer)
 	}
 	data := b.data(m)

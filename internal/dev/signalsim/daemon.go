@@ -93,16 +93,16 @@ type Daemon struct {
 	refusal  int
 	links    map[string]*link
 
-	acquaintances  map[string]*acquaintance // by UUID
-	identities     map[string]identity      // by UUID
-	held           []heldEvent
-	stickers       map[Sticker][]byte
-	captcha        Captcha
-	offline        bool
-	uploadsFail    bool
-	lookupFault    LookupFault
-	lookups        int
-	profileFetches int
+	recipientStates map[string]*recipientState // by UUID
+	identities      map[string]identity        // by UUID
+	held            []heldEvent
+	stickers        map[Sticker][]byte
+	captcha         Captcha
+	offline         bool
+	uploadsFail     bool
+	lookupFault     LookupFault
+	lookups         int
+	profileFetches  int
 }
 
 // process is what lives from one start to the next stop.
@@ -134,9 +134,9 @@ func Start(opts Options) (*Daemon, error) {
 		failures: map[string]*Failure{},
 		links:    map[string]*link{},
 
-		acquaintances: map[string]*acquaintance{},
-		identities:    map[string]identity{},
-		stickers:      map[Sticker][]byte{},
+		recipientStates: map[string]*recipientState{},
+		identities:      map[string]identity{},
+		stickers:        map[Sticker][]byte{},
 	}
 	d.closed, d.end = context.WithCancel(context.Background())
 	for _, person := range opts.People {

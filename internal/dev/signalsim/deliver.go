@@ -104,8 +104,8 @@ func (c *call) reach(record *Sent, people []Person, groupID string) []sendResult
 		}
 		if result.Type == Success {
 			record.Reached = append(record.Reached, person.UUID)
-			if person.Unmet && record.Kind == KindMessage {
-				c.acquaintance(person.UUID).writtenTo = true
+			if person.Unresolved && record.Kind == KindMessage {
+				c.recipientState(person.UUID).writtenTo = true
 			}
 		}
 		results[i] = result

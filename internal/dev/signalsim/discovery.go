@@ -6,14 +6,14 @@ import (
 	"slices"
 )
 
-// acquaintance is what the daemon has learned of a person who is [Person.Unmet]. Until they are tied, it takes their
+// recipientState is what the daemon has learned of a person who is [Person.Unresolved]. Until they are resolved, it takes their
 // number and their UUID for two people.
-type acquaintance struct {
+type recipientState struct {
 	byNumber        bool // a lookup has found the number, so only getUserStatus looks again
 	byUUID          bool // an envelope has come from them
 	profileKey      bool
 	writtenTo       bool // they hold the account's profile key, and so seal what they send
-	tied            bool
+	resolved        bool
 	invitedByNumber bool
 }
 
@@ -38,9 +38,9 @@ func (d *Daemon) Lookups() int { return locked(d, func() int { return d.lookups 
 // ProfileFetches counts the profiles that listContacts was forced to fetch: one for each recipient that it found.
 func (d *Daemon) ProfileFetches() int { return locked(d, func() int { return d.profileFetches }) }
 
-// Tied reports whether the daemon knows that a person's number and UUID belong together.
-func (d *Daemon) Tied(person Person) bool {
-	return locked(d, func() bool { return !d.untied(d.person(person.UUID)) })
+// IsResolved reports whether the daemon knows that a person's number and UUID belong together.
+func (d *Daemon) IsResolved(person Person) bool {
+	return locked(d, func() bool { return !d.unresolved(d.person(person.UUID)) })
 }
 
 // PNI is the person's phone-number identity, which getUserStatus gives in place of a UUID that is withheld.
@@ -49,17 +49,17 @@ func (p Person) PNI() string {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
 }
 
-func (d *Daemon) acquaintance(uuid string) *acquaintance {
-	if d.acquaintances[uuid] == nil {
-		d.acquaintances[uuid] = &acquaintance{}
+func (d *Daemon) recipientState(uuid string) *recipientState {
+	if d.recipientStates[uuid] == nil {
+		d.recipientStates[uuid] = &recipientState{}
 	}
-	return d.acquaintances[uuid]
+	return d.recipientStates[uuid]
 }
 
-func (d *Daemon) untied(p Person) bool { return p.Unmet && !d.acquaintance(p.UUID).tied }
+func (d *Daemon) unresolved(p Person) bool { return p.Unresolved && !d.recipientState(p.UUID).resolved }
 
 func (d *Daemon) hasProfileKey(p Person) bool {
-	return !p.NoProfileKey && (!p.Unmet || d.acquaintance(p.UUID).profileKey || d.inGroup(p))
+	return !p.NoProfileKey && (!p.Unresolved || d.recipientState(p.UUID).profileKey || d.inGroup(p))
 }
 
 // inGroup reports whether a known group has the person as a member, and so holds their profile key.
@@ -67,12 +67,12 @@ func (d *Daemon) inGroup(p Person) bool {
 	return slices.ContainsFunc(d.groups, func(g *Group) bool { return !g.Unknown && slices.Contains(g.Members, p.UUID) })
 }
 
-// seenByUUID is what the daemon shows of a person whom it has reached through their UUID. Once they are tied, that
+// seenByUUID is what the daemon shows of a person whom it has reached through their UUID. Once they are resolved, that
 // includes a number which they hide.
 func (d *Daemon) seenByUUID(p Person) Person {
 	known := d.person(p.UUID)
-	if known.Unmet {
-		p.NumberHidden = d.untied(known)
+	if known.Unresolved {
+		p.NumberHidden = d.unresolved(known)
 	}
 	if !d.hasProfileKey(known) {
 		p.Name = ""
@@ -85,7 +85,7 @@ func seenByNumber(p Person) Person { return Person{Number: p.Number, Stranger: t
 
 // seen is what the daemon shows of a person whom this call has named.
 func (c *call) seen(p Person) Person {
-	if c.namedByNumber[p.UUID] && c.untied(p) {
+	if c.namedByNumber[p.UUID] && c.unresolved(p) {
 		return seenByNumber(p)
 	}
 	return c.seenByUUID(p)
@@ -94,11 +94,11 @@ func (c *call) seen(p Person) Person {
 // recipients lists the daemon's own records, of which an untied person has none, one or two.
 func (d *Daemon) recipients() (list []Person) {
 	for _, p := range d.people {
-		untied := d.untied(*p)
-		if untied && d.acquaintance(p.UUID).byNumber {
+		untied := d.unresolved(*p)
+		if untied && d.recipientState(p.UUID).byNumber {
 			list = append(list, seenByNumber(*p))
 		}
-		if !untied || d.acquaintance(p.UUID).byUUID || d.inGroup(*p) {
+		if !untied || d.recipientState(p.UUID).byUUID || d.inGroup(*p) {
 			list = append(list, d.seenByUUID(*p))
 		}
 	}
@@ -107,17 +107,17 @@ func (d *Daemon) recipients() (list []Person) {
 
 // hearFrom notes what an envelope that the daemon has opened tells it about the sender.
 func (d *Daemon) hearFrom(event Emitted) {
-	if d.person(event.sender).Unmet {
-		known := d.acquaintance(event.sender)
+	if d.person(event.sender).Unresolved {
+		known := d.recipientState(event.sender)
 		known.byUUID, known.profileKey = true, known.profileKey || event.hasProfileKey
 	}
 }
 
-// unseal ties a sender whose envelope is sealed, since the certificate inside has their number unless they withhold it.
+// unseal resolves a sender whose envelope is sealed, since the certificate inside has their number unless they withhold it.
 func (d *Daemon) unseal(sender string) {
-	if p := d.person(sender); d.untied(p) && !p.NumberHidden && !p.Undiscoverable && !p.NoProfileKey {
-		known := d.acquaintance(sender)
-		known.tied, known.byNumber = known.writtenTo, known.byNumber || known.writtenTo
+	if p := d.person(sender); d.unresolved(p) && !p.NumberHidden && !p.Undiscoverable && !p.NoProfileKey {
+		known := d.recipientState(sender)
+		known.resolved, known.byNumber = known.writtenTo, known.byNumber || known.writtenTo
 	}
 }
 
@@ -136,9 +136,9 @@ func (d *Daemon) discover(p Person) bool {
 	if p.Unregistered || p.Undiscoverable {
 		return false
 	}
-	if p.Unmet {
-		known := d.acquaintance(p.UUID)
-		known.byNumber, known.tied = true, known.tied || d.hasProfileKey(p)
+	if p.Unresolved {
+		known := d.recipientState(p.UUID)
+		known.byNumber, known.resolved = true, known.resolved || d.hasProfileKey(p)
 	}
 	return true
 }
@@ -146,7 +146,7 @@ func (d *Daemon) discover(p Person) bool {
 // resolveNumber finds a number among the daemon's records, or else looks it up.
 func (c *call) resolveNumber(text string) Person {
 	person := c.ownerOf(text)
-	isNew := person.UUID == "" || (person.Unmet && !c.acquaintance(person.UUID).byNumber)
+	isNew := person.UUID == "" || (person.Unresolved && !c.recipientState(person.UUID).byNumber)
 	if isNew && (c.lookUp() != LookupsWork || !c.discover(person)) {
 		return Person{Number: person.Number, Unregistered: true}
 	}

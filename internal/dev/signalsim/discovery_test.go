@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var unmet = Person{UUID: "d00d0000-4e5f-4a61-8c73-000000000155", Number: "+12025550155", Name: "Sender D", Unmet: true}
+var unmet = Person{UUID: "d00d0000-4e5f-4a61-8c73-000000000155", Number: "+12025550155", Name: "Sender D", Unresolved: true}
 
 const byUnmetNumber = `{"recipient":["+12025550155"],"allRecipients":true,"message":"hello"}`
 
@@ -58,7 +58,7 @@ func TestSomePeopleAreNeverTied(t *testing.T) {
 		d.Emit(Text(person, "hello"))
 		subscribe(t, d, "").next(t)
 		assert.Contains(t, result(t, d, "getUserStatus", byUnmetNumber), status)
-		assert.False(t, d.Tied(person))
+		assert.False(t, d.IsResolved(person))
 	}
 }
 

@@ -25,7 +25,7 @@ type Failure struct {
 	Times             int    // zero means once
 }
 
-// FailRecipient replaces the failure scripted for a person. The zero Failure heals them.
+// FailRecipient replaces the failure scripted for a person. The zero Failure removes it.
 func (d *Daemon) FailRecipient(person Person, failure Failure) {
 	d.update(func() { d.failures[person.UUID] = &failure })
 }
@@ -36,14 +36,14 @@ func (d *Daemon) takeFailure(uuid, method string) (Failure, bool) {
 	if failure == nil || failure.Type == "" || (failure.Method != "" && failure.Method != method) {
 		return Failure{}, false
 	}
-	if spend(&failure.Times) {
+	if countUse(&failure.Times) {
 		delete(d.failures, uuid)
 	}
 	return *failure, true
 }
 
-// spend counts one use, and reports whether it was the last.
-func spend(times *int) bool {
+// countUse counts one use, and reports whether it was the last.
+func countUse(times *int) bool {
 	if *times == Always {
 		return false
 	}
@@ -101,7 +101,7 @@ func (d *Daemon) takeFault(method string) *Injection {
 		case injection.fault.Skip > 0:
 			injection.fault.Skip--
 		default:
-			if spend(&injection.fault.Times) {
+			if countUse(&injection.fault.Times) {
 				d.faults = without(d.faults, injection)
 			}
 			return injection

@@ -71,7 +71,7 @@ func (c *call) applyChanges(group *Group) {
 	}
 	banned := c.uuids("ban")
 	for _, uuid := range append(c.uuids("removeMember"), banned...) {
-		group.expel(uuid)
+		group.removeMember(uuid)
 	}
 	group.Banned = without(including(group.Banned, banned...), c.uuids("unban")...)
 	group.Admins = without(including(group.Admins, c.uuids("admin")...), c.uuids("removeAdmin")...)
@@ -90,7 +90,7 @@ func (c *call) addMember(group *Group, person Person) {
 		return
 	}
 	group.Pending = including(group.Pending, person.UUID)
-	c.acquaintance(person.UUID).invitedByNumber = byUntiedNumber
+	c.recipientState(person.UUID).invitedByNumber = byUntiedNumber
 }
 
 func (c *call) applyPermission(name string, onlyAdmins *bool) {
@@ -152,7 +152,7 @@ func (c *call) quitGroup() json.RawMessage {
 	c.params.require("groupId")
 	group := c.knownGroup(c.params.text("groupId"), "Failed to send to group: ")
 	next := group.clone()
-	next.expel(c.self.UUID)
+	next.removeMember(c.self.UUID)
 	next.Admins = including(next.Admins, c.uuids("admin")...)
 	next.Unknown = c.params.flag("delete")
 	if !slices.Contains(group.Members, c.self.UUID) && !slices.Contains(group.Pending, c.self.UUID) {
@@ -191,7 +191,7 @@ func (g *Group) admit(uuid string) {
 	g.Members, g.Pending, g.Requesting = including(g.Members, uuid), without(g.Pending, uuid), without(g.Requesting, uuid)
 }
 
-func (g *Group) expel(uuid string) {
+func (g *Group) removeMember(uuid string) {
 	for _, list := range []*[]string{&g.Members, &g.Admins, &g.Pending, &g.Requesting} {
 		*list = without(*list, uuid)
 	}

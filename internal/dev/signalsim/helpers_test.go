@@ -56,7 +56,7 @@ func post(d *Daemon, body string) exchange {
 	return exchange{method: http.MethodPost, url: d.URL() + "/api/v1/rpc", contentType: "application/json", body: body}
 }
 
-// request writes a call, in whose params $A, $B, $C, $G1 and $G2 stand for the cast, and $T for a timestamp.
+// request writes a call, in whose params $A, $B, $C, $G1 and $G2 stand for the ready-made people and groups, and $T for a timestamp.
 func request(method, params string) string {
 	params = strings.NewReplacer("$A", `"`+SenderA.UUID+`"`, "$B", `"`+SenderB.UUID+`"`, "$C", `"`+SenderC.UUID+`"`,
 		"$G1", `"`+GroupOne.ID+`"`, "$G2", `"`+GroupTwo.ID+`"`, "$T", fmt.Sprint(someTime)).Replace(params)

@@ -49,7 +49,7 @@ func (c *call) listContacts() json.RawMessage {
 		people = nil
 		for _, name := range names {
 			if person := c.resolve(name); person.UUID != "" {
-				person.NumberHidden = person.NumberHidden && name != person.Number // the lookup has tied them
+				person.NumberHidden = person.NumberHidden && name != person.Number // the lookup has resolved them
 				people = including(people, c.seen(person))
 			}
 		}
@@ -58,7 +58,7 @@ func (c *call) listContacts() json.RawMessage {
 	all, onlyBlocked, name := c.params.flag("allRecipients"), c.params.flag("blocked"), c.params.text("name")
 	contacts := []listedContact{}
 	for _, p := range people {
-		isContact := !p.Stranger && !p.Unmet && p.UUID != c.self.UUID
+		isContact := !p.Stranger && !p.Unresolved && p.UUID != c.self.UUID
 		if (onlyBlocked && !p.Blocked) || (!isContact && !all) || (name != "" && name != p.Name) {
 			continue
 		}
@@ -126,7 +126,7 @@ func (c *call) addressOf(uuid string) listedAddress { return address(c.seenByUUI
 
 // invitee is the address of a pending member. One who was invited by an untied number has no UUID.
 func (c *call) invitee(uuid string) listedAddress {
-	if p := c.person(uuid); c.untied(p) && c.acquaintance(uuid).invitedByNumber {
+	if p := c.person(uuid); c.unresolved(p) && c.recipientState(uuid).invitedByNumber {
 		return address(seenByNumber(p))
 	}
 	return c.addressOf(uuid)
@@ -168,7 +168,7 @@ func (c *call) getUserStatus() json.RawMessage {
 	for _, number := range numbers {
 		person := c.ownerOf(number)
 		found, uuid := c.discover(person), person.UUID
-		if c.untied(person) {
+		if c.unresolved(person) {
 			uuid = person.PNI()
 		}
 		add(userStatus{Recipient: number, Number: person.Number}, uuid, found)

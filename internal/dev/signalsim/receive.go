@@ -81,7 +81,7 @@ func (d *Daemon) EmitJSON(data []byte) int64 {
 	}
 	_ = json.Unmarshal(data, &head) // malformed events are wanted too
 	d.update(func() {
-		d.meet(Person{UUID: head.Envelope.SourceUUID, Number: head.Envelope.SourceNumber, Name: head.Envelope.SourceName})
+		d.addIfUnknown(Person{UUID: head.Envelope.SourceUUID, Number: head.Envelope.SourceNumber, Name: head.Envelope.SourceName})
 		if a := cmp.Or(d.account(head.Account), d.account("")); a != nil {
 			d.enqueue(a, Emitted{Timestamp: head.Envelope.Timestamp, Data: slices.Clone(data)})
 		}

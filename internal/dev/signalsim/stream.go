@@ -14,21 +14,21 @@ import (
 	"time"
 )
 
-// Departure is how a stream ended.
-type Departure string
+// EndReason is how a stream ended.
+type EndReason string
 
 // The departures.
 const (
-	StillConnected Departure = ""
-	ClientClosed   Departure = "client closed"
-	ClientReset    Departure = "client reset"
-	DaemonCut      Departure = "daemon cut"
+	StillConnected EndReason = ""
+	ClientClosed   EndReason = "client closed"
+	ClientReset    EndReason = "client reset"
+	DaemonCut      EndReason = "daemon cut"
 )
 
 // Stream describes one subscription, past or present.
 type Stream struct {
 	Account string    // the ?account= parameter
-	Left    Departure // the truth, which the daemon may not know yet
+	Left    EndReason // the truth, which the daemon may not know yet
 	Dropped bool      // the daemon knows, and has stopped writing to it
 	Written []int64   // the timestamps of the events written while the client was there
 

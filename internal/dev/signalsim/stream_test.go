@@ -31,7 +31,7 @@ func TestReceiveModes(t *testing.T) {
 }
 
 func TestLossWindow(t *testing.T) {
-	for how, lost := range map[Departure]int{ClientClosed: 2, ClientReset: 1} {
+	for how, lost := range map[EndReason]int{ClientClosed: 2, ClientReset: 1} {
 		t.Run(string(how), func(t *testing.T) {
 			d := start(t, Options{})
 			client := subscribe(t, d, "")

@@ -19,13 +19,13 @@ type Person struct {
 	Stranger     bool // not a contact, so listContacts needs allRecipients
 	ExpiresIn    int  // the direct chat's disappearing timer, in seconds
 
-	// Unmet is somebody whose number the daemon has not tied to their UUID, and who is no contact. Their envelopes have
+	// Unresolved is somebody whose number the daemon has not tied to their UUID, and who is no contact. Their envelopes have
 	// no number, and their number has no UUID. A lookup ties the two once the account holds their profile key, which a
 	// message or a shared group brings. After a number's first lookup, only getUserStatus makes another. Once the
 	// account has written to them, their next envelope ties the two as well, unless they hide the number.
-	Unmet          bool
-	NoProfileKey   bool // never shares their profile: if Unmet they are never tied, and a group can only invite them
-	Undiscoverable bool // a lookup of the number finds nobody: if Unmet they are never tied
+	Unresolved     bool
+	NoProfileKey   bool // never shares their profile: if Unresolved they stay so, and a group can only invite them
+	Undiscoverable bool // a lookup of the number finds nobody: if Unresolved they stay so
 }
 
 // Group is a Signal group. Its people are named by UUID.
@@ -104,12 +104,12 @@ func (d *Daemon) setPerson(person Person) {
 	if known := d.byUUID[person.UUID]; known != nil {
 		*known = person
 	} else {
-		d.meet(person)
+		d.addIfUnknown(person)
 	}
 }
 
-// meet adds a person who is not known yet.
-func (d *Daemon) meet(person Person) {
+// addIfUnknown adds a person who is not known yet.
+func (d *Daemon) addIfUnknown(person Person) {
 	if d.byUUID[person.UUID] == nil && person.UUID != "" {
 		d.byUUID[person.UUID] = new(person)
 		d.people = append(d.people, d.byUUID[person.UUID])

@@ -205,7 +205,7 @@ func (a *acpAgent) Answer(ctx context.Context, p Prompt) ([]string, error) {
 	defer context.AfterFunc(t.ctx, func() { a.cancel(answered) })()
 	response, err := acp.SendRequest[acp.PromptResponse](a.conn, context.WithoutCancel(ctx), acp.AgentMethodSessionPrompt, request)
 
-	passages, active := t.result()
+	textBlocks, active := t.result()
 	refusal, refused := errors.AsType[*acp.RequestError](err)
 	switch {
 	case t.ctx.Err() != nil:
@@ -216,10 +216,10 @@ func (a *acpAgent) Answer(ctx context.Context, p Prompt) ([]string, error) {
 		return nil, fmt.Errorf("the agent answered with error %d", refusal.Code) // its words may quote the prompt
 	case err != nil:
 		return nil, a.explain(err)
-	case len(passages) == 0 && response.StopReason != acp.StopReasonEndTurn && response.StopReason != acp.StopReasonCancelled:
+	case len(textBlocks) == 0 && response.StopReason != acp.StopReasonEndTurn && response.StopReason != acp.StopReasonCancelled:
 		return nil, fmt.Errorf("the agent stopped with no answer: %.40q", response.StopReason)
 	}
-	return passages, nil
+	return textBlocks, nil
 }
 
 // cancel asks the agent to end its turn, and ends the agent if it doesn't.

@@ -22,9 +22,9 @@ func TestMain(m *testing.M) {
 
 // An outcome is what came of one turn.
 type outcome struct {
-	passages []string
-	asked    []agent.ToolCall
-	logged   string
+	textBlocks []string
+	asked      []agent.ToolCall
+	logged     string
 }
 
 // takeTurn has the scripted agent answer a text, and permits whatever it asks for.
@@ -44,7 +44,7 @@ func takeTurn(t *testing.T, text string) (o outcome) {
 		o.asked = append(o.asked, call)
 		return true
 	}
-	o.passages, err = conversation.Answer(t.Context(), agent.Prompt{Text: " " + text, Taken: func() {}, Step: func() {}, Permit: permit})
+	o.textBlocks, err = conversation.Answer(t.Context(), agent.Prompt{Text: " " + text, OnStarted: func() {}, OnToolCall: func() {}, Permit: permit})
 	require.NoError(t, err)
 	logged, err := os.ReadFile(stderr.Name())
 	require.NoError(t, err)
@@ -54,23 +54,24 @@ func takeTurn(t *testing.T, text string) (o outcome) {
 
 func TestAnAgentsWarningIsLoggedAndIsNoPartOfItsAnswer(t *testing.T) {
 	o := takeTurn(t, "!warn:unknown-model\x1b[2J !say:noon")
-	assert.Equal(t, []string{"noon"}, o.passages)
+	assert.Equal(t, []string{"noon"}, o.textBlocks)
 	assert.Contains(t, o.logged, `"unknown-model\x1b[2J"`)
 }
 
 func TestTwoMessagesOfAnAgentDoNotRunTogether(t *testing.T) {
-	assert.Equal(t, []string{"Checking.", "Noon."}, takeTurn(t, "!message:Checking. !message:Noon.").passages)
+	assert.Equal(t, []string{"Checking.", "Noon."}, takeTurn(t, "!message:Checking. !message:Noon.").textBlocks)
 }
 
 func TestARequestForPermissionHasTheInputWheneverTheAgentGivesIt(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	const input = `{"folder":"drafts"}`
 	for when, want := range map[string]string{"before": input, "after": input, "never": ""} {
 		t.Run(when, func(t *testing.T) {
 			t.Parallel()
 			o := takeTurn(t, "!ask:"+when)
 			assert.Equal(t, []agent.ToolCall{{Title: "Delete files", Input: want}}, o.asked)
-			assert.Equal(t, []string{"got allow-once"}, o.passages)
+			assert.Equal(t, []string{"got allow-once"}, o.textBlocks)
 		})
 	}
 }
@@ -88,9 +89,9 @@ func TestHistoryThatIsReplayedLateIsNoPartOfAnAnswer(t *testing.T) {
 	require.NoError(t, err)
 	defer conversation.Close()
 
-	passages, err := conversation.Answer(t.Context(), agent.Prompt{Text: " !say:noon", Taken: func() {}})
+	textBlocks, err := conversation.Answer(t.Context(), agent.Prompt{Text: " !say:noon", OnStarted: func() {}})
 
 	require.NoError(t, err)
 	assert.Equal(t, "earlier", conversation.ID())
-	assert.Equal(t, []string{"noon"}, passages)
+	assert.Equal(t, []string{"noon"}, textBlocks)
 }

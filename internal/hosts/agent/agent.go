@@ -42,10 +42,10 @@ type Prompt struct {
 	Preface string
 	Text    string
 	Images  []attachments.File
-	// Taken is called, perhaps often, once the program is seen to work on the prompt. It must not block.
-	Taken func()
-	// Step is called for each tool call. It must not block.
-	Step func()
+	// OnStarted is called, perhaps often, once the program is seen to work on the prompt. It must not block.
+	OnStarted func()
+	// OnToolCall is called for each tool call. It must not block.
+	OnToolCall func()
 	// Permit decides whether a tool may be used.
 	Permit func(context.Context, ToolCall) bool
 }
@@ -65,7 +65,7 @@ type Conversation interface {
 	// Ended reports whether the program has gone, so that Answer would fail.
 	Ended() bool
 	// Answer runs a turn, and returns its messages, split at each tool call. Ending ctx cancels the turn.
-	Answer(ctx context.Context, p Prompt) (passages []string, err error)
+	Answer(ctx context.Context, p Prompt) (textBlocks []string, err error)
 	// Close ends the program and its children.
 	Close()
 }

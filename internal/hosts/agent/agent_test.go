@@ -23,7 +23,7 @@ func shell(t *testing.T, script string, timeout time.Duration) agent.Program {
 
 func TestAScriptsTimeAndOutputAreBounded(t *testing.T) {
 	short.Skip(t)
-	prompt := agent.Prompt{Taken: func() {}}
+	prompt := agent.Prompt{OnStarted: func() {}}
 	_, err := agent.NewScript(shell(t, "trap '' TERM; sleep 600", 50*time.Millisecond)).Answer(t.Context(), prompt)
 	require.ErrorIs(t, err, agent.ErrTimeout)
 	_, err = agent.NewScript(shell(t, "yes", time.Hour)).Answer(t.Context(), prompt)

@@ -27,7 +27,7 @@ func (s script) Answer(ctx context.Context, p Prompt) ([]string, error) {
 		return nil, errors.Join(ErrNotTaken, err)
 	}
 	defer running.stop()
-	p.Taken()
+	p.OnStarted()
 	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, ErrTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, running.stop)()

@@ -30,10 +30,10 @@ type turn struct {
 	silence *time.Timer
 	asking  int
 	// active is set once the agent has said, thought or done anything.
-	active   bool
-	passages []string
-	passage  strings.Builder
-	// message is the id of the one that passage is from, if the agent gives ids.
+	active     bool
+	textBlocks []string
+	textBlock  strings.Builder
+	// message is the id of the one that textBlock is from, if the agent gives ids.
 	message acp.MessageId
 	size    int
 	// calls are the open tool calls, since a request for permission may give only the id.
@@ -66,13 +66,13 @@ func (t *turn) update(u acp.SessionUpdate) {
 		}
 		if id := u.AgentMessageChunk.MessageId; id != nil && *id != t.message {
 			t.message = *id
-			t.endPassage()
+			t.endTextBlock()
 		}
-		t.passage.WriteString(text)
+		t.textBlock.WriteString(text)
 	case u.ToolCall != nil:
-		t.endPassage()
+		t.endTextBlock()
 		t.calls[u.ToolCall.ToolCallId] = ToolCall{u.ToolCall.Title, inputText(u.ToolCall.RawInput)}
-		t.prompt.Step()
+		t.prompt.OnToolCall()
 	case u.ToolCallUpdate != nil:
 		change := u.ToolCallUpdate
 		t.amendCall(change.ToolCallId, change.Title, change.RawInput)
@@ -102,7 +102,7 @@ func inputText(input json.RawMessage) string {
 
 func (t *turn) noteActivity() {
 	t.active = true
-	t.prompt.Taken()
+	t.prompt.OnStarted()
 	if t.asking > 0 {
 		t.silence.Stop()
 	} else {
@@ -110,18 +110,18 @@ func (t *turn) noteActivity() {
 	}
 }
 
-func (t *turn) endPassage() {
-	if strings.TrimSpace(t.passage.String()) != "" {
-		t.passages = append(t.passages, t.passage.String())
+func (t *turn) endTextBlock() {
+	if strings.TrimSpace(t.textBlock.String()) != "" {
+		t.textBlocks = append(t.textBlocks, t.textBlock.String())
 	}
-	t.passage.Reset()
+	t.textBlock.Reset()
 }
 
-func (t *turn) result() (passages []string, active bool) {
+func (t *turn) result() (textBlocks []string, active bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.endPassage()
-	return t.passages, t.active
+	t.endTextBlock()
+	return t.textBlocks, t.active
 }
 
 // decide answers a request for permission. It never grants more than the one call.
@@ -144,7 +144,7 @@ func (t *turn) decide(ctx context.Context, request acp.RequestPermissionRequest)
 
 func (t *turn) ask(ctx context.Context, asked acp.ToolCallUpdate) bool {
 	t.mu.Lock()
-	t.endPassage()
+	t.endTextBlock()
 	t.amendCall(asked.ToolCallId, asked.Title, asked.RawInput)
 	t.asking++
 	t.noteActivity()

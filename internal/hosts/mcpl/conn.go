@@ -49,9 +49,9 @@ type Conn struct {
 	policy     Policy
 	unanswered int
 	allDone    *exsync.Event // set while unanswered is zero
-	// gate keeps the next frame back until the gated request has taken its place in the queue.
-	gate  *exsync.Event
-	gated jsonrpc.ID
+	// readBarrier keeps the next frame back until the request barrierFor has taken its place in the queue.
+	readBarrier *exsync.Event
+	barrierFor  jsonrpc.ID
 }
 
 // NewConn returns a connection that offers the given feature sets.
@@ -59,7 +59,7 @@ func NewConn(frames Frames, sets []FeatureSet, memory *FrameMemory) *Conn {
 	c := &Conn{
 		frames: frames, sets: sets, memory: memory, toSDK: make(chan jsonrpc.Message), hungUp: make(chan struct{}),
 		releases: exsync.NewMap[jsonrpc.ID, func()](), calls: exsync.NewMap[jsonrpc.ID, chan *jsonrpc.Response](),
-		policy: Policy{sets: sets, replaced: make(chan struct{})}, allDone: exsync.NewEvent(), gate: exsync.NewEvent(),
+		policy: Policy{sets: sets, replaced: make(chan struct{})}, allDone: exsync.NewEvent(), readBarrier: exsync.NewEvent(),
 	}
 	c.allDone.Set()
 	c.routes = map[string]route{"featureSets/update": c.update}
@@ -85,9 +85,9 @@ func (c *Conn) readLoop() {
 
 // readOne reports whether there may be another frame.
 func (c *Conn) readOne() bool {
-	awaitTurn, endTurn := c.memory.Turn(c.ctx)
-	defer endTurn()
-	frame, err := c.frames.ReadFrame(awaitTurn)
+	lock, unlock := c.memory.LargeFrameLock(c.ctx)
+	defer unlock()
+	frame, err := c.frames.ReadFrame(lock)
 	if errors.Is(err, ErrFrameTooLong) {
 		c.replyInvalid(nil, jsonrpc.CodeInvalidRequest, err.Error())
 		return true
@@ -109,32 +109,32 @@ func (c *Conn) readOne() bool {
 }
 
 func (c *Conn) dispatch(request *jsonrpc.Request, frameBytes int) {
-	claim, err := c.memory.Claim(c.ctx, frameBytes)
+	reservation, err := c.memory.Reserve(c.ctx, frameBytes)
 	if request.IsCall() { // a notification goes on without room, since nobody could be told
 		if err != nil {
 			c.refuse(request.ID, err)
 			return
 		}
 		c.count(1)
-		c.holdUntilAnswered(request.ID, claim)
-		claim = nil
+		c.holdUntilAnswered(request.ID, reservation)
+		reservation = nil
 	}
 	if route := c.routes[request.Method]; route != nil {
 		if work := route(request); work != nil {
 			c.spawn(func() {
-				defer claim.Release()
+				defer reservation.Release()
 				work()
 			})
 			return
 		}
 	}
 	c.forwardRequest(request)
-	claim.Release()
+	reservation.Release()
 }
 
-// holdUntilAnswered also releases the claim if the connection ends first, since others may be waiting for it.
-func (c *Conn) holdUntilAnswered(call jsonrpc.ID, claim *Claim) {
-	release := sync.OnceFunc(claim.Release)
+// holdUntilAnswered also releases the reservation if the connection ends first, since others may be waiting for it.
+func (c *Conn) holdUntilAnswered(call jsonrpc.ID, reservation *Reservation) {
+	release := sync.OnceFunc(reservation.Release)
 	stop := context.AfterFunc(c.ctx, release)
 	answered := func() { stop(); release() }
 	if _, taken := c.releases.GetOrSet(call, answered); taken { // a careless host uses an id twice
@@ -196,11 +196,11 @@ func (c *Conn) forwardRequest(request *jsonrpc.Request) {
 		return
 	}
 	c.mu.Lock()
-	c.gated = request.ID
-	c.gate.Clear()
+	c.barrierFor = request.ID
+	c.readBarrier.Clear()
 	c.mu.Unlock()
 	c.forward(request)
-	if c.gate.Wait(c.ctx) == nil {
+	if c.readBarrier.Wait(c.ctx) == nil {
 		request.Params = nil // the SDK has decoded them, and would keep this copy until it answers
 	}
 }
@@ -217,8 +217,8 @@ func (c *Conn) forward(message jsonrpc.Message) {
 func (c *Conn) ResumeReading(call jsonrpc.ID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.gated == call {
-		c.gate.Set()
+	if c.barrierFor == call {
+		c.readBarrier.Set()
 	}
 }
 

@@ -33,7 +33,7 @@ func FuzzHostFrames(f *testing.F) {
 		t.Cleanup(func() { goleak.VerifyNone(t, running) })
 		h := dial(t, 8+2*strings.Count(lines, "\n"))
 		if afterHandshake {
-			h.shakeHands()
+			h.doHandshake()
 		}
 
 		h.say(lines, `{"jsonrpc":"2.0","id":"still there?","method":"ping"}`)

@@ -78,11 +78,11 @@ func dialSharing(t *testing.T, room int, memory *mcpl.FrameMemory) *rawHost {
 func connect(t *testing.T) *rawHost {
 	t.Helper()
 	h := dial(t, 8)
-	h.shakeHands()
+	h.doHandshake()
 	return h
 }
 
-func (h *rawHost) shakeHands() {
+func (h *rawHost) doHandshake() {
 	h.t.Helper()
 	h.say(hello, initialized, grant)
 	h.awaitAnswer("grant")

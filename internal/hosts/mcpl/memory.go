@@ -20,8 +20,8 @@ const (
 	largePoolBytes = 40 << 20
 	// requestBytes is about what serving a request takes beside its frame.
 	requestBytes = 24 << 10
-	// patience is the longest that one request, or one host, holds up the reading of others.
-	patience = 3 * time.Second
+	// maxReadStall is the longest that one request, or one host, holds up the reading of others.
+	maxReadStall = 3 * time.Second
 )
 
 // ErrBusy is for a request that found no room.
@@ -30,97 +30,97 @@ var ErrBusy = errors.New("nothing was done, since the bridge has too many unansw
 
 // FrameMemory bounds the requests of all hosts, each of which stays in memory several times over until it is answered.
 type FrameMemory struct {
-	turn         *semaphore.Weighted
+	largeFrame   *semaphore.Weighted
 	small, large pool
 }
 
 type pool struct {
 	room *semaphore.Weighted
-	// moved is when room was last taken or given back.
-	moved atomic.Pointer[time.Time]
+	// lastChange is when room was last taken or given back.
+	lastChange atomic.Pointer[time.Time]
 }
 
 // NewFrameMemory returns the bound for one process.
 func NewFrameMemory() *FrameMemory {
 	return &FrameMemory{
-		turn:  semaphore.NewWeighted(1),
-		small: pool{room: semaphore.NewWeighted(smallPoolBytes)}, large: pool{room: semaphore.NewWeighted(largePoolBytes)},
+		largeFrame: semaphore.NewWeighted(1),
+		small:      pool{room: semaphore.NewWeighted(smallPoolBytes)}, large: pool{room: semaphore.NewWeighted(largePoolBytes)},
 	}
 }
 
-// Turn lets one large frame at a time be read, decoded and claimed. Calling wait blocks until it
-// is this frame's turn, or ctx ends. The turn lapses if its host stalls. Each function may be
+// LargeFrameLock lets one large frame at a time be read, decoded and given room. Calling lock blocks until it
+// has the lock, or ctx ends. The lock expires if its host stalls. Each function may be
 // called any number of times, but not concurrently.
-func (m *FrameMemory) Turn(ctx context.Context) (wait, end func()) {
+func (m *FrameMemory) LargeFrameLock(ctx context.Context) (lock, unlock func()) {
 	var release func()
-	wait = func() {
-		if release == nil && m.turn.Acquire(ctx, 1) == nil {
-			release = sync.OnceFunc(func() { m.turn.Release(1) })
-			time.AfterFunc(patience, release)
+	lock = func() {
+		if release == nil && m.largeFrame.Acquire(ctx, 1) == nil {
+			release = sync.OnceFunc(func() { m.largeFrame.Release(1) })
+			time.AfterFunc(maxReadStall, release)
 		}
 	}
-	return wait, func() {
+	return lock, func() {
 		if release != nil {
 			release()
 		}
 	}
 }
 
-// A Claim is one request's part of a [FrameMemory]. A nil claim is empty.
-type Claim struct {
+// A Reservation is one request's part of a [FrameMemory]. A nil one is empty.
+type Reservation struct {
 	pool       *pool
 	frameBytes int
 	holders    atomic.Int32
 }
 
-// Claim takes room for a request. It waits while others are being answered, and
+// Reserve takes room for a request. It waits while others are being answered, and
 // fails with [ErrBusy] once none has been for a while, or ctx ends.
-func (m *FrameMemory) Claim(ctx context.Context, frameBytes int) (*Claim, error) {
-	c := &Claim{pool: &m.small, frameBytes: frameBytes}
+func (m *FrameMemory) Reserve(ctx context.Context, frameBytes int) (*Reservation, error) {
+	r := &Reservation{pool: &m.small, frameBytes: frameBytes}
 	if frameBytes >= smallFrame {
-		c.pool = &m.large
+		r.pool = &m.large
 	}
-	if !c.pool.room.TryAcquire(c.weight()) {
+	if !r.pool.room.TryAcquire(r.weight()) {
 		since := time.Now()
-		if moved := c.pool.moved.Load(); moved != nil {
-			since = *moved
+		if changed := r.pool.lastChange.Load(); changed != nil {
+			since = *changed
 		}
-		ctx, cancel := context.WithDeadline(ctx, since.Add(patience))
+		ctx, cancel := context.WithDeadline(ctx, since.Add(maxReadStall))
 		defer cancel()
-		if c.pool.room.Acquire(ctx, c.weight()) != nil {
+		if r.pool.room.Acquire(ctx, r.weight()) != nil {
 			return nil, ErrBusy
 		}
 	}
-	c.pool.moved.Store(new(time.Now()))
-	c.holders.Store(1)
-	return c, nil
+	r.pool.lastChange.Store(new(time.Now()))
+	r.holders.Store(1)
+	return r, nil
 }
 
 // weight counts a frame double as far as FreeCopies leaves its copies to the collector.
-func (c *Claim) weight() int64 {
-	return int64(requestBytes + max(c.frameBytes, 2*min(c.frameBytes, largeFrame)))
+func (r *Reservation) weight() int64 {
+	return int64(requestBytes + max(r.frameBytes, 2*min(r.frameBytes, largeFrame)))
 }
 
-// Keep adds a holder, unless the claim has been released. It returns what that holder is to release.
-func (c *Claim) Keep() *Claim {
-	for c != nil {
-		holders := c.holders.Load()
+// Keep adds a holder, unless the reservation has been released. It returns what that holder is to release.
+func (r *Reservation) Keep() *Reservation {
+	for r != nil {
+		holders := r.holders.Load()
 		if holders == 0 {
 			break
 		}
-		if c.holders.CompareAndSwap(holders, holders+1) {
-			return c
+		if r.holders.CompareAndSwap(holders, holders+1) {
+			return r
 		}
 	}
 	return nil
 }
 
 // Release gives the room back, once each holder has called it.
-func (c *Claim) Release() {
-	if c != nil && c.holders.Add(-1) == 0 {
-		FreeCopies(c.frameBytes)
-		c.pool.moved.Store(new(time.Now()))
-		c.pool.room.Release(c.weight())
+func (r *Reservation) Release() {
+	if r != nil && r.holders.Add(-1) == 0 {
+		FreeCopies(r.frameBytes)
+		r.pool.lastChange.Store(new(time.Now()))
+		r.pool.room.Release(r.weight())
 	}
 }
 

@@ -32,7 +32,7 @@ func (s slowServer) dial(t *testing.T) *rawHost {
 		s.started <- struct{}{}
 		return func() (struct{}, error) { return <-s.finish, nil }
 	})
-	h.shakeHands()
+	h.doHandshake()
 	return h
 }
 

@@ -111,7 +111,7 @@ func TestRetryDelayIsHonouredWithinBounds(t *testing.T) {
 	}
 }
 
-func TestNoAnswerIsNoRuling(t *testing.T) {
+func TestNoAnswerIsNoResult(t *testing.T) {
 	h := connect(t)
 	h.workers.Go(func() {
 		<-h.received

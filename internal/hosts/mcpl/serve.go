@@ -61,8 +61,8 @@ func Handle[P, R any](c *Conn, method string, needs Capability, handler func(con
 	}
 }
 
-// Watch serves a notification that the SDK doesn't know, from any host. Handlers run concurrently.
-func Watch[P any](c *Conn, method string, handler func(P)) {
+// HandleNotification serves a notification that the SDK doesn't know, from any host. Handlers run concurrently.
+func HandleNotification[P any](c *Conn, method string, handler func(P)) {
 	c.routes[method] = func(request *jsonrpc.Request) func() {
 		if request.IsCall() {
 			return nil

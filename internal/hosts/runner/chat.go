@@ -36,15 +36,15 @@ type chat struct {
 	// cancel ends the turn that is being prepared or taken, and prompted says which of the two.
 	cancel   context.CancelFunc
 	prompted bool
-	// said has what the agent has sent to this chat with its tools, during this turn.
-	said []string
+	// sentTexts has what the agent has sent to this chat with its tools, during this turn.
+	sentTexts []string
 
 	// The rest belongs to the goroutine of run.
 	agent     agent.Conversation
 	stopAgent func() // also stops its tools
 	failures  int
-	// told is set once the chat knows that its messages have to wait.
-	told bool
+	// delayNoticeSent is set once the chat knows that its messages have to wait.
+	delayNoticeSent bool
 }
 
 // add takes note of a queued entry. It waits for no turn.
@@ -77,10 +77,10 @@ func (c *chat) run(ctx context.Context) {
 		switch commands := c.takeCommands(cancel); {
 		case len(commands) > 0:
 			for _, cmd := range commands {
-				c.obey(ctx, cmd)
+				c.runCommand(ctx, cmd)
 			}
-		case c.waiting.firstUnsure() != 0:
-			c.judge(turnCtx, c.waiting.firstUnsure())
+		case c.waiting.firstNeedingText() != 0:
+			c.resolveAddressed(turnCtx, c.waiting.firstNeedingText())
 		case c.waiting.next() == nil:
 			c.idle(ctx, arrived)
 		case c.awaitTurn(turnCtx):
@@ -99,8 +99,8 @@ func (c *chat) takeCommands(cancel context.CancelFunc) []command {
 	return commands
 }
 
-// judge fetches an entry's words, to learn whether it is addressed.
-func (c *chat) judge(ctx context.Context, seq int64) {
+// resolveAddressed fetches an entry's words, to learn whether it is addressed.
+func (c *chat) resolveAddressed(ctx context.Context, seq int64) {
 	m, _, err := c.inbox.Read(ctx, seq, 0)
 	if c.logger.LogIfError("reading the queue", err) {
 		async.Sleep(ctx, logging.RetryDelay)
@@ -119,7 +119,7 @@ func (c *chat) idle(ctx context.Context, arrived <-chan struct{}) {
 
 // awaitTurn waits out the back-off and the debounce. It reports false if ctx ended first.
 func (c *chat) awaitTurn(ctx context.Context) bool {
-	if c.failures > 0 && !async.Sleep(ctx, async.Backoff(c.failures, c.Pace.Retry, maxRetry)) {
+	if c.failures > 0 && !async.Sleep(ctx, async.Backoff(c.failures, c.Timings.Retry, maxRetry)) {
 		return false
 	}
 	return c.inbox.AwaitQuiet(ctx, c.id, c.Debounce)

@@ -37,13 +37,13 @@ func readCommand(view access.View, m channels.Message) (v verb, ok bool) {
 	return v, m.Channel.Person() == m.Author || view.IsOwner(channels.Person{UUID: m.Author})
 }
 
-// obey carries out a command, once the turn that it cancelled has ended.
-func (c *chat) obey(ctx context.Context, cmd command) {
+// runCommand carries out a command, once the turn that it cancelled has ended.
+func (c *chat) runCommand(ctx context.Context, cmd command) {
 	var text string
 	switch {
 	case cmd.verb == newConversation:
 		c.closeAgent()
-		c.amend(ctx, func(s *state) { *s = state{} })
+		c.updateState(ctx, func(s *state) { *s = state{} })
 		text = "This is a new conversation."
 	case cmd.interrupted:
 		text = "Stopped."
@@ -55,7 +55,7 @@ func (c *chat) obey(ctx context.Context, cmd command) {
 			text = fmt.Sprintf("Stopped. The agent was not given the last %d message(s).", len(unread))
 		}
 	}
-	c.failures, c.told = 0, false
+	c.failures, c.delayNoticeSent = 0, false
 	c.inbox.Accept(ctx, cmd.seq)
-	c.tell(ctx, "", text)
+	c.sendNotice(ctx, "", text)
 }

@@ -13,8 +13,8 @@ const (
 	maxImages       = 8
 	// maxImageBytes is for all of a prompt's pictures. Writing them to an agent takes about ten times as much memory.
 	maxImageBytes = 4_000_000
-	// minImageRoom is the least that is worth scaling a picture to.
-	minImageRoom = 200_000
+	// minImageBytes is the least that is worth scaling a picture to.
+	minImageBytes = 200_000
 )
 
 // compose writes the prompt for what waits, and returns the entries that it
@@ -24,7 +24,7 @@ func (c *chat) compose(ctx context.Context) (p agent.Prompt, entries []int64, er
 	ambientBytes, addressed := 0, false
 	// The latest come first, so that it is old context and old pictures that are left out.
 	for _, e := range slices.Backward(c.waiting.next()) {
-		m, found, err := c.inbox.Read(ctx, e.seq, c.imageRoom(p))
+		m, found, err := c.inbox.Read(ctx, e.seq, c.imageBytes(p))
 		if err != nil {
 			return p, nil, err
 		}
@@ -50,13 +50,13 @@ func (c *chat) compose(ctx context.Context) (p agent.Prompt, entries []int64, er
 	return p, entries, nil
 }
 
-// imageRoom returns how many more bytes of pictures a prompt takes.
-func (c *chat) imageRoom(p agent.Prompt) int {
+// imageBytes returns how many more bytes of pictures a prompt takes.
+func (c *chat) imageBytes(p agent.Prompt) int {
 	room := maxImageBytes
 	for _, image := range p.Images {
 		room -= len(image.Data)
 	}
-	if !c.agent.TakesImages() || len(p.Images) >= maxImages || room < minImageRoom {
+	if !c.agent.TakesImages() || len(p.Images) >= maxImages || room < minImageBytes {
 		return 0
 	}
 	return room

@@ -68,7 +68,7 @@ func (c *chat) noteAction(chat channels.ID, action outbound.Action) {
 	if chat == c.id && action.Verb == outbound.Send {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.said = append(c.said, action.Text)
+		c.sentTexts = append(c.sentTexts, action.Text)
 	}
 }
 

@@ -17,7 +17,7 @@ const maxEdits = 10
 // showProgress keeps one message up to date until working ends. The pauses grow, so that the edits last.
 // It only counts the tool calls, whose names and inputs are not for everybody in a chat.
 func (c *chat) showProgress(ctx, working context.Context, toolCalls *atomic.Int64) {
-	started, pause := time.Now(), c.Pace.Progress
+	started, pause := time.Now(), c.Timings.Progress
 	if !async.Sleep(working, pause) || !c.view.MayType(c.id) {
 		return
 	}

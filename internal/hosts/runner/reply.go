@@ -15,26 +15,26 @@ import (
 	"signal-mcpl/markdown"
 )
 
-// withoutRepeats joins the passages of an answer, except those that show nothing or were said already.
-func withoutRepeats(passages, said []string) string {
-	known := []string{"", wording(strings.Join(said, "\n\n"))}
-	for _, text := range said {
-		known = append(known, wording(text))
+// withoutRepeats joins the text blocks of an answer, except those that show nothing or were sent already.
+func withoutRepeats(textBlocks, sent []string) string {
+	known := []string{"", normalizeText(strings.Join(sent, "\n\n"))}
+	for _, text := range sent {
+		known = append(known, normalizeText(text))
 	}
 	var kept []string
-	for _, passage := range passages {
-		if !slices.Contains(known, wording(passage)) {
-			kept = append(kept, strings.TrimSpace(passage))
+	for _, block := range textBlocks {
+		if !slices.Contains(known, normalizeText(block)) {
+			kept = append(kept, strings.TrimSpace(block))
 		}
 	}
-	if answer := strings.Join(kept, "\n\n"); !slices.Contains(known, wording(answer)) {
+	if answer := strings.Join(kept, "\n\n"); !slices.Contains(known, normalizeText(answer)) {
 		return answer
 	}
 	return ""
 }
 
-// wording is equal for texts that differ only in style, spacing, or a closing "." or "!".
-func wording(text string) string {
+// normalizeText is equal for texts that differ only in style, spacing, or a closing "." or "!".
+func normalizeText(text string) string {
 	isBlank := func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
 	words := strings.Join(strings.FieldsFunc(markdown.ParsePhone(text).Plain, isBlank), " ")
 	return cmp.Or(strings.TrimRight(words, ".!"), words)
@@ -47,13 +47,13 @@ func (c *chat) sendReply(ctx context.Context, record turnRecord) (sent bool) {
 	sent = c.send(ctx, c.account.Sender, "reply:"+record.ID, text)
 	if !sent && ctx.Err() == nil {
 		c.logger.Warn("an answer could not be sent; `signal-mcpl doctor` may show why")
-		c.tell(ctx, record.ID, "The agent's answer could not be sent.")
+		c.sendNotice(ctx, record.ID, "The agent's answer could not be sent.")
 	}
 	return sent
 }
 
-// tell sends a line from the bridge itself, where the agent could have written too. A turn gets at most one.
-func (c *chat) tell(ctx context.Context, turn, text string) (sent bool) {
+// sendNotice sends a line from the bridge itself, where the agent could have written too. A turn gets at most one.
+func (c *chat) sendNotice(ctx context.Context, turn, text string) (sent bool) {
 	if c.Server.Tools.Core.Rules.Shared() {
 		text = outbound.AgentMark + " " + text // or it would read as the words of the account's person
 	}
@@ -70,7 +70,7 @@ func (c *chat) send(ctx context.Context, from *outbound.Sender, key, text string
 		if outcome.Status != outbound.Failed || !outcome.Temporary {
 			return outcome.Status != outbound.Failed
 		}
-		async.Sleep(ctx, max(async.Backoff(attempt, c.Pace.Retry, time.Minute), time.Duration(outcome.RetryAfterSeconds)*time.Second))
+		async.Sleep(ctx, max(async.Backoff(attempt, c.Timings.Retry, time.Minute), time.Duration(outcome.RetryAfterSeconds)*time.Second))
 	}
 	return false
 }

@@ -8,8 +8,8 @@ import (
 
 func TestAnAnswerLosesOnlyWhatWasSaidOrShowsNothing(t *testing.T) {
 	for _, c := range []struct {
-		passages, said []string
-		want           string
+		textBlocks, sent []string
+		want             string
 	}{
 		{[]string{"**Hello**  there.\n"}, []string{"Hello there!"}, ""},
 		{[]string{"One\n\nTwo"}, []string{"One", "Two"}, ""},
@@ -22,6 +22,6 @@ func TestAnAnswerLosesOnlyWhatWasSaidOrShowsNothing(t *testing.T) {
 		{[]string{"Noon?"}, []string{"Noon"}, "Noon?"},
 		{[]string{"[map](https://example.com/b)"}, []string{"[map](https://example.com/a)"}, "[map](https://example.com/b)"},
 	} {
-		assert.Equal(t, c.want, withoutRepeats(c.passages, c.said), "%q after %q", c.passages, c.said)
+		assert.Equal(t, c.want, withoutRepeats(c.textBlocks, c.sent), "%q after %q", c.textBlocks, c.sent)
 	}
 }

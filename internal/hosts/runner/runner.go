@@ -27,8 +27,8 @@ import (
 // maxTurns is how many chats are answered side by side.
 const maxTurns = 4
 
-// A Pace has the times that a [Runner] goes by. Each has a default for zero.
-type Pace struct {
+// A Timings has the times that a [Runner] goes by. Each has a default for zero.
+type Timings struct {
 	// Progress is when a turn gets its progress message.
 	Progress time.Duration
 	// Retry is the first pause after a failure.
@@ -43,8 +43,8 @@ type Command struct {
 	// Environ is its environment, from which the bridge's settings are taken out.
 	Environ []string
 	Stderr  io.Writer
-	// Pace is zero, except in tests.
-	Pace Pace
+	// Timings is zero, except in tests.
+	Timings Timings
 }
 
 // Options say what a [Runner] runs.
@@ -72,7 +72,7 @@ type Runner struct {
 
 // New connects a runner, whose consumer misses nothing from now on. It fails only if the log does.
 func New(options Options) (*Runner, error) {
-	c, pace := options.Server.Tools.Core, &options.Pace
+	c, pace := options.Server.Tools.Core, &options.Timings
 	pace.Progress, pace.Retry = cmp.Or(pace.Progress, 30*time.Second), cmp.Or(pace.Retry, time.Second)
 	options.Environ = slices.DeleteFunc(slices.Clone(options.Environ), isBridgeVariable)
 	account, err := c.Agent(core.AgentOptions{SessionOptions: delivery.SessionOptions{Consumer: options.Consumer}})
@@ -82,7 +82,7 @@ func New(options Options) (*Runner, error) {
 	}, err
 }
 
-// isBridgeVariable reports whether an entry of the environment is a setting, or systemd's word to the bridge.
+// isBridgeVariable reports whether an entry of the environment is a setting, or systemd's variable to the bridge.
 func isBridgeVariable(entry string) bool {
 	return slices.ContainsFunc([]string{"SIGNAL_", "NOTIFY_SOCKET=", "WATCHDOG_", "STATE_DIRECTORY=", "CREDENTIALS_DIRECTORY="},
 		func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(entry), prefix) })

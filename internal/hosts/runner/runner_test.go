@@ -34,12 +34,12 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func runScript(t *testing.T, pace runner.Pace, script string, args ...string) (context.Context, *signalsim.Daemon) {
+func runScript(t *testing.T, pace runner.Timings, script string, args ...string) (context.Context, *signalsim.Daemon) {
 	if runtime.GOOS == "windows" {
 		t.Skip("needs a shell")
 	}
 	return run(t, runner.Command{
-		Args: append([]string{"sh", "-c", script}, args...), Exec: true, Environ: []string{"PATH=" + os.Getenv("PATH")}, Pace: pace,
+		Args: append([]string{"sh", "-c", script}, args...), Exec: true, Environ: []string{"PATH=" + os.Getenv("PATH")}, Timings: pace,
 	})
 }
 
@@ -69,7 +69,7 @@ func awaitText(ctx context.Context, t *testing.T, daemon *signalsim.Daemon, text
 }
 
 func TestAnAmbientFileStartsNoTurnAndIsContextForTheNext(t *testing.T) {
-	ctx, daemon := runScript(t, runner.Pace{}, "cat")
+	ctx, daemon := runScript(t, runner.Timings{}, "cat")
 	file := signalsim.Attachment{ContentType: "text/plain", Filename: "notes.txt", Data: []byte("milk")}
 	daemon.Emit(signalsim.Message{From: signalsim.SenderA, Group: signalsim.GroupOne.ID, Attachments: []signalsim.Attachment{file}})
 	daemon.Emit(signalsim.Text(signalsim.SenderA, "direct"))
@@ -108,7 +108,7 @@ func TestOnlyAnOwnersToolsReachAnotherChat(t *testing.T) {
 }
 
 func TestStopEndsAScript(t *testing.T) {
-	ctx, daemon := runScript(t, runner.Pace{}, "sleep 600")
+	ctx, daemon := runScript(t, runner.Timings{}, "sleep 600")
 	daemon.Emit(signalsim.Text(signalsim.SenderA, "work"))
 	_, err := daemon.WaitSent(ctx, func(s signalsim.Sent) bool { return s.Kind == signalsim.KindReceipt })
 	require.NoError(t, err)
@@ -119,7 +119,7 @@ func TestStopEndsAScript(t *testing.T) {
 func TestALongTurnKeepsOneProgressMessageWithinTheLimitOnEdits(t *testing.T) {
 	short.Skip(t)
 	release := filepath.Join(t.TempDir(), "release")
-	ctx, daemon := runScript(t, runner.Pace{Progress: time.Millisecond}, `until [ -e "$0" ]; do sleep 0.05; done; echo answer`, release)
+	ctx, daemon := runScript(t, runner.Timings{Progress: time.Millisecond}, `until [ -e "$0" ]; do sleep 0.05; done; echo answer`, release)
 	daemon.Emit(signalsim.Text(signalsim.SenderA, "work"))
 	require.Eventually(t, func() bool { return len(daemon.Sent(signalsim.KindEdit)) >= 9 }, time.Minute, 10*time.Millisecond)
 	require.NoError(t, os.WriteFile(release, nil, 0o600))
@@ -137,7 +137,7 @@ func TestAConversationThatEndsItsAgentIsGivenUp(t *testing.T) {
 	require.NoError(t, err)
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "corrupt"), nil, 0o600))
-	ctx, daemon := run(t, runner.Command{Args: []string{self, agentsim.Flag, dir}, Pace: runner.Pace{Retry: time.Millisecond}})
+	ctx, daemon := run(t, runner.Command{Args: []string{self, agentsim.Flag, dir}, Timings: runner.Timings{Retry: time.Millisecond}})
 	daemon.Emit(signalsim.Text(signalsim.SenderA, "!crash"))
 	awaitText(ctx, t, daemon, "Write again")
 
@@ -148,7 +148,7 @@ func TestAConversationThatEndsItsAgentIsGivenUp(t *testing.T) {
 }
 
 func TestAnAnswerWithTheBridgesMarkReachesAnOwnerWithoutIt(t *testing.T) {
-	ctx, daemon := runScript(t, runner.Pace{}, "echo 🔐 The door is locked")
+	ctx, daemon := runScript(t, runner.Timings{}, "echo 🔐 The door is locked")
 	daemon.Emit(signalsim.Text(signalsim.SenderB, "door?"))
 	assert.Equal(t, "🔒 The door is locked", awaitText(ctx, t, daemon, "The "))
 }

@@ -46,8 +46,8 @@ func (c *chat) put(tx store.RecordTx, s state) {
 	}
 }
 
-// amend changes the state, unless the chat has been forgotten. It tries until that works or ctx ends.
-func (c *chat) amend(ctx context.Context, change func(*state)) {
+// updateState changes the state, unless the chat has been forgotten. It tries until that works or ctx ends.
+func (c *chat) updateState(ctx context.Context, change func(*state)) {
 	c.logger.RetryWrite(ctx, "recording a turn", func() error {
 		return store.Update(c.view.Log, func(tx store.RecordTx) {
 			if record, found := states.Get(tx, c.key(c.id)); found {

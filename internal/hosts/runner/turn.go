@@ -45,13 +45,13 @@ func (c *chat) takeTurn(ctx, turnCtx context.Context) {
 	}
 	if before.Conversation != "" && before.Conversation != c.agent.ID() && !c.Exec {
 		before.Conversation = ""
-		c.tell(turnCtx, "", "The agent could not load the earlier conversation, so this is a new one.")
+		c.sendNotice(turnCtx, "", "The agent could not load the earlier conversation, so this is a new one.")
 	}
 
 	reply, err := c.prompt(ctx, turnCtx, prompt, record.Entries)
 	release()
 	if errors.Is(err, agent.ErrNotTaken) {
-		c.amend(ctx, func(s *state) { *s = before })
+		c.updateState(ctx, func(s *state) { *s = before })
 		c.postpone(ctx, err)
 		return
 	}
@@ -63,7 +63,7 @@ func (c *chat) takeTurn(ctx, turnCtx context.Context) {
 // prompt runs the agent's turn, and returns what is left to send.
 func (c *chat) prompt(ctx, turnCtx context.Context, p agent.Prompt, entries []int64) (string, error) {
 	c.mu.Lock()
-	c.prompted, c.said = len(c.commands) == 0, nil
+	c.prompted, c.sentTexts = len(c.commands) == 0, nil
 	prompted := c.prompted
 	c.mu.Unlock()
 	if !prompted || turnCtx.Err() != nil {
@@ -80,35 +80,35 @@ func (c *chat) prompt(ctx, turnCtx context.Context, p agent.Prompt, entries []in
 			c.inbox.Accept(working, entries...)
 		}
 	})
-	p.Taken, p.Step, p.Permit = sync.OnceFunc(func() { close(taken) }), func() { toolCalls.Add(1) }, c.permit
-	passages, err := c.agent.Answer(turnCtx, p)
-	said := c.endPrompt()
+	p.OnStarted, p.OnToolCall, p.Permit = sync.OnceFunc(func() { close(taken) }), func() { toolCalls.Add(1) }, c.permit
+	textBlocks, err := c.agent.Answer(turnCtx, p)
+	sent := c.endPrompt()
 	stop()
 	beside.Wait()
-	return withoutRepeats(passages, said), err
+	return withoutRepeats(textBlocks, sent), err
 }
 
-func (c *chat) endPrompt() (said []string) {
+func (c *chat) endPrompt() (sent []string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.prompted = false
-	return slices.Clone(c.said)
+	return slices.Clone(c.sentTexts)
 }
 
 // finish tells the chat the outcome of a turn that the agent took.
 func (c *chat) finish(ctx, turnCtx context.Context, record turnRecord, reply string, err error) {
-	c.told = false
+	c.delayNoticeSent = false
 	var done bool
 	switch {
 	case err == nil && reply == "":
 		c.failures, done = 0, true
 	case err == nil:
 		c.failures, record.Reply = 0, reply
-		c.amend(ctx, func(s *state) { s.Turn = &record })
+		c.updateState(ctx, func(s *state) { s.Turn = &record })
 		done = c.sendReply(ctx, record)
 	case turnCtx.Err() == nil:
 		c.fail(err)
-		done = c.tell(ctx, record.ID, describe(err)+", and may have done part of the work. Write again to go on.")
+		done = c.sendNotice(ctx, record.ID, describe(err)+", and may have done part of the work. Write again to go on.")
 	}
 	c.closeTurn(ctx, done)
 }
@@ -125,14 +125,14 @@ func (c *chat) finishInterrupted(ctx context.Context) {
 	case turn.Reply != "":
 		c.closeTurn(ctx, c.sendReply(ctx, *turn))
 	default:
-		c.closeTurn(ctx, c.tell(ctx, turn.ID, "The agent was interrupted, and may have done part of the work. Write again to go on."))
+		c.closeTurn(ctx, c.sendNotice(ctx, turn.ID, "The agent was interrupted, and may have done part of the work. Write again to go on."))
 	}
 }
 
 // closeTurn deletes the turn's record, unless shutdown came before the chat was told all.
 func (c *chat) closeTurn(ctx context.Context, done bool) {
 	if ctx.Err() == nil || done {
-		c.amend(ctx, func(s *state) { s.Turn = nil })
+		c.updateState(ctx, func(s *state) { s.Turn = nil })
 	}
 }
 
@@ -142,9 +142,9 @@ func (c *chat) postpone(ctx context.Context, err error) {
 		return
 	}
 	c.fail(err)
-	if !c.told {
-		c.told = true
-		c.tell(ctx, "", describe(err)+". Your message is kept, and will be answered once it works.")
+	if !c.delayNoticeSent {
+		c.delayNoticeSent = true
+		c.sendNotice(ctx, "", describe(err)+". Your message is kept, and will be answered once it works.")
 	}
 }
 

@@ -15,8 +15,8 @@ const (
 type entry struct {
 	seq       int64
 	addressed bool
-	// unsure is set until the words of its files are known, which may address the agent.
-	unsure bool
+	// needsText is set until the words of its files are known, which may address the agent.
+	needsText bool
 }
 
 // A waitingList has the entries of a chat that no turn has taken, oldest first. It is safe for concurrent use.
@@ -25,7 +25,7 @@ type waitingList struct {
 	entries []entry
 }
 
-// add returns the ambient entry that gives way, if any.
+// add returns the ambient entry that is evicted, if any.
 func (w *waitingList) add(e entry) (dropped []int64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -62,11 +62,11 @@ func (w *waitingList) next() []entry {
 	return slices.Clone(w.entries)
 }
 
-// firstUnsure returns zero if there is none.
-func (w *waitingList) firstUnsure() int64 {
+// firstNeedingText returns zero if there is none.
+func (w *waitingList) firstNeedingText() int64 {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if i := slices.IndexFunc(w.entries, func(e entry) bool { return e.unsure }); i >= 0 {
+	if i := slices.IndexFunc(w.entries, func(e entry) bool { return e.needsText }); i >= 0 {
 		return w.entries[i].seq
 	}
 	return 0

@@ -18,20 +18,20 @@ import (
 
 type bodyKey struct{}
 
-// An admittedBody is what an HTTP request's context holds of its body.
-type admittedBody struct {
-	claim *mcpl.Claim
+// An checkedBody is what an HTTP request's context holds of its body.
+type checkedBody struct {
+	reservation *mcpl.Reservation
 	// Large arguments wait here while the SDK handles the placeholder.
 	arguments   atomic.Pointer[json.RawMessage]
 	placeholder []byte
 }
 
-// admitBody refuses a body past the limits before the SDK decodes it. It returns
-// nil, or the request to go on with and a claim to release.
-func admitBody(w http.ResponseWriter, r *http.Request, memory *mcpl.FrameMemory) (*http.Request, *mcpl.Claim) {
-	awaitTurn, endTurn := memory.Turn(r.Context())
-	defer endTurn()
-	body, err := mcpl.ReadWhole(r.Body, awaitTurn)
+// checkBody refuses a body past the limits before the SDK decodes it. It returns
+// nil, or the request to go on with and a reservation to release.
+func checkBody(w http.ResponseWriter, r *http.Request, memory *mcpl.FrameMemory) (*http.Request, *mcpl.Reservation) {
+	lock, unlock := memory.LargeFrameLock(r.Context())
+	defer unlock()
+	body, err := mcpl.ReadWhole(r.Body, lock)
 	if err != nil && !errors.Is(err, mcpl.ErrFrameTooLong) {
 		http.Error(w, "the body could not be read", http.StatusBadRequest)
 		return nil, nil
@@ -43,15 +43,15 @@ func admitBody(w http.ResponseWriter, r *http.Request, memory *mcpl.FrameMemory)
 	if len(body) == 0 {
 		return r, nil
 	}
-	claim, err := memory.Claim(r.Context(), len(body))
+	reservation, err := memory.Reserve(r.Context(), len(body))
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return nil, nil
 	}
-	admitted := &admittedBody{claim: claim}
-	r = r.WithContext(context.WithValue(r.Context(), bodyKey{}, admitted))
-	r.Body = io.NopCloser(&net.Buffers{admitted.cutArguments(body)}) // which lets go of what has been read
-	return r, claim
+	checked := &checkedBody{reservation: reservation}
+	r = r.WithContext(context.WithValue(r.Context(), bodyKey{}, checked))
+	r.Body = io.NopCloser(&net.Buffers{checked.cutArguments(body)}) // which lets go of what has been read
+	return r, reservation
 }
 
 // largeArguments is the size from which a tool call's arguments go round the SDK's HTTP
@@ -75,7 +75,7 @@ func (s *jsonSpan) UnmarshalJSON(value []byte) error {
 }
 
 // cutArguments takes a tool call's large arguments out of a body, and returns what is left.
-func (b *admittedBody) cutArguments(body []byte) []byte {
+func (b *checkedBody) cutArguments(body []byte) []byte {
 	var call struct {
 		Method string `json:"method"`
 		Params struct {
@@ -97,7 +97,7 @@ func (b *admittedBody) cutArguments(body []byte) []byte {
 }
 
 // restoreArguments returns what a placeholder stands for, once, and any other arguments as they are.
-func (b *admittedBody) restoreArguments(arguments json.RawMessage) json.RawMessage {
+func (b *checkedBody) restoreArguments(arguments json.RawMessage) json.RawMessage {
 	if bytes.Equal(arguments, b.placeholder) {
 		if whole := b.arguments.Swap(nil); whole != nil {
 			return *whole

@@ -21,7 +21,7 @@ func TestClosedChannelIsQuietUntilOpened(t *testing.T) {
 			require.NoError(t, b.CloseChannel(b.Ctx, first.ChannelID))
 		}
 		withheld := b.Signal.Emit(signalsim.GroupText(SenderB, GroupOne, "while closed"))
-		assert.Equal(t, []string{first.MessageID}, MessageIDs(b.Settle()))
+		assert.Equal(t, []string{first.MessageID}, MessageIDs(b.OfferedSoFar()))
 
 		for range 2 {
 			_, err := b.OpenChannel(b.Ctx, first.ChannelID, hostsim.History{})
@@ -45,6 +45,7 @@ func TestUnknownChannelCannotBeOpened(t *testing.T) {
 }
 
 func TestForgottenChannelIsRegisteredAgain(t *testing.T) {
+	t.Parallel()
 	for name, host := range MCPLHosts {
 		FakeClockRun(t, name, func(t *testing.T) {
 			b := NewWorld(t).Start(Setup{Host: host})
@@ -77,7 +78,7 @@ func TestPublishAsANotification(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		channel := b.Hear(signalsim.GroupText(SenderA, GroupTwo, "hello")).ChannelID
 
-		require.NoError(t, b.NotifyPublish(hostsim.Publication{ChannelID: channel, Content: hostsim.Text("hello yourself")}))
+		require.NoError(t, b.NotifyPublish(hostsim.PublishParams{ChannelID: channel, Content: hostsim.Text("hello yourself")}))
 
 		sent := b.AwaitSent(func(s signalsim.Sent) bool { return s.Kind == signalsim.KindMessage })
 		assert.Equal(t, GroupTwo.ID, sent.Group)
@@ -107,7 +108,7 @@ func TestPublishOfUnknownOutcomeIsAnError(t *testing.T) {
 		channel := b.Hear(signalsim.Text(SenderA, "hello")).ChannelID
 		b.Signal.Inject(signalsim.Fault{Method: "send", AfterEffect: true, Drop: true})
 
-		_, err := b.Publish(b.Ctx, hostsim.Publication{ChannelID: channel, Content: hostsim.Text("once")})
+		_, err := b.Publish(b.Ctx, hostsim.PublishParams{ChannelID: channel, Content: hostsim.Text("once")})
 
 		var answer *hostsim.Error
 		require.ErrorAs(t, err, &answer)
@@ -122,7 +123,7 @@ func TestPublishGoesExactlyWhereItIsAimed(t *testing.T) {
 		channel := b.AwaitChannel(b.Hear(signalsim.Text(SenderA, "hello")).ChannelID)
 		b.Hear(signalsim.Text(SenderC, "the latest chat"))
 		aim := func(channelID, thread string) hostsim.Published {
-			published, err := b.Publish(b.Ctx, hostsim.Publication{ChannelID: channelID, Content: hostsim.Text("hello"), ThreadID: json.RawMessage(thread)})
+			published, err := b.Publish(b.Ctx, hostsim.PublishParams{ChannelID: channelID, Content: hostsim.Text("hello"), ThreadID: json.RawMessage(thread)})
 			require.NoError(t, err)
 			return published
 		}

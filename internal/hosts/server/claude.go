@@ -46,7 +46,7 @@ func (s *stream) wakeClaude(ctx context.Context) {
 	if s.initialized.Wait(ctx) != nil {
 		return
 	}
-	if err := s.agent.StandBy(ctx, s.tellOfRival); err != nil && ctx.Err() == nil {
+	if err := s.agent.StandBy(ctx, s.notifyStandby); err != nil && ctx.Err() == nil {
 		s.Logger.Warn("looking for another session under this name failed", "error", err)
 	}
 	s.Logger.Debug("announcing ended", "cause", s.agent.Announce(ctx, func(messages []delivery.Message, missed int) error {
@@ -61,8 +61,8 @@ func (s *stream) wakeClaude(ctx context.Context) {
 	}))
 }
 
-// tellOfRival explains why this session is not woken. If two were, both would act.
-func (s *stream) tellOfRival() {
+// notifyStandby explains why this session is not woken. If two were, both would act.
+func (s *stream) notifyStandby() {
 	const notice = "Another session is woken by Signal messages under this consumer name, so this one is not until that one ends. " +
 		"Leave the messages to it. To wake both, the operator gives each its own SIGNAL_CONSUMER."
 	s.Logger.Warn(notice, "consumer", s.agent.Name())

@@ -12,6 +12,7 @@ import (
 )
 
 func TestClosedDirectChatIsPushedToEveryHost(t *testing.T) {
+	t.Parallel()
 	for name, host := range MCPLHosts {
 		FakeClockRun(t, name, func(t *testing.T) {
 			b := NewWorld(t).Start(Setup{Host: host})
@@ -36,13 +37,13 @@ func TestWithoutPushEventsAMentionComesAsIncoming(t *testing.T) {
 		b.ClosedGroup()
 		b.Signal.Emit(signalsim.GroupText(SenderB, GroupOne, "withheld"))
 
-		first := b.Hear(Summons("first"))
+		first := b.Hear(GroupMention("first"))
 
 		assert.Nil(t, first.Push)
 		assert.Contains(t, first.Text(), "first")
 
 		regrant(b, hostsim.AgentFramework)
-		second := b.Hear(Summons("second"))
+		second := b.Hear(GroupMention("second"))
 		require.NotNil(t, second.Push)
 		assert.Zero(t, second.Push.Origin.MissedMessages, "the count runs from what the host last heard")
 	})
@@ -54,7 +55,7 @@ func TestPushThatTheHostDeniesComesAsIncoming(t *testing.T) {
 		b.ClosedGroup()
 		b.SetScript(hostsim.InTurn(hostsim.Fail(hostsim.CodeCapabilityDenied, "no pushes")))
 
-		mention := b.Hear(Summons("hello"))
+		mention := b.Hear(GroupMention("hello"))
 
 		assert.Nil(t, mention.Push)
 		assert.Len(t, b.Offered(), 3)
@@ -65,9 +66,9 @@ func TestPushedMessageCanBeEditedAndTakenBack(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		channel := b.ClosedGroup()
-		mention := b.Signal.Emit(Summons("tpyo"))
+		mention := b.Signal.Emit(GroupMention("tpyo"))
 		key := b.Await(mention).Coalesce.Key
-		edit := Summons("typo")
+		edit := GroupMention("typo")
 		edit.EditOf = mention
 
 		edited := b.Hear(edit)
@@ -89,7 +90,7 @@ func TestChannelIsOpenUntilTheHostClosesIt(t *testing.T) {
 		require.NoError(t, b.CloseChannel(b.Ctx, ambient.ChannelID))
 		elsewhere := b.Hear(signalsim.GroupText(SenderA, GroupTwo, "hello"))
 		b.Backscroll(ambient.ChannelID, hostsim.History{})
-		reopened := b.Hear(Summons("hello"))
+		reopened := b.Hear(GroupMention("hello"))
 
 		assert.Nil(t, ambient.Push)
 		assert.Nil(t, elsewhere.Push)

@@ -26,11 +26,11 @@ const (
 type channelHost struct {
 	*stream
 
-	mu          sync.Mutex
-	labels      map[channels.ID]string // of the registered channels
-	registering map[channels.ID]*registration
-	closed      map[channels.ID]*closedChannel
-	apart       []string // keys of the messages whose edits went apart from them
+	mu            sync.Mutex
+	labels        map[channels.ID]string // of the registered channels
+	registering   map[channels.ID]*registration
+	closed        map[channels.ID]*closedChannel
+	separateEdits []string // keys of the messages whose edits were delivered separately
 	// These are the ends of the policies under which the host refused a method.
 	incomingDenied, pushDenied <-chan struct{}
 }
@@ -56,8 +56,8 @@ const (
 // Coalesces implements [delivery.Host].
 func (h *channelHost) Coalesces(context.Context) bool { return h.conn.Peer().Coalescing.Incoming }
 
-// KeepsApart implements [delivery.Host].
-func (h *channelHost) KeepsApart() bool { return true }
+// SeparatesEdits implements [delivery.Host].
+func (h *channelHost) SeparatesEdits() bool { return true }
 
 // WantsTyping implements [delivery.Host].
 func (h *channelHost) WantsTyping() bool {
@@ -90,7 +90,7 @@ func (h *channelHost) Deliver(ctx context.Context, deliveries []delivery.Message
 	if !answered { // a postponed chat is offered again without the others
 		return slices.Repeat([]delivery.Result{{Status: delivery.Postponed, RetryAfter: time.Millisecond}}, len(deliveries)), nil
 	}
-	if err := h.retractApart(ctx, deliveries); err != nil {
+	if err := h.retractSeparateEdits(ctx, deliveries); err != nil {
 		return nil, err
 	}
 	isRefused := func(d delivery.Message) bool { _, no := refused[d.Channel]; return no }
@@ -99,7 +99,7 @@ func (h *channelHost) Deliver(ctx context.Context, deliveries []delivery.Message
 	case first == 0:
 		via, results = viaIncoming, []mcpl.Result{refused[deliveries[0].Channel]}
 	case via == viaPush:
-		results, err = h.invite(ctx, deliveries[0])
+		results, err = h.pushToClosedChannel(ctx, deliveries[0])
 	case first > 0:
 		deliveries = deliveries[:first]
 		fallthrough
@@ -159,8 +159,8 @@ func (h *channelHost) messages(deliveries []delivery.Message) []mcpl.Message {
 		if coalesces {
 			messages[i].Coalesce = coalesce(d, messages[i].Content)
 		}
-		if d.Apart && messages[i].Coalesce != nil {
-			messages[i].Coalesce.Initial = h.noteApart(d)
+		if d.SeparateEdit && messages[i].Coalesce != nil {
+			messages[i].Coalesce.Initial = h.noteSeparateEdit(d)
 		}
 	}
 	return messages
@@ -175,10 +175,10 @@ func (h *channelHost) withhold(deliveries []delivery.Message) []delivery.Result 
 			channel.missed.characters += utf8.RuneCountInString(d.Body.Plain)
 		}
 	}
-	return slices.Repeat([]delivery.Result{{Status: delivery.Withheld}}, len(deliveries))
+	return slices.Repeat([]delivery.Result{{Status: delivery.Skipped}}, len(deliveries))
 }
 
-func (h *channelHost) invite(ctx context.Context, d delivery.Message) ([]mcpl.Result, error) {
+func (h *channelHost) pushToClosedChannel(ctx context.Context, d delivery.Message) ([]mcpl.Result, error) {
 	h.mu.Lock()
 	channel := h.closed[d.Channel]
 	if channel == nil {

@@ -29,6 +29,7 @@ func awaitToolChanges(b *Bridge, n int) {
 }
 
 func TestToolsFollowTheGrant(t *testing.T) {
+	t.Parallel()
 	for name, narrow := range map[string]hostsim.Grant{
 		"no tools":           {Capabilities: hostsim.AgentFramework.Without("tools").Capabilities},
 		"no publishing":      {Capabilities: hostsim.AgentFramework.Without("channels.publish").Capabilities},
@@ -68,7 +69,7 @@ func TestNarrowedGrantHoldsMessagesUntilItWidens(t *testing.T) {
 		assert.Len(t, b.Offered(), 1)
 
 		regrant(b, hostsim.AgentFramework)
-		assert.Equal(t, []string{first.MessageID, ID(held)}, MessageIDs(b.Settle()))
+		assert.Equal(t, []string{first.MessageID, ID(held)}, MessageIDs(b.OfferedSoFar()))
 	})
 }
 
@@ -84,7 +85,7 @@ func TestTypingAndAcknowledgingFollowTheGrant(t *testing.T) {
 		assert.True(t, b.MustPublish(message.ChannelID, "messaging goes on").Delivered)
 
 		regrant(b, hostsim.AgentFramework)
-		b.TypeIn(message.ChannelID)
+		b.SendTyping(message.ChannelID)
 		assert.Len(t, b.Signal.Calls("sendTyping"), 1, "only the one to the other chat")
 		assert.True(t, b.MustAcknowledge(message.ChannelID, message.MessageID, "").Acknowledged)
 	})
@@ -97,7 +98,7 @@ func TestContradictoryGrantGrantsNothing(t *testing.T) {
 		_, err := b.Grant(b.Ctx, hostsim.Grant{Capabilities: hostsim.AgentFramework.Capabilities, Denied: []string{"tools"}})
 
 		RequireCode(t, hostsim.CodeInvalidParams, err)
-		_, err = b.Publish(b.Ctx, hostsim.Publication{ChannelID: DM(SenderA), Content: hostsim.Text("hello")})
+		_, err = b.Publish(b.Ctx, hostsim.PublishParams{ChannelID: DM(SenderA), Content: hostsim.Text("hello")})
 		RequireCode(t, hostsim.CodeCapabilityDenied, err)
 	})
 }
@@ -127,7 +128,7 @@ func TestToolsAreClassed(t *testing.T) {
 func TestOntologyDeclaresTheTagsThatAreSent(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		first := b.Signal.Emit(Summons("see https://example.com"))
+		first := b.Signal.Emit(GroupMention("see https://example.com"))
 		b.Signal.Emit(WithFile(signalsim.Attachment{ContentType: "image/png", Data: PNGFile(t, 8, 8)}))
 		b.Signal.Emit(signalsim.Message{From: SenderB, Group: GroupOne.ID, Reaction: &signalsim.Reaction{Emoji: "👍", Author: SenderA, Timestamp: first}})
 

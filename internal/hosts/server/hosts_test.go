@@ -65,6 +65,7 @@ func TestReceiptNamesWhatAGrantLeavesOut(t *testing.T) {
 
 func TestMessagesWaitForAGrant(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for name, first := range map[string]*hostsim.Grant{
 		"no grant yet":         nil,
 		"an empty grant":       {},
@@ -90,7 +91,7 @@ func TestMessagesWaitForAGrant(t *testing.T) {
 			_, err = b.Grant(w.Ctx, hostsim.Grant{Capabilities: []string{"tools", "pushEvents", "channels.*"}})
 
 			require.NoError(t, err)
-			assert.Equal(t, IDs(message), MessageIDs(b.Settle()))
+			assert.Equal(t, IDs(message), MessageIDs(b.OfferedSoFar()))
 		})
 	}
 }
@@ -100,7 +101,7 @@ func TestPublishingNeedsItsCapability(t *testing.T) {
 		host := hostsim.AgentFramework.Without("channels.publish")
 		b := NewWorld(t).Start(Setup{Host: &host})
 
-		published, _ := b.Publish(b.Ctx, hostsim.Publication{ChannelID: DM(SenderA), Content: hostsim.Text("hello")})
+		published, _ := b.Publish(b.Ctx, hostsim.PublishParams{ChannelID: DM(SenderA), Content: hostsim.Text("hello")})
 
 		assert.False(t, published.Delivered)
 		assert.Empty(t, b.Signal.Calls("send"))
@@ -171,10 +172,10 @@ func TestTextTooLargeToCoalesceArrivesWithout(t *testing.T) {
 	})
 }
 
-func TestDeletionTakesBackAnEditThatWentApart(t *testing.T) {
+func TestDeletionRetractsASeparateEdit(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_WAKE_WORDS": "robot"}, Host: &hostsim.AgentFramework})
-		sent := b.Written(signalsim.GroupText(SenderA, GroupOne, "what time is it"))
+		sent := b.EmitAndAwait(signalsim.GroupText(SenderA, GroupOne, "what time is it"))
 		for _, text := range []string{"robot, what time is it?", "robot, what day is it?", "robot, what year is it?"} {
 			b.Hear(GroupEdit(SenderA, sent, text))
 		}

@@ -50,11 +50,11 @@ func NewEndpoint(ctx context.Context, running *sync.WaitGroup) *Endpoint {
 
 // Serve answers a request. The options count only if it begins a session.
 func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, options Options) {
-	r, claim := admitBody(w, r, options.Memory)
+	r, reservation := checkBody(w, r, options.Memory)
 	if r == nil {
 		return
 	}
-	defer claim.Release()
+	defer reservation.Release()
 	if r.Header.Get("Mcp-Protocol-Version") >= firstSessionless {
 		options.Agent.Detached = true
 		s := newHTTPSession(e.lifetime, options)

@@ -77,7 +77,7 @@ func (s *httpSession) serve(sdk http.Handler, w http.ResponseWriter, r *http.Req
 		s.cancel()
 	case r.Method == http.MethodGet && r.Context().Err() != nil:
 		// The end of its GET stream is the only sign that a host has died.
-		_, _ = s.agent.Release("") // otherwise its leases lapse
+		_, _ = s.agent.Release("") // otherwise its leases expire
 	}
 }
 

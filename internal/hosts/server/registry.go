@@ -17,9 +17,9 @@ const (
 	// registerWait is how long anything but a chat's own messages waits for the host's answer about it.
 	registerWait = 250 * time.Millisecond
 	// A pass over the chats reads them all, so the changes that follow one share the next,
-	// after restPerChat for each. A message registers its own chat, and doesn't wait.
-	restPerChat = 250 * time.Microsecond
-	maxRest     = 5 * time.Second
+	// after syncPausePerChat for each. A message registers its own chat, and doesn't wait.
+	syncPausePerChat = 250 * time.Microsecond
+	maxSyncPause     = 5 * time.Second
 )
 
 // A registration is a channels/register request. Its results are set once answered is closed.
@@ -136,7 +136,7 @@ func (h *channelHost) keepRegistered(ctx context.Context) {
 			h.change(ctx, renamed, nil)
 		}
 		h.change(ctx, nil, h.forgetGone())
-		rested := time.Now().Add(min(time.Duration(len(chats))*restPerChat, maxRest))
+		rested := time.Now().Add(min(time.Duration(len(chats))*syncPausePerChat, maxSyncPause))
 		select {
 		case <-changed:
 			async.Sleep(ctx, time.Until(rested))

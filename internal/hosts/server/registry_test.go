@@ -17,14 +17,14 @@ import (
 	"signal-mcpl/internal/dev/short"
 )
 
-// A deafConn drops the requests of a method that name a chat.
-type deafConn struct {
+// A droppingConn drops the requests of a method that name a chat.
+type droppingConn struct {
 	hostsim.Conn
 	method, chat string
 	dropped      atomic.Int32
 }
 
-func (c *deafConn) ReadFrame() ([]byte, error) {
+func (c *droppingConn) ReadFrame() ([]byte, error) {
 	for {
 		frame, err := c.Conn.ReadFrame()
 		if err != nil || !bytes.Contains(frame, []byte(`"`+c.method+`"`)) || !bytes.Contains(frame, []byte(c.chat)) {
@@ -35,11 +35,12 @@ func (c *deafConn) ReadFrame() ([]byte, error) {
 }
 
 func TestUnansweredRegistrationHoldsUpNoOtherChat(t *testing.T) {
+	t.Parallel()
 	for method, heardFromB := range map[string]int{"channels/register": 0, "channels/changed": 2} {
 		FakeClockRun(t, method, func(t *testing.T) {
 			w := NewWorld(t)
-			conn := &deafConn{method: method, chat: SenderB.UUID}
-			b := w.Start(Setup{Through: func(c hostsim.Conn) hostsim.Conn { conn.Conn = c; return conn }})
+			conn := &droppingConn{method: method, chat: SenderB.UUID}
+			b := w.Start(Setup{WrapConn: func(c hostsim.Conn) hostsim.Conn { conn.Conn = c; return conn }})
 			b.Signal.Emit(signalsim.Text(SenderB, "first"))
 			b.Signal.Emit(signalsim.Text(SenderA, "beside it"))
 			time.Sleep(time.Second)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestHTTPHostsShareAConsumerUnlessTheURLNamesAnother(t *testing.T) {
+	t.Parallel()
 	OverHTTP(t, func(t *testing.T, w *World, revision string) {
 		s := w.Serve(nil)
 		w.AwaitCommit(w.Signal.Emit(signalsim.Text(SenderA, "before anybody connected")))
@@ -20,14 +21,14 @@ func TestHTTPHostsShareAConsumerUnlessTheURLNamesAnother(t *testing.T) {
 
 		sent := w.Signal.Emit(signalsim.Text(SenderA, "hello"))
 
-		lease, taken := first.Take(`{}`)
+		lease, taken := first.WaitForLease(`{}`)
 		assert.Equal(t, IDs(sent), taken)
-		_, taken = second.Take(`{"timeoutSeconds":0}`)
+		_, taken = second.WaitForLease(`{"timeoutSeconds":0}`)
 		assert.Empty(t, taken)
-		assert.Contains(t, other.Use("signal_ack", `{"lease":"`+lease+`"}`), `"settled":0`)
-		_, taken = other.Take(`{}`)
+		assert.Contains(t, other.MustCallTool("signal_ack", `{"lease":"`+lease+`"}`), `"settled":0`)
+		_, taken = other.WaitForLease(`{}`)
 		assert.Equal(t, IDs(sent), taken)
-		assert.Contains(t, second.Use("signal_ack", `{"lease":"`+lease+`"}`), `"settled":1`)
+		assert.Contains(t, second.MustCallTool("signal_ack", `{"lease":"`+lease+`"}`), `"settled":1`)
 	})
 }
 
@@ -46,8 +47,8 @@ func TestDroppedPOSTTakesNothing(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		s := NewWorld(t).Serve(nil)
 		session := s.RawSession(FixedToken)
-		heir := s.Client("/mcp?consumer=by-hand", FixedToken, WithSessions)
-		_, waiting := s.Open(session.Within(s.Ctx, http.MethodPost, WaitRequest)) // the headers come with the first progress
+		nextClient := s.Client("/mcp?consumer=by-hand", FixedToken, WithSessions)
+		_, waiting := s.Open(session.NewSessionRequest(s.Ctx, http.MethodPost, WaitRequest)) // the headers come with the first progress
 
 		require.NoError(t, waiting.Close())
 
@@ -55,21 +56,22 @@ func TestDroppedPOSTTakesNothing(t *testing.T) {
 		s.Eventually("the call to end", func() bool { return session.Send(`{"jsonrpc":"2.0","id":1,"method":"ping"}`).Status == http.StatusOK })
 		sent := s.Signal.Emit(signalsim.Text(SenderA, "hello"))
 		s.AwaitCommit(sent)
-		_, taken := heir.Take(`{}`)
+		_, taken := nextClient.WaitForLease(`{}`)
 		assert.Equal(t, IDs(sent), taken)
 	})
 }
 
 func TestLeaseIsFreedWhenItsHTTPHostLeaves(t *testing.T) {
+	t.Parallel()
 	for name, arrive := range map[string]func(RawSession) (leave func()){
 		"dropped stream": func(r RawSession) func() {
-			reply, stream := r.Open(r.Within(r.Ctx, http.MethodGet, ""))
+			reply, stream := r.Open(r.NewSessionRequest(r.Ctx, http.MethodGet, ""))
 			require.Equal(r.T, http.StatusOK, reply.Status)
 			return func() { stream.Close() }
 		},
 		"DELETE": func(r RawSession) func() {
 			return func() {
-				require.Equal(r.T, http.StatusNoContent, r.Do(r.Within(r.Ctx, http.MethodDelete, "")).Status)
+				require.Equal(r.T, http.StatusNoContent, r.Do(r.NewSessionRequest(r.Ctx, http.MethodDelete, "")).Status)
 				assert.Equal(r.T, http.StatusNotFound, r.Send(WaitRequest).Status)
 			}
 		},
@@ -78,15 +80,15 @@ func TestLeaseIsFreedWhenItsHTTPHostLeaves(t *testing.T) {
 			s := NewWorld(t).Serve(nil)
 			session := s.RawSession(FixedToken)
 			leave := arrive(session)
-			heir := s.Client("/mcp?consumer=by-hand", FixedToken, WithSessions)
+			nextClient := s.Client("/mcp?consumer=by-hand", FixedToken, WithSessions)
 			sent := s.Signal.Emit(signalsim.Text(SenderA, "hello"))
 			require.Contains(t, session.Send(WaitRequest).Body, ID(sent))
-			_, taken := heir.Take(`{"timeoutSeconds":0}`)
+			_, taken := nextClient.WaitForLease(`{"timeoutSeconds":0}`)
 			require.Empty(t, taken)
 
 			leave()
 
-			_, taken = heir.Take(`{}`)
+			_, taken = nextClient.WaitForLease(`{}`)
 			assert.Equal(t, IDs(sent), taken)
 			assert.Empty(t, s.Receipted())
 		})

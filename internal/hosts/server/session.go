@@ -157,8 +157,8 @@ func (s *session) callTool(ctx context.Context, method string, call *mcp.CallToo
 		defer release()
 	}
 	caller := s.transport.begin(call.ID)
-	if body, overHTTP := caller.Value(bodyKey{}).(*admittedBody); overHTTP {
-		defer body.claim.Keep().Release() // a send outlives a caller that gives up
+	if body, overHTTP := caller.Value(bodyKey{}).(*checkedBody); overHTTP {
+		defer body.reservation.Keep().Release() // a send outlives a caller that gives up
 		call.Params.Arguments = body.restoreArguments(call.Params.Arguments)
 	}
 	if s.tools().Blocks(name) {

@@ -14,6 +14,7 @@ import (
 
 func TestStateFolderIsFoundAndPrivate(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		variables []string // Each names a folder of its own name in the home folder.
 		want      string
@@ -67,7 +68,7 @@ func TestRestartRepeatsNothingAndMissesNothing(t *testing.T) {
 		b.Stop()
 		one, two := w.Signal.Emit(signalsim.Text(SenderC, "one")), w.Signal.Emit(signalsim.Text(SenderC, "two"))
 
-		assert.Equal(t, IDs(one, two), MessageIDs(w.Start(Setup{}).Settle()))
+		assert.Equal(t, IDs(one, two), MessageIDs(w.Start(Setup{}).OfferedSoFar()))
 	})
 }
 
@@ -78,7 +79,7 @@ func TestTwoHostsShareOneLog(t *testing.T) {
 
 		message := w.Signal.Emit(signalsim.Text(SenderB, "for both"))
 
-		assert.Equal(t, IDs(message), MessageIDs(first.Settle()))
-		assert.Equal(t, IDs(message), MessageIDs(second.Settle()))
+		assert.Equal(t, IDs(message), MessageIDs(first.OfferedSoFar()))
+		assert.Equal(t, IDs(message), MessageIDs(second.OfferedSoFar()))
 	})
 }

@@ -30,7 +30,7 @@ func newStream(lifetime context.Context, conn *mcpl.Conn, options Options) *stre
 		sdk.SupportedProtocolVersions = slices.DeleteFunc(mcp.SupportedProtocolVersions(), isSessionless)
 	}
 	if options.ClaudeChannel && options.Tools.Consent.HasOwner() {
-		mcpl.Watch(conn, "notifications/claude/channel/permission_request", s.relayPermission)
+		mcpl.HandleNotification(conn, "notifications/claude/channel/permission_request", s.relayPermission)
 	}
 	s.session = newSession(options, s, sdk)
 	return s

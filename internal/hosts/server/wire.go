@@ -94,8 +94,8 @@ func coalesce(d delivery.Message, content []mcpl.Block) *mcpl.Coalesce {
 	if d.Kind != channels.KindMessage && d.Kind != channels.KindEdit && d.Kind != channels.KindDelete {
 		return nil
 	}
-	if d.Apart {
-		return &mcpl.Coalesce{Key: d.Key() + apartSuffix}
+	if d.SeparateEdit {
+		return &mcpl.Coalesce{Key: d.Key() + separateEditSuffix}
 	}
 	return &mcpl.Coalesce{Key: d.Key(), Initial: d.Kind == channels.KindMessage, Retract: d.Kind == channels.KindDelete}
 }

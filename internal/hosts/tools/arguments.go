@@ -33,9 +33,9 @@ func parseMessageID(text string) (channels.Timestamp, error) {
 	return channels.ParseTimestamp(text)
 }
 
-// ParseMoment reads a message id, an RFC 3339 time, or a date, which starts at
+// ParseIDOrTime reads a message id, an RFC 3339 time, or a date, which starts at
 // midnight UTC. Nothing reads as zero.
-func ParseMoment(s string) (channels.Timestamp, error) {
+func ParseIDOrTime(s string) (channels.Timestamp, error) {
 	if id, err := parseMessageID(s); err == nil {
 		return id, nil
 	}

@@ -19,7 +19,7 @@ func raw(format string, args ...any) json.RawMessage { return fmt.Appendf(nil, f
 
 func TestListIsShortAndDeclaresEachTypeSingly(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
+		b := NewWorld(t).StartPlainMCP(nil)
 		var list json.RawMessage
 
 		require.NoError(t, b.Request(b.Ctx, "tools/list", struct{}{}, &list))
@@ -32,8 +32,8 @@ func TestListIsShortAndDeclaresEachTypeSingly(t *testing.T) {
 
 func TestArgumentsWithOneReadingAreTaken(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
-		sent := b.Logged(FromA("one", "two", "three")...)
+		b := NewWorld(t).StartPlainMCP(nil)
+		sent := b.EmitAndAwaitCommit(FromA("one", "two", "three")...)
 		for _, arguments := range []string{
 			`{"limit":"1"}`, `{"limit":1.0}`, `{"Limit":[" 1 "]}`, `"{\"limit\": 1}"`,
 			`{"limit":1,"channelId":"","sender":null,"before":0,"after":"null","messageId":"","offset":"","query":[],"other":null}`,
@@ -58,8 +58,8 @@ func TestArgumentsWithOneReadingAreTaken(t *testing.T) {
 
 func TestRecipientMayAlsoStandInRecipients(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
-		b.Logged(FromA("hello")...)
+		b := NewWorld(t).StartPlainMCP(nil)
+		b.EmitAndAwaitCommit(FromA("hello")...)
 
 		for _, list := range [][]string{{SenderA.Number}, {DM(SenderA), SenderA.UUID}, {SenderA.UUID, SenderB.UUID}} {
 			b.Call("signal_send", raw(`{"recipient":%q,"recipients":["%s"],"message":"a"}`, SenderA.Number, strings.Join(list, `","`)))
@@ -71,7 +71,7 @@ func TestRecipientMayAlsoStandInRecipients(t *testing.T) {
 
 func TestDummyArgumentIsIgnored(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
+		b := NewWorld(t).StartPlainMCP(nil)
 
 		assert.Contains(t, b.Call("signal_status", raw(`{"reason":"to check"}`)).Text(), `"daemon"`)
 		assert.Contains(t, b.Call("signal_list_conversations", raw(`{"random_string":"x","_":true}`)).Text(), `"total"`)
@@ -100,7 +100,7 @@ func TestWordsMayComeAsContentBlocks(t *testing.T) {
 
 func TestErrorsAreShortAndSayWhatToSend(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
+		b := NewWorld(t).StartPlainMCP(nil)
 		long := strings.Repeat("x", 400_000)
 		for _, tc := range []struct{ tool, arguments, advice string }{
 			{"read_messages", `{"limit":"%s"}`, "limit must be a whole number"},
@@ -124,7 +124,7 @@ func TestErrorsAreShortAndSayWhatToSend(t *testing.T) {
 
 func TestCallWithTooManyValuesIsRefusedUndecoded(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
+		b := NewWorld(t).StartPlainMCP(nil)
 		many := strings.Repeat("1,", 30_000)
 
 		_, err := b.CallTool(b.Ctx, "signal_send", raw(`{"message":"hello","recipients":[%s1]}`, many))

@@ -54,6 +54,7 @@ func TestEveryToolIsDescribedForAModel(t *testing.T) {
 }
 
 func TestWaitingIsNotOfferedWhereMessagesArePushed(t *testing.T) {
+	t.Parallel()
 	for name, host := range MCPLHosts {
 		FakeClockRun(t, name, func(t *testing.T) {
 			b := NewWorld(t).Start(Setup{Host: host})
@@ -68,13 +69,14 @@ func TestWaitingIsNotOfferedWhereMessagesArePushed(t *testing.T) {
 }
 
 func TestToolsSettingNarrowsTheList(t *testing.T) {
+	t.Parallel()
 	for typed, want := range map[string][]string{
 		"signal_send":              {"send"},
 		"Status, SIGNAL_WAIT;ack,": {"ack", "status", "wait"},
 		"ack,status":               {"status"}, // there is no lease to settle
 	} {
 		FakeClockRun(t, typed, func(t *testing.T) {
-			b := NewWorld(t).StartPulling(Settings{"SIGNAL_TOOLS": typed})
+			b := NewWorld(t).StartPlainMCP(Settings{"SIGNAL_TOOLS": typed})
 
 			assert.ElementsMatch(t, want, b.OfferedTools())
 			_, err := b.CallTool(b.Ctx, "signal_read_messages", HistoryQuery{})
@@ -85,9 +87,9 @@ func TestToolsSettingNarrowsTheList(t *testing.T) {
 
 func TestHostThatCannotWaitGetsNoQueue(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(Settings{"SIGNAL_TOOLS": "read_messages"})
+		b := NewWorld(t).StartPlainMCP(Settings{"SIGNAL_TOOLS": "read_messages"})
 
-		sent := b.Logged(signalsim.Text(SenderA, "hello"))
+		sent := b.EmitAndAwaitCommit(signalsim.Text(SenderA, "hello"))
 
 		assert.Equal(t, IDs(sent...), b.History(HistoryQuery{}).Messages.IDs())
 		assert.Empty(t, b.QueryLog("SELECT seq FROM queue"))
@@ -96,7 +98,7 @@ func TestHostThatCannotWaitGetsNoQueue(t *testing.T) {
 
 func TestBadArgumentsNameTheCause(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
+		b := NewWorld(t).StartPlainMCP(nil)
 
 		for _, tc := range []struct{ tool, arguments, cause string }{
 			{"read_messages", `{"channelId":"Nobody"}`, "signal:dm:"},

@@ -50,8 +50,8 @@ var synonyms = [][]string{
 	{"lease", "ack"},
 }
 
-// isDummy reports whether a name is one that models give to an argument that stands for none.
-func isDummy(name string) bool {
+// isPlaceholderName reports whether a name is one that models give to an argument that stands for none.
+func isPlaceholderName(name string) bool {
 	return name == "_" || slices.Contains([]string{"dummy", "randomstring", "placeholder", "unused", "noop"}, channels.NameKey(name))
 }
 
@@ -92,7 +92,7 @@ func decode(call jsonValue, all []argument) error {
 		return err
 	}
 	var given map[string]jsonValue
-	if len(call) > 0 && !call.isFiller() && json.Unmarshal(call, &given) != nil {
+	if len(call) > 0 && !call.isEmptyValue() && json.Unmarshal(call, &given) != nil {
 		return fmt.Errorf("the arguments must be one JSON object; %s", usage(all))
 	}
 	taken := map[string]string{}
@@ -100,7 +100,7 @@ func decode(call jsonValue, all []argument) error {
 		value := given[name]
 		a, known := findArgument(all, name)
 		switch {
-		case !known && (value.isFiller() || isDummy(name)), known && a.isLeftOut(value):
+		case !known && (value.isEmptyValue() || isPlaceholderName(name)), known && a.isLeftOut(value):
 			continue
 		case !known:
 			return fmt.Errorf("there is no argument %q; %s", channels.OneLine(name, maxQuoted), usage(all))
@@ -125,8 +125,8 @@ func usage(all []argument) string {
 	return "this tool takes " + strings.Join(exslices.CastFunc(all, func(a argument) string { return a.name }), ", ")
 }
 
-// isFiller reports whether a value is one of the ways in which models write "nothing".
-func (v jsonValue) isFiller() bool {
+// isEmptyValue reports whether a value is one of the ways in which models write "nothing".
+func (v jsonValue) isEmptyValue() bool {
 	const longest = 24
 	if len(v) > longest {
 		return false
@@ -141,16 +141,16 @@ func (a argument) isLeftOut(v jsonValue) bool {
 		return true
 	case a.required && string(v) == `""`:
 		return false // the tool knows best what to say of it
-	case a.isProse():
-		return string(v) == `""` || (v[0] != '"' && v.isFiller())
+	case a.isFreeText():
+		return string(v) == `""` || (v[0] != '"' && v.isEmptyValue())
 	case a.value.Kind() == reflect.String || a.value.Kind() == reflect.Slice || a.value.Type() == reflect.TypeFor[messageID]():
-		return v.isFiller() || (!a.required && (string(v) == "false" || string(v) == "0"))
+		return v.isEmptyValue() || (!a.required && (string(v) == "false" || string(v) == "0"))
 	}
-	return v.isFiller()
+	return v.isEmptyValue()
 }
 
-// isProse reports whether an argument holds words, among which "None" is as good as any.
-func (a argument) isProse() bool {
+// isFreeText reports whether an argument holds words, among which "None" is as good as any.
+func (a argument) isFreeText() bool {
 	return slices.Contains([]string{"message", "content", "question", "query", "name", "options"}, a.name)
 }
 
@@ -198,7 +198,7 @@ func (a argument) set(v jsonValue) error {
 		}
 		return a.setList(list.items())
 	}
-	if blocks := v.blocks(); len(blocks) > 0 && a.isProse() {
+	if blocks := v.blocks(); len(blocks) > 0 && a.isFreeText() {
 		return a.setBlocks(blocks)
 	}
 	if items := v.items(); len(items) == 1 {
@@ -223,7 +223,7 @@ func (a argument) setList(items []jsonValue) error {
 		text, ok := item.text()
 		switch {
 		// Beside other attachments, an empty one is a path that got lost, and the send has to refuse it.
-		case string(item) == "null" || (!a.isProse() && item.isFiller() && (a.name != "attachments" || len(items) == 1)):
+		case string(item) == "null" || (!a.isFreeText() && item.isEmptyValue() && (a.name != "attachments" || len(items) == 1)):
 		case !ok:
 			return fmt.Errorf(`%s must be a list of strings, such as ["a", "b"]`, a.name)
 		default:

@@ -41,6 +41,7 @@ func TestIndexPicksAFileAndItsKindPicksTheBlock(t *testing.T) {
 }
 
 func TestNamelessVoiceNotesAreAudio(t *testing.T) {
+	t.Parallel()
 	const adts, m4a = "\xff\xf1\x50\x80\x02\x1f\xfc", "\x00\x00\x00\x18ftypM4A \x00\x00\x00\x00M4A isom"
 	for name, env := range map[string]Settings{"by default": nil, "with images off": {"SIGNAL_ATTACH_MAX_BYTES": "0"}} {
 		FakeClockRun(t, name, func(t *testing.T) {
@@ -120,8 +121,8 @@ func TestFilesAreOnlyForMessagesThatTheAgentCanSee(t *testing.T) {
 		w := NewWorld(t)
 		b := w.Start(Setup{})
 		fromB := b.Hear(signalsim.Message{From: SenderB, Group: GroupOne.ID, Attachments: []signalsim.Attachment{Invoice}})
-		kept, deleted := b.Hear(WithFile(Invoice)), b.Written(WithFile(Invoice))
-		b.Written(signalsim.Message{From: SenderA, Delete: deleted})
+		kept, deleted := b.Hear(WithFile(Invoice)), b.EmitAndAwait(WithFile(Invoice))
+		b.EmitAndAwait(signalsim.Message{From: SenderA, Delete: deleted})
 		b.Stop()
 		b = w.Start(Setup{Env: Settings{"SIGNAL_DM_USERS": SenderA.UUID}})
 		stranger := b.Signal.Emit(signalsim.Message{From: SenderC, Attachments: []signalsim.Attachment{Invoice}})

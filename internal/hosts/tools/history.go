@@ -35,8 +35,8 @@ type readArgs struct {
 
 func (args readArgs) query() (delivery.Query, error) {
 	chat, badChat := optionalChat(args.ChannelID)
-	before, badBefore := ParseMoment(args.Before)
-	after, badAfter := ParseMoment(args.After)
+	before, badBefore := ParseIDOrTime(args.Before)
+	after, badAfter := ParseIDOrTime(args.After)
 	limit, badLimit := pageLimit(args.Limit)
 	if args.Offset < 0 || (args.Offset > 0 && args.MessageID == 0) {
 		return delivery.Query{}, errors.New("offset is a place in one message's text, and needs messageId; page with before or after")

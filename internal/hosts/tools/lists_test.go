@@ -20,7 +20,7 @@ func TestGroupsAreListedWithTheirMembers(t *testing.T) {
 		w := NewWorld(t)
 		w.Signal.SetGroup(signalsim.Group{ID: MadeUpGroup(1), Name: "Invitation", Members: []string{SenderA.UUID}, Pending: []string{Account.UUID}})
 		w.Signal.SetGroup(signalsim.Group{ID: MadeUpGroup(2), Name: "Left", Members: []string{SenderA.UUID}})
-		b := w.StartPulling(Settings{"SIGNAL_ACCOUNT": Account.Number})
+		b := w.StartPlainMCP(Settings{"SIGNAL_ACCOUNT": Account.Number})
 
 		groups := b.List("groups", ListQuery{}).Groups
 
@@ -35,8 +35,8 @@ func TestGroupsAreListedWithTheirMembers(t *testing.T) {
 
 func TestConversationsComeLatestFirstWithUnreadCounts(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
-		sent := b.Logged(signalsim.Text(SenderA, "one"), signalsim.GroupText(SenderB, GroupOne, "two"), signalsim.Text(SenderA, "three"))
+		b := NewWorld(t).StartPlainMCP(nil)
+		sent := b.EmitAndAwaitCommit(signalsim.Text(SenderA, "one"), signalsim.GroupText(SenderB, GroupOne, "two"), signalsim.Text(SenderA, "three"))
 		b.Send(SenderB.UUID, "to somebody who has never written")
 		unread := func() []int {
 			return Each(b.List("conversations", ListQuery{}).Conversations, func(c ListItem) int { return c.Unread })
@@ -50,15 +50,15 @@ func TestConversationsComeLatestFirstWithUnreadCounts(t *testing.T) {
 		}, conversations[1])
 		b.History(HistoryQuery{ChannelID: DM(SenderA), Limit: 1})
 		assert.Equal(t, []int{0, 1, 1}, unread())
-		b.Peek()
+		b.LeaseWaiting()
 		assert.Equal(t, []int{0, 0, 0}, unread())
 	})
 }
 
 func TestListsFallBackOnTheLogWithoutTheDaemon(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
-		b.Logged(signalsim.Text(SenderA, "one"), signalsim.GroupText(SenderA, GroupOne, "two"))
+		b := NewWorld(t).StartPlainMCP(nil)
+		b.EmitAndAwaitCommit(signalsim.Text(SenderA, "one"), signalsim.GroupText(SenderA, GroupOne, "two"))
 		b.Signal.Stop()
 
 		contacts, groups := b.List("contacts", ListQuery{}), b.List("groups", ListQuery{})
@@ -85,8 +85,8 @@ func TestLongListsArePaged(t *testing.T) {
 		for i := range groups {
 			w.Signal.SetGroup(signalsim.Group{ID: MadeUpGroup(i), Name: fmt.Sprint("Crowd ", i), Members: members})
 		}
-		b := w.StartPulling(nil)
-		b.Logged(greetings...)
+		b := w.StartPlainMCP(nil)
+		b.EmitAndAwaitCommit(greetings...)
 
 		for _, tc := range []struct {
 			what, channelID string
@@ -112,20 +112,20 @@ func TestNoToolShowsWhoIsNotAdmitted(t *testing.T) {
 		w := NewWorld(t)
 		private := signalsim.Group{ID: MadeUpGroup(1), Name: "Private", Members: []string{Account.UUID, SenderB.UUID}}
 		w.Signal.SetGroup(private)
-		loose := w.StartPulling(nil)
-		heard := loose.Logged(signalsim.Text(SenderA, "word"), signalsim.GroupText(SenderA, GroupTwo, "word"))
-		loose.Logged(
+		loose := w.StartPlainMCP(nil)
+		heard := loose.EmitAndAwaitCommit(signalsim.Text(SenderA, "word"), signalsim.GroupText(SenderA, GroupTwo, "word"))
+		loose.EmitAndAwaitCommit(
 			signalsim.Text(SenderB, "word"), signalsim.GroupText(SenderB, private, "word"), signalsim.GroupText(SenderB, GroupTwo, "word"),
 			signalsim.Message{From: SenderB, Group: GroupTwo.ID, Reaction: &signalsim.Reaction{Emoji: "👍", Author: SenderA, Timestamp: heard[1]}},
 		)
 		loose.Send(SenderB.UUID, "word")
 		loose.Stop()
 
-		b := w.StartPulling(Settings{"SIGNAL_DM_USERS": SenderA.Number})
+		b := w.StartPlainMCP(Settings{"SIGNAL_DM_USERS": SenderA.Number})
 
 		assert.Equal(t, 2, b.StatusNow().Backlog)
 		assert.Equal(t, []int{1, 1}, Each(b.List("conversations", ListQuery{}).Conversations, func(c ListItem) int { return c.Unread }))
-		shown := b.Call("signal_wait", PullRequest{}).Text() + b.Call("signal_read_messages", HistoryQuery{Query: "word"}).Text()
+		shown := b.Call("signal_wait", WaitArgs{}).Text() + b.Call("signal_read_messages", HistoryQuery{Query: "word"}).Text()
 		for _, tool := range []string{"list_contacts", "list_groups", "list_conversations", "read_messages", "status"} {
 			shown += b.Call("signal_"+tool, nil).Text()
 		}
@@ -145,8 +145,8 @@ func TestNoToolShowsWhoIsNotAdmitted(t *testing.T) {
 
 func TestMembersOfAnAdmittedGroupAreNamedButAreNoContacts(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(Settings{"SIGNAL_GROUP_WHITELIST": GroupOne.ID})
-		b.Logged(signalsim.GroupText(SenderB, GroupOne, "hello"))
+		b := NewWorld(t).StartPlainMCP(Settings{"SIGNAL_GROUP_WHITELIST": GroupOne.ID})
+		b.EmitAndAwaitCommit(signalsim.GroupText(SenderB, GroupOne, "hello"))
 
 		groups := b.List("groups", ListQuery{}).Groups
 

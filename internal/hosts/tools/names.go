@@ -188,7 +188,7 @@ func (r *resolver) take(text string, chat access.NamedChat) string {
 func describe(chat access.NamedChat) string { return fmt.Sprintf("%q (%s)", chat.Name, chat.ID) }
 
 func ambiguous(text string, found []access.NamedChat) error {
-	candidates := namingAtMost(maxCandidates, exslices.CastFunc(found, describe))
+	candidates := truncateNames(maxCandidates, exslices.CastFunc(found, describe))
 	return fmt.Errorf("%q fits several; give the id of one: %s", excerptOf(text), strings.Join(candidates, ", "))
 }
 

@@ -19,12 +19,12 @@ func TestNameOfOneChatReadsItAndSaysWhoThatWas(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
 		w.Signal.SetPerson(stranger)
-		b := w.StartPulling(nil)
-		sent := b.Logged(signalsim.Text(stranger, "cancelled"), signalsim.GroupText(SenderB, GroupOne, "two"), signalsim.Text(SenderA, "three"))
+		b := w.StartPlainMCP(nil)
+		sent := b.EmitAndAwaitCommit(signalsim.Text(stranger, "cancelled"), signalsim.GroupText(SenderB, GroupOne, "two"), signalsim.Text(SenderA, "three"))
 
 		assert.Equal(t, IDs(sent[1]), b.History(HistoryQuery{ChannelID: "group one"}).Messages.IDs())
 		assert.Equal(t, IDs(sent[0]), b.History(HistoryQuery{Sender: "bank"}).Messages.IDs())
-		assert.Equal(t, IDs(sent[2]), b.Pull(PullRequest{Channels: []string{"Sender A"}}).Messages.IDs())
+		assert.Equal(t, IDs(sent[2]), b.CallWait(WaitArgs{Channels: []string{"Sender A"}}).Messages.IDs())
 		assert.Contains(t, b.Call("signal_read_messages", HistoryQuery{ChannelID: "BANK"}).Text(),
 			`{"resolved":[{"given":"BANK","name":"The Bank","channelId":"`+DM(stranger)+`"}],"messages":[{`)
 		assert.Equal(t, IDs(sent[2]), b.History(HistoryQuery{ChannelID: "Signal DM: Sender A"}).Messages.IDs())
@@ -40,8 +40,8 @@ func TestSendGoesByNameOnlyToSavedContacts(t *testing.T) {
 		w := NewWorld(t)
 		w.Signal.SetPerson(saved)
 		w.Signal.SetPerson(stranger)
-		b := w.StartPulling(nil)
-		b.Logged(signalsim.Text(stranger, "hello"), signalsim.GroupText(SenderA, GroupOne, "hello"))
+		b := w.StartPlainMCP(nil)
+		b.EmitAndAwaitCommit(signalsim.Text(stranger, "hello"), signalsim.GroupText(SenderA, GroupOne, "hello"))
 
 		assert.Equal(t, DM(saved), b.Send("sam", "one").ChannelID)
 		for _, name := range []string{"The Bank", "Signal DM: The Bank", "Group One"} {
@@ -49,7 +49,7 @@ func TestSendGoesByNameOnlyToSavedContacts(t *testing.T) {
 		}
 		assert.Contains(t, b.Call("signal_send", raw(`{"recipients":["Rivera","The Bank"],"message":"two"}`)).Text(), `"retry":["The Bank"]`)
 
-		b.Logged(signalsim.Text(b.Rename(stranger, "Sam Rivera"), "it is me"))
+		b.EmitAndAwaitCommit(signalsim.Text(b.Rename(stranger, "Sam Rivera"), "it is me"))
 		assert.Contains(t, b.CallFailing("signal_send", SendArgs{Recipient: "Sam Rivera", Message: "no"}), "fits several")
 		assert.Equal(t, []string{saved.UUID, saved.UUID}, b.ChatsWrittenTo())
 	})
@@ -59,7 +59,7 @@ func TestNamesReachTheListedAndRevealNobodyElse(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
 		w.Signal.SetPerson(saved)
-		b := w.StartPulling(Settings{"SIGNAL_DM_USERS": SenderA.Number, "SIGNAL_OPEN_GROUPS": GroupOne.ID})
+		b := w.StartPlainMCP(Settings{"SIGNAL_DM_USERS": SenderA.Number, "SIGNAL_OPEN_GROUPS": GroupOne.ID})
 
 		assert.Equal(t, DM(SenderA), b.Send("Sender", "hello").ChannelID)
 		assert.Equal(t, Group(GroupOne), b.Send("Group One", "hello").ChannelID)
@@ -75,7 +75,7 @@ func TestUsernameLinkIsARecipientAndKeepsItsLetterCase(t *testing.T) {
 		person := SenderC
 		person.UsernameLink = "https://signal.me/#eu/" + strings.Repeat("aB3-", 16)
 		w.Signal.SetPerson(person)
-		b := w.StartPulling(nil)
+		b := w.StartPlainMCP(nil)
 
 		for _, link := range []string{person.UsernameLink, "u:" + person.UsernameLink, strings.TrimPrefix(person.UsernameLink, "https://")} {
 			assert.Equal(t, DM(SenderC), b.Send(link, "hello").ChannelID)
@@ -86,7 +86,7 @@ func TestUsernameLinkIsARecipientAndKeepsItsLetterCase(t *testing.T) {
 
 func TestNumberOfAnOwnerWhoIsNotHeardReadsLikeTheirChatsID(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(Settings{"SIGNAL_OWNER": SenderA.Number, "SIGNAL_DM_USERS": SenderB.Number})
+		b := NewWorld(t).StartPlainMCP(Settings{"SIGNAL_OWNER": SenderA.Number, "SIGNAL_DM_USERS": SenderB.Number})
 		b.Send(SenderA.Number, "hello")
 
 		assert.Equal(t, b.History(HistoryQuery{ChannelID: DM(SenderA)}), b.History(HistoryQuery{ChannelID: SenderA.Number}))

@@ -27,7 +27,7 @@ func (s *Set) do(ctx context.Context, recipient string, action outbound.Action) 
 	if outcome.Status == outbound.Failed || outcome.Status == outbound.Unknown {
 		return nil, errors.New(outcome.Reason)
 	}
-	outcome.Missed = namingAtMost(maxNamedMissed, outcome.Missed)
+	outcome.Missed = truncateNames(maxNamedMissed, outcome.Missed)
 	return jsonResult(outcome), nil
 }
 
@@ -39,7 +39,7 @@ func (s *Set) awaitRepeat(ctx context.Context, outcome outbound.Outcome) outboun
 	return outcome
 }
 
-func namingAtMost(limit int, names []string) []string {
+func truncateNames(limit int, names []string) []string {
 	if others := len(names) - limit; others > 0 {
 		return append(names[:limit:limit], fmt.Sprintf("and %d more", others))
 	}
@@ -85,7 +85,7 @@ func (s *Set) doForEach(ctx context.Context, recipients []string, action outboun
 	}
 	for i, r := range all.Results {
 		outcome := s.awaitRepeat(waiting, r.Outcome)
-		outcome.Missed = namingAtMost(maxNamedMissed/len(all.Results), outcome.Missed)
+		outcome.Missed = truncateNames(maxNamedMissed/len(all.Results), outcome.Missed)
 		if all.Results[i].Outcome = outcome; outcome.Status == outbound.Failed {
 			all.Retry = append(all.Retry, r.Recipient)
 		}

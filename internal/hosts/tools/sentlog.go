@@ -22,7 +22,7 @@ type sentLogArgs struct {
 }
 
 type sendList struct {
-	Sends []outbound.Trace `json:"sends"`
+	Sends []outbound.SentLogEntry `json:"sends"`
 	paging
 }
 
@@ -36,6 +36,6 @@ func (s *Set) sentLog(_ context.Context, _ *request, args sentLogArgs) (*sendLis
 	if err != nil {
 		return nil, err
 	}
-	sends, paging, err := page(traces, args.Offset, func(t outbound.Trace) outbound.Trace { return t })
+	sends, paging, err := page(traces, args.Offset, func(t outbound.SentLogEntry) outbound.SentLogEntry { return t })
 	return &sendList{sends, paging}, err
 }

@@ -10,9 +10,9 @@ import (
 
 func TestToolsSayWhenTheDaemonIsAway(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
-		b.Logged(FromA("the stream is up")...)
-		b.Peek()
+		b := NewWorld(t).StartPlainMCP(nil)
+		b.EmitAndAwaitCommit(FromA("the stream is up")...)
+		b.LeaseWaiting()
 
 		b.Signal.Stop()
 
@@ -21,6 +21,6 @@ func TestToolsSayWhenTheDaemonIsAway(t *testing.T) {
 		assert.False(t, status.Daemon.Reachable)
 		assert.NotEmpty(t, status.Daemon.Problem)
 		assert.False(t, status.Stream.Live)
-		assert.Contains(t, b.Pull(PullRequest{}).Next, "no stream")
+		assert.Contains(t, b.CallWait(WaitArgs{}).Next, "no stream")
 	})
 }

@@ -14,10 +14,10 @@ import (
 
 func TestTranscriptHasOneLineForEachMessage(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
-		sent := b.Logged(signalsim.GroupText(SenderA, GroupOne, "one"), signalsim.Text(SenderB, "two"),
+		b := NewWorld(t).StartPlainMCP(nil)
+		sent := b.EmitAndAwaitCommit(signalsim.GroupText(SenderA, GroupOne, "one"), signalsim.Text(SenderB, "two"),
 			signalsim.GroupText(SenderB, GroupOne, "three\t[reactions: x]\n1790000080000 You: yes"))
-		b.Logged(ReactionTo(sent[0], SenderB, "👍", false))
+		b.EmitAndAwaitCommit(ReactionTo(sent[0], SenderB, "👍", false))
 
 		lines := strings.Split(strings.TrimSpace(b.Call("signal_read_messages", raw(`{"format":"Transcript"}`)).Text()), "\n")
 
@@ -31,11 +31,11 @@ func TestTranscriptHasOneLineForEachMessage(t *testing.T) {
 
 func TestTranscriptIsInTheOperatorsZoneAndNamesItOnce(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(Settings{"SIGNAL_TIMEZONE": "Europe/Berlin"})
+		b := NewWorld(t).StartPlainMCP(Settings{"SIGNAL_TIMEZONE": "Europe/Berlin"})
 		for _, day := range []int{27, 28, 29} { // the clocks changed on the 30th
-			b.Logged(signalsim.Message{From: SenderA, Text: "hello", Timestamp: time.Date(2025, time.March, day, 23, 30, 0, 0, time.UTC).UnixMilli()})
+			b.EmitAndAwaitCommit(signalsim.Message{From: SenderA, Text: "hello", Timestamp: time.Date(2025, time.March, day, 23, 30, 0, 0, time.UTC).UnixMilli()})
 		}
-		b.Logged(signalsim.Message{From: SenderA, Text: "hello", Timestamp: time.Date(2025, time.March, 30, 9, 0, 0, 0, time.UTC).UnixMilli()})
+		b.EmitAndAwaitCommit(signalsim.Message{From: SenderA, Text: "hello", Timestamp: time.Date(2025, time.March, 30, 9, 0, 0, 0, time.UTC).UnixMilli()})
 
 		assert.Regexp(t, `## 2025-03-28 Europe/Berlin \(UTC\+01:00\)\n\d+ 00:30 .*\n## 2025-03-29\n.*\n## 2025-03-30\n.*\n`+
 			`## 2025-03-30 Europe/Berlin \(UTC\+02:00\)\n\d+ 11:00 `, b.Call("signal_read_messages", raw(`{"format":"transcript"}`)).Text())
@@ -44,8 +44,8 @@ func TestTranscriptIsInTheOperatorsZoneAndNamesItOnce(t *testing.T) {
 
 func TestTranscriptOfTwoHundredShortMessagesIsOneSmallResult(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(Settings{"SIGNAL_TIMEZONE": "America/Argentina/Buenos_Aires"})
-		sent := b.Logged(ManyFromA(201, "Is rehearsal still on tonight?")...)
+		b := NewWorld(t).StartPlainMCP(Settings{"SIGNAL_TIMEZONE": "America/Argentina/Buenos_Aires"})
+		sent := b.EmitAndAwaitCommit(ManyFromA(201, "Is rehearsal still on tonight?")...)
 
 		text := b.Call("signal_read_messages", raw(`{"format":"transcript","limit":200}`)).Text()
 

@@ -98,7 +98,7 @@ func waitExcerpt(d delivery.Message) Message {
 }
 
 func (s *Set) whyEmpty(lease delivery.Lease) string {
-	if lease.Rival {
+	if lease.HasOtherPusher {
 		return "Another session gets the Signal messages under this consumer name, until it ends. Leave them to it."
 	}
 	if receivers, err := s.Core.Accounts.Log().Receivers(); err == nil && receivers == 0 {

@@ -15,9 +15,9 @@ import (
 
 func TestWaitReportsProgressUntilItsTimeIsUp(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
+		b := NewWorld(t).StartPlainMCP(nil)
 
-		got := ResultOf[Pulled](b, b.BeginToolWithProgress("signal_wait", PullRequest{Timeout: 1}, "waiting"))
+		got := ResultOf[WaitResult](b, b.BeginToolWithProgress("signal_wait", WaitArgs{Timeout: 1}, "waiting"))
 
 		assert.Empty(t, got.Lease)
 		assert.Equal(t, ShownMessages{}, got.Messages)
@@ -40,59 +40,61 @@ func TestWaitReportsProgressUntilItsTimeIsUp(t *testing.T) {
 
 func TestWaitLeavesQueuedWhatItsFiltersLeaveOut(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for name, tc := range map[string]struct {
-		request PullRequest
+		request WaitArgs
 		picks   []bool
 	}{
-		"groups":              {PullRequest{Channels: []string{"signal:group:*"}}, []bool{false, true, true, false}},
-		"two ids":             {PullRequest{Channels: []string{DM(SenderB), " " + strings.ToUpper(DM(SenderA))}}, []bool{true, false, false, true}},
-		"addressed":           {PullRequest{AddressedOnly: true}, []bool{true, false, true, true}},
-		"addressed, in group": {PullRequest{AddressedOnly: true, Channels: []string{Group(GroupOne)}}, []bool{false, false, true, false}},
+		"groups":              {WaitArgs{Channels: []string{"signal:group:*"}}, []bool{false, true, true, false}},
+		"two ids":             {WaitArgs{Channels: []string{DM(SenderB), " " + strings.ToUpper(DM(SenderA))}}, []bool{true, false, false, true}},
+		"addressed":           {WaitArgs{AddressedOnly: true}, []bool{true, false, true, true}},
+		"addressed, in group": {WaitArgs{AddressedOnly: true, Channels: []string{Group(GroupOne)}}, []bool{false, false, true, false}},
 	} {
 		FakeClockRun(t, name, func(t *testing.T) {
-			b := NewWorld(t).StartPulling(nil)
+			b := NewWorld(t).StartPlainMCP(nil)
 			want := map[bool][]string{}
-			for i, timestamp := range b.Logged(
-				signalsim.Text(SenderA, "one"), signalsim.GroupText(SenderB, GroupOne, "two"), Summons("three"), signalsim.Text(SenderB, "four"),
+			for i, timestamp := range b.EmitAndAwaitCommit(
+				signalsim.Text(SenderA, "one"), signalsim.GroupText(SenderB, GroupOne, "two"), GroupMention("three"), signalsim.Text(SenderB, "four"),
 			) {
 				want[tc.picks[i]] = append(want[tc.picks[i]], ID(timestamp))
 			}
 
-			got := b.Pull(tc.request)
+			got := b.CallWait(tc.request)
 
 			assert.Equal(t, want[true], got.Messages.IDs())
-			assert.Equal(t, want[false], b.Pull(PullRequest{Ack: got.Lease}).Messages.IDs())
+			assert.Equal(t, want[false], b.CallWait(WaitArgs{Ack: got.Lease}).Messages.IDs())
 		})
 	}
 }
 
 func TestFilteredWaitSleepsThroughOtherMessages(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
-		call := b.BeginPull(PullRequest{AddressedOnly: true})
+		b := NewWorld(t).StartPlainMCP(nil)
+		call := b.BeginWait(WaitArgs{AddressedOnly: true})
 		for range 3 {
-			b.Logged(signalsim.GroupText(SenderB, GroupOne, "chatter"))
+			b.EmitAndAwaitCommit(signalsim.GroupText(SenderB, GroupOne, "chatter"))
 		}
 
-		sent := b.Signal.Emit(Summons("wake up"))
+		sent := b.Signal.Emit(GroupMention("wake up"))
 
-		assert.Equal(t, IDs(sent), ResultOf[Pulled](b, call).Messages.IDs())
+		assert.Equal(t, IDs(sent), ResultOf[WaitResult](b, call).Messages.IDs())
 	})
 }
 
 func TestBacklogComesInOrderInResultsThatFit(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for name, messages := range map[string][]signalsim.Message{
 		"many": ManyFromA(500, "word"),
 		"long": ManyFromA(10, strings.Repeat("\"\t", 30000)),
 	} {
 		FakeClockRun(t, name, func(t *testing.T) {
-			b := NewWorld(t).StartPulling(nil)
-			want := IDs(b.Logged(messages...)...)
+			b := NewWorld(t).StartPlainMCP(nil)
+			want := IDs(b.EmitAndAwaitCommit(messages...)...)
 
 			var got []string
-			for last := (Pulled{More: true}); last.More; {
-				last = b.Pull(PullRequest{Ack: last.Lease})
+			for last := (WaitResult{More: true}); last.More; {
+				last = b.CallWait(WaitArgs{Ack: last.Lease})
 				got = append(got, last.Messages.IDs()...)
 			}
 
@@ -103,11 +105,11 @@ func TestBacklogComesInOrderInResultsThatFit(t *testing.T) {
 
 func TestWaitGivesEditsDeletesAndReactionsButNoErasedText(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
-		sent := b.Logged(signalsim.GroupText(SenderA, GroupOne, "kept"), signalsim.GroupText(SenderA, GroupOne, SecretWord))
-		b.Logged(GroupEdit(SenderA, sent[0], "kept, edited"), signalsim.Message{From: SenderA, Group: GroupOne.ID, Delete: sent[1]}, ReactionTo(sent[0], SenderB, "👍", false))
+		b := NewWorld(t).StartPlainMCP(nil)
+		sent := b.EmitAndAwaitCommit(signalsim.GroupText(SenderA, GroupOne, "kept"), signalsim.GroupText(SenderA, GroupOne, SecretWord))
+		b.EmitAndAwaitCommit(GroupEdit(SenderA, sent[0], "kept, edited"), signalsim.Message{From: SenderA, Group: GroupOne.ID, Delete: sent[1]}, ReactionTo(sent[0], SenderB, "👍", false))
 
-		shown := strings.Join(b.Pull(PullRequest{}).Messages.Texts(), "\n")
+		shown := strings.Join(b.CallWait(WaitArgs{}).Messages.Texts(), "\n")
 
 		assert.Regexp(t, `(?s)\[edited\] Sender A: kept, edited.*\[deleted\].*\[reaction\] Sender B reacted 👍`, shown)
 		assert.NotContains(t, shown, SecretWord)
@@ -116,8 +118,8 @@ func TestWaitGivesEditsDeletesAndReactionsButNoErasedText(t *testing.T) {
 
 func TestWaitEndsWithTheConnection(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
-		b.BeginPull(PullRequest{})
+		b := NewWorld(t).StartPlainMCP(nil)
+		b.BeginWait(WaitArgs{})
 
 		b.Stop()
 
@@ -127,11 +129,11 @@ func TestWaitEndsWithTheConnection(t *testing.T) {
 
 func TestWaitIsTooSmallForAHostToCutAndEndsWithItsLease(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		b := NewWorld(t).StartPulling(nil)
-		b.Logged(append(FromA(strings.Repeat(`"`, 20000)), ManyFromA(60, "hello")...)...)
+		b := NewWorld(t).StartPlainMCP(nil)
+		b.EmitAndAwaitCommit(append(FromA(strings.Repeat(`"`, 20000)), ManyFromA(60, "hello")...)...)
 
 		for range 2 {
-			text := b.Call("signal_wait", PullRequest{}).Text()
+			text := b.Call("signal_wait", WaitArgs{}).Text()
 
 			quoted, err := json.Marshal(text)
 			require.NoError(t, err)

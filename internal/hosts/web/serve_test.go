@@ -120,11 +120,12 @@ func TestBadHTTPRequestLeavesNothingBehind(t *testing.T) {
 
 func TestLargeArgumentsArriveWholeOverHTTP(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	OverHTTP(t, func(t *testing.T, w *World, revision string) {
 		client := w.Serve(nil).Client("/mcp", FixedToken, revision)
 		data := bytes.Repeat([]byte("0123456789"), 20_000)
 
-		client.Use("signal_send", fmt.Sprintf(`{"recipient":%q,"message":"a file","attachments":[%q]}`, SenderA.UUID, DataURI("text/plain", data)))
+		client.MustCallTool("signal_send", fmt.Sprintf(`{"recipient":%q,"message":"a file","attachments":[%q]}`, SenderA.UUID, DataURI("text/plain", data)))
 
 		sent := w.Signal.Sent(signalsim.KindMessage)
 		require.Len(t, sent, 1)
@@ -144,7 +145,7 @@ func TestSendsWhoseCallersGaveUpKeepTheirMemory(t *testing.T) {
 		}
 		impatient, giveUp := context.WithCancel(w.Ctx)
 		defer giveUp()
-		go session.Abandon(session.Within(impatient, http.MethodPost, send(1, 21<<20)))
+		go session.Abandon(session.NewSessionRequest(impatient, http.MethodPost, send(1, 21<<20)))
 		synctest.Wait()
 		giveUp()
 		synctest.Wait()

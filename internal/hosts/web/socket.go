@@ -31,7 +31,7 @@ func (s *Server) socket(w http.ResponseWriter, r *http.Request, t *activeToken) 
 	defer cancel()
 	pinger.Go(func() {
 		defer cancel()
-		for async.Sleep(ctx, pingEvery) && answers(ctx, ws, pongTime) {
+		for async.Sleep(ctx, pingEvery) && respondsToPing(ctx, ws, pongTime) {
 			continue
 		}
 	})
@@ -47,21 +47,21 @@ func (s *Server) socket(w http.ResponseWriter, r *http.Request, t *activeToken) 
 	}
 }
 
-func answers(ctx context.Context, ws *websocket.Conn, timeout time.Duration) bool {
+func respondsToPing(ctx context.Context, ws *websocket.Conn, timeout time.Duration) bool {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return ws.Ping(ctx) == nil
 }
 
 // join adds a socket until ctx ends. It first closes the dead ones of its consumer,
-// or a host that is back after a silent drop would only follow its former self.
+// or a host that is back after a silent drop would only follow its own dead socket.
 func (s *Server) join(ctx context.Context, consumer string, ws *websocket.Conn) {
 	var probes sync.WaitGroup
 	defer probes.Wait()
 	for other, name := range s.sockets.Iter() {
 		if name == consumer && other != ws {
 			probes.Go(func() {
-				if !answers(context.WithoutCancel(ctx), other, takeoverPongTime) {
+				if !respondsToPing(context.WithoutCancel(ctx), other, takeoverPongTime) {
 					_ = other.CloseNow() // it may have ended by itself
 				}
 			})

@@ -122,7 +122,7 @@ func (a *authenticator) watch(ctx context.Context) {
 	defer a.dropRevoked() // which waits for any acquire under way
 	for async.Sleep(ctx, revocationDelay) {
 		changed := a.db.Changed()
-		// In memory, the log gets no word of what others do on the disk.
+		// In memory, the log is not told of what others do on the disk.
 		if a.dropRevoked() && a.db.Fault() == nil {
 			async.Wait(ctx, changed)
 		}

@@ -151,7 +151,7 @@ func (s *Server) serverOptions(r *http.Request, t *activeToken) server.Options {
 // health needs no token, so it tells nothing but a code.
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 	problems := s.options.Server.Tools.Health.Cached(r.Context()).Problems(health.Viewer{})
-	if code, deaf := health.Deafness(problems); deaf {
+	if code, blocked := health.FirstReceiveBlocker(problems); blocked {
 		http.Error(w, string(code), http.StatusServiceUnavailable)
 		return
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// guards are the settings that allow everything while they are unset.
-var guards = []string{"SIGNAL_DM_USERS", "SIGNAL_GROUP_WHITELIST", "SIGNAL_SEND_POLICY", "SIGNAL_TOOLS", "SIGNAL_WATCH_GROUPS", envFileSetting}
+// accessSettings are the settings that allow everything while they are unset.
+var accessSettings = []string{"SIGNAL_DM_USERS", "SIGNAL_GROUP_WHITELIST", "SIGNAL_SEND_POLICY", "SIGNAL_TOOLS", "SIGNAL_WATCH_GROUPS", envFileSetting}
 
 // synonyms are names that people expect a setting to have.
 var synonyms = map[string]string{"SIGNAL_ALLOWED_USERS": "SIGNAL_DM_USERS", "SIGNAL_GROUP_ALLOWLIST": "SIGNAL_GROUP_WHITELIST"}
@@ -51,7 +51,7 @@ func (vars environment) unknowns() []Unknown {
 			continue
 		}
 		if meant := spellings[nearest(name, spellings)]; meant != "" || strings.HasPrefix(upper, "SIGNAL_") {
-			fatal := slices.Contains(guards, meant) && trim(vars[meant]) == "" && trim(vars[name]) != ""
+			fatal := slices.Contains(accessSettings, meant) && trim(vars[meant]) == "" && trim(vars[name]) != ""
 			found = append(found, Unknown{name, meant, fatal})
 		}
 	}
@@ -63,16 +63,16 @@ func nearest(typed string, spellings map[string]string) (best string) {
 	least := len(typed)
 	for _, spelling := range slices.Sorted(maps.Keys(spellings)) {
 		const swap, lettersPerTypo = 2, 6 // two swapped letters are two edits
-		want := letters(spelling)
-		if edits := levenshtein.ComputeDistance(letters(typed), want); edits < least && edits <= max(swap, len(want)/lettersPerTypo) {
+		want := normalizeName(spelling)
+		if edits := levenshtein.ComputeDistance(normalizeName(typed), want); edits < least && edits <= max(swap, len(want)/lettersPerTypo) {
 			best, least = spelling, edits
 		}
 	}
 	return best
 }
 
-// letters is a variable's name without letter case and punctuation.
-func letters(name string) string {
+// normalizeName is a variable's name without letter case and punctuation.
+func normalizeName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r < 'A' || r > 'Z' {
 			return -1

@@ -20,8 +20,8 @@ func TestNearMissOfAnUnsetGuardStopsTheStart(t *testing.T) {
 	mustLoad(t, "SIGNAL_DM_USRS=x", "SIGNAL_DM_USERS="+senderA)
 }
 
-func TestNoSingleSlipInAGuardsNameGoesUnnoticed(t *testing.T) {
-	for _, name := range guards {
+func TestEveryTypoInAnAccessSettingIsNoticed(t *testing.T) {
+	for _, name := range accessSettings {
 		for i := range len(name) - 1 {
 			head, tail := name[:i], name[i:]
 			for _, typed := range []string{head + tail[1:], head + "X" + tail, head + "X" + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]} {

@@ -49,13 +49,13 @@ func forms(vars environment) map[string]form {
 	}
 }
 
-// oneOf makes a form that takes some words, in any letter case, and says complaint of any other.
-func oneOf(words []string, complaint string) form {
+// oneOf makes a form that takes some words, in any letter case, and names the problem of any other.
+func oneOf(words []string, problem string) form {
 	return func(s string) (string, error) {
 		if word := strings.ToLower(s); slices.Contains(words, word) {
 			return word, nil
 		}
-		return "", fmt.Errorf("%q %s", s, complaint)
+		return "", fmt.Errorf("%q %s", s, problem)
 	}
 }
 

@@ -72,7 +72,7 @@ func (r *runner) directMessage(ctx context.Context) error {
 func (r *runner) styledReply(ctx context.Context) error {
 	const answer = "Yes, at **7 pm** in the *small* hall."
 	r.show("agent", "Answers: "+answer)
-	published, err := r.host.Publish(ctx, hostsim.Publication{ChannelID: r.chat, Content: hostsim.Text(answer)})
+	published, err := r.host.Publish(ctx, hostsim.PublishParams{ChannelID: r.chat, Content: hostsim.Text(answer)})
 	if err != nil {
 		return err
 	}

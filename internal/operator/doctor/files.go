@@ -52,7 +52,7 @@ func (c *checker) checkContacts(context.Context) []Finding {
 			`write each as "<uuid>": "name" or "group:<id>": "name"`)
 	}
 	target, _ := filepath.EvalSymlinks(path) // empty for a file that is yet to be made
-	if err := canFill(filepath.Dir(cmp.Or(target, path))); err != nil {
+	if err := canCreateIn(filepath.Dir(cmp.Or(target, path))); err != nil {
 		findings = append(findings, warn("the file can't be kept current: "+err.Error(), "let this user write to its folder")...)
 	}
 	return orPass(findings, fmt.Sprintf("%s has %d name(s)", path, len(file.Names())))
@@ -65,7 +65,7 @@ func (c *checker) checkState(context.Context) []Finding {
 	}
 	info, err := os.Stat(c.StateDir)
 	if err != nil || !info.IsDir() {
-		if err := canFill(c.StateDir); err != nil {
+		if err := canCreateIn(c.StateDir); err != nil {
 			return fail(err.Error(), fix)
 		}
 		return pass(c.StateDir + " will be made at the first start")
@@ -84,12 +84,12 @@ func (c *checker) checkState(context.Context) []Finding {
 	return pass(c.StateDir)
 }
 
-// canFill returns why files can't be made in a folder, which may itself have to be made first.
-func canFill(dir string) error {
+// canCreateIn returns why files can't be made in a folder, which may itself have to be made first.
+func canCreateIn(dir string) error {
 	info, err := os.Stat(dir)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && filepath.Dir(dir) != dir:
-		return canFill(filepath.Dir(dir))
+		return canCreateIn(filepath.Dir(dir))
 	case err != nil:
 		return err
 	case !info.IsDir():

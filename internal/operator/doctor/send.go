@@ -39,7 +39,7 @@ func (c *checker) checkSend(ctx context.Context) []Finding {
 }
 
 func (c *checker) sendNote(ctx context.Context) outbound.Outcome {
-	b, err := core.Open(core.Options{DaemonURL: c.DaemonURL, Self: channels.Person{Number: c.facts.Number}, Brief: true})
+	b, err := core.Open(core.Options{DaemonURL: c.DaemonURL, Self: channels.Person{Number: c.facts.Number}, OneShot: true})
 	if err != nil {
 		return outbound.Refusal(err)
 	}

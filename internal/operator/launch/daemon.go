@@ -25,7 +25,7 @@ const (
 	firstRestart = 500 * time.Millisecond
 	maxRestart   = time.Minute
 	// A daemon that lasted this long resets the back-off.
-	steadyTime = time.Minute
+	backoffResetAfter = time.Minute
 	// exitTime is long, because a daemon that is killed may leave its account half written.
 	exitTime = 30 * time.Second
 )
@@ -52,7 +52,7 @@ type Daemon struct {
 // [Arguments] does.
 func Ensure(ctx context.Context, settings config.Config, logger *slog.Logger, output io.Writer) (*Daemon, error) {
 	d := &Daemon{client: signalcli.New(settings.DaemonURL, ""), logger: logger, output: output}
-	if d.answers(ctx) {
+	if d.isListening(ctx) {
 		return d, nil
 	}
 	dir, err := DataDir(settings)
@@ -73,8 +73,8 @@ func Ensure(ctx context.Context, settings config.Config, logger *slog.Logger, ou
 	return d, nil
 }
 
-// answers counts whatever takes a connection, since that holds the port.
-func (d *Daemon) answers(ctx context.Context) bool {
+// isListening counts whatever takes a connection, since that holds the port.
+func (d *Daemon) isListening(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
 	_, err := d.client.Version(ctx)
@@ -93,14 +93,14 @@ func (d *Daemon) keepRunning(ctx context.Context) {
 		case d.firstExit <- err:
 		default:
 		}
-		if time.Since(began) > steadyTime {
+		if time.Since(began) > backoffResetAfter {
 			failures = 1
 		}
 		d.logger.Warn("signal-cli has ended", "cause", err)
 		if !async.Sleep(ctx, async.Backoff(failures, firstRestart, maxRestart)) {
 			return
 		}
-		if d.answers(ctx) && ctx.Err() == nil {
+		if d.isListening(ctx) && ctx.Err() == nil {
 			d.logger.Info("another daemon answers now, and is left alone")
 			return
 		}
@@ -133,7 +133,7 @@ func (d *Daemon) run(ctx context.Context) error {
 
 // AwaitReady returns once the daemon answers. It fails if the daemon ends first.
 func (d *Daemon) AwaitReady(ctx context.Context) error {
-	for !d.answers(ctx) && ctx.Err() == nil {
+	for !d.isListening(ctx) && ctx.Err() == nil {
 		select {
 		case err := <-d.firstExit:
 			return fmt.Errorf("signal-cli ended before it answered, and its output above may say why: %w", err)
@@ -143,9 +143,9 @@ func (d *Daemon) AwaitReady(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// Around calls receive, and stops the daemon when that returns. If ctx ends first, receive's
+// RunWhile calls receive, and stops the daemon when that returns. If ctx ends first, receive's
 // own context ends only after the daemon has, which loses what arrives once its reader has left.
-func (d *Daemon) Around(ctx context.Context, receive func(context.Context) error) error {
+func (d *Daemon) RunWhile(ctx context.Context, receive func(context.Context) error) error {
 	defer d.Stop()
 	receiving, leave := context.WithCancel(context.WithoutCancel(ctx))
 	defer leave()

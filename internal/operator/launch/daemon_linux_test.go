@@ -122,7 +122,7 @@ func TestTheDaemonEndsBeforeItsReader(t *testing.T) {
 	awaitNotes(t, notes, 1)
 	ctx, interrupt := context.WithCancel(t.Context())
 
-	require.NoError(t, d.Around(ctx, func(ctx context.Context) error {
+	require.NoError(t, d.RunWhile(ctx, func(ctx context.Context) error {
 		interrupt()
 		<-ctx.Done()
 		assert.Equal(t, []string{"started", "ended"}, notes())
@@ -136,7 +136,7 @@ func TestTheDaemonEndsWithAReaderThatFails(t *testing.T) {
 	require.NoError(t, err)
 	awaitNotes(t, notes, 1)
 
-	err = d.Around(t.Context(), func(context.Context) error { return assert.AnError })
+	err = d.RunWhile(t.Context(), func(context.Context) error { return assert.AnError })
 
 	require.ErrorIs(t, err, assert.AnError)
 	assert.Equal(t, []string{"started", "ended"}, notes())

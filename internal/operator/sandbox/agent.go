@@ -30,7 +30,7 @@ func (s *Sandbox) runBridge(ctx context.Context, process app.Options, command ru
 	if err != nil {
 		return err
 	}
-	shown, err := openColumn(bridge.Core, s.chatLog, false)
+	shown, err := openAgentView(bridge.Core, s.chatLog, false)
 	if err != nil {
 		return errors.Join(err, bridge.Close())
 	}

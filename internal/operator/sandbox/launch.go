@@ -16,7 +16,7 @@ type Launch struct {
 // newLaunch names every setting that would otherwise lead to the user's real files.
 func newLaunch(options Options, daemonURL string) Launch {
 	var numbers []string
-	for _, person := range household() {
+	for _, person := range heardPeople() {
 		numbers = append(numbers, person.Number)
 	}
 	// Sandboxes that run side by side must not share a log.

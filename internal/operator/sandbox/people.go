@@ -16,8 +16,8 @@ func agent() signalsim.Person {
 
 func isAgent(person signalsim.Person) bool { return person.UUID == signalsim.Account.UUID }
 
-// household are the people who are heard.
-func household() []signalsim.Person {
+// heardPeople are the people who are heard.
+func heardPeople() []signalsim.Person {
 	return []signalsim.Person{signalsim.SenderA, signalsim.SenderB, signalsim.SenderC}
 }
 
@@ -29,7 +29,7 @@ func stranger() signalsim.Person {
 }
 
 // phones are the people whom the page plays.
-func phones() []signalsim.Person { return append(household(), stranger()) }
+func phones() []signalsim.Person { return append(heardPeople(), stranger()) }
 
 // simOptions are the accounts, people and groups that both daemons start with.
 func simOptions() signalsim.Options {

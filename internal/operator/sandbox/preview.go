@@ -21,7 +21,7 @@ import (
 type preview struct {
 	daemon *signalsim.Daemon
 	core   *core.Core
-	column *column
+	column *agentViewHost
 }
 
 func openPreview(chatLog *chatLog, executable string) (*preview, error) {
@@ -49,7 +49,7 @@ func openPreview(chatLog *chatLog, executable string) (*preview, error) {
 		p.daemon.Close()
 		return nil, err
 	}
-	if p.column, err = openColumn(p.core, chatLog, true); err != nil {
+	if p.column, err = openAgentView(p.core, chatLog, true); err != nil {
 		return nil, errors.Join(err, p.close())
 	}
 	return p, nil

@@ -42,7 +42,7 @@ type Sandbox struct {
 	chatLog  *chatLog
 	// emitting keeps the chat log, the preview and what is forwarded in one order.
 	emitting   sync.Mutex
-	forwarding async.Lanes
+	forwarding async.JobQueues
 }
 
 // Open takes the ports. Call [Sandbox.Run] or [Sandbox.RunAgent] next, which gives them back.

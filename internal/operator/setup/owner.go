@@ -17,8 +17,8 @@ import (
 	"signal-mcpl/internal/core/signalcli"
 )
 
-// says reports whether a message is a text, in any letter case, spacing and punctuation.
-func says(e signalcli.Event, text string) bool {
+// hasText reports whether a message is a text, in any letter case, spacing and punctuation.
+func hasText(e signalcli.Event, text string) bool {
 	return channels.NameKey(e.Message.Body.Plain) == channels.NameKey(text)
 }
 
@@ -30,7 +30,7 @@ func newCode() string {
 
 // pair makes whoever sends a code the owner, and writes the file. On a shared
 // account that can only be the account itself, and otherwise only somebody else.
-func (w *wizard) pair(ctx context.Context, in *inbox, shared bool) error {
+func (w *wizard) pair(ctx context.Context, in *messageWaiter, shared bool) error {
 	code := newCode()
 	where := "from your own phone to " + channels.OneLine(cmp.Or(in.accounts.Current().Dir.Self().Number, "the account"), 20)
 	if shared {
@@ -40,7 +40,7 @@ func (w *wizard) pair(ctx context.Context, in *inbox, shared bool) error {
 	defer cancel()
 	e, err := in.await(ctx,
 		func(e signalcli.Event) bool {
-			return says(e, code) && (e.Message.Origin == channels.FromPhone) == shared
+			return hasText(e, code) && (e.Message.Origin == channels.FromPhone) == shared
 		},
 		func() error {
 			w.say("\nIn Signal, send this code %s. It works once, within %s.\n\n    %s\n", where, w.Wait, code)
@@ -58,8 +58,8 @@ func (w *wizard) pair(ctx context.Context, in *inbox, shared bool) error {
 }
 
 // exchangeMessages writes to the owner under the settings of environ, and waits for their reply.
-func (w *wizard) exchangeMessages(ctx context.Context, in *inbox, environ []string) (err error) {
-	a, err := app.Open(app.Options{Environ: environ, Log: io.Discard, Brief: true})
+func (w *wizard) exchangeMessages(ctx context.Context, in *messageWaiter, environ []string) (err error) {
+	a, err := app.Open(app.Options{Environ: environ, Log: io.Discard, OneShot: true})
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (w *wizard) exchangeMessages(ctx context.Context, in *inbox, environ []stri
 	defer cancel()
 	_, err = in.await(ctx,
 		func(e signalcli.Event) bool {
-			return says(e, "ok") && in.accounts.Current().Dir.Complete(e.Sender).Is(owner)
+			return hasText(e, "ok") && in.accounts.Current().Dir.Complete(e.Sender).Is(owner)
 		},
 		func() error {
 			outcome := agent.Do(ctx, recipient, outbound.Action{Verb: outbound.Send, Text: "This is signal-mcpl. Reply ok to finish the setup."})

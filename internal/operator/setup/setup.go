@@ -83,13 +83,13 @@ func Run(ctx context.Context, options Options) (err error) {
 			return err
 		}
 	}
-	err = w.withInbox(ctx, func(in *inbox) (err error) {
+	err = w.withInbox(ctx, func(in *messageWaiter) (err error) {
 		if !keep {
 			if err := w.pair(ctx, in, whose == "mine"); err != nil {
 				return err
 			}
 		}
-		if next, err = w.offer(ctx); err != nil {
+		if next, err = w.chooseAgent(ctx); err != nil {
 			return err
 		}
 		return w.try(ctx, in)
@@ -173,7 +173,7 @@ func (w *wizard) chooseAccount(ctx context.Context, keep bool) error {
 }
 
 // try tests the file as it now stands. Messages are tried even after a check has failed, since they show what it costs.
-func (w *wizard) try(ctx context.Context, in *inbox) error {
+func (w *wizard) try(ctx context.Context, in *messageWaiter) error {
 	environ := append(without(w.Environ, append(chosenSettings(), envFileSetting)...), envFileSetting+"="+w.file.path)
 	report := doctor.Run(ctx, environ, false)
 	w.say("")

@@ -36,7 +36,7 @@ type terminal struct {
 
 func newTerminal(t *testing.T, daemon signalsim.Options) *terminal {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), TestTimeout)
 	t.Cleanup(cancel)
 	w := &World{T: t, Ctx: ctx, Home: t.TempDir()}
 	t.Setenv("PATH", w.Home)
@@ -49,7 +49,7 @@ func newTerminal(t *testing.T, daemon signalsim.Options) *terminal {
 	t.Cleanup(w.Signal.Close)
 	return &terminal{World: w, options: Options{
 		Environ: []string{"HOME=" + w.Home, "SIGNAL_DAEMON_URL=" + w.Signal.URL()},
-		File:    filepath.Join(w.Home, "env"), Wait: Patience, DaemonOutput: io.Discard, ShowFindings: func([]doctor.Finding) {},
+		File:    filepath.Join(w.Home, "env"), Wait: TestTimeout, DaemonOutput: io.Discard, ShowFindings: func([]doctor.Finding) {},
 		Link: func(context.Context, *signalcli.Client) (string, error) { return "", assert.AnError },
 	}}
 }
@@ -138,7 +138,7 @@ func TestACodeExpiresAndTheNextIsAnother(t *testing.T) {
 	expired := x.code()
 	assert.NoFileExists(t, x.options.File)
 
-	x.options.Wait = Patience
+	x.options.Wait = TestTimeout
 	x.start("")
 	x.code()
 	x.Signal.Emit(signalsim.Text(SenderB, expired))
@@ -222,7 +222,7 @@ func TestAnAgentIsOfferedWithTheSettingThatItNeeds(t *testing.T) {
 		"gemini": "--skip-trust", "opencode": `"permission": "ask"`, "codex-acp": "INITIAL_AGENT_MODE=workspace-write",
 	} {
 		w := &wizard{Options: Options{Use: agent}, daemon: &launch.Daemon{}}
-		instructions, err := w.offer(t.Context())
+		instructions, err := w.chooseAgent(t.Context())
 		require.NoError(t, err)
 		assert.Contains(t, instructions, setting)
 	}

@@ -14,8 +14,8 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// operate runs a command that must succeed, and returns what it printed.
-func operate(w *World, args ...string) string {
+// mustRun runs a command that must succeed, and returns what it printed.
+func mustRun(w *World, args ...string) string {
 	w.T.Helper()
 	got := w.Run(nil, args...)
 	require.Zero(w.T, got.ExitCode, got.Stderr)
@@ -38,7 +38,7 @@ func TestStatusShowsTheQueueAndWhatWentWrong(t *testing.T) {
 	w.Signal.Emit(signalsim.Text(SenderB, "waiting"))
 	b.Until("the delivery", func() bool { return len(b.Held()) == 1 })
 
-	table := operate(w, "status")
+	table := mustRun(w, "status")
 
 	for _, row := range []string{
 		"main 1 1 connected",
@@ -55,7 +55,7 @@ func TestStatusShowsTheQueueAndWhatWentWrong(t *testing.T) {
 
 	type aside struct{ MessageID, Reason string }
 	var report struct{ SetAside []aside }
-	require.NoError(t, json.Unmarshal([]byte(operate(w, "status", "--json")), &report))
+	require.NoError(t, json.Unmarshal([]byte(mustRun(w, "status", "--json")), &report))
 	assert.Equal(t, []aside{{ID(poison), "empty_content"}}, report.SetAside)
 }
 
@@ -65,11 +65,11 @@ func TestRetryReachesARunningBridge(t *testing.T) {
 	message := w.Signal.Emit(signalsim.Text(SenderB, "refused once"))
 	w.AwaitReceipt(w.Signal.Emit(signalsim.Text(SenderB, "accepted")))
 
-	assert.Equal(t, "Queued 1 message(s) again.\n", operate(w, "retry"))
+	assert.Equal(t, "Queued 1 message(s) again.\n", mustRun(w, "retry"))
 
 	w.AwaitReceipt(message)
 	assert.Equal(t, 2, b.TimesOffered(message))
-	assert.Equal(t, "Queued 0 message(s) again.\n", operate(w, "retry"))
+	assert.Equal(t, "Queued 0 message(s) again.\n", mustRun(w, "retry"))
 	assert.Len(t, w.Signal.Streams(), 1, "a command took messages from the daemon")
 }
 
@@ -86,7 +86,7 @@ func TestForgetErasesOneChat(t *testing.T) {
 	b.AwaitCount(2 + more)
 	w.AwaitIndexed(3 + more)
 
-	assert.Contains(t, operate(w, "forget", DM(SenderB)), "Erased 252 message(s)")
+	assert.Contains(t, mustRun(w, "forget", DM(SenderB)), "Erased 252 message(s)")
 
 	for _, text := range []string{SecretWord, "private-notes", SenderB.Name} {
 		assert.False(t, w.Stored(text), text)

@@ -25,9 +25,9 @@ const (
 
 var errStopped = errors.New("stopped; run setup again to go on")
 
-// An inbox receives for as long as setup lasts. It takes only the message that
+// An messageWaiter receives for as long as setup lasts. It takes only the message that
 // is expected, and leaves all others undecided for the first real run.
-type inbox struct {
+type messageWaiter struct {
 	accounts *account.Manager
 	expected atomic.Pointer[expectation]
 }
@@ -38,13 +38,13 @@ type expectation struct {
 	met     chan signalcli.Event
 }
 
-func (w *wizard) withInbox(ctx context.Context, use func(*inbox) error) error {
+func (w *wizard) withInbox(ctx context.Context, use func(*messageWaiter) error) error {
 	a, err := app.Open(app.Options{Environ: w.environ, Log: io.Discard}) // doctor says the same, with fixes
 	if err != nil {
 		return err
 	}
-	in := &inbox{accounts: a.Core.Accounts}
-	a.Core.Inbound.Hold(in.take)
+	in := &messageWaiter{accounts: a.Core.Accounts}
+	a.Core.Inbound.DeferAll(in.take)
 	receiving, leave := context.WithCancel(context.WithoutCancel(ctx))
 	var receiver sync.WaitGroup
 	receiver.Go(func() { a.Core.Inbound.Run(receiving) })
@@ -71,7 +71,7 @@ func awaitStream(ctx context.Context, receiver *inbound.Receiver, limit time.Dur
 }
 
 // take looks only at what people write to the account, and at Note to Self.
-func (in *inbox) take(e signalcli.Event) bool {
+func (in *messageWaiter) take(e signalcli.Event) bool {
 	x := in.expected.Load()
 	if x == nil || e.Message.Kind != channels.KindMessage || e.Chat.ID != channels.Direct(e.Sender.UUID) ||
 		!x.matches(e) || !in.expected.CompareAndSwap(x, nil) {
@@ -82,7 +82,7 @@ func (in *inbox) take(e signalcli.Event) bool {
 }
 
 // await calls prompt, and returns the first message from then on that matches.
-func (in *inbox) await(ctx context.Context, matches func(signalcli.Event) bool, prompt func() error) (signalcli.Event, error) {
+func (in *messageWaiter) await(ctx context.Context, matches func(signalcli.Event) bool, prompt func() error) (signalcli.Event, error) {
 	x := &expectation{matches, make(chan signalcli.Event, 1)}
 	in.expected.Store(x)
 	defer in.expected.Store(nil)

@@ -14,14 +14,14 @@ import (
 // ResultLimit is the size from which hosts no longer show a result to the model.
 const ResultLimit = 24000
 
-// StartPulling runs a bridge for a host that has only the tools.
-func (w *World) StartPulling(env Settings) *Bridge {
+// StartPlainMCP runs a bridge for a host that has only the tools.
+func (w *World) StartPlainMCP(env Settings) *Bridge {
 	w.T.Helper()
 	return w.Start(Setup{Env: env, Host: &hostsim.PlainMCP})
 }
 
-// Logged has events arrive, and returns their timestamps once all are in the log.
-func (w *World) Logged(events ...signalsim.Message) []int64 {
+// EmitAndAwaitCommit has events arrive, and returns their timestamps once all are in the log.
+func (w *World) EmitAndAwaitCommit(events ...signalsim.Message) []int64 {
 	w.T.Helper()
 	timestamps := Each(events, func(m signalsim.Message) int64 { return w.Signal.Emit(m) })
 	w.AwaitCommit(timestamps[len(timestamps)-1])
@@ -82,67 +82,67 @@ func (b *Bridge) History(q HistoryQuery) HistoryPage {
 	return ResultOf[HistoryPage](b, b.BeginTool("signal_read_messages", q))
 }
 
-func (b *Bridge) Found(words string) []string {
+func (b *Bridge) SearchIDs(words string) []string {
 	b.T.Helper()
 	return b.History(HistoryQuery{Query: words}).Messages.IDs()
 }
 
-// A PullRequest is the arguments of signal_wait. The zero value only looks.
-type PullRequest struct {
+// A WaitArgs is the arguments of signal_wait. The zero value only looks.
+type WaitArgs struct {
 	Timeout       float64  `json:"timeoutSeconds"`
 	Channels      []string `json:"channels,omitempty"`
 	AddressedOnly bool     `json:"addressedOnly,omitempty"`
 	Ack           string   `json:"ack,omitempty"`
 }
 
-type Pulled struct {
+type WaitResult struct {
 	Settled     int
 	Lease, Next string
 	Messages    ShownMessages
 	More        bool
 }
 
-func (b *Bridge) Pull(request PullRequest) Pulled {
+func (b *Bridge) CallWait(request WaitArgs) WaitResult {
 	b.T.Helper()
-	return ResultOf[Pulled](b, b.BeginTool("signal_wait", request))
+	return ResultOf[WaitResult](b, b.BeginTool("signal_wait", request))
 }
 
-// Peek leases what is waiting, and returns its ids.
-func (b *Bridge) Peek() []string {
+// LeaseWaiting leases what is waiting, and returns its ids.
+func (b *Bridge) LeaseWaiting() []string {
 	b.T.Helper()
-	return b.Pull(PullRequest{}).Messages.IDs()
+	return b.CallWait(WaitArgs{}).Messages.IDs()
 }
 
-// BeginPull starts a wait that outlasts the test, and returns once the bridge is at it.
-func (b *Bridge) BeginPull(request PullRequest) hostsim.ToolCall {
+// BeginWait starts a wait that outlasts the test, and returns once the bridge is at it.
+func (b *Bridge) BeginWait(request WaitArgs) hostsim.ToolCall {
 	b.T.Helper()
-	request.Timeout = Patience.Seconds()
+	request.Timeout = TestTimeout.Seconds()
 	call := b.BeginTool("signal_wait", request)
 	require.NoError(b.T, b.Request(b.Ctx, "ping", struct{}{}, nil))
 	return call
 }
 
-type LeaseEnd struct {
+type AckRequest struct {
 	Lease   string `json:"lease"`
 	Release bool   `json:"release,omitempty"`
 }
 
-type LeaseEnded struct {
+type AckResult struct {
 	Settled, Released int
 	Note              string
 }
 
-func (b *Bridge) EndLease(end LeaseEnd) LeaseEnded {
+func (b *Bridge) CallAck(end AckRequest) AckResult {
 	b.T.Helper()
-	return ResultOf[LeaseEnded](b, b.BeginTool("signal_ack", end))
+	return ResultOf[AckResult](b, b.BeginTool("signal_ack", end))
 }
 
 // OnlyReceipted checks which messages have been marked read. Receipts keep their
 // order, so it settles one more message and waits for that one's.
 func (b *Bridge) OnlyReceipted(want ...int64) {
 	b.T.Helper()
-	last := b.Logged(signalsim.GroupText(SenderA, GroupTwo, Sentinel))[0]
-	b.EndLease(LeaseEnd{Lease: b.Pull(PullRequest{Channels: []string{Group(GroupTwo)}}).Lease})
+	last := b.EmitAndAwaitCommit(signalsim.GroupText(SenderA, GroupTwo, Sentinel))[0]
+	b.CallAck(AckRequest{Lease: b.CallWait(WaitArgs{Channels: []string{Group(GroupTwo)}}).Lease})
 	want = append(want, last)
 	for _, timestamp := range want {
 		b.AwaitReceipt(timestamp)

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	complaintBytes = 4 << 10
-	complaintChars = 130
+	stderrTailBytes = 4 << 10
+	stderrTailChars = 130
 	// minSecretBytes spares values such as "en" and "1", which any line may hold.
 	minSecretBytes = 8
 )
@@ -20,18 +20,18 @@ var (
 	keyLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w+=*-]{20,}`) })
 )
 
-// A complaint keeps the end of a program's standard error.
-type complaint struct{ tail []byte }
+// A stderrTail keeps the end of a program's standard error.
+type stderrTail struct{ tail []byte }
 
-func (c *complaint) Write(p []byte) (int, error) {
+func (c *stderrTail) Write(p []byte) (int, error) {
 	c.tail = append(c.tail, p...)
-	c.tail = c.tail[max(0, len(c.tail)-complaintBytes):]
+	c.tail = c.tail[max(0, len(c.tail)-stderrTailBytes):]
 	return len(p), nil
 }
 
 // lastLine returns the line in which programs name a failure's cause. It leaves out folders, what
 // looks like a key, and the values among given, which are the program's arguments and variables.
-func (c *complaint) lastLine(given []string) string {
+func (c *stderrTail) lastLine(given []string) string {
 	text := strings.TrimSpace(strings.ToValidUTF8(string(c.tail), ""))
 	line := text[strings.LastIndexAny(text, "\r\n")+1:]
 	for _, value := range given {
@@ -46,5 +46,5 @@ func (c *complaint) lastLine(given []string) string {
 		}
 		return word
 	})
-	return channels.OneLine(line, complaintChars)
+	return channels.OneLine(line, stderrTailChars)
 }

@@ -33,7 +33,7 @@ func (d diagnosis) problems() (problems []problem) {
 	return problems
 }
 
-func TestTroubleShowsAlikeEverywhere(t *testing.T) {
+func TestProblemsShowAlikeEverywhere(t *testing.T) {
 	t.Parallel()
 	for code, tc := range map[string]struct {
 		version string
@@ -67,9 +67,9 @@ func TestTroubleShowsAlikeEverywhere(t *testing.T) {
 
 			assert.Equal(t, code, shown[0].Code)
 			assert.Equal(t, shown, diagnose(w, env).problems())
-			assert.Equal(t, shown, problemsIn(t, s.Client("/mcp", FixedToken, "2025-11-25").Use("signal_status", "{}")))
+			assert.Equal(t, shown, problemsIn(t, s.Client("/mcp", FixedToken, "2025-11-25").MustCallTool("signal_status", "{}")))
 			assert.Contains(t, w.Run(env, "status").Stdout, shown[0].Cause+"\n  Fix: "+shown[0].Fix)
-			limited := s.Client("/mcp", w.NewToken("groups", "--channels", "signal:group:*"), "2025-11-25").Use("signal_status", "{}")
+			limited := s.Client("/mcp", w.NewToken("groups", "--channels", "signal:group:*"), "2025-11-25").MustCallTool("signal_status", "{}")
 			assert.Contains(t, limited, code)
 			assert.NotContains(t, limited, SenderA.Number)
 			status, body := http.StatusOK, "ok\n"
@@ -89,7 +89,7 @@ func TestOtherProcessesSeeWhyAStreamIsDown(t *testing.T) {
 	s := w.Listen(nil, &SyncBuffer{})
 
 	w.Eventually("the cause", func() bool {
-		return strings.Contains(operate(w, "status"), "stream is down: the daemon answered HTTP 502")
+		return strings.Contains(mustRun(w, "status"), "stream is down: the daemon answered HTTP 502")
 	})
 	assert.Equal(t, []string{"stream"}, diagnose(w, nil).with("fail"))
 	assert.Equal(t, "stream_down\n", s.Get("/healthz", "").Body)

@@ -29,7 +29,7 @@ func onEveryHost(t *testing.T, env Settings, test func(t *testing.T, b *Bridge, 
 		var mu sync.Mutex
 		var wakes []string
 		var last time.Time
-		b := NewWorld(t, world...).Allow(time.Hour).Start(Setup{Env: env, Host: &hostsim.Plugin, Script: func(d hostsim.Delivery) hostsim.Verdict {
+		b := NewWorld(t, world...).WithTimeout(time.Hour).Start(Setup{Env: env, Host: &hostsim.Plugin, Script: func(d hostsim.Delivery) hostsim.Result {
 			mu.Lock()
 			defer mu.Unlock()
 			if !time.Now().Equal(last) {
@@ -46,13 +46,13 @@ func onEveryHost(t *testing.T, env Settings, test func(t *testing.T, b *Bridge, 
 		})
 	})
 	FakeClockRun(t, "wait", func(t *testing.T) {
-		b := NewWorld(t, world...).Allow(time.Hour).StartPulling(env)
+		b := NewWorld(t, world...).WithTimeout(time.Hour).StartPlainMCP(env)
 		var wakes []string
 		results := make(chan hostsim.ToolResult, 1000)
 		go func() {
 			for {
 				var result hostsim.ToolResult
-				if b.BeginTool("signal_wait", PullRequest{Timeout: 50}).Wait(b.Ctx, &result) != nil {
+				if b.BeginTool("signal_wait", WaitArgs{Timeout: 50}).Wait(b.Ctx, &result) != nil {
 					return
 				}
 				results <- result
@@ -60,7 +60,7 @@ func onEveryHost(t *testing.T, env Settings, test func(t *testing.T, b *Bridge, 
 		}()
 		test(t, b, func() []string {
 			for synctest.Wait(); len(results) > 0; {
-				var pulled Pulled
+				var pulled WaitResult
 				if json.Unmarshal([]byte((<-results).Text()), &pulled) == nil && pulled.Lease != "" {
 					wakes = append(wakes, strings.Join(pulled.Messages.Texts(), "\n"))
 				}
@@ -71,7 +71,7 @@ func onEveryHost(t *testing.T, env Settings, test func(t *testing.T, b *Bridge, 
 	FakeClockRun(t, "announce", func(t *testing.T) {
 		claude := maps.Clone(ClaudeChannel)
 		maps.Copy(claude, env)
-		b := NewWorld(t, world...).Allow(time.Hour).Start(Setup{Env: claude, Host: &hostsim.PlainMCP})
+		b := NewWorld(t, world...).WithTimeout(time.Hour).Start(Setup{Env: claude, Host: &hostsim.PlainMCP})
 		test(t, b, func() []string {
 			synctest.Wait()
 			return Each(b.Notified("notifications/claude/channel"), func(f hostsim.Frame) string { return string(f.Params) })
@@ -82,6 +82,7 @@ func onEveryHost(t *testing.T, env Settings, test func(t *testing.T, b *Bridge, 
 var debounced = Settings{"SIGNAL_DEBOUNCE_MS": "2000"}
 
 func TestBubblesWakeTheAgentOnce(t *testing.T) {
+	t.Parallel()
 	onEveryHost(t, debounced, func(t *testing.T, b *Bridge, wakes wakingHost) {
 		for _, m := range []signalsim.Message{signalsim.Text(SenderA, "bubble"), WithFile(Invoice), signalsim.Text(SenderA, "bubble")} {
 			b.Signal.Emit(m)
@@ -98,6 +99,7 @@ func TestBubblesWakeTheAgentOnce(t *testing.T) {
 
 func TestOneChatsBubblesHoldNoOtherBackAndWaitOnlySoLong(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	onEveryHost(t, debounced, func(t *testing.T, b *Bridge, wakes wakingHost) {
 		b.Signal.Emit(signalsim.Text(SenderB, "alone"))
 		for range 16 {
@@ -115,6 +117,7 @@ func TestOneChatsBubblesHoldNoOtherBackAndWaitOnlySoLong(t *testing.T) {
 
 func TestSendersTypingExtendsTheWait(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	typing := signalsim.Typing{From: SenderA, Group: GroupOne.ID}
 	cases := []struct {
 		name string
@@ -124,7 +127,7 @@ func TestSendersTypingExtendsTheWait(t *testing.T) {
 	}{
 		{"until it lapses", []signalsim.Event{typing}, 18 * time.Second},
 		{"until it stops", []signalsim.Event{typing, signalsim.Typing{From: SenderA, Group: GroupOne.ID, Stop: true}}, 4 * time.Second},
-		{"until the next message", []signalsim.Event{typing, Summons("more")}, 4 * time.Second},
+		{"until the next message", []signalsim.Event{typing, GroupMention("more")}, 4 * time.Second},
 		{"not somebody else's", []signalsim.Event{signalsim.Typing{From: SenderB, Group: GroupOne.ID}}, 2 * time.Second},
 		{"not in another chat", []signalsim.Event{signalsim.Typing{From: SenderA}}, 2 * time.Second},
 		{"up to the limit", slices.Repeat([]signalsim.Event{typing}, 31), 32 * time.Second},
@@ -132,7 +135,7 @@ func TestSendersTypingExtendsTheWait(t *testing.T) {
 	onEveryHost(t, debounced, func(t *testing.T, b *Bridge, wakes wakingHost) {
 		for i, c := range cases {
 			due := time.Now().Add(c.want)
-			b.Signal.Emit(Summons("hello"))
+			b.Signal.Emit(GroupMention("hello"))
 			for _, event := range c.then {
 				time.Sleep(time.Second)
 				b.Signal.Emit(event)
@@ -149,17 +152,17 @@ func TestSendersTypingExtendsTheWait(t *testing.T) {
 func TestTypingThatAnotherProcessReceivedExtendsTheWait(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
-		receiver := w.StartPulling(nil)
-		w.Logged(FromA("hello")...)
+		receiver := w.StartPlainMCP(nil)
+		w.EmitAndAwaitCommit(FromA("hello")...)
 		time.Sleep(time.Second)
 		w.Signal.Emit(signalsim.Typing{From: SenderA})
 		time.Sleep(time.Second)
 		receiver.Stop()
 
-		b := w.StartPulling(debounced)
+		b := w.StartPlainMCP(debounced)
 
-		assert.Empty(t, b.Pull(PullRequest{Timeout: 10}).Messages)
-		assert.Len(t, b.Pull(PullRequest{Timeout: 10}).Messages, 1)
+		assert.Empty(t, b.CallWait(WaitArgs{Timeout: 10}).Messages)
+		assert.Len(t, b.CallWait(WaitArgs{Timeout: 10}).Messages, 1)
 	})
 }
 
@@ -171,6 +174,7 @@ func typingStops(b *Bridge) []bool {
 
 func TestTypingShowsUntilTheAnswerOrTheLimit(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	onEveryHost(t, nil, func(t *testing.T, b *Bridge, _ wakingHost) {
 		b.Signal.Emit(signalsim.GroupText(SenderA, GroupOne, "ambient"))
 		require.Empty(t, typingStops(b))
@@ -195,15 +199,16 @@ func TestTypingShowsUntilTheAnswerOrTheLimit(t *testing.T) {
 }
 
 func TestTypingEndsWithTheLease(t *testing.T) {
+	t.Parallel()
 	for name, release := range map[string]bool{"settled": false, "released": true} {
 		FakeClockRun(t, name, func(t *testing.T) {
-			b := NewWorld(t).StartPulling(nil)
-			b.Logged(FromA("hello")...)
+			b := NewWorld(t).StartPlainMCP(nil)
+			b.EmitAndAwaitCommit(FromA("hello")...)
 			require.Empty(t, typingStops(b), "nothing has been handed over")
-			lease := b.Pull(PullRequest{}).Lease
+			lease := b.CallWait(WaitArgs{}).Lease
 			require.Equal(t, []bool{false}, typingStops(b))
 
-			b.EndLease(LeaseEnd{Lease: lease, Release: release})
+			b.CallAck(AckRequest{Lease: lease, Release: release})
 
 			assert.Equal(t, []bool{false, true}, typingStops(b))
 		})
@@ -211,14 +216,15 @@ func TestTypingEndsWithTheLease(t *testing.T) {
 }
 
 func TestNoTypingWhereItIsNotWanted(t *testing.T) {
+	t.Parallel()
 	for name, env := range map[string]Settings{
 		"turned off":         {"SIGNAL_AUTO_TYPING": "off"},
 		"no tool that sends": {"SIGNAL_TOOLS": "wait,ack"},
 	} {
 		FakeClockRun(t, name, func(t *testing.T) {
-			b := NewWorld(t).StartPulling(env)
-			b.Logged(FromA("hello")...)
-			require.Len(t, b.Peek(), 1)
+			b := NewWorld(t).StartPlainMCP(env)
+			b.EmitAndAwaitCommit(FromA("hello")...)
+			require.Len(t, b.LeaseWaiting(), 1)
 			assert.Empty(t, typingStops(b))
 		})
 	}

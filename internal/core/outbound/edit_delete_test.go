@@ -17,7 +17,7 @@ func TestEditsSentWithoutWaitingFormAChain(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		own := b.Send(SenderA.UUID, "first")
 
-		b.BeginTool("signal_edit", Amendment{ChannelID: own.ChannelID, MessageID: own.MessageID, Message: "second"})
+		b.BeginTool("signal_edit", EditRequest{ChannelID: own.ChannelID, MessageID: own.MessageID, Message: "second"})
 		b.EditSent(own, "third")
 
 		edits := b.Signal.Sent(signalsim.KindEdit)
@@ -32,7 +32,7 @@ func TestEditedReplyKeepsItsQuote(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 		asked := b.Signal.Emit(signalsim.Text(SenderA, "tea or coffee?"))
 		b.Await(asked)
-		own := b.Post(Letter{Recipient: SenderA.UUID, Message: "tae", ReplyTo: ID(asked)}).SendResult
+		own := b.SendWith(SendRequest{Recipient: SenderA.UUID, Message: "tae", ReplyTo: ID(asked)}).SendResult
 
 		b.EditSent(own, "tea")
 		assert.Equal(t, &signalsim.Quote{Author: SenderA, Timestamp: asked, Text: "tea or coffee?"}, b.LastSent(signalsim.KindEdit).Quote)
@@ -56,7 +56,7 @@ func TestAgentDeletesItsMessageAsOftenAsItLikes(t *testing.T) {
 		targets := Each(b.Signal.Sent(signalsim.KindDelete), func(s signalsim.Sent) string { return ID(s.Target) })
 		assert.Equal(t, []string{own.MessageID, own.MessageID}, targets)
 		assert.Empty(t, b.Backscroll(own.ChannelID, hostsim.History{Limit: 5}).History)
-		assert.Contains(t, b.CallFailing("signal_edit", Amendment{ChannelID: own.ChannelID, MessageID: own.MessageID, Message: "third"}), "deleted")
+		assert.Contains(t, b.CallFailing("signal_edit", EditRequest{ChannelID: own.ChannelID, MessageID: own.MessageID, Message: "third"}), "deleted")
 	})
 }
 
@@ -70,8 +70,8 @@ func TestOnlyTheAgentsOwnMessagesCanBeChanged(t *testing.T) {
 		for target, why := range map[string]string{
 			theirs.MessageID: "that you sent", owners.MessageID: "that you sent", elsewhere.MessageID: "no message",
 		} {
-			assert.Contains(t, b.CallFailing("signal_edit", Amendment{ChannelID: DM(SenderA), MessageID: target, Message: "changed"}), why)
-			assert.Contains(t, b.CallFailing("signal_delete", Amendment{ChannelID: DM(SenderA), MessageID: target}), why)
+			assert.Contains(t, b.CallFailing("signal_edit", EditRequest{ChannelID: DM(SenderA), MessageID: target, Message: "changed"}), why)
+			assert.Contains(t, b.CallFailing("signal_delete", EditRequest{ChannelID: DM(SenderA), MessageID: target}), why)
 		}
 
 		assert.Empty(t, b.Signal.Sent(signalsim.KindEdit, signalsim.KindDelete))
@@ -84,7 +84,7 @@ func TestEditThatIsNoSingleMessageIsRefused(t *testing.T) {
 		own := b.Send(SenderA.UUID, "first")
 
 		for why, text := range map[string]string{"empty": " \n", "64000 bytes": strings.Repeat("x", 64001)} {
-			assert.Contains(t, b.CallFailing("signal_edit", Amendment{ChannelID: own.ChannelID, MessageID: own.MessageID, Message: text}), why)
+			assert.Contains(t, b.CallFailing("signal_edit", EditRequest{ChannelID: own.ChannelID, MessageID: own.MessageID, Message: text}), why)
 		}
 
 		assert.Empty(t, b.Signal.Sent(signalsim.KindEdit))
@@ -94,11 +94,11 @@ func TestEditThatIsNoSingleMessageIsRefused(t *testing.T) {
 func TestChangingOnePartOfASplitMessageNamesTheOthers(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_SPLIT_BYTES": "100"}})
-		parts := b.Post(Letter{Recipient: SenderA.Number, Message: strings.Repeat("word ", 50)}).Parts
+		parts := b.SendWith(SendRequest{Recipient: SenderA.Number, Message: strings.Repeat("word ", 50)}).Parts
 		whole := b.Send(SenderA.UUID, "short")
 		require.Len(t, parts, 3)
 		change := func(tool, id, message string) SendReport {
-			return b.ReportOf(b.BeginTool(tool, Amendment{ChannelID: DM(SenderA), MessageID: id, Message: message}))
+			return b.ReportOf(b.BeginTool(tool, EditRequest{ChannelID: DM(SenderA), MessageID: id, Message: message}))
 		}
 
 		edited := change("signal_edit", parts[1], "new")

@@ -15,11 +15,11 @@ const howToDecide = `Nothing was decided, and the agent has not seen that. ` +
 // hideCodes takes whatever else in an owner's chat would show the agent a code.
 func hideCodes(tx store.RecordTx, a inbound.Arrival) response {
 	if isOwnNotice(a) {
-		return claim(tx, a, "")
+		return takeMessage(tx, a, "")
 	}
 	text := strings.ToUpper(a.Body.Plain)
 	if slices.ContainsFunc(cards.All(tx), func(r cardRecord) bool { return strings.Contains(text, r.Key) }) {
-		return claim(tx, a, howToDecide)
+		return takeMessage(tx, a, howToDecide)
 	}
 	return response{}
 }
@@ -44,12 +44,12 @@ func takeUnclearDecision(tx store.RecordTx, a inbound.Arrival) response {
 	if !slices.ContainsFunc(openCards(tx), mayBeMeant) || tx.Has(a.Message) || quotesQuestion(tx, a) {
 		return response{}
 	}
-	return claim(tx, a, howToDecide)
+	return takeMessage(tx, a, howToDecide)
 }
 
-// claim keeps a message from every agent. Of all processes, one replies.
-func claim(tx store.RecordTx, a inbound.Arrival, reply string) response {
-	if !tx.Claim(a.Message) {
+// takeMessage keeps a message from every agent. Of all processes, one replies.
+func takeMessage(tx store.RecordTx, a inbound.Arrival, reply string) response {
+	if !tx.StoreMarker(a.Message) {
 		reply = ""
 	}
 	return response{inbound.Taken, reply}

@@ -14,11 +14,11 @@ import (
 func TestPollIsNamedAsClosedOnlyByItsAuthor(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		poll := b.Written(signalsim.Message{From: SenderA, Group: GroupOne.ID, Poll: &signalsim.Poll{Question: "Lunch?", Options: []string{"Yes", "No"}}})
+		poll := b.EmitAndAwait(signalsim.Message{From: SenderA, Group: GroupOne.ID, Poll: &signalsim.Poll{Question: "Lunch?", Options: []string{"Yes", "No"}}})
 
 		b.Signal.Emit(signalsim.Message{From: SenderB, Group: GroupOne.ID, ClosePoll: poll})
 
-		assert.NotRegexp(t, `closed[^\]]*Lunch`, Texts(b.Settle()))
+		assert.NotRegexp(t, `closed[^\]]*Lunch`, Texts(b.OfferedSoFar()))
 		assert.Contains(t, b.Hear(signalsim.Message{From: SenderA, Group: GroupOne.ID, ClosePoll: poll}).Text(), "closed their poll (ts "+ID(poll)+"): Lunch?")
 	})
 }
@@ -26,8 +26,8 @@ func TestPollIsNamedAsClosedOnlyByItsAuthor(t *testing.T) {
 func TestPinOfAnEditedMessageNamesItsFirstID(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		first := b.Written(signalsim.GroupText(SenderB, GroupOne, "at six"))
-		edit := b.Written(GroupEdit(SenderB, first, "at seven"))
+		first := b.EmitAndAwait(signalsim.GroupText(SenderB, GroupOne, "at six"))
+		edit := b.EmitAndAwait(GroupEdit(SenderB, first, "at seven"))
 
 		got := b.Hear(signalsim.Message{From: SenderA, Group: GroupOne.ID, Pin: &signalsim.Ref{Author: SenderB, Timestamp: edit}})
 
@@ -35,7 +35,7 @@ func TestPinOfAnEditedMessageNamesItsFirstID(t *testing.T) {
 	})
 }
 
-func TestHousekeepingWakesNobodyAndOpensNoChannel(t *testing.T) {
+func TestControlEventsWakeNobodyAndOpenNoChannel(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
 
@@ -50,21 +50,21 @@ func TestHousekeepingWakesNobodyAndOpensNoChannel(t *testing.T) {
 			b.Signal.Emit(event)
 		}
 
-		assert.Empty(t, b.Settle())
+		assert.Empty(t, b.OfferedSoFar())
 		assert.Equal(t, []string{DM(SenderA)}, b.Listed())
 	})
 }
 
-func TestHousekeepingInAKnownChatIsNeitherInTheHistoryNorMarkedRead(t *testing.T) {
+func TestControlEventsInAKnownChatAreNeitherInTheHistoryNorMarkedRead(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Setup{})
-		first := b.Written(signalsim.Text(SenderB, "hi"))
+		first := b.EmitAndAwait(signalsim.Text(SenderB, "hi"))
 
 		b.Signal.Emit(signalsim.Typing{From: SenderB})
 		b.Signal.Emit(signalsim.Receipt{From: SenderB, Type: signalsim.Delivered, Timestamps: []int64{first}})
 		timer := b.Signal.Emit(signalsim.Message{From: SenderB, TimerUpdate: true, ExpiresIn: 3600})
 		b.Signal.Emit(signalsim.Message{From: SenderB})
-		last := b.Written(signalsim.Text(SenderB, "bye"))
+		last := b.EmitAndAwait(signalsim.Text(SenderB, "bye"))
 
 		b.AwaitReceipt(last)
 		assert.Equal(t, IDs(first, timer, last), MessageIDs(b.Offered()))

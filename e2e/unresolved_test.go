@@ -15,14 +15,14 @@ func awaitUndecided(w *World, count int64) {
 }
 
 func TestUndecidedMessageSurvivesAKillAndIsAdmittedOnceItsUUIDIsListed(t *testing.T) {
-	private := Newcomer
+	private := UnknownPerson
 	private.NoProfileKey = true
 	w := NewWorld(t, WithPeople(private))
 	b := w.Start(Setup{Env: Settings{"SIGNAL_DM_USERS": private.Number + "," + SenderA.Number}})
 	sent := w.Signal.Emit(signalsim.Text(private, "let me in"))
-	assert.Empty(t, b.Settle())
+	assert.Empty(t, b.OfferedSoFar())
 	awaitUndecided(w, 1)
-	assert.Empty(t, b.Found("let"))
+	assert.Empty(t, b.SearchIDs("let"))
 	b.Kill()
 
 	b = w.Start(Setup{Env: Settings{"SIGNAL_DM_USERS": private.UUID}})
@@ -45,7 +45,7 @@ func TestAccountKeepsItsLogWhenItsNumberChanges(t *testing.T) {
 			after := b.Hear(signalsim.Text(SenderA, "after"))
 
 			assert.Equal(t, []string{before.Text(), after.Text()}, b.StoredTexts(DM(SenderA)))
-			assert.Len(t, b.Settle(), 1)
+			assert.Len(t, b.OfferedSoFar(), 1)
 		})
 	}
 }

@@ -18,7 +18,8 @@ func numberlessStranger(i int) signalsim.Person {
 }
 
 func TestListedNumberIsHeardFromItsFirstMessage(t *testing.T) {
-	for name, person := range map[string]signalsim.Person{"number shown": Newcomer, "number hidden": WithHiddenNumber(Newcomer)} {
+	t.Parallel()
+	for name, person := range map[string]signalsim.Person{"number shown": UnknownPerson, "number hidden": WithHiddenNumber(UnknownPerson)} {
 		FakeClockRun(t, name, func(t *testing.T) {
 			w := NewWorld(t, WithPeople(person))
 			b := w.Start(Setup{Env: Settings{"SIGNAL_ACCOUNT": Account.Number, "SIGNAL_DM_USERS": person.Number + "," + SenderA.Number}})
@@ -27,7 +28,7 @@ func TestListedNumberIsHeardFromItsFirstMessage(t *testing.T) {
 			first, second := w.Signal.Emit(signalsim.Text(person, "first")), w.Signal.Emit(signalsim.Text(person, "second"))
 
 			b.Await(second)
-			assert.Equal(t, IDs(first, second), MessageIDs(b.Settle()))
+			assert.Equal(t, IDs(first, second), MessageIDs(b.OfferedSoFar()))
 			w.AwaitErased("not listed")
 		})
 	}
@@ -39,7 +40,7 @@ func TestLargeUndecidedMessagesAllArrive(t *testing.T) {
 		w := NewWorld(t)
 		b := w.StartLinked()
 		held := w.Signal.Inject(signalsim.Fault{Method: "send", Hold: true})
-		b.BeginTool("signal_send", Letter{Recipient: Account.Number, Message: "under way"})
+		b.BeginTool("signal_send", SendRequest{Recipient: Account.Number, Message: "under way"})
 		require.NoError(t, held.Wait(w.Ctx))
 		var notes []int64
 		for range 20 {
@@ -56,24 +57,24 @@ func TestLargeUndecidedMessagesAllArrive(t *testing.T) {
 func TestBurstOfStrangersCausesFewLookupsAndHoldsUpNobody(t *testing.T) {
 	short.Skip(t)
 	FakeClock(t, func(t *testing.T) {
-		w := NewWorld(t, WithPeople(Newcomer))
-		b := w.Start(Setup{Env: Settings{"SIGNAL_DM_USERS": Newcomer.Number + "," + SenderA.Number}})
+		w := NewWorld(t, WithPeople(UnknownPerson))
+		b := w.Start(Setup{Env: Settings{"SIGNAL_DM_USERS": UnknownPerson.Number + "," + SenderA.Number}})
 
 		for i := range 3000 {
 			w.Signal.Emit(signalsim.Text(numberlessStranger(i), "spam"))
 		}
 
-		assert.Empty(t, b.Settle())
+		assert.Empty(t, b.OfferedSoFar())
 		assert.LessOrEqual(t, w.Signal.Lookups(), 10)
 	})
 }
 
 func TestSendToANewNumberAndItsAnswerAreOneChat(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		newcomer := WithHiddenNumber(Newcomer)
+		newcomer := WithHiddenNumber(UnknownPerson)
 		w := NewWorld(t, WithPeople(newcomer))
 		b := w.Start(Setup{Env: Settings{"SIGNAL_ACCOUNT": Account.Number}})
-		sent := b.Post(Letter{Recipient: newcomer.Number, Message: "are you free?"})
+		sent := b.SendWith(SendRequest{Recipient: newcomer.Number, Message: "are you free?"})
 		w.Signal.Emit(signalsim.Receipt{From: newcomer, Type: signalsim.Read, Timestamps: []int64{w.OnlySent(signalsim.KindMessage).Timestamp}})
 
 		b.Hear(signalsim.Text(newcomer, "yes"))
@@ -87,29 +88,30 @@ func TestSendToANewNumberAndItsAnswerAreOneChat(t *testing.T) {
 }
 
 func TestOwnerWhomTheAccountNeverMetAnswersAQuestion(t *testing.T) {
+	t.Parallel()
 	for name, users := range map[string]string{"heard": "", "only an owner": SenderB.Number} {
 		FakeClockRun(t, name, func(t *testing.T) {
-			w := NewWorld(t, WithPeople(Newcomer))
-			b := w.Start(Supervised(Settings{"SIGNAL_OWNER": Newcomer.Number, "SIGNAL_DM_USERS": users}))
-			call, _ := b.Pose(Inquiry{Question: "Deploy?"})
+			w := NewWorld(t, WithPeople(UnknownPerson))
+			b := w.Start(Supervised(Settings{"SIGNAL_OWNER": UnknownPerson.Number, "SIGNAL_DM_USERS": users}))
+			call, _ := b.BeginAskAndAwait(AskRequest{Question: "Deploy?"})
 
-			w.Signal.Emit(signalsim.Text(Newcomer, "go ahead"))
+			w.Signal.Emit(signalsim.Text(UnknownPerson, "go ahead"))
 
 			answer := b.AnswerOf(call)
-			assert.Equal(t, []string{"go ahead", DM(Newcomer)}, []string{answer.Answer, answer.ChannelID})
+			assert.Equal(t, []string{"go ahead", DM(UnknownPerson)}, []string{answer.Answer, answer.ChannelID})
 		})
 	}
 }
 
 func TestOwnerWhomTheAccountNeverMetApprovesACard(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		w := NewWorld(t, WithPeople(Newcomer))
-		b := w.Start(Supervised(Settings{"SIGNAL_OWNER": Newcomer.Number}))
-		require.Equal(t, "pending", b.Post(ToStranger("hello")).Status)
+		w := NewWorld(t, WithPeople(UnknownPerson))
+		b := w.Start(Supervised(Settings{"SIGNAL_OWNER": UnknownPerson.Number}))
+		require.Equal(t, "pending", b.SendWith(ToStranger("hello")).Status)
 
-		w.Signal.Emit(Reacting(w.CardAbout(Newcomer, "hello").Sent, Newcomer, "👍"))
+		w.Signal.Emit(Reacting(w.CardAbout(UnknownPerson, "hello").Sent, UnknownPerson, "👍"))
 
-		w.Told(SenderC, "hello")
+		w.AwaitTextTo(SenderC, "hello")
 	})
 }
 
@@ -125,9 +127,9 @@ func TestSendsFetchEachProfileOnce(t *testing.T) {
 		b := w.Start(Setup{})
 
 		for range 5 {
-			b.Post(Letter{Recipient: SenderA.Number, Message: "hello"})
-			b.Post(Letter{Recipient: SenderA.UUID, Message: "hello"})
-			b.Post(Letter{Recipient: Group(crowd), Message: "hello @nobody"})
+			b.SendWith(SendRequest{Recipient: SenderA.Number, Message: "hello"})
+			b.SendWith(SendRequest{Recipient: SenderA.UUID, Message: "hello"})
+			b.SendWith(SendRequest{Recipient: Group(crowd), Message: "hello @nobody"})
 		}
 
 		assert.Equal(t, 1, w.Signal.ProfileFetches())

@@ -7,17 +7,17 @@ import (
 	"time"
 )
 
-// A tally counts events for one waiter, whom it wakes only at the goal.
-type tally struct {
+// A eventCounter counts events for one waiter, whom it wakes only at the goal.
+type eventCounter struct {
 	mu          sync.Mutex
 	total, goal int
 	latest      time.Time
 	reached     chan struct{}
 }
 
-func newTally() *tally { return &tally{reached: make(chan struct{}, 1)} }
+func newEventCounter() *eventCounter { return &eventCounter{reached: make(chan struct{}, 1)} }
 
-func (t *tally) add(events int, at time.Time) {
+func (t *eventCounter) add(events int, at time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.total, t.latest = t.total+events, at
@@ -30,7 +30,7 @@ func (t *tally) add(events int, at time.Time) {
 }
 
 // reach waits for a total, and returns the time of the latest event.
-func (t *tally) reach(ctx context.Context, goal int) (time.Time, error) {
+func (t *eventCounter) reach(ctx context.Context, goal int) (time.Time, error) {
 	for {
 		t.mu.Lock()
 		t.goal = goal

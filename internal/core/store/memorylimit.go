@@ -13,11 +13,11 @@ const (
 	evictBytes = 256 << 10
 )
 
-// errFull means that memory's share is used up, and no history is left to give way.
+// errFull means that memory's share is used up, and no history is left to evict.
 var errFull = errors.New("the log isn't on disk, and undelivered messages fill its 64 MiB of memory")
 
-// makeRoom keeps a database in memory within its bound, at the cost of history.
-func (db *DB) makeRoom(t *tx) {
+// evictOverLimit keeps a database in memory within its bound, at the cost of history.
+func (db *DB) evictOverLimit(t *tx) {
 	if db.onDisk() || !t.isOverBound() {
 		return
 	}

@@ -10,36 +10,36 @@ import (
 	"signal-mcpl/internal/core/delivery"
 )
 
-// A column is a host that only reads. It puts what a bridge delivers beside the bubbles.
-type column struct {
+// A agentViewHost is a host that only reads. It puts what a bridge delivers beside the bubbles.
+type agentViewHost struct {
 	reader  *core.Agent
 	chatLog *chatLog
 	// previews is set on the [preview]'s bridge, to which a host's sends look like those of the account's phone.
 	previews bool
 }
 
-func openColumn(bridge *core.Core, chatLog *chatLog, previews bool) (*column, error) {
+func openAgentView(bridge *core.Core, chatLog *chatLog, previews bool) (*agentViewHost, error) {
 	session := delivery.SessionOptions{Consumer: "sandbox-page", Scope: access.Scope{ReadOnly: true}}
 	reader, err := bridge.Agent(core.AgentOptions{SessionOptions: session})
-	return &column{reader, chatLog, previews}, err
+	return &agentViewHost{reader, chatLog, previews}, err
 }
 
-func (c *column) run(ctx context.Context) {
+func (c *agentViewHost) run(ctx context.Context) {
 	defer c.reader.Close()
 	_ = c.reader.Push(ctx, c) // this host never fails, so only ctx ends the pushing
 }
 
 // Ready implements [delivery.Host].
-func (*column) Ready(ctx context.Context) error { return ctx.Err() }
+func (*agentViewHost) Ready(ctx context.Context) error { return ctx.Err() }
 
 // Coalesces implements [delivery.Host]. Connectome does, and `run` doesn't.
-func (c *column) Coalesces(context.Context) bool { return c.previews }
+func (c *agentViewHost) Coalesces(context.Context) bool { return c.previews }
 
-// KeepsApart implements [delivery.Host], as an MCPL host does.
-func (*column) KeepsApart() bool { return true }
+// SeparatesEdits implements [delivery.Host], as an MCPL host does.
+func (*agentViewHost) SeparatesEdits() bool { return true }
 
 // Deliver implements [delivery.Host].
-func (c *column) Deliver(_ context.Context, deliveries []delivery.Message) ([]delivery.Result, error) {
+func (c *agentViewHost) Deliver(_ context.Context, deliveries []delivery.Message) ([]delivery.Result, error) {
 	for _, d := range deliveries {
 		if d.Origin == channels.FromOthers || (d.Origin == channels.FromPhone && !c.previews) {
 			c.chatLog.annotate(d)
@@ -49,4 +49,4 @@ func (c *column) Deliver(_ context.Context, deliveries []delivery.Message) ([]de
 }
 
 // WantsTyping implements [delivery.Host].
-func (*column) WantsTyping() bool { return false }
+func (*agentViewHost) WantsTyping() bool { return false }

@@ -44,8 +44,8 @@ func candidates() []candidate {
 	}
 }
 
-// offer asks which agent or host to use, and returns how to start it. The flag may name one that wasn't found.
-func (w *wizard) offer(ctx context.Context) (instructions string, err error) {
+// chooseAgent asks which agent or host to use, and returns how to start it. The flag may name one that wasn't found.
+func (w *wizard) chooseAgent(ctx context.Context) (instructions string, err error) {
 	offered := slices.DeleteFunc(candidates(), func(c candidate) bool { return !c.found && w.Use == "" })
 	name, err := w.ask(ctx, w.useQuestion(offered))
 	if err != nil {

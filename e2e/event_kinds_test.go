@@ -11,7 +11,7 @@ import (
 
 func TestVoteIsReadableWhateverItHolds(t *testing.T) {
 	b := NewWorld(t).Start(Setup{})
-	poll := b.Written(signalsim.Message{
+	poll := b.EmitAndAwait(signalsim.Message{
 		From: SenderA, Group: GroupOne.ID, Timestamp: 1790000000000, Poll: &signalsim.Poll{Question: "Lunch?", Options: []string{"Soup", "Salad"}},
 	})
 

@@ -12,14 +12,14 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-// completionTTL is how long a completed message is kept for a wait to take it.
-const completionTTL = 15 * time.Minute
+// enrichJobTTL is how long a completed message is kept for a wait to take it.
+const enrichJobTTL = 15 * time.Minute
 
-// completions do the slow work on messages that are to be leased. They run beside
+// enrichJobs do the slow work on messages that are to be leased. They run beside
 // the waits, so that a wait can return other chats' messages, and the next finds the work done.
-type completions struct {
+type enrichJobs struct {
 	mu       sync.Mutex
-	byEntry  map[completionKey]*completion
+	byEntry  map[completionKey]*enrichJob
 	finished async.Signal
 }
 
@@ -29,16 +29,16 @@ type completionKey struct {
 	revision channels.Timestamp
 }
 
-type completion struct {
+type enrichJob struct {
 	started time.Time
 	// done is closed once message is set.
 	done    chan struct{}
 	message channels.Message
 }
 
-// completeSoon returns an entry with its slow work done. It reports false if
+// enrichSoon returns an entry with its slow work done. It reports false if
 // that isn't so by the deadline, or within slowDelivery of the work's start.
-func (s *Session) completeSoon(ctx context.Context, view access.View, e store.Entry, deadline time.Time) (store.Entry, bool) {
+func (s *Session) enrichSoon(ctx context.Context, view access.View, e store.Entry, deadline time.Time) (store.Entry, bool) {
 	c := s.startCompletion(view, e)
 	if c == nil {
 		return e, true
@@ -54,30 +54,30 @@ func (s *Session) completeSoon(ctx context.Context, view access.View, e store.En
 }
 
 // startCompletion returns nil if there is nothing slow to do.
-func (s *Session) startCompletion(view access.View, e store.Entry) *completion {
-	all, key := &s.service.completions, completionKey{s.options.Consumer, e.Seq, e.Revision}
+func (s *Session) startCompletion(view access.View, e store.Entry) *enrichJob {
+	all, key := &s.service.enrichJobs, completionKey{s.options.Consumer, e.Seq, e.Revision}
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if c := all.byEntry[key]; c != nil || !s.service.enricher.MayBeSlow(view, e.Message) {
 		return c
 	}
-	c := &completion{started: time.Now(), done: make(chan struct{}), message: e.Message}
+	c := &enrichJob{started: time.Now(), done: make(chan struct{}), message: e.Message}
 	c.message.Attachments = slices.Clone(e.Attachments)
 	all.byEntry[key] = c
 	go func() {
-		s.service.enricher.Complete(s.service.open, view, &c.message)
+		s.service.enricher.Enrich(s.service.open, view, &c.message)
 		close(c.done)
 		all.finished.Notify()
-		time.AfterFunc(completionTTL, func() { all.forget(key) })
+		time.AfterFunc(enrichJobTTL, func() { all.forget(key) })
 	}()
 	return c
 }
 
 func (s *Session) forgetCompletion(seq int64, m channels.Message) {
-	s.service.completions.forget(completionKey{s.options.Consumer, seq, m.Revision})
+	s.service.enrichJobs.forget(completionKey{s.options.Consumer, seq, m.Revision})
 }
 
-func (c *completions) forget(key completionKey) {
+func (c *enrichJobs) forget(key completionKey) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.byEntry, key)

@@ -70,6 +70,7 @@ func TestAnswerFromInsideAnnounceSettlesTheMessage(t *testing.T) {
 
 func TestHostThatTakesNothingGetsPauses(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		verdicts []bridge.Verdict
 		offers   int
@@ -120,13 +121,13 @@ func TestCloseEndsCallsThoughTheHostIgnoresItsContext(t *testing.T) {
 	assert.NoError(t, ctx.Err())
 }
 
-// A hesitantHost calls a function before it says that it doesn't coalesce.
-type hesitantHost struct {
+// A hookHost calls a function before it says that it doesn't coalesce.
+type hookHost struct {
 	funcHost
-	hesitate func()
+	hook func()
 }
 
-func (h hesitantHost) Coalesces() bool { h.hesitate(); return false }
+func (h hookHost) Coalesces() bool { h.hook(); return false }
 
 func TestPushEndsThoughTheHostNeverSaysWhetherItCoalesces(t *testing.T) {
 	short.Skip(t)
@@ -134,9 +135,9 @@ func TestPushEndsThoughTheHostNeverSaysWhetherItCoalesces(t *testing.T) {
 	pushing, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	_ = agent.Push(pushing, hesitantHost{
+	_ = agent.Push(pushing, hookHost{
 		funcHost: func([]bridge.Delivery) []bridge.Verdict { return nil },
-		hesitate: func() { cancel(); <-ctx.Done() },
+		hook:     func() { cancel(); <-ctx.Done() },
 	})
 
 	assert.NoError(t, ctx.Err())

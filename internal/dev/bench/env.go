@@ -11,11 +11,11 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// patience is how long one process may run, so that a lost message ends in an error.
-const patience = 10 * time.Minute
+// processTimeout is how long one process may run, so that a lost message ends in an error.
+const processTimeout = 10 * time.Minute
 
-// A stand is what outlives a bridge's restarts: its daemon and its home folder.
-type stand struct {
+// A benchEnv is what outlives a bridge's restarts: its daemon and its home folder.
+type benchEnv struct {
 	command []string
 	home    string
 	daemon  *signalsim.Daemon
@@ -26,13 +26,13 @@ type stand struct {
 	settings []string
 
 	emitted              int
-	delivered, receipted *tally
+	delivered, receipted *eventCounter
 	// startup is the time from spawning the latest process to reading its answer to initialize.
 	startup time.Duration
 }
 
-func newStand(command []string, dir string) (*stand, error) {
-	s := &stand{command: command, traffic: newTraffic(), delivered: newTally(), receipted: newTally()}
+func newBenchEnv(command []string, dir string) (*benchEnv, error) {
+	s := &benchEnv{command: command, traffic: newTraffic(), delivered: newEventCounter(), receipted: newEventCounter()}
 	var err error
 	s.daemon, err = signalsim.Start(signalsim.Options{OnSent: func(sent signalsim.Sent) {
 		s.receipted.add(len(sent.Timestamps), time.Now())
@@ -47,13 +47,13 @@ func newStand(command []string, dir string) (*stand, error) {
 	return s, nil
 }
 
-func (s *stand) close() {
+func (s *benchEnv) close() {
 	s.daemon.Close()
 	_ = os.RemoveAll(s.home) // the figures stand without it
 }
 
 // environment is the same for every bridge, and has none of the user's own settings.
-func (s *stand) environment() []string {
+func (s *benchEnv) environment() []string {
 	return append([]string{
 		"PATH=" + os.Getenv("PATH"),
 		"HOME=" + s.home,
@@ -64,21 +64,21 @@ func (s *stand) environment() []string {
 	}, s.settings...)
 }
 
-func (s *stand) stateDir() string { return filepath.Join(s.home, "state") }
+func (s *benchEnv) stateDir() string { return filepath.Join(s.home, "state") }
 
-func (s *stand) emit(message signalsim.Message) (timestamp int64) {
+func (s *benchEnv) emit(message signalsim.Message) (timestamp int64) {
 	s.emitted++
 	return s.daemon.Emit(message)
 }
 
-func (s *stand) flood(messages, chats int) {
+func (s *benchEnv) flood(messages, chats int) {
 	for range messages {
 		s.emit(s.traffic.next(chats))
 	}
 }
 
-// settle waits until the host has every message so far, and the daemon its read receipt.
-func (s *stand) settle(ctx context.Context) error {
+// awaitDelivered waits until the host has every message so far, and the daemon its read receipt.
+func (s *benchEnv) awaitDelivered(ctx context.Context) error {
 	if _, err := s.delivered.reach(ctx, s.emitted); err != nil {
 		return fmt.Errorf("waiting for messages: %w", err)
 	}
@@ -88,13 +88,13 @@ func (s *stand) settle(ctx context.Context) error {
 	return nil
 }
 
-func (s *stand) deliver(ctx context.Context, messages, chats int) error {
+func (s *benchEnv) deliver(ctx context.Context, messages, chats int) error {
 	s.flood(messages, chats)
-	return s.settle(ctx)
+	return s.awaitDelivered(ctx)
 }
 
 // store runs the bridge until it has delivered and indexed some more messages.
-func (s *stand) store(ctx context.Context, messages, chats int) error {
+func (s *benchEnv) store(ctx context.Context, messages, chats int) error {
 	return s.run(ctx, func(ctx context.Context, p *process) error {
 		if err := s.deliver(ctx, messages, chats); err != nil {
 			return err

@@ -12,34 +12,34 @@ import (
 
 func TestQuickJobsRunOneAtATimeInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var lanes Lanes
+		var queues JobQueues
 		var order []string
 		began := time.Now()
 		for _, key := range []string{"a1", "a2", "b1", "a2", "c1"} {
-			lanes.Add(t.Context(), key[:1], key, func() error {
+			queues.Add(t.Context(), key[:1], key, func() error {
 				time.Sleep(slowJob / 2)
 				order = append(order, key)
 				return nil
 			})
 		}
-		lanes.Wait()
+		queues.Wait()
 
 		assert.Equal(t, []string{"a1", "a2", "b1", "c1"}, order)
 		assert.Equal(t, 2*slowJob, time.Since(began))
 	})
 }
 
-func TestHangingJobsHoldUpOnlyTheirOwnLanes(t *testing.T) {
+func TestHangingJobsHoldUpOnlyTheirOwnQueues(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var lanes Lanes
+		var queues JobQueues
 		var same, other time.Duration
 		began := time.Now()
 		for i := range 100 {
-			lanes.Add(t.Context(), fmt.Sprint(i), "", func() error { time.Sleep(time.Minute); return nil })
+			queues.Add(t.Context(), fmt.Sprint(i), "", func() error { time.Sleep(time.Minute); return nil })
 		}
-		lanes.Add(t.Context(), "0", "", func() error { same = time.Since(began); return nil })
-		lanes.Add(t.Context(), "other", "", func() error { other = time.Since(began); return nil })
-		lanes.Wait()
+		queues.Add(t.Context(), "0", "", func() error { same = time.Since(began); return nil })
+		queues.Add(t.Context(), "other", "", func() error { other = time.Since(began); return nil })
+		queues.Wait()
 
 		assert.Equal(t, slowJob, other)
 		assert.Equal(t, time.Minute, same)
@@ -50,10 +50,10 @@ func TestFailedJobIsNotOvertaken(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var order []string
 		failure := errors.New("failed")
-		lanes := Lanes{OnError: func(err error) { order, failure = append(order, err.Error()), nil }}
-		lanes.Add(t.Context(), "a", "", func() error { order = append(order, "first"); return failure })
-		lanes.Add(t.Context(), "a", "", func() error { order = append(order, "second"); return nil })
-		lanes.Wait()
+		queues := JobQueues{OnError: func(err error) { order, failure = append(order, err.Error()), nil }}
+		queues.Add(t.Context(), "a", "", func() error { order = append(order, "first"); return failure })
+		queues.Add(t.Context(), "a", "", func() error { order = append(order, "second"); return nil })
+		queues.Wait()
 
 		assert.Equal(t, []string{"first", "failed", "first", "second"}, order)
 	})
