@@ -60,7 +60,7 @@ func TestRunGoesOnShowingLargePicturesUnderAMemoryCap(t *testing.T) {
 
 func TestTheLargestSendsWorkAtOnceUnderAMemoryCap(t *testing.T) {
 	skipCapUnderRace(t)
-	w := NewWorld(t).WithTimeout(5 * time.Minute)
+	w := NewSerialWorld(t).WithTimeout(5 * time.Minute) // beside other tests, the held send could time out
 	site := w.Serve(Settings{"SIGNAL_SEND_DIRS": w.Home})
 	capData(t, site.Process.PID())
 

@@ -55,13 +55,13 @@ func TestADayInAHousehold(t *testing.T) {
 		assert.Contains(t, agent.hear(teacher, message{Group: w.group, Text: "Assistant, the trip is on Friday"}).Tags, ambient)
 		agent.sendFailing(arguments{"recipient": school, "message": "Noted"})
 
-		// The plumber gets an approved message, and a stranger makes a card.
+		// A stranger makes a card, and the plumber gets an approved message.
+		parcel := w.write(neighbour, message{Text: "I have your parcel"})
+		strangersCard := w.awaitText(parent, "│ I have your parcel")
 		agent.call("signal_send", arguments{"recipient": plumber.Number, "message": "Can you come today?"})
 		card := w.awaitText(parent, "│ Can you come today?")
 		w.write(parent, message{Text: "Yes", Quote: &quote{w.account.UUID, card.Timestamp, card.Text}})
 		w.awaitText(parent, "approved, and done")
-		parcel := w.write(neighbour, message{Text: "I have your parcel"})
-		card = w.awaitText(parent, "│ I have your parcel")
 		w.sendOwnerCommand(parent, "/mute "+babysitter.Number+" 2h", "Muted until")
 		morning := agent.heard()
 
@@ -77,7 +77,7 @@ func TestADayInAHousehold(t *testing.T) {
 		assert.Contains(t, agent.hear(babysitter, message{Text: "Where is the key?"}).Tags, addressed)
 		assert.NotContains(t, strings.Join(append(morning, agent.heard()...), "\n"), "parcel")
 		assert.Empty(t, w.texts(neighbour))
-		w.sendOwnerCommand(parent, "yes "+codeOf(t, card), "Now on")
+		w.sendOwnerCommand(parent, "yes "+codeOf(t, strangersCard), "Now on")
 		assert.Contains(t, agent.await(parcel).Text(), "I have your parcel")
 
 		// In the evening, the agent is woken for a digest of the school's group.

@@ -22,6 +22,7 @@ func nowID() channels.Timestamp { return channels.Timestamp(time.Now().UnixMilli
 
 func TestPagesFollowArrivalWhateverThePhonesSay(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for seed := range uint64(10) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		log := openLog(t, "")

@@ -164,6 +164,7 @@ func costs(t *testing.T, size int) map[string]int {
 
 func TestNoJobCostsMoreInALogTenTimesTheSize(t *testing.T) {
 	short.SkipVolume(t)
+	t.Parallel()
 	usual, tenfold := costs(t, 400), costs(t, 4000)
 	for job, pages := range usual {
 		// Trees get a level deeper, and the search index has more segments.

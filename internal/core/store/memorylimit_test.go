@@ -28,6 +28,7 @@ func fill(t *testing.T, log *Log, first int) int {
 
 func TestLogInMemoryPausesWhenFullAndThenPrunesWhatWasDelivered(t *testing.T) {
 	short.SkipVolume(t)
+	t.Parallel()
 	log := openLog(t, "")
 	listener := listen(t, log)
 
@@ -50,6 +51,7 @@ func TestLogInMemoryPausesWhenFullAndThenPrunesWhatWasDelivered(t *testing.T) {
 
 func TestPruningALogInMemoryLeavesMarkersOnlyWhereAReplayCanReach(t *testing.T) {
 	short.SkipVolume(t)
+	t.Parallel()
 	log := openLog(t, "")
 	var small []channels.Message
 	for i := range replayedEvents + 100 {
@@ -76,6 +78,7 @@ func TestStrangersDoNotFillALogInMemory(t *testing.T) {
 
 func TestMemoryStartsWithNoMoreOfABacklogThanLeavesRoom(t *testing.T) {
 	short.SkipVolume(t)
+	t.Parallel()
 	const backlog = 2*copiedBytes/mebibyte + 4
 	log := openLog(t, t.TempDir())
 	listener := listen(t, log)
@@ -99,6 +102,7 @@ func TestMemoryStartsWithNoMoreOfABacklogThanLeavesRoom(t *testing.T) {
 
 func TestSearchIndexGivesWayToMessagesDuringADiskFault(t *testing.T) {
 	short.SkipVolume(t)
+	t.Parallel()
 	log := openLog(t, t.TempDir())
 	listener := listen(t, log)
 	appendAll(t, log, message(1, "from the disk"))

@@ -15,6 +15,7 @@ import (
 
 func TestReadingAQueueCostsNothingForWhatItPassesOver(t *testing.T) {
 	short.SkipVolume(t)
+	t.Parallel()
 	const busy, quiet = channels.ID("signal:dm:busy"), channels.ID("signal:dm:quiet")
 	settle := func(results func([]int64) Results) func(*Listener, []int64) error {
 		return func(l *Listener, seqs []int64) error { _, err := l.Settle(results(seqs)); return err }

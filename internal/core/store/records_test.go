@@ -13,6 +13,7 @@ import (
 
 func TestRecordsAreBoundedOnlyInMemory(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	const notes Records[string] = "note"
 	large := strings.Repeat("x", 1<<20-len(`""`))
 	put := func(log *Log, key, text string) error {

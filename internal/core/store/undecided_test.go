@@ -52,6 +52,7 @@ func TestSenderWhoFloodsKeepsOnlyTheirFirstMessages(t *testing.T) {
 
 func TestSendersWhoFloodTogetherEvictNobodyWhoWroteLess(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	log := openTestLog(t)
 	require.NoError(t, log.Append(unidentifiedFrom(author, 3, 100)))
 

@@ -36,6 +36,7 @@ func finish(t testing.TB, job func() (more bool, err error)) {
 // Words that differ only at the end are what FTS5 would keep whole, to tell its pages apart.
 func TestSearchIndexKeepsNothingOfAnErasedWord(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	db, err := Open(Options{Dir: t.TempDir()})
 	require.NoError(t, err)
 	log, err := db.Account("daemon", "")
@@ -115,6 +116,7 @@ func requireIntegrity(t *testing.T, db *DB) {
 
 func TestErasedTextLeavesTheFilesWithoutAPassOverThem(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for seed := range uint64(4) {
 		log := openLog(t, t.TempDir())
 		storeThenErase(t, log, seed, func() {

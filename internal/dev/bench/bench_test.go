@@ -19,6 +19,7 @@ var smallLoad = Load{Rounds: 1, Starts: 1, Single: 3, Searches: 1, Chats: 3, His
 
 func TestRunMeasuresEveryRow(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	bridge, err := Build(t.Context(), t.TempDir())
 	require.NoError(t, err)
 	var out strings.Builder
@@ -39,6 +40,7 @@ func TestRunMeasuresEveryRow(t *testing.T) {
 
 func TestRunSaysWhyACommandFailed(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	command := []string{"sh", "-c", "read request; echo no such account >&2"}
 	err := Run(t.Context(), Options{Bridge: command, Dir: t.TempDir(), Load: smallLoad}, io.Discard)
 	assert.EqualError(t, err, "the bridge: initialize: the command exited; its stderr:\nno such account")

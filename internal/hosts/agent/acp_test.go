@@ -78,6 +78,7 @@ func TestARequestForPermissionHasTheInputWheneverTheAgentGivesIt(t *testing.T) {
 
 func TestHistoryThatIsReplayedLateIsNoPartOfAnAnswer(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	self, err := os.Executable()
 	require.NoError(t, err)
 	dir := t.TempDir()

@@ -23,6 +23,7 @@ func shell(t *testing.T, script string, timeout time.Duration) agent.Program {
 
 func TestAScriptsTimeAndOutputAreBounded(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	prompt := agent.Prompt{OnStarted: func() {}}
 	_, err := agent.NewScript(shell(t, "trap '' TERM; sleep 600", 50*time.Millisecond)).Answer(t.Context(), prompt)
 	require.ErrorIs(t, err, agent.ErrTimeout)
@@ -40,8 +41,8 @@ func TestAnAgentThatHangsIsEnded(t *testing.T) {
 	_, err := agent.StartACP(t.Context(), shell(t, "sleep 600", 50*time.Millisecond), agent.ACPOptions{})
 	require.ErrorIs(t, err, agent.ErrTimeout)
 
-	const deaf = `read l; echo '{"id":1,"result":{"protocolVersion":1}}'; read l; echo '{"id":2,"result":{"sessionId":"s"}}'; sleep 600`
-	conversation, err := agent.StartACP(t.Context(), shell(t, deaf, 3*time.Second), agent.ACPOptions{})
+	const ignoresCancel = `read l; echo '{"id":1,"result":{"protocolVersion":1}}'; read l; echo '{"id":2,"result":{"sessionId":"s"}}'; sleep 600`
+	conversation, err := agent.StartACP(t.Context(), shell(t, ignoresCancel, 2*time.Second), agent.ACPOptions{})
 	require.NoError(t, err)
 	defer conversation.Close()
 	_, err = conversation.Answer(context.Background(), agent.Prompt{})

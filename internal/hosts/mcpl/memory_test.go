@@ -45,6 +45,7 @@ func slowCall(id string, size int) string {
 
 func TestALargeRequestWaitsForRoomAndASmallOneDoesNot(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for kind, first := range map[string]string{
 		"call":         slowCall("first", twoThirds),
 		"notification": `{"jsonrpc":"2.0","method":"slow"}` + strings.Repeat(" ", twoThirds),
@@ -70,6 +71,7 @@ func TestALargeRequestWaitsForRoomAndASmallOneDoesNot(t *testing.T) {
 
 func TestAConnectionThatEndsLeavesItsRoomToTheOthers(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newSlowServer()
 		defer close(s.finish)
@@ -87,6 +89,7 @@ func TestAConnectionThatEndsLeavesItsRoomToTheOthers(t *testing.T) {
 
 func TestRequestsPastTheRoomAreRefusedAfterOneShortWait(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for size, fitting := range map[int]int{twoThirds: 1, 1 << 20: 19, 60_000: 231, 0: 1358} {
 		synctest.Test(t, func(t *testing.T) {
 			s := newSlowServer()
@@ -108,6 +111,7 @@ func TestRequestsPastTheRoomAreRefusedAfterOneShortWait(t *testing.T) {
 
 func TestAHostThatStopsInMidFrameHoldsUpOthersOnlyBriefly(t *testing.T) {
 	short.Skip(t)
+	t.Parallel()
 	for _, hangsUp := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
 			s := newSlowServer()
