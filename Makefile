@@ -1,5 +1,5 @@
 # CONTRIBUTING.md says when to use which.
-.PHONY: build short test lint apidiff interop ci vuln
+.PHONY: build short test volume lint apidiff interop ci vuln
 
 build:
 	go build ./cmd/signal-mcpl
@@ -9,6 +9,9 @@ short:
 
 test:
 	go test ./...
+
+volume:
+	TEST_VOLUME=1 go test ./...
 
 lint:
 	.ci/lint

@@ -16,6 +16,7 @@ import (
 
 	. "signal-mcpl/internal/dev/bridgetest"
 	"signal-mcpl/internal/dev/hostsim"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
@@ -139,6 +140,7 @@ func TestReadOnlyFolderIsLoudAndDeliveryGoesOn(t *testing.T) {
 }
 
 func TestMemoryStandsInUpToItsBoundAndThenTheDaemonWaits(t *testing.T) {
+	short.SkipVolume(t)
 	w := NewWorld(t).WithTimeout(5 * time.Minute)
 	b := w.Start(Setup{Script: hostsim.InTurn(hostsim.Hold())})
 	sent := []int64{w.Signal.Emit(signalsim.Text(SenderB, "held"))}

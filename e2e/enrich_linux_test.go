@@ -15,11 +15,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 func TestLargePhotosAndAlbumsArriveUnderAMemoryCap(t *testing.T) {
-	skipCapUnderRace(t)
+	short.SkipVolume(t)
 	file := bytes.NewBuffer(nil)
 	require.NoError(t, jpeg.Encode(file, image.NewYCbCr(image.Rect(0, 0, 8160, 6144), image.YCbCrSubsampleRatio420), nil))
 	photo := append(file.Bytes(), make([]byte, 20<<20)...) // as heavy as a real one

@@ -8,11 +8,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	. "signal-mcpl/internal/dev/bridgetest"
+	"signal-mcpl/internal/dev/short"
 	"signal-mcpl/internal/dev/signalsim"
 )
 
 func TestLargeMessagesArriveUnderAMemoryCap(t *testing.T) {
-	skipCapUnderRace(t)
+	short.SkipVolume(t)
 	t.Parallel()
 	for name, tc := range map[string]struct {
 		env          Settings

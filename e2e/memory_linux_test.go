@@ -19,20 +19,13 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-func skipCapUnderRace(t *testing.T) {
-	t.Helper()
-	if short.Race {
-		t.Skip("the race detector needs more memory than the cap")
-	}
-}
-
 func capData(t *testing.T, pid int) {
 	t.Helper()
 	require.NoError(t, unix.Prlimit(pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 256 << 20, Max: 256 << 20}, nil))
 }
 
 func TestRunGoesOnShowingLargePicturesUnderAMemoryCap(t *testing.T) {
-	skipCapUnderRace(t)
+	short.SkipVolume(t)
 	people := ManyPeople(4)
 	var users []string
 	for _, person := range people {
@@ -59,7 +52,7 @@ func TestRunGoesOnShowingLargePicturesUnderAMemoryCap(t *testing.T) {
 }
 
 func TestTheLargestSendsWorkAtOnceUnderAMemoryCap(t *testing.T) {
-	skipCapUnderRace(t)
+	short.SkipVolume(t)
 	w := NewSerialWorld(t).WithTimeout(5 * time.Minute) // beside other tests, the held send could time out
 	site := w.Serve(Settings{"SIGNAL_SEND_DIRS": w.Home})
 	capData(t, site.Process.PID())

@@ -164,7 +164,7 @@ func TestManyStalledHostsShareOneBound(t *testing.T) {
 }
 
 func TestAStalledHostIsOfferedOnlySoMuch(t *testing.T) {
-	short.Skip(t)
+	short.SkipVolume(t)
 	t.Parallel()
 	long := strings.Repeat("a", 60_000)
 	for name, tc := range map[string]struct {

@@ -57,7 +57,7 @@ func TestScheduleCanBeCancelledBehindAHangingSend(t *testing.T) {
 }
 
 func TestFewLongSchedulesAreUnderWayAtOnce(t *testing.T) {
-	short.Skip(t)
+	short.SkipVolume(t)
 	FakeClock(t, func(t *testing.T) {
 		const fit = 8
 		people := ManyPeople(fit + 2)
