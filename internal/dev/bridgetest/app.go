@@ -29,6 +29,7 @@ type runningApp struct {
 func (w *World) startApp(env Settings, stderr *SyncBuffer, command string) *runningApp {
 	w.T.Helper()
 	w.Tick() // a new consumer gets what arrived from its start on, that instant included
+	w.copyEmptyLog(env)
 	a, err := app.Open(app.Options{Environ: w.environ(env), Log: stderr, Version: appVersion, Dial: w.network.Dial, Notifier: w.notifier})
 	require.NoError(w.T, err)
 	ctx, stop := context.WithCancel(w.Ctx)

@@ -104,18 +104,6 @@ func NewSerialWorld(t *testing.T, adjustments ...func(*signalsim.Options)) *Worl
 	return w
 }
 
-// databaseDir is [testing.T.TempDir], but under -short it is on Linux's file system in memory.
-// Those tests are small, and would spend a third of their time waiting for fsync.
-func databaseDir(t *testing.T) string {
-	if testing.Short() {
-		if dir, err := os.MkdirTemp("/dev/shm", "signal-mcpl-test-"); err == nil {
-			t.Cleanup(func() { assert.NoError(t, os.RemoveAll(dir)) })
-			return dir
-		}
-	}
-	return t.TempDir()
-}
-
 // Settings are environment variables.
 type Settings map[string]string
 
