@@ -1,11 +1,14 @@
 package markdown_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"signal-mcpl/markdown"
 )
@@ -104,5 +107,26 @@ func BenchmarkParsePhone(b *testing.B) {
 				markdown.ParsePhone(source)
 			}
 		})
+	}
+}
+
+func TestParsePhoneLosesNoWordHoweverBlocksAreIndented(t *testing.T) {
+	openings := []string{"", " ", "  ", "\t", " \t", "- ", "-\t", "+ ", "*\t", "1. ", "1)\t", "10.", "-", "> ", ">\t", ">", "# ", "#\t", "[ ] ", "[x]\t"}
+	endings := []string{"\n", "\n", "\n\n", "\t\n", "\r\n", "\\\n", "\n---\n", "\n\t===\n", "\n```\n```\n", " | a\n-|-\n", "\n\t-\n"}
+	for seed := range uint64(500) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var source strings.Builder
+		var words []string
+		for line := range 1 + random.IntN(5) {
+			for range random.IntN(4) {
+				source.WriteString(openings[random.IntN(len(openings))])
+			}
+			words = append(words, fmt.Sprint("word", line))
+			source.WriteString(words[line] + endings[random.IntN(len(endings))])
+		}
+		got := markdown.ParsePhone(source.String()).Plain
+		for _, word := range words {
+			require.Contains(t, got, word, "%q", source.String())
+		}
 	}
 }
