@@ -16,25 +16,26 @@ func runInit(_ context.Context, words []string) error {
 	if err != nil {
 		return usageError("%w", err)
 	}
-	return withSettings(func(settings config.Config) (err error) {
-		var launch hostconfig.Launch
-		if launch.Command, err = os.Executable(); err != nil {
+	return withSettings(func(settings config.Config) error {
+		executable, err := os.Executable()
+		if err != nil {
 			return err
 		}
-		if launch.Env, err = settings.Export(os.Environ()); err != nil {
+		exported, err := settings.Export(os.Environ())
+		if err != nil {
 			return err
 		}
-		if _, err := fmt.Print(host.Render(launch)); err != nil {
+		if _, err := fmt.Print(host.Render(hostconfig.Stdio(executable, exported))); err != nil {
 			return err
 		}
-		printHints(host, launch, settings)
+		printHints(host, executable, settings)
 		return nil
 	})
 }
 
-func printHints(host hostconfig.Host, launch hostconfig.Launch, settings config.Config) {
+func printHints(host hostconfig.Host, executable string, settings config.Config) {
 	fmt.Fprintln(os.Stderr, host.Where)
-	warnOfTemporary(launch.Command)
+	warnOfTemporary(executable)
 	if strings.Contains(settings.DaemonURL, "@") {
 		fmt.Fprintln(os.Stderr, "SIGNAL_DAEMON_URL holds credentials, so keep that file private.")
 	}

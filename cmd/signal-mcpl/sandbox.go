@@ -81,12 +81,11 @@ func sandboxForHost(ctx context.Context, options sandbox.Options) error {
 		return err
 	}
 
-	launch := box.Launch()
 	fmt.Printf("The phone is at %s\nIt shows what an agent would get, with or without a host. Nothing reaches Signal.\n\n", box.URL())
 	fmt.Printf("For an agent that answers, start `signal-mcpl sandbox -- <agent>`. To connect a host, have it run\n\n  %s %s\n\nwith these settings in place of your own:\n\n",
-		launch.Command, strings.Join(launch.Args, " "))
-	for _, name := range slices.Sorted(maps.Keys(launch.Env)) {
-		fmt.Printf("  %s=%s\n", name, launch.Env[name])
+		box.Launch.Command, strings.Join(box.Launch.Args, " "))
+	for _, name := range slices.Sorted(maps.Keys(box.Launch.Env)) {
+		fmt.Printf("  %s=%s\n", name, box.Launch.Env[name])
 	}
 	fmt.Println("\nThe page has them as JSON, ready to copy. Ctrl-C ends the sandbox.")
 	warnOfTemporary(options.Executable)

@@ -10,15 +10,6 @@ import (
 
 const stdioFlag = "--stdio"
 
-// process is how every JSON format names a command.
-type process struct {
-	Command string            `json:"command"`
-	Args    []string          `json:"args"`
-	Env     map[string]string `json:"env"`
-}
-
-func (l Launch) process() process { return process{l.Command, []string{stdioFlag}, l.Env} }
-
 // servers is a host's table of servers, with the bridge alone in it.
 type servers[T any] struct {
 	Signal T `json:"signal"`
@@ -26,8 +17,8 @@ type servers[T any] struct {
 
 func plainMCP(l Launch) string {
 	return encode(struct {
-		Servers servers[process] `json:"mcpServers"`
-	}{servers[process]{l.process()}})
+		Servers servers[Launch] `json:"mcpServers"`
+	}{servers[Launch]{l}})
 }
 
 // wakeRules start a turn for what is addressed to the agent, and keep the rest as context.
@@ -41,25 +32,25 @@ const wakeRules = `{"wake": {
 
 func connectome(l Launch) string {
 	type server struct {
-		process
+		Launch
 		FeatureSets []string `json:"enabledFeatureSets"`
 		Reconnect   bool     `json:"reconnect"`
 	}
 	return encode(struct {
 		Servers servers[server] `json:"mcpServers"`
 		Modules json.RawMessage `json:"modules"`
-	}{servers[server]{server{l.process(), []string{"signal.*"}, true}}, json.RawMessage(wakeRules)})
+	}{servers[server]{server{l, []string{"signal.*"}, true}}, json.RawMessage(wakeRules)})
 }
 
 func mcplPlugin(l Launch) string {
 	type server struct {
-		Transport process `json:"transport"`
-		Wake      string  `json:"wake"`
-		Reconnect bool    `json:"reconnect"`
+		Transport Launch `json:"transport"`
+		Wake      string `json:"wake"`
+		Reconnect bool   `json:"reconnect"`
 	}
 	return encode(struct {
 		Servers servers[server] `json:"servers"`
-	}{servers[server]{server{l.process(), "chat", true}}})
+	}{servers[server]{server{l, "chat", true}}})
 }
 
 func codex(l Launch) string {

@@ -9,11 +9,16 @@ import (
 	"signal-mcpl/channels"
 )
 
-// A Launch is how to start the bridge.
+// A Launch is how to start the bridge, as every JSON format writes it.
 type Launch struct {
-	// Command is the binary's absolute path.
-	Command string
-	Env     map[string]string
+	Command string            `json:"command"`
+	Args    []string          `json:"args"`
+	Env     map[string]string `json:"env"`
+}
+
+// Stdio returns the launch of the binary at an absolute path, with some settings.
+func Stdio(executable string, env map[string]string) Launch {
+	return Launch{executable, []string{stdioFlag}, env}
 }
 
 // A Host is a program that can start the bridge.

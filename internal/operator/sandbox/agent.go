@@ -25,7 +25,7 @@ func (s *Sandbox) RunAgent(ctx context.Context, process app.Options, command run
 }
 
 func (s *Sandbox) runBridge(ctx context.Context, process app.Options, command runner.Command, ready func()) error {
-	process.Environ = s.launch.environ(process.Environ)
+	process.Environ = s.environ(process.Environ)
 	bridge, err := app.Open(process)
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/hosts/web"
+	"signal-mcpl/internal/operator/hostconfig"
 )
 
 //go:embed page
@@ -58,7 +59,7 @@ type pageState struct {
 	Chats     []chat            `json:"chats"`
 	Typing    []channels.ID     `json:"typing,omitempty"`
 	Connected bool              `json:"connected"`
-	Launch    Launch            `json:"launch"`
+	Launch    hostconfig.Launch `json:"launch"`
 }
 
 func (s *Sandbox) pageState() pageState {
@@ -68,7 +69,7 @@ func (s *Sandbox) pageState() pageState {
 	}
 	return pageState{
 		Agent: agent().UUID, Owner: owner().UUID, Stranger: stranger().UUID, Program: s.program, Names: names,
-		Chats: s.chats(), Typing: s.chatLog.typing(), Connected: s.daemon.Subscribers() > 0, Launch: s.launch,
+		Chats: s.chats(), Typing: s.chatLog.typing(), Connected: s.daemon.Subscribers() > 0, Launch: s.Launch,
 	}
 }
 

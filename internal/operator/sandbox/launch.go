@@ -4,24 +4,19 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"signal-mcpl/internal/operator/hostconfig"
 )
 
-// A Launch is how a host starts a bridge to the sandbox, in the form of a host's configuration.
-type Launch struct {
-	Command string            `json:"command"`
-	Args    []string          `json:"args"`
-	Env     map[string]string `json:"env"`
-}
-
 // newLaunch names every setting that would otherwise lead to the user's real files.
-func newLaunch(options Options, daemonURL string) Launch {
+func newLaunch(options Options, daemonURL string) hostconfig.Launch {
 	var numbers []string
 	for _, person := range heardPeople() {
 		numbers = append(numbers, person.Number)
 	}
 	// Sandboxes that run side by side must not share a log.
 	dir := filepath.Join(options.Dir, daemonURL[strings.LastIndexByte(daemonURL, ':')+1:])
-	return Launch{Command: options.Executable, Args: []string{"--stdio"}, Env: map[string]string{
+	return hostconfig.Stdio(options.Executable, map[string]string{
 		"SIGNAL_DAEMON_URL": daemonURL,
 		"SIGNAL_ACCOUNT":    agent().Number,
 		"SIGNAL_DM_USERS":   strings.Join(numbers, ","),
@@ -32,7 +27,7 @@ func newLaunch(options Options, daemonURL string) Launch {
 		"SIGNAL_STATE_DIR":     filepath.Join(dir, "state"),
 		"SIGNAL_ATTACH_DIR":    filepath.Join(dir, "attachments"),
 		"SIGNAL_CONTACTS_FILE": "off",
-	}}
+	})
 }
 
 // behaviourSettings are those of the user's that hold for the sandbox's own agent.
@@ -47,12 +42,12 @@ func behaviourSettings() []string {
 }
 
 // environ returns the user's environment, with the launch's settings in place of all but the [behaviourSettings].
-func (l Launch) environ(own []string) []string {
+func (s *Sandbox) environ(own []string) []string {
 	environ := slices.DeleteFunc(slices.Clone(own), func(entry string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
 		return strings.HasPrefix(name, "SIGNAL_") && !slices.Contains(behaviourSettings(), name)
 	})
-	for name, value := range l.Env {
+	for name, value := range s.Launch.Env {
 		environ = append(environ, name+"="+value)
 	}
 	return environ

@@ -18,6 +18,7 @@ import (
 
 	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/dev/signalsim"
+	"signal-mcpl/internal/operator/hostconfig"
 )
 
 // Options say where a sandbox is found. Nothing comes from the environment.
@@ -34,7 +35,9 @@ type Options struct {
 
 // A Sandbox is the daemon, the phones and their page.
 type Sandbox struct {
-	launch   Launch
+	// Launch is how a host connects.
+	Launch hostconfig.Launch
+
 	program  string
 	listener net.Listener
 	daemon   *signalsim.Daemon
@@ -65,7 +68,7 @@ func Open(options Options) (*Sandbox, error) {
 	if s.daemon, err = startDaemon(sim); err != nil {
 		return nil, errors.Join(err, s.closePreview(), s.listener.Close())
 	}
-	s.launch = newLaunch(options, s.daemon.URL())
+	s.Launch = newLaunch(options, s.daemon.URL())
 	return s, nil
 }
 
@@ -81,9 +84,6 @@ func loopback(port uint16) string { return fmt.Sprint("127.0.0.1:", port) }
 
 // URL returns the page's address.
 func (s *Sandbox) URL() string { return "http://" + s.listener.Addr().String() }
-
-// Launch returns how a host connects.
-func (s *Sandbox) Launch() Launch { return s.launch }
 
 // Run serves until ctx ends.
 func (s *Sandbox) Run(ctx context.Context) error {

@@ -86,7 +86,7 @@ func (w *wizard) hostInstructions(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text := host.Where + "\n\n" + host.Render(hostconfig.Launch{Command: executable, Env: map[string]string{envFileSetting: w.file.path}})
+	text := host.Where + "\n\n" + host.Render(hostconfig.Stdio(executable, map[string]string{envFileSetting: w.file.path}))
 	if w.daemon.Command != nil {
 		words := make([]string, len(w.daemon.Command))
 		for i, word := range w.daemon.Command {
