@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"signal-mcpl/internal/app"
-	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/operator/config"
 )
 
@@ -48,13 +47,3 @@ func withLog(command func(*app.App) error) error {
 
 // scriptClient stands for a host's name in the consumer of the commands for scripts.
 const scriptClient = "cli"
-
-// withScriptAgent runs a command as an agent that has no queue.
-func withScriptAgent(a *app.App, command func(*core.Agent) error) error {
-	agent, err := a.Core.Agent(core.AgentOptions{Name: a.Config.ConsumerFor(scriptClient)})
-	if err != nil {
-		return err
-	}
-	defer agent.Close()
-	return command(agent)
-}

@@ -8,7 +8,6 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/app"
-	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/hosts/tools"
 )
@@ -36,13 +35,16 @@ func runHistory(ctx context.Context, line *commandLine) error {
 			return usageError("%w", err)
 		}
 	}
-	return withLog(func(a *app.App) error {
-		return withScriptAgent(a, func(agent *core.Agent) error { return printHistory(ctx, agent, query, *asJSON) })
-	})
+	return withLog(func(a *app.App) error { return printHistory(ctx, a, query, *asJSON) })
 }
 
-func printHistory(ctx context.Context, agent *core.Agent, query delivery.Query, asJSON bool) error {
-	page, err := agent.History(ctx, query)
+func printHistory(ctx context.Context, a *app.App, query delivery.Query, asJSON bool) error {
+	session, err := a.Core.Delivery.Connect(delivery.SessionOptions{})
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	page, err := session.History(ctx, query)
 	switch {
 	case err != nil:
 		return err

@@ -12,7 +12,6 @@ import (
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/app"
-	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/signalcli"
 )
@@ -53,7 +52,8 @@ func runSend(ctx context.Context, line *commandLine) error {
 			defer file.Close()
 			action.Files = append(action.Files, file)
 		}
-		return withScriptAgent(a, func(agent *core.Agent) error { return printOutcome(agent.Do(ctx, args[0], action), *asJSON) })
+		sender := a.Core.Outbound.Sender(outbound.SenderOptions{Name: a.Config.ConsumerFor(scriptClient)})
+		return printOutcome(sender.Do(ctx, args[0], action), *asJSON)
 	})
 }
 

@@ -44,12 +44,8 @@ func (c *checker) sendNote(ctx context.Context) outbound.Outcome {
 		return outbound.Refusal(err)
 	}
 	defer b.Close()
-	agent, err := b.Agent(core.AgentOptions{Name: "doctor", Role: outbound.System})
-	if err != nil {
-		return outbound.Refusal(err)
-	}
-	defer agent.Close()
-	return agent.Do(ctx, outbound.NoteToSelf, outbound.Action{Verb: outbound.Send, Text: testMessage})
+	sender := b.Outbound.Sender(outbound.SenderOptions{Name: "doctor", Role: outbound.System})
+	return sender.Do(ctx, outbound.NoteToSelf, outbound.Action{Verb: outbound.Send, Text: testMessage})
 }
 
 // lookUp adds a person's number, if the daemon tells it.

@@ -12,7 +12,6 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/app"
-	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/signalcli"
 )
@@ -64,11 +63,7 @@ func (w *wizard) exchangeMessages(ctx context.Context, in *messageWaiter, enviro
 		return err
 	}
 	defer func() { err = errors.Join(err, a.Close()) }()
-	agent, err := a.Core.Agent(core.AgentOptions{Name: "setup"})
-	if err != nil {
-		return err
-	}
-	defer agent.Close()
+	sender := a.Core.Outbound.Sender(outbound.SenderOptions{Name: "setup"})
 	if len(a.Config.Owners) == 0 {
 		return fmt.Errorf("%s has no SIGNAL_OWNER; run setup with --overwrite yes", w.file.path)
 	}
@@ -81,7 +76,7 @@ func (w *wizard) exchangeMessages(ctx context.Context, in *messageWaiter, enviro
 			return hasText(e, "ok") && in.accounts.Current().Dir.Complete(e.Sender).Is(owner)
 		},
 		func() error {
-			outcome := agent.Do(ctx, recipient, outbound.Action{Verb: outbound.Send, Text: "This is signal-mcpl. Reply ok to finish the setup."})
+			outcome := sender.Do(ctx, recipient, outbound.Action{Verb: outbound.Send, Text: "This is signal-mcpl. Reply ok to finish the setup."})
 			if outcome.Status != outbound.Sent {
 				return fmt.Errorf("the message to the owner failed: %s", outcome.Reason)
 			}
