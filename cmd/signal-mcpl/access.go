@@ -95,11 +95,7 @@ func storeMode(view access.View, chat access.ChatMode, mode contacts.Mode) (acce
 }
 
 func printModes(modes []access.ChatMode, asJSON bool) error {
-	if asJSON {
-		return printJSON(modes)
-	}
-	var rows [][]string
-	for _, m := range modes {
+	return printList(modes, asJSON, "ID\tMODE\tFROM\tMUTED\tNUMBER\tNAME", func(m access.ChatMode) []string {
 		source, muted := string(m.Source), "no"
 		if !m.GuestUntil.IsZero() {
 			source += " until " + m.GuestUntil.Format(time.RFC3339)
@@ -110,8 +106,6 @@ func printModes(modes []access.ChatMode, asJSON bool) error {
 			muted = "until " + m.MutedUntil.Format(time.RFC3339)
 		}
 		// The name is last, so that it can neither pass for another column nor shift one.
-		rows = append(rows, []string{string(m.Chat), string(m.Mode), source, muted, cmp.Or(m.Number, "-"), cmp.Or(m.Name, "-")})
-	}
-	printTable("ID\tMODE\tFROM\tMUTED\tNUMBER\tNAME", rows)
-	return nil
+		return []string{string(m.Chat), string(m.Mode), source, muted, cmp.Or(m.Number, "-"), cmp.Or(m.Name, "-")}
+	})
 }

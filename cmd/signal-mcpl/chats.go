@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"signal-mcpl/internal/app"
+	"signal-mcpl/internal/core/access"
 )
 
 // rosterTime is long, since the daemon may fetch every profile first.
@@ -16,24 +17,16 @@ func runChats(ctx context.Context, _ []string, asJSON bool) error {
 	defer cancel()
 	return withApp(func(a *app.App) error {
 		roster, err := a.Core.Rules.Roster(ctx)
-		switch {
-		case err != nil:
+		if err != nil {
 			return withDoctorHint(err)
-		case asJSON:
-			return printJSON(roster)
 		}
-		var rows [][]string
-		for _, entry := range roster {
+		return printList(roster, asJSON, "ID\tKIND\tADMITTED\tNUMBER\tNAME", func(entry access.RosterEntry) []string {
 			admitted := "no"
 			if entry.Admitted {
 				admitted = "yes"
 			}
 			// The name is last, so that it can neither pass for another column nor shift one.
-			rows = append(rows, []string{
-				string(entry.ID), string(entry.Kind), admitted, cmp.Or(entry.Number, "-"), cmp.Or(entry.Name, "-"),
-			})
-		}
-		printTable("ID\tKIND\tADMITTED\tNUMBER\tNAME", rows)
-		return nil
+			return []string{string(entry.ID), string(entry.Kind), admitted, cmp.Or(entry.Number, "-"), cmp.Or(entry.Name, "-")}
+		})
 	})
 }

@@ -17,23 +17,32 @@ func printJSON[T any](value T) error {
 	return encoder.Encode(value)
 }
 
-// printTable aligns rows under a heading whose columns are separated by tabs.
-func printTable(heading string, rows [][]string) {
+// printList prints items as JSON, or as [printTable] does.
+func printList[T any](items []T, asJSON bool, heading string, row func(T) []string) error {
+	if asJSON {
+		return printJSON(items)
+	}
+	printTable(items, heading, row)
+	return nil
+}
+
+// printTable aligns a row for each item under a heading whose columns are separated by tabs.
+func printTable[T any](items []T, heading string, row func(T) []string) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, heading)
-	for _, row := range rows {
-		fmt.Fprintln(table, strings.Join(row, "\t"))
+	for _, item := range items {
+		fmt.Fprintln(table, strings.Join(row(item), "\t"))
 	}
 	_ = table.Flush() // there is nowhere to report it
 }
 
-func printSection(title, heading string, rows [][]string) {
-	if len(rows) == 0 {
+func printSection[T any](title string, items []T, heading string, row func(T) []string) {
+	if len(items) == 0 {
 		fmt.Printf("\n%s: none\n", title)
 		return
 	}
 	fmt.Printf("\n%s:\n", title)
-	printTable(heading, rows)
+	printTable(items, heading, row)
 }
 
 // printMessages prints a JSON object per line, or each text under its time and chat.

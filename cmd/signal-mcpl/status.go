@@ -88,21 +88,18 @@ func printReport(r statusReport) {
 	fmt.Printf("Account:    %s\nStored:     %d entries\nReceiving:  %d process(es)\n",
 		cmp.Or(r.Account.Number, "not known yet"), r.Entries, r.Receivers)
 	printProblems(r.Problems)
-	var consumers, aside, counts [][]string
-	for _, c := range r.Consumers {
+	printSection("Queue", r.Consumers, "CONSUMER\tWAITING\tSET ASIDE\tSTATE", func(c store.ConsumerStatus) []string {
 		state := "last seen " + c.LastSeen.Format(time.RFC3339)
 		if c.Listeners > 0 {
 			state = "connected"
 		}
-		consumers = append(consumers, []string{c.Name, strconv.Itoa(c.Waiting), strconv.Itoa(c.SetAside), state})
-	}
-	for _, s := range r.SetAside {
-		aside = append(aside, []string{s.Consumer, string(s.Channel), s.Message.String(), strconv.Itoa(s.Attempts), s.Reason})
-	}
-	for _, c := range r.Counts {
-		counts = append(counts, []string{string(c.Kind), c.Reason, strconv.Itoa(c.Count), c.Last.Format(time.RFC3339)})
-	}
-	printSection("Queue", "CONSUMER\tWAITING\tSET ASIDE\tSTATE", consumers)
-	printSection("Set aside (`signal-mcpl retry` queues them again)", "CONSUMER\tCHANNEL\tMESSAGE\tATTEMPTS\tREASON", aside)
-	printSection("Not stored", "KIND\tREASON\tCOUNT\tLAST", counts)
+		return []string{c.Name, strconv.Itoa(c.Waiting), strconv.Itoa(c.SetAside), state}
+	})
+	const setAside = "Set aside (`signal-mcpl retry` queues them again)"
+	printSection(setAside, r.SetAside, "CONSUMER\tCHANNEL\tMESSAGE\tATTEMPTS\tREASON", func(s store.SetAside) []string {
+		return []string{s.Consumer, string(s.Channel), s.Message.String(), strconv.Itoa(s.Attempts), s.Reason}
+	})
+	printSection("Not stored", r.Counts, "KIND\tREASON\tCOUNT\tLAST", func(c store.Count) []string {
+		return []string{string(c.Kind), c.Reason, strconv.Itoa(c.Count), c.Last.Format(time.RFC3339)}
+	})
 }

@@ -82,23 +82,17 @@ func createToken(db *store.DB, name string, scope access.Scope, asJSON bool) err
 
 func listTokens(db *store.DB, asJSON bool) error {
 	tokens, err := db.Tokens()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case asJSON:
-		return printJSON(append([]store.Token{}, tokens...))
 	}
-	var rows [][]string
-	for _, t := range tokens {
+	return printList(append([]store.Token{}, tokens...), asJSON, "NAME\tACCESS\tCHANNELS\tCREATED", func(t store.Token) []string {
 		access := "read and send"
 		if t.ReadOnly {
 			access = "read"
 		}
 		chats := strings.Trim(fmt.Sprint(t.Channels), "[]")
-		rows = append(rows, []string{t.Name, access, cmp.Or(chats, "all"), t.Created.Format(time.RFC3339)})
-	}
-	printTable("NAME\tACCESS\tCHANNELS\tCREATED", rows)
-	return nil
+		return []string{t.Name, access, cmp.Or(chats, "all"), t.Created.Format(time.RFC3339)}
+	})
 }
 
 func revokeToken(db *store.DB, name string) error {
