@@ -47,11 +47,9 @@ type App struct {
 	Core    *core.Core
 	Monitor *health.Monitor
 
-	version   string
-	consent   *consent.Service
-	scheduler *schedule.Scheduler
-	frames    *mcpl.FrameMemory
-	closeLog  func() error
+	// hosts is what every host is served with. It holds the parts that the core does not.
+	hosts    server.Options
+	closeLog func() error
 }
 
 // Open reads the settings and opens the files that they name. An error names the
@@ -72,27 +70,25 @@ func Open(process Options) (*App, error) {
 	if err != nil {
 		return nil, errors.Join(err, closeLog())
 	}
-	cardTTL := time.Duration(settings.ApprovalSeconds) * time.Second
+	cardTTL, zone := time.Duration(settings.ApprovalSeconds)*time.Second, options.Delivery.Zone
 	supervisor := consent.New(
 		consent.Parts{Accounts: c.Accounts, Rules: c.Rules, Outbound: c.Outbound, Delivery: c.Delivery},
 		consent.Options{
-			Owners: settings.Owners, CardTTL: cardTTL, Zone: settings.Zone(), Logger: logger,
+			Owners: settings.Owners, CardTTL: cardTTL, Zone: zone, Logger: logger,
 			AskAboutStrangers: settings.Strangers == config.AskAboutStrangers, GuestTime: time.Duration(settings.ReplyHours) * time.Hour,
 		},
 	)
 	c.Supervise(supervisor)
 	live := func() bool { return c.Inbound.Stream().Live }
-	return &App{
-		frames:    mcpl.NewFrameMemory(),
-		version:   process.Version,
-		Config:    settings,
-		Logger:    logger,
-		Core:      c,
-		consent:   supervisor,
-		scheduler: schedule.New(c.Accounts, c.Outbound, c.Rules, live, settings.Zone(), c.Logger),
-		Monitor:   newMonitor(c, options),
-		closeLog:  closeLog,
-	}, nil
+	hosts := server.Options{
+		Version: process.Version, Consumer: settings.ConsumerFor, Logger: logger, Memory: mcpl.NewFrameMemory(),
+		Tools: tools.Options{
+			Core: c, Consent: supervisor, Health: newMonitor(c, options),
+			Scheduler: schedule.New(c.Accounts, c.Outbound, c.Rules, live, zone, c.Logger),
+			SendDirs:  settings.SendDirs, Only: settings.Tools, Zone: zone,
+		},
+	}
+	return &App{Config: settings, Logger: logger, Core: c, Monitor: hosts.Tools.Health, hosts: hosts, closeLog: closeLog}, nil
 }
 
 func coreOptions(process Options, settings config.Config, logger *slog.Logger) core.Options {
@@ -133,22 +129,12 @@ func (a *App) Close() error { return errors.Join(a.Core.Close(), a.closeLog()) }
 
 // logStartAndRegister says what a receiving process is about to let in, and for whom.
 func (a *App) logStartAndRegister() {
-	a.Logger.Info("starting", "version", a.version)
+	a.Logger.Info("starting", "version", a.hosts.Version)
 	if len(a.Config.DMUsers) == 0 {
 		a.Logger.Warn("SIGNAL_DM_USERS is not set, so everybody who writes to this account is heard")
 	}
 	// A name that is known before the handshake loses nothing if the process dies first.
 	if agent, err := a.Core.Agent(core.AgentOptions{SessionOptions: delivery.SessionOptions{Consumer: a.Config.Consumer}}); err == nil {
 		agent.Close()
-	}
-}
-
-func (a *App) serverOptions() server.Options {
-	return server.Options{
-		Version: a.version, Consumer: a.Config.ConsumerFor, Logger: a.Logger, Memory: a.frames,
-		Tools: tools.Options{
-			Core: a.Core, Consent: a.consent, Scheduler: a.scheduler, Health: a.Monitor,
-			SendDirs: a.Config.SendDirs, Only: a.Config.Tools, Zone: a.Config.Zone(),
-		},
 	}
 }

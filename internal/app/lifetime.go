@@ -24,7 +24,7 @@ func (a *App) runUntil(ctx context.Context, serve func(context.Context) error, b
 	done := make(chan error, 1)
 	go func() {
 		var workers sync.WaitGroup
-		for _, run := range append(beside, a.Core.Run, a.consent.Run, a.scheduler.Run) {
+		for _, run := range append(beside, a.Core.Run, a.hosts.Tools.Consent.Run, a.hosts.Tools.Scheduler.Run) {
 			workers.Go(func() { run(ctx) })
 		}
 		err := serve(ctx)

@@ -48,6 +48,6 @@ func (a *App) newRunner(command runner.Command) (*runner.Runner, error) {
 	}
 	return runner.New(runner.Options{
 		Command: command, Consumer: a.Config.ConsumerFor("run"), Debounce: a.Config.Debounce(1500 * time.Millisecond),
-		Server: a.serverOptions(), Relay: []string{executable, "run", "--tools"},
+		Server: a.hosts, Relay: []string{executable, "run", "--tools"},
 	})
 }

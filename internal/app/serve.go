@@ -15,7 +15,7 @@ import (
 func (a *App) ServeHost(ctx context.Context, host mcpl.Frames) error {
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
-	options := a.serverOptions()
+	options := a.hosts
 	options.OnHangUp, options.ClaudeChannel = leave, a.Config.ClaudeChannel
 	options.Tools.Local = true
 	return a.runUntil(ctx, func(ctx context.Context) error { return server.Serve(ctx, host, options) })
@@ -51,7 +51,7 @@ func (a *App) listen(listen ListenFunc) (serve func(context.Context) error, err 
 	if err != nil {
 		return nil, err
 	}
-	site, err := web.New(web.Options{Server: a.serverOptions(), Token: token, Hosts: a.Config.Hosts()})
+	site, err := web.New(web.Options{Server: a.hosts, Token: token, Hosts: a.Config.Hosts()})
 	if err != nil {
 		return nil, err
 	}
