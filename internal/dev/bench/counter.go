@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// A eventCounter counts events for one waiter, whom it wakes only at the goal.
+// An eventCounter counts events for one waiter, whom it wakes only at the goal.
 type eventCounter struct {
 	mu          sync.Mutex
 	total, goal int

@@ -18,7 +18,7 @@ import (
 
 type bodyKey struct{}
 
-// An checkedBody is what an HTTP request's context holds of its body.
+// A checkedBody is what an HTTP request's context holds of its body.
 type checkedBody struct {
 	reservation *mcpl.Reservation
 	// Large arguments wait here while the SDK handles the placeholder.

@@ -10,7 +10,7 @@ import (
 	"signal-mcpl/internal/core/delivery"
 )
 
-// A agentViewHost is a host that only reads. It puts what a bridge delivers beside the bubbles.
+// An agentViewHost is a host that only reads. It puts what a bridge delivers beside the bubbles.
 type agentViewHost struct {
 	reader  *core.Agent
 	chatLog *chatLog

@@ -19,9 +19,9 @@ import (
 // A preview is the real pipeline, in memory, for a sandbox that has no agent of its own. It has
 // a daemon to itself: on the host's, it would use up what should wait for the host.
 type preview struct {
-	daemon *signalsim.Daemon
-	core   *core.Core
-	column *agentViewHost
+	daemon    *signalsim.Daemon
+	core      *core.Core
+	agentView *agentViewHost
 }
 
 func openPreview(chatLog *chatLog, executable string) (*preview, error) {
@@ -49,13 +49,13 @@ func openPreview(chatLog *chatLog, executable string) (*preview, error) {
 		p.daemon.Close()
 		return nil, err
 	}
-	if p.column, err = openAgentView(p.core, chatLog, true); err != nil {
+	if p.agentView, err = openAgentView(p.core, chatLog, true); err != nil {
 		return nil, errors.Join(err, p.close())
 	}
 	return p, nil
 }
 
-func (p *preview) run(ctx context.Context) { async.RunAll(ctx, p.core.Run, p.column.run) }
+func (p *preview) run(ctx context.Context) { async.RunAll(ctx, p.core.Run, p.agentView.run) }
 
 func (p *preview) close() error {
 	defer p.daemon.Close()

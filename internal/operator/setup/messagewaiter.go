@@ -25,7 +25,7 @@ const (
 
 var errStopped = errors.New("stopped; run setup again to go on")
 
-// An messageWaiter receives for as long as setup lasts. It takes only the message that
+// A messageWaiter receives for as long as setup lasts. It takes only the message that
 // is expected, and leaves all others undecided for the first real run.
 type messageWaiter struct {
 	accounts *account.Manager
@@ -38,7 +38,7 @@ type expectation struct {
 	met     chan signalcli.Event
 }
 
-func (w *wizard) withInbox(ctx context.Context, use func(*messageWaiter) error) error {
+func (w *wizard) withMessageWaiter(ctx context.Context, use func(*messageWaiter) error) error {
 	a, err := app.Open(app.Options{Environ: w.environ, Log: io.Discard}) // doctor says the same, with fixes
 	if err != nil {
 		return err

@@ -83,7 +83,7 @@ func Run(ctx context.Context, options Options) (err error) {
 			return err
 		}
 	}
-	err = w.withInbox(ctx, func(in *messageWaiter) (err error) {
+	err = w.withMessageWaiter(ctx, func(in *messageWaiter) (err error) {
 		if !keep {
 			if err := w.pair(ctx, in, whose == "mine"); err != nil {
 				return err
