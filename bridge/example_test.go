@@ -10,7 +10,7 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// A echoHost is a host that answers each message, and stops after one batch.
+// An echoHost is a host that answers each message, and stops after one batch.
 type echoHost struct {
 	agent *bridge.Agent
 	stop  context.CancelFunc

@@ -123,7 +123,7 @@ type bubble struct {
 	Readings                 []agentView
 }
 
-// A agentView is a message as an agent gets it.
+// An agentView is a message as an agent gets it.
 type agentView struct {
 	Text string
 	Tags []string

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync"
 	"time"
 
 	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/core"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/hosts/tools"
 )
@@ -54,7 +54,9 @@ func printNext(ctx context.Context, a *app.App, agent *core.Agent, options deliv
 	if !isReceiving(a) {
 		fmt.Fprintln(os.Stderr, "signal-mcpl:", errNoReceiver)
 	}
-	lease, err := waitWithBackground(ctx, a, agent, options)
+	stopBackground := async.Start(ctx, a.Core.RunBackground)
+	lease, err := agent.Wait(ctx, options)
+	stopBackground() // which leaves the read receipts to the bridge's Close: it stays for them
 	switch {
 	case err != nil:
 		return err
@@ -68,17 +70,6 @@ func printNext(ctx context.Context, a *app.App, agent *core.Agent, options deliv
 	}
 	_, err = agent.Ack(lease.ID)
 	return err
-}
-
-// waitWithBackground stops the background work with the wait, which leaves the read
-// receipts to the bridge's Close: it stays for them.
-func waitWithBackground(ctx context.Context, a *app.App, agent *core.Agent, options delivery.WaitOptions) (delivery.Lease, error) {
-	var background sync.WaitGroup
-	defer background.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	background.Go(func() { a.Core.RunBackground(ctx) })
-	return agent.Wait(ctx, options)
 }
 
 func isReceiving(a *app.App) bool {

@@ -3,8 +3,9 @@ package app
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
+
+	"signal-mcpl/internal/core/async"
 )
 
 const (
@@ -23,13 +24,10 @@ func (a *App) runUntil(ctx context.Context, serve func(context.Context) error, b
 	defer leave()
 	done := make(chan error, 1)
 	go func() {
-		var workers sync.WaitGroup
-		for _, run := range append(beside, a.Core.Run, a.hosts.Tools.Consent.Run, a.hosts.Tools.Scheduler.Run) {
-			workers.Go(func() { run(ctx) })
-		}
+		stopJobs := async.Start(ctx, append(beside, a.Core.Run, a.hosts.Tools.Consent.Run, a.hosts.Tools.Scheduler.Run)...)
 		err := serve(ctx)
 		leave()
-		workers.Wait()
+		stopJobs()
 		done <- errors.Join(err, a.Close())
 	}()
 	<-ctx.Done()

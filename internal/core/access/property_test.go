@@ -20,7 +20,7 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-// A accessModel states the rules again, over the ids of chats, and shares no code with them.
+// An accessModel states the rules again, over the ids of chats, and shares no code with them.
 type accessModel struct {
 	users, owners, open, watched, active, whitelist []string
 	allowlist, shared                               bool

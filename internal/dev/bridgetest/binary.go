@@ -39,7 +39,7 @@ func (w *World) Spawn(env Settings, stderr *SyncBuffer, args ...string) *hostsim
 	return process
 }
 
-// An CommandResult is how a run of the binary ended.
+// A CommandResult is how a run of the binary ended.
 type CommandResult struct {
 	Stdout, Stderr string
 	ExitCode       int

@@ -71,11 +71,9 @@ func (c *chat) prompt(ctx, turnCtx context.Context, p agent.Prompt, entries []in
 		return "", errors.Join(agent.ErrNotTaken, context.Canceled)
 	}
 
-	var beside sync.WaitGroup
-	working, stop := context.WithCancel(ctx)
 	taken, toolCalls := make(chan struct{}), new(atomic.Int64)
-	beside.Go(func() { c.showProgress(ctx, working, toolCalls) })
-	beside.Go(func() {
+	showProgress := func(working context.Context) { c.showProgress(ctx, working, toolCalls) }
+	stop := async.Start(ctx, showProgress, func(working context.Context) {
 		if async.Wait(working, taken) {
 			c.inbox.Accept(working, entries...)
 		}
@@ -84,7 +82,6 @@ func (c *chat) prompt(ctx, turnCtx context.Context, p agent.Prompt, entries []in
 	textBlocks, err := c.agent.Answer(turnCtx, p)
 	sent := c.endPrompt()
 	stop()
-	beside.Wait()
 	return withoutRepeats(textBlocks, sent), err
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -88,9 +87,7 @@ func reportProgress(ctx context.Context, call *request, total time.Duration, wai
 	if token == nil {
 		return func() {}
 	}
-	var reporter sync.WaitGroup
-	running, cancel := context.WithCancel(ctx)
-	reporter.Go(func() {
+	return async.Start(ctx, func(running context.Context) {
 		every := max(min(progressEvery, total/4), 100*time.Millisecond)
 		for waited := every; async.Sleep(running, every); waited += every {
 			// A host that has gone ends the call by itself.
@@ -100,8 +97,4 @@ func reportProgress(ctx context.Context, call *request, total time.Duration, wai
 			})
 		}
 	})
-	return func() {
-		cancel()
-		reporter.Wait()
-	}
 }

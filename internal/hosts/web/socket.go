@@ -25,16 +25,15 @@ func (s *Server) socket(w http.ResponseWriter, r *http.Request, t *activeToken) 
 	}
 	ws.SetReadLimit(-1) // ReadFrame has its own, which keeps the connection
 
-	var pinger sync.WaitGroup
-	defer pinger.Wait()
 	ctx, cancel := context.WithCancel(t.lifetime)
 	defer cancel()
-	pinger.Go(func() {
+	stopPinging := async.Start(ctx, func(ctx context.Context) {
 		defer cancel()
 		for async.Sleep(ctx, pingEvery) && respondsToPing(ctx, ws, pongTime) {
 			continue
 		}
 	})
+	defer stopPinging()
 	options := s.serverOptions(r, t)
 	consumer := options.Consumer
 	options.Consumer = func(client string) string {

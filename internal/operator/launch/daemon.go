@@ -41,10 +41,9 @@ type Daemon struct {
 	client *signalcli.Client
 	logger *slog.Logger
 	output io.Writer
-	stop   context.CancelFunc
+	stop   func()
 	// firstExit gets why the first process ended.
 	firstExit chan error
-	stopped   chan struct{}
 }
 
 // Ensure starts signal-cli unless something answers at its address, and starts it again
@@ -67,9 +66,8 @@ func Ensure(ctx context.Context, settings config.Config, logger *slog.Logger, ou
 	if err != nil {
 		return nil, errNotInstalled
 	}
-	d.Command, d.firstExit, d.stopped = append([]string{path}, args...), make(chan error, 1), make(chan struct{})
-	ctx, d.stop = context.WithCancel(context.WithoutCancel(ctx))
-	go d.keepRunning(ctx)
+	d.Command, d.firstExit = append([]string{path}, args...), make(chan error, 1)
+	d.stop = async.Start(context.WithoutCancel(ctx), d.keepRunning)
 	return d, nil
 }
 
@@ -82,7 +80,6 @@ func (d *Daemon) isListening(ctx context.Context) bool {
 }
 
 func (d *Daemon) keepRunning(ctx context.Context) {
-	defer close(d.stopped)
 	for failures := 1; ; failures++ {
 		began := time.Now()
 		err := d.run(ctx)
@@ -160,6 +157,5 @@ func (d *Daemon) RunWhile(ctx context.Context, receive func(context.Context) err
 func (d *Daemon) Stop() {
 	if d.Command != nil {
 		d.stop()
-		<-d.stopped
 	}
 }

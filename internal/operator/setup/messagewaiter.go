@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -45,15 +44,12 @@ func (w *wizard) withMessageWaiter(ctx context.Context, use func(*messageWaiter)
 	}
 	in := &messageWaiter{accounts: a.Core.Accounts}
 	a.Core.Inbound.DeferAll(in.take)
-	receiving, leave := context.WithCancel(context.WithoutCancel(ctx))
-	var receiver sync.WaitGroup
-	receiver.Go(func() { a.Core.Inbound.Run(receiving) })
+	leave := async.Start(context.WithoutCancel(ctx), a.Core.Inbound.Run)
 	if err = awaitStream(ctx, a.Core.Inbound, min(w.Wait, streamTime)); err == nil {
 		err = use(in)
 	}
 	w.daemon.Stop() // first, since it loses what arrives once its reader has left
 	leave()
-	receiver.Wait()
 	return errors.Join(err, a.Close())
 }
 
