@@ -297,6 +297,8 @@ func TestInstallThatCannotWorkChangesNothing(t *testing.T) {
 		"no signal-cli":        {without: "signal-cli", want: "signal-cli is not on PATH"},
 		"a bad setting":        {env: Settings{"SIGNAL_DM_USERS": "202 555 0111"}, want: "no country code"},
 		"a misspelt allowlist": {env: Settings{"SINGAL_DM_USERS": SenderA.Number}, want: "did you mean SIGNAL_DM_USERS?"},
+		"a misspelt tool":      {env: Settings{"SIGNAL_TOOLS": "sned"}, want: "SIGNAL_TOOLS"},
+		"one in the file":      {envFile: "SIGNAL_TOOLS=sned", want: "SIGNAL_TOOLS"},
 		"a relative path":      {env: Settings{"SIGNAL_STATE_DIR": "state"}, want: "full path"},
 		"a line end in a path": {env: Settings{"SIGNAL_STATE_DIR": "~/a\nb"}, want: "can't stand in a unit"},
 		"an export":            {envFile: "export SIGNAL_DM_USERS=" + SenderA.Number, want: "line 1"},

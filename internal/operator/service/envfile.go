@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/operator/config"
 )
 
@@ -27,7 +28,7 @@ func readEnvFile(path string) (envFile, error) {
 		return envFile{path, string(content), true}, err
 	}
 	// A misspelt allowlist might not be copied, so it has to be caught here.
-	_, err = config.Load(os.Environ())
+	_, err = app.LoadSettings(os.Environ())
 	return envFile{path, envFileHeader + config.FormatVariables(os.Environ()), false}, err
 }
 
@@ -36,7 +37,7 @@ func (f envFile) settings() (settings config.Config, unknowns []config.Unknown, 
 	variables, err := config.ParseVariables(f.content)
 	if err == nil {
 		folders := []string{"HOME=" + os.Getenv("HOME"), "XDG_STATE_HOME=" + os.Getenv("XDG_STATE_HOME")}
-		settings, err = config.Load(append(folders, variables...))
+		settings, err = app.LoadSettings(append(folders, variables...))
 	}
 	if err != nil {
 		return config.Config{}, nil, fmt.Errorf("%s: %w", f.path, err)
