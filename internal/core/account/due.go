@@ -16,19 +16,26 @@ const (
 	dueRetryDelay = 10 * time.Second
 )
 
-// RunWhenDue does a job whenever the time that next reads from the current
-// account's records has come, until ctx ends. A zero time is never. The job has
-// to move that time on. A failure is logged, and tried again after a while.
-func (m *Manager) RunWhenDue(ctx context.Context, description string, next func(store.RecordTx) time.Time, job func(context.Context) error) {
+// A DueFunc returns when a [Sweep] next has something to add to its queues, or zero for never.
+type DueFunc func(store.RecordTx, *async.JobQueues) time.Time
+
+// A Sweep has to move that time on. It leaves whatever needs the daemon to its queues, so that no chat holds up another.
+type Sweep func(context.Context, *async.JobQueues) error
+
+// RunWhenDue sweeps whenever the time that next reads from the current account's records has
+// come, until ctx and the queues' jobs have ended. A failure is logged, and tried again after a while.
+func (m *Manager) RunWhenDue(ctx context.Context, description string, next DueFunc, sweep Sweep) {
+	queues := &async.JobQueues{OnError: func(err error) { m.logger.LogIfError(description, err) }}
+	defer queues.Wait()
 	for async.Sleep(ctx, dueDebounce) {
 		a := m.current.Load()
 		changed := a.Log.Changed()
-		due, err := store.Read(a.Log, next)
+		due, err := store.Read(a.Log, func(tx store.RecordTx) time.Time { return next(tx, queues) })
 		var timer <-chan time.Time
 		if wait := time.Until(due); !due.IsZero() {
 			timer = time.After(min(wait, maxDueWait))
 			if wait <= 0 {
-				err = job(ctx)
+				err = sweep(ctx, queues)
 			}
 		}
 		if m.logger.LogIfError(description, err) {

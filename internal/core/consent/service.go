@@ -105,11 +105,8 @@ func (s *Service) Run(ctx context.Context) {
 	async.RunAll(ctx, jobs...)
 }
 
-// A dueFunc returns when a sweep next has something to add to its queues, or zero.
-type dueFunc func(store.RecordTx, *async.JobQueues) time.Time
-
 // nextDue takes a record to be in progress while a job has its key.
-func nextDue[T any](records store.Records[T]) dueFunc {
+func nextDue[T any](records store.Records[T]) account.DueFunc {
 	return func(tx store.RecordTx, queues *async.JobQueues) (next time.Time) {
 		if heads := records.Upcoming(tx, queues.Has); len(heads) > 0 {
 			next = heads[0].Due
@@ -118,15 +115,8 @@ func nextDue[T any](records store.Records[T]) dueFunc {
 	}
 }
 
-// whenDue returns a loop of sweeps. A sweep leaves whatever needs the daemon to its queues, so that no chat holds up another.
-func (s *Service) whenDue(description string, next dueFunc, sweep func(context.Context, *async.JobQueues) error) func(context.Context) {
-	return func(ctx context.Context) {
-		queues := &async.JobQueues{OnError: func(err error) { s.logger.LogIfError(description, err) }}
-		defer queues.Wait()
-		s.parts.Accounts.RunWhenDue(ctx, description,
-			func(tx store.RecordTx) time.Time { return next(tx, queues) },
-			func(ctx context.Context) error { return sweep(ctx, queues) })
-	}
+func (s *Service) whenDue(description string, next account.DueFunc, sweep account.Sweep) func(context.Context) {
+	return func(ctx context.Context) { s.parts.Accounts.RunWhenDue(ctx, description, next, sweep) }
 }
 
 func (s *Service) sendNotices(ctx context.Context) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
 )
@@ -20,25 +21,22 @@ const (
 	maxFiringBytes = 2 << 20
 )
 
-const firingSchedules = "firing schedules"
-
 var errMissed = errors.New("it could not go out within an hour of its time")
 
 // Run fires schedules until ctx ends.
 func (s *Scheduler) Run(ctx context.Context) {
-	s.accounts.RunWhenDue(ctx, firingSchedules, s.nextDue, s.fireDue)
-	s.queues.Wait()
+	s.accounts.RunWhenDue(ctx, "firing schedules", s.nextDue, s.fireDue)
 }
 
 // nextDue returns when this process next has something to fire, or zero. The stream's coming up is a commit, too.
-func (s *Scheduler) nextDue(tx store.RecordTx) (next time.Time) {
+func (s *Scheduler) nextDue(tx store.RecordTx, queues *async.JobQueues) (next time.Time) {
 	if !s.live() {
 		return next
 	}
 	if soonest := plans.NextDue(tx); soonest.IsZero() || soonest.After(tx.Now()) {
 		return soonest
 	}
-	for _, head := range plans.Upcoming(tx, s.queues.Has) {
+	for _, head := range plans.Upcoming(tx, queues.Has) {
 		if r, _ := plans.Get(tx, head.Key); !s.isForAnother(r) {
 			return head.Due
 		}
@@ -52,10 +50,10 @@ func (s *Scheduler) isForAnother(r record) bool {
 }
 
 // fireDue puts what is due in its chat's queue.
-func (s *Scheduler) fireDue(ctx context.Context) error {
-	due, err := s.outlines(func(head record) bool { return !head.Due.After(time.Now()) && !s.queues.Has(head.Key) })
+func (s *Scheduler) fireDue(ctx context.Context, queues *async.JobQueues) error {
+	due, err := s.outlines(func(head record) bool { return !head.Due.After(time.Now()) && !queues.Has(head.Key) })
 	for _, o := range due {
-		s.queues.Add(ctx, string(o.Channel), o.Key, func() error { return s.claimAndFire(ctx, o) })
+		queues.Add(ctx, string(o.Channel), o.Key, func() error { return s.claimAndFire(ctx, o) })
 	}
 	return err
 }

@@ -59,18 +59,13 @@ type Scheduler struct {
 	rules        *access.Rules
 	live         func() bool
 	zone         *time.Location
-	queues       async.JobQueues // one for each chat
 	longMessages async.Budget
 }
 
 // New returns a scheduler. It fires only while live reports a stream from the daemon,
 // which shows that the daemon is up and the account is known. The zone is for requests that name none.
-func New(accounts *account.Manager, out *outbound.Service, rules *access.Rules, live func() bool, zone *time.Location, logger *logging.Logger) *Scheduler {
-	return &Scheduler{
-		accounts: accounts, outbound: out, rules: rules, live: live, zone: zone,
-		queues:       async.JobQueues{OnError: func(err error) { logger.LogIfError(firingSchedules, err) }},
-		longMessages: async.Budget{Total: maxFiringBytes},
-	}
+func New(accounts *account.Manager, out *outbound.Service, rules *access.Rules, live func() bool, zone *time.Location, _ *logging.Logger) *Scheduler {
+	return &Scheduler{accounts: accounts, outbound: out, rules: rules, live: live, zone: zone, longMessages: async.Budget{Total: maxFiringBytes}}
 }
 
 func (s *Scheduler) log() *store.Log { return s.accounts.Log() }
