@@ -108,17 +108,14 @@ type chunkReader struct {
 func (r chunkReader) ReadAt(p []byte, offset int64) (n int, err error) {
 	for n < len(p) {
 		at := offset + int64(n)
-		chunk, err := store.Read(r.log(), func(tx store.RecordTx) []byte {
-			record, _ := chunksOf(r.code).Get(tx, chunkKey(r.file, at))
-			return record.Value
-		})
+		chunk, err := chunksOf(r.code).Read(r.log(), chunkKey(r.file, at))
 		if err != nil {
 			return n, err
 		}
-		if int(at%chunkBytes) >= len(chunk) {
+		if int(at%chunkBytes) >= len(chunk.Value) {
 			return n, io.EOF
 		}
-		n += copy(p[n:], chunk[at%chunkBytes:])
+		n += copy(p[n:], chunk.Value[at%chunkBytes:])
 	}
 	return n, nil
 }

@@ -253,7 +253,7 @@ func messagesOf(outcome outbound.Outcome) (messages []channels.Timestamp) {
 // collect returns a question as it now stands, without a key if it is gone,
 // and keeps what has come in for it from being delivered as well.
 func (s *Service) collect(key string) (questionRecord, error) {
-	r, err := store.Read(s.log(), func(tx store.RecordTx) questionRecord { r, _ := questions.Get(tx, key); return r })
+	r, err := questions.Read(s.log(), key)
 	if err != nil || (len(r.Value.Uncollected) == 0 && r.Value.Answered == r.Value.Collected) {
 		return r, err
 	}

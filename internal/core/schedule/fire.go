@@ -136,7 +136,7 @@ func (s *Scheduler) fire(ctx context.Context, r record) error {
 
 // send returns zero unless the firing should be tried again.
 func (s *Scheduler) send(ctx context.Context, r record, firing time.Time) (retryIn time.Duration, err error) {
-	notCancelled := func() bool { current, err := s.get(r.Key); return err != nil || current.Key != "" }
+	notCancelled := func() bool { current, err := plans.Read(s.log(), r.Key); return err != nil || current.Key != "" }
 	agent := s.outbound.Sender(outbound.SenderOptions{Name: r.Value.Agent, StillNeeded: notCancelled})
 	if firing.IsZero() {
 		missed := outbound.Action{Verb: outbound.Send, Due: r.Value.Next}

@@ -209,7 +209,7 @@ func (s *Scheduler) outlines(wanted func(head record) bool) (outlines []outline,
 		if !wanted(head) {
 			continue
 		}
-		r, err := s.get(head.Key)
+		r, err := plans.Read(s.log(), head.Key)
 		if err != nil {
 			return nil, err
 		}
@@ -221,11 +221,6 @@ func (s *Scheduler) outlines(wanted func(head record) bool) (outlines []outline,
 	}
 	slices.SortStableFunc(outlines, func(a, b outline) int { return a.Value.Next.Compare(b.Value.Next) })
 	return outlines, err
-}
-
-// get returns a record without a key if there is none.
-func (s *Scheduler) get(id string) (record, error) {
-	return store.Read(s.log(), func(tx store.RecordTx) record { r, _ := plans.Get(tx, id); return r })
 }
 
 // List returns the schedules that an agent may know of, the soonest first, with only the start of their messages.
@@ -243,7 +238,7 @@ func (s *Scheduler) List(agent *outbound.Sender) ([]Schedule, error) {
 // Cancel ends one of the schedules that [Scheduler.List] returns, and fails for any other id.
 func (s *Scheduler) Cancel(agent *outbound.Sender, id string) error {
 	id = strings.ToLower(strings.TrimSpace(id))
-	r, err := s.get(id)
+	r, err := plans.Read(s.log(), id)
 	if err != nil || r.Key == "" || !agent.MayKnowOf(r.Channel, r.Value.Agent) {
 		return cmp.Or(err, errors.New("there is no such schedule; it may have fired, and signal_list_schedules lists the rest"))
 	}

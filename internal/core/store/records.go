@@ -133,6 +133,11 @@ func (b Records[T]) Get(rt RecordTx, key string) (record Record[T], found bool) 
 	return record, false
 }
 
+// Read is [Records.Get] in a transaction of its own, and fails as [Read] does. A record that isn't there is zero.
+func (b Records[T]) Read(l *Log, key string) (Record[T], error) {
+	return Read(l, func(rt RecordTx) Record[T] { r, _ := b.Get(rt, key); return r })
+}
+
 // Put adds a record, or replaces the one with its key.
 // A large new one fails the transaction if the log is in memory and has no room.
 func (b Records[T]) Put(rt RecordTx, r Record[T]) {
