@@ -60,7 +60,7 @@ func (r *Receiver) stayConnected(ctx context.Context, events chan<- streamEvent)
 
 // setStream records that the stream is down for a cause, or with nil that it is up.
 func (r *Receiver) setStream(cause error) {
-	was, log := r.Stream(), r.accounts.Log()
+	was := r.Stream()
 	state := signalcli.StreamState{Live: cause == nil, Since: was.Since, Connects: was.Connects}
 	if state.Live {
 		state.Connects++
@@ -71,11 +71,12 @@ func (r *Receiver) setStream(cause error) {
 		state.Since = time.Now()
 	}
 	r.state.Store(&state)
-	if state.Problem != was.Problem && !errors.Is(cause, errShuttingDown) {
-		r.logger.LogIfError("recording the stream's state", log.SetStreamError(state.Problem))
+	problem := state.Problem
+	if errors.Is(cause, errShuttingDown) {
+		problem = was.Problem // other processes must not report a shutdown as a fault
 	}
-	if state.Live != was.Live {
-		r.logger.LogIfError("recording the stream's state", log.DB().SetReceiving(state.Live))
+	if state.Live != was.Live || problem != was.Problem {
+		r.logger.LogIfError("recording the stream's state", r.accounts.Log().SetStreamState(state.Live, problem))
 	}
 }
 

@@ -112,9 +112,10 @@ func (l *Log) SetLookupError(cause string) error {
 // streamErrors has, under each process's id, why its stream is down.
 const streamErrors Records[string] = "stream-errors"
 
-// SetStreamError tells other processes why this one's stream is down. Empty means that it isn't.
-func (l *Log) SetStreamError(cause string) error {
+// SetStreamState tells other processes whether this one's stream is live, and the cause, if any, of its being down.
+func (l *Log) SetStreamState(live bool, cause string) error {
 	return l.db.update(func(t *tx) {
+		t.exec("UPDATE processes SET receiving = ? WHERE id = ?", live, l.db.process)
 		t.exec("DELETE FROM records WHERE book = ? AND (key = ? OR key NOT IN (SELECT id FROM processes))", streamErrors, l.db.process)
 		if cause != "" {
 			streamErrors.Put(RecordTx{l, t}, Record[string]{Key: l.db.process, Value: cause})

@@ -18,8 +18,8 @@ func TestReadConditionSeesWhatARunningProcessDoes(t *testing.T) {
 	log, err := db.Account(url, own)
 	require.NoError(t, err)
 	require.NoError(t, log.Append(Batch{Chats: []channels.Chat{{ID: channels.Direct(uuid), Number: listed}}}))
-	require.NoError(t, log.SetStreamError("first"))
-	require.NoError(t, log.SetStreamError("second"))
+	require.NoError(t, log.SetStreamState(false, "first"))
+	require.NoError(t, log.SetStreamState(false, "second"))
 
 	live, err := log.Health(numbers)
 	require.NoError(t, err)

@@ -109,8 +109,3 @@ func (t *tx) dropStaleConsumers() {
 	t.exec("UPDATE consumers SET last_seen = ? WHERE id IN (SELECT consumer FROM listeners)", t.millis())
 	t.dropConsumers(column[int64](t, "SELECT id FROM consumers WHERE last_seen < ?", t.now.Add(-consumerTTL).UnixMilli()))
 }
-
-// SetReceiving tells other processes whether this one's stream is live.
-func (db *DB) SetReceiving(receiving bool) error {
-	return db.update(func(t *tx) { t.exec("UPDATE processes SET receiving = ? WHERE id = ?", receiving, db.process) })
-}
