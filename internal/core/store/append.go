@@ -102,7 +102,7 @@ func (a *appender) add(m channels.Message, deliverable bool) {
 	case channels.KindDelete:
 		a.delete(m, deliverable)
 	case KindWithheld:
-		a.withhold(m)
+		a.insertMarker(a.t, channels.Message{Kind: KindWithheld, Channel: m.Channel, Timestamp: m.Timestamp})
 	case channels.KindSafetyNumber:
 		if !a.reportedSafetyNumber(m) {
 			a.insert(m, deliverable)
@@ -219,4 +219,12 @@ func (a *appender) insert(m channels.Message, deliverable bool) bool {
 		int64(m.ExpiresIn), expiresAt, encode(a.t, m.Content), a.t.now.UnixMicro())
 	a.added += added
 	return added > 0
+}
+
+// insertMarker stores m as if it had been erased, and reports whether it was new.
+func (l *Log) insertMarker(t *tx, m channels.Message) bool {
+	return t.exec(`INSERT OR IGNORE INTO entries (seq, account, channel, author, timestamp, kind, origin,
+			target_author, target_timestamp, deliverable, seen, expires_in, expires_at, arrived)
+		VALUES (?, ?, ?, ?, ?, ?, ?, '', 0, false, true, 0, ?, ?)`,
+		t.nextSeq(), l.account, m.Channel, m.Author, m.Timestamp, m.Kind, m.Origin, t.now.Add(markerTTL).UnixMilli(), t.now.UnixMicro()) > 0
 }

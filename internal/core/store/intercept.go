@@ -13,11 +13,7 @@ import (
 // false if it has been claimed before, or if an agent sent it.
 func (rt RecordTx) StoreMarker(m channels.Message) bool {
 	m = rt.log.withOwnUUID(rt.t, m)
-	if rt.t.exec(`INSERT OR IGNORE INTO entries (seq, account, channel, author, timestamp, kind, origin,
-			target_author, target_timestamp, deliverable, seen, expires_in, expires_at, arrived)
-		VALUES (?, ?, ?, ?, ?, ?, ?, '', 0, false, true, 0, ?, ?)`,
-		rt.t.nextSeq(), rt.log.account, m.Channel, m.Author, m.Timestamp, m.Kind, m.Origin,
-		rt.t.now.Add(markerTTL).UnixMilli(), rt.t.now.UnixMicro()) > 0 {
+	if rt.log.insertMarker(rt.t, m) {
 		return true
 	}
 	// A process that knows of no owner has stored it as any other.

@@ -11,13 +11,6 @@ import (
 // not heard. Only its chat and its time are kept, and no consumer gets it.
 const KindWithheld channels.Kind = "withheld"
 
-func (a *appender) withhold(m channels.Message) {
-	a.t.exec(`INSERT OR IGNORE INTO entries (seq, account, channel, author, timestamp, kind, origin,
-			target_author, target_timestamp, deliverable, seen, expires_in, expires_at, arrived)
-		VALUES (?, ?, ?, '', ?, ?, 0, '', 0, false, true, 0, ?, ?)`,
-		a.t.nextSeq(), a.account, m.Channel, m.Timestamp, KindWithheld, a.t.now.Add(markerTTL).UnixMilli(), a.t.now.UnixMicro())
-}
-
 // CountWithheld returns how many of a group's messages between two entries were
 // not heard, in the last 30 days. Zero leaves that end open.
 func (l *Log) CountWithheld(chat channels.ID, after, before int64) (int, error) {
