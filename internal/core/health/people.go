@@ -24,9 +24,12 @@ func Operator() Viewer { return Viewer{operator: true} }
 // Agent is told only of people who are heard, and whose direct chat matches its scope.
 func Agent(scope access.Scope) Viewer { return Viewer{agent: true, scope: scope} }
 
-// mayName reports whether a person's number and UUID may be shown.
-func (f Facts) mayName(viewer Viewer, person channels.Person) bool {
-	return viewer.operator || (viewer.agent && access.MayName(f.Policy, viewer.scope, person))
+// nameFor returns a person's number or UUID, or "" if the viewer may not be shown those.
+func (f Facts) nameFor(viewer Viewer, person channels.Person) string {
+	if viewer.operator || (viewer.agent && access.MayName(f.Policy, viewer.scope, person)) {
+		return cmp.Or(person.Number, string(person.UUID))
+	}
+	return ""
 }
 
 // isAmong reports whether a listed person is one of the people, by their number or by the UUID that the log has for it.
@@ -35,13 +38,16 @@ func (f Facts) isAmong(people []channels.Person, listed channels.Person) bool {
 	return slices.ContainsFunc(people, listed.Is)
 }
 
+func (f Facts) hearsOthersThan(people []channels.Person) bool {
+	return access.HearsUnlisted(f.Policy) ||
+		slices.ContainsFunc(f.Policy.Users, func(user channels.Person) bool { return !f.isAmong(people, user) })
+}
+
 func (f Facts) safetyNumberProblems(viewer Viewer) (problems []Problem) {
-	othersHeard := access.HearsUnlisted(f.Policy) ||
-		slices.ContainsFunc(f.Policy.Users, func(user channels.Person) bool { return !f.isAmong(f.Untrusted, user) })
 	for _, person := range f.People {
 		if f.isAmong(f.Untrusted, person) {
 			p := f.changedSafetyNumber(viewer, person, "a listed person")
-			p.BlocksReceiving, p.BlocksSending, p.Partial = true, true, othersHeard
+			p.BlocksReceiving, p.BlocksSending, p.Partial = true, true, f.hearsOthersThan(f.Untrusted)
 			problems = append(problems, p)
 		}
 	}
@@ -54,33 +60,25 @@ func (f Facts) safetyNumberProblems(viewer Viewer) (problems []Problem) {
 }
 
 func (f Facts) changedSafetyNumber(viewer Viewer, person channels.Person, unnamed string) Problem {
-	who, fix := unnamed, "`signal-mcpl status` says who it is, and how to trust the new one"
-	if f.mayName(viewer, person) {
-		who = cmp.Or(person.Number, string(person.UUID))
+	who, fix := f.nameFor(viewer, person), "`signal-mcpl status` says who it is, and how to trust the new one"
+	if who != "" {
 		fix = "compare the new one with theirs, and trust it, with `signal-mcpl trust " + who + "`"
 	}
 	return Problem{
 		Code: SafetyNumberChanged, Fix: fix,
-		Cause: "the safety number of " + who + " has changed, so their messages are held back and none reaches them",
+		Cause: "the safety number of " + cmp.Or(who, unnamed) + " has changed, so their messages are held back and none reaches them",
 	}
 }
 
 func (f Facts) blockedProblems(viewer Viewer) (problems []Problem) {
-	isHeard := func(user channels.Person) bool { return !f.isAmong(f.Blocked, user) }
-	othersHeard := access.HearsUnlisted(f.Policy) || slices.ContainsFunc(f.Policy.Users, isHeard)
 	for _, person := range f.People {
-		if isHeard(person) {
-			continue
+		if f.isAmong(f.Blocked, person) {
+			problems = append(problems, Problem{
+				Code: PersonBlocked, BlocksReceiving: true, Partial: f.hearsOthersThan(f.Blocked),
+				Cause: "the account has blocked " + cmp.Or(f.nameFor(viewer, person), "a listed person") + ", so signal-cli drops their messages",
+				Fix:   "unblock them on the account's phone, or with signal-cli's unblock command",
+			})
 		}
-		who := "a listed person"
-		if f.mayName(viewer, person) {
-			who = cmp.Or(person.Number, string(person.UUID))
-		}
-		problems = append(problems, Problem{
-			Code: PersonBlocked, BlocksReceiving: true, Partial: othersHeard,
-			Cause: "the account has blocked " + who + ", so signal-cli drops their messages",
-			Fix:   "unblock them on the account's phone, or with signal-cli's unblock command",
-		})
 	}
 	return problems
 }
@@ -95,7 +93,7 @@ func (f Facts) unresolvedProblems(viewer Viewer) (problems []Problem) {
 			Code: NumberUnresolved, Cause: "a listed number has no UUID yet, so its messages may not be recognised",
 			Fix: "`signal-mcpl status` says which it is, and how to list the UUID instead",
 		}
-		if f.mayName(viewer, person) {
+		if f.nameFor(viewer, person) != "" {
 			p.Cause = person.Number + " has no UUID yet; Signal tells it once they write and share their profile"
 			p.Fix = "if they have written and aren't heard, take their UUID from `signal-mcpl chats`, " +
 				"and list it instead of the number in " + f.settingsOf(person)
