@@ -19,7 +19,7 @@ func (v View) HearsIn(chat channels.ID, person channels.Person) bool {
 	return v.Hears(chat, person, person) == contacts.Heard
 }
 
-// OwnerVerdict returns [contacts.HeardDecision] for an owner, and [contacts.Undecided] for
+// OwnerVerdict returns [contacts.Heard] for an owner, and [contacts.Undecided] for
 // somebody who may be one while the listed numbers have not been looked up.
 func (v View) OwnerVerdict(person channels.Person) contacts.Verdict { return v.Dir.Owner(person) }
 
