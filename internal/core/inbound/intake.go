@@ -108,7 +108,7 @@ func (in *intake) handleEvent(ctx context.Context, e streamEvent) {
 		in.count(store.Exception, e.Exception, "the daemon could not read a message; run `signal-mcpl doctor`", 1)
 	}
 	in.handleEnvelope(ctx, e.Event)
-	if position := (store.Position{EventID: string(e.ID)}); in.position == nil || position != *in.position {
+	if position := store.Position(e.ID); in.position == nil || position != *in.position {
 		in.position, in.batch.Position = &position, &position
 	}
 }

@@ -15,6 +15,7 @@ const (
 	Dropped   CountKind = "dropped"   // from somebody who isn't heard
 	Exception CountKind = "exception" // the daemon couldn't read it
 	Skipped   CountKind = "skipped"   // the bridge couldn't read it
+	Missed    CountKind = "missed"    // a replaying daemon no longer had it when a reader came back
 )
 
 // A Count says how often something happened, without saying to whom.

@@ -1,19 +1,13 @@
 package store
 
-// Missed counts events that a replaying daemon no longer had when a reader came back.
-const Missed CountKind = "missed"
-
 // A Reader names a daemon and a set of access settings. Each has its own place
 // in the daemon's stream, and its own undecided messages.
 type Reader struct {
 	Name, Daemon string
 }
 
-// A Position is the place in a stream that a [Batch] reaches.
-type Position struct {
-	// EventID is empty if the daemon doesn't number its events.
-	EventID string
-}
+// A Position is the id of the last event that a [Batch] reaches. It is empty if the daemon doesn't number its events.
+type Position string
 
 // Resume records that a reader is about to connect. It returns the id of the last
 // event that the reader committed, if any, and whether any reader of this
@@ -30,5 +24,5 @@ func (l *Log) Resume(reader Reader) (lastEventID string, connectedBefore bool, e
 
 func (l *Log) savePosition(t *tx, reader Reader, to Position) {
 	t.exec("INSERT OR REPLACE INTO streams VALUES (?1, ?2, ?3, ?4, ?4 != '', ?5)",
-		l.account, reader.Name, reader.Daemon, to.EventID, t.millis())
+		l.account, reader.Name, reader.Daemon, string(to), t.millis())
 }
