@@ -95,7 +95,7 @@ func FitImage(data []byte, maxBytes int) (Image, error) {
 		largeDecode.Lock()
 		defer largeDecode.Unlock()
 	}
-	picture, err := h.decode(data)
+	picture, err := h.decode(data, h.size)
 	if err != nil {
 		return Image{}, h.unreadable()
 	}
@@ -121,7 +121,7 @@ type format struct {
 	name         string
 	lossless     bool
 	decodeConfig func(io.Reader) (image.Config, error)
-	decode       func([]byte) (image.Image, error)
+	decode       func(data []byte, size image.Point) (image.Image, error)
 	exif         func([]byte) []byte
 	pixelBytes   func([]byte, image.Config) float64
 }
@@ -137,15 +137,15 @@ func (f format) unreadable() error {
 	return fmt.Errorf("the %s is cut off, damaged or of an unsupported kind", f.name)
 }
 
-func fromBytes(decode func(io.Reader) (image.Image, error)) func([]byte) (image.Image, error) {
-	return func(data []byte) (image.Image, error) { return decode(bytes.NewReader(data)) }
+func fromBytes(decode func(io.Reader) (image.Image, error)) func([]byte, image.Point) (image.Image, error) {
+	return func(data []byte, _ image.Point) (image.Image, error) { return decode(bytes.NewReader(data)) }
 }
 
 var errCutOff = errors.New("cut off")
 
 // decodeGIF returns the first frame. The others are only checked to be there,
 // since a small file can hold more frames than there is memory for.
-func decodeGIF(data []byte) (image.Image, error) {
+func decodeGIF(data []byte, _ image.Point) (image.Image, error) {
 	if !gifIsWhole(data) {
 		return nil, errCutOff
 	}

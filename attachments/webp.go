@@ -14,19 +14,14 @@ import (
 // firstWebPFrame returns nil for a still picture.
 func firstWebPFrame(data []byte) []byte { return webpChunk(data, "ANMF") }
 
-func decodeWebP(data []byte) (image.Image, error) {
+func decodeWebP(data []byte, size image.Point) (image.Image, error) {
 	if !webpIsWhole(data) {
 		return nil, errCutOff
 	}
-	frame := firstWebPFrame(data)
-	if frame == nil {
-		return webp.Decode(bytes.NewReader(data))
+	if frame := firstWebPFrame(data); frame != nil {
+		return decodeWebPFrame(frame, image.Rectangle{Max: size})
 	}
-	canvas, err := webp.DecodeConfig(bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
-	return decodeWebPFrame(frame, image.Rect(0, 0, canvas.Width, canvas.Height))
+	return webp.Decode(bytes.NewReader(data))
 }
 
 // decodeWebPFrame wraps a frame as a file of its own, since the decoder reads no animations.
