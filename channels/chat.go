@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -20,14 +21,9 @@ type Chat struct {
 
 // Merge returns c with the known fields of an update, and whether that changed it.
 func (c Chat) Merge(update Chat) (Chat, bool) {
-	changed := false
-	c.ID = update.ID
-	if update.Name != "" && update.Name != c.Name {
-		c.Name, changed = update.Name, true
-	}
-	if update.Number != "" && update.Number != c.Number {
-		c.Number, changed = update.Number, true
-	}
+	name, number := cmp.Or(update.Name, c.Name), cmp.Or(update.Number, c.Number)
+	changed := name != c.Name || number != c.Number
+	c.ID, c.Name, c.Number = update.ID, name, number
 	if update.Timer != nil && (c.Timer == nil || *c.Timer != *update.Timer) {
 		c.Timer, changed = update.Timer, true
 	}
