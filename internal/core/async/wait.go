@@ -9,14 +9,7 @@ import (
 )
 
 // Sleep reports whether d passed before ctx ended.
-func Sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+func Sleep(ctx context.Context, d time.Duration) bool { return Wait(ctx, time.After(d)) }
 
 // SleepUnless is a [Sleep] that is cut short once c is closed. It reports false if ctx has ended.
 func SleepUnless(ctx context.Context, c <-chan struct{}, d time.Duration) bool {
@@ -28,8 +21,8 @@ func SleepUnless(ctx context.Context, c <-chan struct{}, d time.Duration) bool {
 	return ctx.Err() == nil
 }
 
-// Wait reports whether c was closed before ctx ended.
-func Wait(ctx context.Context, c <-chan struct{}) bool {
+// Wait reports whether c was closed, or gave a value, before ctx ended.
+func Wait[T any](ctx context.Context, c <-chan T) bool {
 	select {
 	case <-c:
 		return true
