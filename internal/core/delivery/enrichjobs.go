@@ -3,7 +3,6 @@ package delivery
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"signal-mcpl/channels"
@@ -15,20 +14,14 @@ import (
 // enrichJobTTL is how long a completed message is kept for a wait to take it.
 const enrichJobTTL = 15 * time.Minute
 
-// enrichJobs do the slow work on messages that are to be leased. They run beside
-// the waits, so that a wait can return other chats' messages, and the next finds the work done.
-type enrichJobs struct {
-	mu       sync.Mutex
-	byEntry  map[completionKey]*enrichJob
-	finished async.Signal
-}
-
 type completionKey struct {
 	consumer string
 	seq      int64
 	revision channels.Timestamp
 }
 
+// An enrichJob does the slow work on a message that is to be leased. It runs beside
+// the waits, so that a wait can return other chats' messages, and the next finds the work done.
 type enrichJob struct {
 	started time.Time
 	// done is closed once message is set.
@@ -55,30 +48,24 @@ func (s *Session) enrichSoon(ctx context.Context, view access.View, e store.Entr
 
 // startCompletion returns nil if there is nothing slow to do.
 func (s *Session) startCompletion(view access.View, e store.Entry) *enrichJob {
-	all, key := &s.service.enrichJobs, completionKey{s.options.Consumer, e.Seq, e.Revision}
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if c := all.byEntry[key]; c != nil || !s.service.enricher.MayBeSlow(view, e.Message) {
+	jobs, key := s.service.enrichJobs, completionKey{s.options.Consumer, e.Seq, e.Revision}
+	if c, found := jobs.Get(key); found || !s.service.enricher.MayBeSlow(view, e.Message) {
 		return c
 	}
 	c := &enrichJob{started: time.Now(), done: make(chan struct{}), message: e.Message}
 	c.message.Attachments = slices.Clone(e.Attachments)
-	all.byEntry[key] = c
+	if first, found := jobs.GetOrSet(key, c); found {
+		return first
+	}
 	go func() {
 		s.service.enricher.Enrich(s.service.open, view, &c.message)
 		close(c.done)
-		all.finished.Notify()
-		time.AfterFunc(enrichJobTTL, func() { all.forget(key) })
+		s.service.enriched.Notify()
+		time.AfterFunc(enrichJobTTL, func() { jobs.Delete(key) })
 	}()
 	return c
 }
 
 func (s *Session) forgetCompletion(seq int64, m channels.Message) {
-	s.service.enrichJobs.forget(completionKey{s.options.Consumer, seq, m.Revision})
-}
-
-func (c *enrichJobs) forget(key completionKey) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.byEntry, key)
+	s.service.enrichJobs.Delete(completionKey{s.options.Consumer, seq, m.Revision})
 }

@@ -46,7 +46,7 @@ func (s *Session) Wait(ctx context.Context, options WaitOptions) (Lease, error) 
 	began := time.Now()
 	for {
 		view := s.View()
-		changed, chatsChanged, completed := view.Log.Changed(), s.service.accounts.ChatsChanged(), s.service.enrichJobs.finished.Next()
+		changed, chatsChanged, completed := view.Log.Changed(), s.service.accounts.ChatsChanged(), s.service.enriched.Next()
 		l := queueScan{Session: s, view: view, wanted: options}
 		err := l.run(ctx)
 		if ctx.Err() != nil && l.lease.ID != "" {

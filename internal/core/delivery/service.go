@@ -17,9 +17,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.mau.fi/util/exsync"
+
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/account"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/enrich"
 	"signal-mcpl/internal/core/logging"
 )
@@ -52,7 +55,8 @@ type Service struct {
 	receipts   receiptQueue
 	debouncer  debouncer
 	typing     autoTyping
-	enrichJobs enrichJobs
+	enrichJobs *exsync.Map[completionKey, *enrichJob]
+	enriched   async.Signal // at the end of each job
 	// unanswered is the weight of all sessions' running batches.
 	unanswered atomic.Int64
 }
@@ -64,7 +68,7 @@ func NewService(accounts *account.Manager, rules *access.Rules, enricher *enrich
 		receipts:   receiptQueue{pending: map[channels.UUID][]channels.Timestamp{}, sending: map[channels.UUID]bool{}},
 		debouncer:  debouncer{quiet: options.Debounce, firstSeen: map[int64]time.Time{}},
 		typing:     autoTyping{showing: map[consumerChat]*typingIndicator{}},
-		enrichJobs: enrichJobs{byEntry: map[completionKey]*enrichJob{}},
+		enrichJobs: exsync.NewMap[completionKey, *enrichJob](),
 	}
 	s.open, s.close = context.WithCancel(context.Background())
 	return s
