@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"go.mau.fi/util/exslices"
+
 	"signal-mcpl/attachments"
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/access"
@@ -106,11 +108,7 @@ func formatAge(age time.Duration) string {
 }
 
 func seqsOf(messages []Message) []int64 {
-	seqs := make([]int64, len(messages))
-	for i, m := range messages {
-		seqs[i] = m.seq
-	}
-	return seqs
+	return exslices.CastFunc(messages, func(m Message) int64 { return m.seq })
 }
 
 // A Budget bounds the messages of one answer. The first always fits.

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"time"
 
+	"go.mau.fi/util/exslices"
+
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/store"
 )
@@ -50,11 +52,7 @@ func (s *Sender) SentLog(chat channels.ID, limit int) ([]SentLogEntry, error) {
 	stored, err := view.Log.SendsWithProgress(limit, func(send store.Send) bool {
 		return send.Verb != noticeVerb && (chat == "" || send.Channel == chat) && view.MayKnowOf(send.Channel, send.Agent == s.Name())
 	})
-	traces := make([]SentLogEntry, len(stored))
-	for i, t := range stored {
-		traces[i] = sentLogEntryOf(t)
-	}
-	return traces, err
+	return exslices.CastFunc(stored, sentLogEntryOf), err
 }
 
 func sentLogEntryOf(t store.SendProgress) SentLogEntry {
