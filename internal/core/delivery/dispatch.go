@@ -100,7 +100,7 @@ type dispatcher struct {
 	parallel  bool
 }
 
-// A chatPause keeps a chat out of new batches. The zero hold lasts until its batch ends.
+// A chatPause keeps a chat out of new batches. The zero value lasts until its batch ends.
 type chatPause struct {
 	until time.Time
 	// over, if set, is asked after each change.

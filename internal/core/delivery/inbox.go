@@ -100,7 +100,7 @@ func (w *watcher) scan(ctx context.Context) (undecided bool, err error) {
 }
 
 // Read returns an entry as it stands now, unless it has left the queue, been
-// erased, or is no longer for the agent. Its pictures are scaled to share imageBytes bytes; with zero it has none.
+// erased, or is no longer for the agent. Its pictures are scaled to share imageRoom bytes; with zero it has none.
 func (in *Inbox) Read(ctx context.Context, seq int64, imageRoom int) (m Message, found bool, err error) {
 	entries, err := in.queue.From(seq, 1)
 	if len(entries) == 0 || entries[0].Seq != seq {

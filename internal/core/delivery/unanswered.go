@@ -6,7 +6,7 @@ const (
 	maxUnanswered  = 4096
 	bytesPerWeight = 4 << 10
 	requestWeight  = 8
-	// Once all hosts together have crowded unanswered, each may have only minUnanswered.
+	// Once all hosts together have maxUnansweredTotal, each may have only minUnanswered.
 	maxUnansweredTotal, minUnanswered = maxUnanswered * 3 / 2, maxUnanswered / 16
 	// maxUnansweredImages is in bytes. It leaves other hosts most of the budget for files.
 	maxUnansweredImages = 12 << 20

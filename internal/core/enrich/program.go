@@ -48,7 +48,7 @@ func (c Converter) with(arguments ...string) program {
 
 // A program is one bounded run of another program, with no shell.
 type program struct {
-	// name stands for it in notes, and remedy says what to do if it is missing.
+	// name stands for it in notes, and fix says what to do if it is missing.
 	name, fix string
 	command   []string
 	input     io.Reader

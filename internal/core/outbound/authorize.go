@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// DryRun is a dry run: it returns why [Sender.Do] would refuse an action right now,
+// DryRun returns why [Sender.Do] would refuse an action right now,
 // or whether it would need an owner's approval. It sends nothing.
 func (s *Sender) DryRun(ctx context.Context, recipient string, action Action) (needsApproval bool, err error) {
 	op := &sendOp{Sender: s, view: s.currentView(), action: action}
