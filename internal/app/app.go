@@ -84,7 +84,7 @@ func Open(process Options) (*App, error) {
 		Version: process.Version, Consumer: settings.ConsumerFor, Logger: logger, Memory: mcpl.NewFrameMemory(),
 		Tools: tools.Options{
 			Core: c, Consent: supervisor, Health: newMonitor(c, options),
-			Scheduler: schedule.New(c.Accounts, c.Outbound, c.Rules, live, zone, c.Logger),
+			Scheduler: schedule.New(c.Accounts, c.Outbound, c.Rules, live, zone),
 			SendDirs:  settings.SendDirs, Only: settings.Tools, Zone: zone,
 		},
 	}

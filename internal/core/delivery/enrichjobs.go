@@ -11,10 +11,10 @@ import (
 	"signal-mcpl/internal/core/store"
 )
 
-// enrichJobTTL is how long a completed message is kept for a wait to take it.
+// enrichJobTTL is how long an enriched message is kept for a wait to take it.
 const enrichJobTTL = 15 * time.Minute
 
-type completionKey struct {
+type enrichJobKey struct {
 	consumer string
 	seq      int64
 	revision channels.Timestamp
@@ -32,40 +32,40 @@ type enrichJob struct {
 // enrichSoon returns an entry with its slow work done. It reports false if
 // that isn't so by the deadline, or within slowDelivery of the work's start.
 func (s *Session) enrichSoon(ctx context.Context, view access.View, e store.Entry, deadline time.Time) (store.Entry, bool) {
-	c := s.startCompletion(view, e)
-	if c == nil {
+	job := s.startEnrichJob(view, e)
+	if job == nil {
 		return e, true
 	}
-	async.SleepUnless(ctx, c.done, time.Until(earlier(deadline, c.started.Add(slowDelivery))))
-	if !async.IsClosed(c.done) {
+	async.SleepUnless(ctx, job.done, time.Until(earlier(deadline, job.started.Add(slowDelivery))))
+	if !async.IsClosed(job.done) {
 		return e, false
 	}
 	quote := e.Quote // the quoted message may have been erased since
-	e.Message = c.message
+	e.Message = job.message
 	e.Quote = quote
 	return e, true
 }
 
-// startCompletion returns nil if there is nothing slow to do.
-func (s *Session) startCompletion(view access.View, e store.Entry) *enrichJob {
-	jobs, key := s.service.enrichJobs, completionKey{s.options.Consumer, e.Seq, e.Revision}
-	if c, found := jobs.Get(key); found || !s.service.enricher.MayBeSlow(view, e.Message) {
-		return c
+// startEnrichJob returns nil if there is nothing slow to do.
+func (s *Session) startEnrichJob(view access.View, e store.Entry) *enrichJob {
+	jobs, key := s.service.enrichJobs, enrichJobKey{s.options.Consumer, e.Seq, e.Revision}
+	if job, found := jobs.Get(key); found || !s.service.enricher.MayBeSlow(view, e.Message) {
+		return job
 	}
-	c := &enrichJob{started: time.Now(), done: make(chan struct{}), message: e.Message}
-	c.message.Attachments = slices.Clone(e.Attachments)
-	if first, found := jobs.GetOrSet(key, c); found {
+	job := &enrichJob{started: time.Now(), done: make(chan struct{}), message: e.Message}
+	job.message.Attachments = slices.Clone(e.Attachments)
+	if first, found := jobs.GetOrSet(key, job); found {
 		return first
 	}
 	go func() {
-		s.service.enricher.Enrich(s.service.open, view, &c.message)
-		close(c.done)
+		s.service.enricher.Enrich(s.service.open, view, &job.message)
+		close(job.done)
 		s.service.enriched.Notify()
 		time.AfterFunc(enrichJobTTL, func() { jobs.Delete(key) })
 	}()
-	return c
+	return job
 }
 
-func (s *Session) forgetCompletion(seq int64, m channels.Message) {
-	s.service.enrichJobs.Delete(completionKey{s.options.Consumer, seq, m.Revision})
+func (s *Session) forgetEnrichJob(seq int64, m channels.Message) {
+	s.service.enrichJobs.Delete(enrichJobKey{s.options.Consumer, seq, m.Revision})
 }

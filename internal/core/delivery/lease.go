@@ -46,7 +46,7 @@ func (s *Session) Wait(ctx context.Context, options WaitOptions) (Lease, error) 
 	began := time.Now()
 	for {
 		view := s.View()
-		changed, chatsChanged, completed := view.Log.Changed(), s.service.accounts.ChatsChanged(), s.service.enriched.Next()
+		changed, chatsChanged, enriched := view.Log.Changed(), s.service.accounts.ChatsChanged(), s.service.enriched.Next()
 		l := queueScan{Session: s, view: view, wanted: options}
 		err := l.run(ctx)
 		if ctx.Err() != nil && l.lease.ID != "" {
@@ -60,7 +60,7 @@ func (s *Session) Wait(ctx context.Context, options WaitOptions) (Lease, error) 
 			return l.lease, nil
 		}
 		deadline := began.Add(options.Timeout)
-		if len(l.completing) > 0 {
+		if len(l.enriching) > 0 {
 			deadline = began.Add(max(options.Timeout, enrichWait))
 		}
 		if time.Until(deadline) <= 0 {
@@ -69,7 +69,7 @@ func (s *Session) Wait(ctx context.Context, options WaitOptions) (Lease, error) 
 		select {
 		case <-changed:
 		case <-chatsChanged:
-		case <-completed:
+		case <-enriched:
 		case <-at(earlier(l.due, deadline)):
 		case <-view.Replaced():
 		case <-s.open.Done():
@@ -85,8 +85,8 @@ type queueScan struct {
 	wanted WaitOptions
 
 	lease Lease
-	// completing has the chats whose next message waits for slow work.
-	completing map[channels.ID]bool
+	// enriching has the chats whose next message waits for slow work.
+	enriching map[channels.ID]bool
 	// due is when the next look may find more, though nothing has changed.
 	due time.Time
 }
@@ -116,14 +116,14 @@ func (l *queueScan) run(ctx context.Context) error {
 		}
 	}
 	for _, m := range l.lease.Messages {
-		l.forgetCompletion(m.seq, m.Message)
+		l.forgetEnrichJob(m.seq, m.Message)
 	}
 	return nil
 }
 
 // collect reads the queue for what to lease, and passes over what the agent may not see.
 func (l *queueScan) collect(ctx context.Context, listener *store.Listener) error {
-	l.lease, l.completing = Lease{}, map[channels.ID]bool{}
+	l.lease, l.enriching = Lease{}, map[channels.ID]bool{}
 	reading := store.ToLease
 	if l.wanted.AddressedOnly {
 		reading = store.ToLeaseAddressed
@@ -155,11 +155,11 @@ func (l *queueScan) collect(ctx context.Context, listener *store.Listener) error
 			}
 			after = q.Seq
 		}
-		chats = slices.DeleteFunc(chats, func(chat channels.ID) bool { return l.completing[chat] })
+		chats = slices.DeleteFunc(chats, func(chat channels.ID) bool { return l.enriching[chat] })
 	}
-	l.lease.More = l.lease.More || len(l.completing) > 0
+	l.lease.More = l.lease.More || len(l.enriching) > 0
 	if l.service.debouncer.enabled() { // what has waited to go together is not split at a slow message
-		l.lease.Messages = slices.DeleteFunc(l.lease.Messages, func(m Message) bool { return l.completing[m.Channel] })
+		l.lease.Messages = slices.DeleteFunc(l.lease.Messages, func(m Message) bool { return l.enriching[m.Channel] })
 	}
 	if !passed.Empty() {
 		_, err = listener.Settle(passed)
@@ -169,19 +169,19 @@ func (l *queueScan) collect(ctx context.Context, listener *store.Listener) error
 
 // consider returns an entry as a message, if the wait is to have it now.
 func (l *queueScan) consider(ctx context.Context, e store.Entry, deadline time.Time, passed *store.Results) (m Message, wanted bool) {
-	if filter(l.view, e, passed) != contacts.Heard || l.completing[e.Channel] {
+	if filter(l.view, e, passed) != contacts.Heard || l.enriching[e.Channel] {
 		return m, false
 	}
-	if len(l.completing) >= maxSlowChats && l.service.enricher.MayBeSlow(l.view, e.Message) {
-		l.completing[e.Channel] = true // its work starts once older chats are done
+	if len(l.enriching) >= maxSlowChats && l.service.enricher.MayBeSlow(l.view, e.Message) {
+		l.enriching[e.Channel] = true // its work starts once older chats are done
 		return m, false
 	}
-	switch e, complete := l.enrichSoon(ctx, l.view, e, deadline); {
-	case !complete:
-		l.completing[e.Channel] = true
+	switch e, done := l.enrichSoon(ctx, l.view, e, deadline); {
+	case !done:
+		l.enriching[e.Channel] = true
 	case l.wanted.AddressedOnly && !l.view.Wakes(e.Message):
 		passed.Ambient = append(passed.Ambient, e.Seq)
-		l.forgetCompletion(e.Seq, e.Message)
+		l.forgetEnrichJob(e.Seq, e.Message)
 	default:
 		return l.service.renderEnriched(ctx, l.view, e, renderOptions{}), true
 	}

@@ -47,7 +47,7 @@ type renderOptions struct {
 	history bool
 }
 
-// render completes an entry and renders it.
+// render enriches an entry and renders it.
 func (s *Service) render(ctx context.Context, view access.View, e store.Entry, options renderOptions) Message {
 	s.enricher.Enrich(ctx, view, &e.Message)
 	return s.renderEnriched(ctx, view, e, options)

@@ -55,7 +55,7 @@ type Service struct {
 	receipts   receiptQueue
 	debouncer  debouncer
 	typing     autoTyping
-	enrichJobs *exsync.Map[completionKey, *enrichJob]
+	enrichJobs *exsync.Map[enrichJobKey, *enrichJob]
 	enriched   async.Signal // at the end of each job
 	// unanswered is the weight of all sessions' running batches.
 	unanswered atomic.Int64
@@ -68,7 +68,7 @@ func NewService(accounts *account.Manager, rules *access.Rules, enricher *enrich
 		receipts:   receiptQueue{pending: map[channels.UUID][]channels.Timestamp{}, sending: map[channels.UUID]bool{}},
 		debouncer:  debouncer{quiet: options.Debounce, firstSeen: map[int64]time.Time{}},
 		typing:     autoTyping{showing: map[consumerChat]*typingIndicator{}},
-		enrichJobs: exsync.NewMap[completionKey, *enrichJob](),
+		enrichJobs: exsync.NewMap[enrichJobKey, *enrichJob](),
 	}
 	s.open, s.close = context.WithCancel(context.Background())
 	return s

@@ -19,7 +19,6 @@ import (
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/account"
 	"signal-mcpl/internal/core/async"
-	"signal-mcpl/internal/core/logging"
 	"signal-mcpl/internal/core/outbound"
 	"signal-mcpl/internal/core/store"
 )
@@ -64,7 +63,7 @@ type Scheduler struct {
 
 // New returns a scheduler. It fires only while live reports a stream from the daemon,
 // which shows that the daemon is up and the account is known. The zone is for requests that name none.
-func New(accounts *account.Manager, out *outbound.Service, rules *access.Rules, live func() bool, zone *time.Location, _ *logging.Logger) *Scheduler {
+func New(accounts *account.Manager, out *outbound.Service, rules *access.Rules, live func() bool, zone *time.Location) *Scheduler {
 	return &Scheduler{accounts: accounts, outbound: out, rules: rules, live: live, zone: zone, longMessages: async.Budget{Total: maxFiringBytes}}
 }
 
