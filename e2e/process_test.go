@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"context"
+	"os"
+	"os/signal"
 	"runtime"
 	"syscall"
 	"testing"
@@ -20,6 +22,9 @@ func TestBusyProcessEndsWithinASecond(t *testing.T) {
 	endings := map[string]func(Instance) error{"end of stdin": Instance.CloseInput}
 	if runtime.GOOS != "windows" {
 		endings["SIGTERM"] = func(p Instance) error { return p.Signal(syscall.SIGTERM) }
+		if signal.Ignored(syscall.SIGHUP) { // under nohup; a child inherits that, unless this process handles the signal
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+		}
 		endings["SIGHUP"] = func(p Instance) error { return p.Signal(syscall.SIGHUP) }
 	}
 	situations := map[string]func(*World) *Bridge{
