@@ -9,9 +9,9 @@ import (
 	"signal-mcpl/internal/operator/config"
 )
 
-func openApp(brief bool) (*app.App, error) {
+func openApp(oneShot bool) (*app.App, error) {
 	self, _ := os.Executable() // without it, pictures are scaled in this process
-	return app.Open(app.Options{Environ: os.Environ(), Log: os.Stderr, Version: version, Scaler: self, OneShot: brief})
+	return app.Open(app.Options{Environ: os.Environ(), Log: os.Stderr, Version: version, Scaler: self, OneShot: oneShot})
 }
 
 // withSettings runs a command that opens no file.

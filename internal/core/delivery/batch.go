@@ -16,8 +16,8 @@ type batch struct {
 	*dispatcher
 	// postponements has each of the batch's chats, with how often in a row it has been postponed.
 	postponements map[channels.ID]int
-	// stopped chats have a message to offer again, which later ones must not overtake.
-	stopped map[channels.ID]chatPause
+	// pauses are for the chats that have a message to offer again, which later ones must not overtake.
+	pauses map[channels.ID]chatPause
 	// weight and imageBytes are its parts of maxUnanswered and maxUnansweredImages.
 	weight, imageBytes int64
 	// slowShare is its part of maxSlowChats.
@@ -30,27 +30,27 @@ func (b *batch) heard(ctx context.Context, entries []store.Queued) []store.Queue
 	changed, chatsChanged := b.view.Log.Changed(), b.service.accounts.ChatsChanged()
 	var skipped store.Results
 	entries = slices.DeleteFunc(entries, func(q store.Queued) bool {
-		verdict := filter(b.view, q.Entry, &skipped)
+		verdict := judge(b.view, q.Entry, &skipped)
 		if verdict == contacts.Undecided {
-			b.stop(q.Channel, chatPause{over: func() bool { return async.IsClosed(changed) || async.IsClosed(chatsChanged) }})
+			b.pause(q.Channel, chatPause{over: func() bool { return async.IsClosed(changed) || async.IsClosed(chatsChanged) }})
 		}
-		return verdict != contacts.Heard || b.isStopped(q.Channel)
+		return verdict != contacts.Heard || b.hasPaused(q.Channel)
 	})
 	b.record(ctx, b.queue, skipped)
 	return entries
 }
 
-func (b *batch) isStopped(chat channels.ID) bool {
-	_, stopped := b.stopped[chat]
-	return stopped
+func (b *batch) hasPaused(chat channels.ID) bool {
+	_, paused := b.pauses[chat]
+	return paused
 }
 
-func (b *batch) stop(chat channels.ID, h chatPause) {
-	if !b.isStopped(chat) {
-		b.stopped[chat] = h
+func (b *batch) pause(chat channels.ID, p chatPause) {
+	if !b.hasPaused(chat) {
+		b.pauses[chat] = p
 	}
 }
 
-func (b *batch) pause(chat channels.ID, d time.Duration) {
-	b.stop(chat, chatPause{until: time.Now().Add(d)})
+func (b *batch) pauseFor(chat channels.ID, d time.Duration) {
+	b.pause(chat, chatPause{until: time.Now().Add(d)})
 }

@@ -25,16 +25,16 @@ func (d *debouncer) enabled() bool { return d.quiet > 0 }
 
 // ready returns the chats whose messages may go now, and when the next of the
 // others may. That time is zero if none is held.
-func (d *debouncer) ready(queue *store.Listener, reading store.QueueFilter, chats []channels.ID) (ready []channels.ID, next time.Time, err error) {
+func (d *debouncer) ready(queue *store.Listener, filter store.QueueFilter, chats []channels.ID) (ready []channels.ID, next time.Time, err error) {
 	if !d.enabled() {
 		return chats, next, nil
 	}
 	for _, chat := range chats {
-		burst, err := queue.QueuedRange(reading, chat)
+		queued, err := queue.QueuedRange(filter, chat)
 		if err != nil {
 			return nil, next, err
 		}
-		if wait := d.wait(burst); wait > 0 {
+		if wait := d.wait(queued); wait > 0 {
 			next = earlier(next, time.Now().Add(wait))
 		} else {
 			ready = append(ready, chat)

@@ -72,7 +72,7 @@ func (s *Session) dispatchAccount(ctx context.Context, to target) error {
 	}
 	d := &dispatcher{
 		Session: s, view: view, queue: queue, target: to, finished: make(chan *batch),
-		held: map[channels.ID]chatPause{}, postponed: map[channels.ID]int{},
+		paused: map[channels.ID]chatPause{}, postponed: map[channels.ID]int{},
 	}
 	return d.run(ctx)
 }
@@ -85,7 +85,7 @@ type dispatcher struct {
 	queue  *store.Listener
 	target target
 
-	held map[channels.ID]chatPause
+	paused map[channels.ID]chatPause
 	// postponed counts how often in a row the host has postponed a chat.
 	postponed map[channels.ID]int
 	running   int
@@ -149,20 +149,20 @@ func (d *dispatcher) step(ctx, batchCtx context.Context) error {
 	return nil
 }
 
-// next returns the oldest entries that may go now, and when a chat that is held may go on.
+// next returns the oldest entries that may go now, and when a paused chat may go on.
 func (d *dispatcher) next() (entries []store.Queued, due time.Time, err error) {
 	if d.isFull() {
 		return nil, due, nil // until a batch ends
 	}
 	d.view.Sync() // another process may just have stored a mode
-	for chat, h := range d.held {
-		if (h.over != nil && h.over()) || (!h.until.IsZero() && time.Until(h.until) <= 0) {
-			delete(d.held, chat)
+	for chat, p := range d.paused {
+		if (p.over != nil && p.over()) || (!p.until.IsZero() && time.Until(p.until) <= 0) {
+			delete(d.paused, chat)
 		} else {
-			due = earlier(due, h.until)
+			due = earlier(due, p.until)
 		}
 	}
-	if len(d.held) == 0 && !d.service.debouncer.enabled() {
+	if len(d.paused) == 0 && !d.service.debouncer.enabled() {
 		if head, blocked, err := d.queue.Head(maxBatch); !blocked {
 			return head, due, err
 		}
@@ -171,16 +171,16 @@ func (d *dispatcher) next() (entries []store.Queued, due time.Time, err error) {
 	if err != nil {
 		return nil, due, err
 	}
-	chats, quiet, err := d.service.debouncer.ready(d.queue, store.ToPush, slices.DeleteFunc(chats, d.isHeld))
+	chats, quiet, err := d.service.debouncer.ready(d.queue, store.ToPush, slices.DeleteFunc(chats, d.isPaused))
 	if err == nil {
 		entries, err = d.queue.Next(store.ToPush, chats, 0, maxBatch)
 	}
 	return entries, earlier(due, quiet), err
 }
 
-func (d *dispatcher) isHeld(chat channels.ID) bool {
-	_, held := d.held[chat]
-	return held
+func (d *dispatcher) isPaused(chat channels.ID) bool {
+	_, paused := d.paused[chat]
+	return paused
 }
 
 // startBatches starts batches up to one that is worth waiting for, and returns until when.
@@ -198,7 +198,7 @@ func (d *dispatcher) startBatches(ctx context.Context, entries []store.Queued) t
 		if !d.parallel && deadline.After(now) {
 			return deadline
 		}
-		entries = slices.DeleteFunc(entries, func(q store.Queued) bool { return d.isHeld(q.Channel) })
+		entries = slices.DeleteFunc(entries, func(q store.Queued) bool { return d.isPaused(q.Channel) })
 	}
 	return now
 }
@@ -231,12 +231,12 @@ func (d *dispatcher) nextBatch(entries []store.Queued) (together []store.Queued,
 
 func (d *dispatcher) hasRoomForSlowChat() bool { return d.slowChats < maxSlowChats }
 
-// start runs a batch. One that may be slow has one chat, which is held instead if too many are slow.
+// start runs a batch. One that may be slow has one chat, which is paused instead if too many are slow.
 func (d *dispatcher) start(ctx context.Context, entries []store.Queued, maySlow bool) {
-	b := &batch{dispatcher: d, postponements: map[channels.ID]int{}, stopped: map[channels.ID]chatPause{}}
+	b := &batch{dispatcher: d, postponements: map[channels.ID]int{}, pauses: map[channels.ID]chatPause{}}
 	if maySlow {
 		if !d.hasRoomForSlowChat() {
-			d.held[entries[0].Channel] = chatPause{over: d.hasRoomForSlowChat}
+			d.paused[entries[0].Channel] = chatPause{over: d.hasRoomForSlowChat}
 			return
 		}
 		size := 0
@@ -247,7 +247,7 @@ func (d *dispatcher) start(ctx context.Context, entries []store.Queued, maySlow 
 		d.slowChats += b.slowShare
 	}
 	for _, q := range entries {
-		d.held[q.Channel], b.postponements[q.Channel] = chatPause{}, d.postponed[q.Channel]
+		d.paused[q.Channel], b.postponements[q.Channel] = chatPause{}, d.postponed[q.Channel]
 	}
 	d.running++
 	go func() {
@@ -276,12 +276,12 @@ func (d *dispatcher) finish(b *batch) {
 	d.slowChats -= b.slowShare
 	d.running--
 	for chat, count := range b.postponements {
-		delete(d.held, chat)
+		delete(d.paused, chat)
 		if count > d.postponed[chat] {
 			d.postponed[chat] = count
 		} else {
 			delete(d.postponed, chat)
 		}
 	}
-	maps.Copy(d.held, b.stopped)
+	maps.Copy(d.paused, b.pauses)
 }

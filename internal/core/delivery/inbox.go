@@ -80,7 +80,7 @@ func (w *watcher) scan(ctx context.Context) (undecided bool, err error) {
 			w.view.Sync() // another process may have changed a chat's mode
 		}
 		for _, e := range entries {
-			switch verdict := filter(w.view, e, &skipped); {
+			switch verdict := judge(w.view, e, &skipped); {
 			case verdict == contacts.Undecided:
 				undecided = true
 			case verdict == contacts.Heard && !w.reported[e.Seq]:
@@ -100,18 +100,18 @@ func (w *watcher) scan(ctx context.Context) (undecided bool, err error) {
 }
 
 // Read returns an entry as it stands now, unless it has left the queue, been
-// erased, or is no longer for the agent. Its pictures are scaled to share imageRoom bytes; with zero it has none.
-func (in *Inbox) Read(ctx context.Context, seq int64, imageRoom int) (m Message, found bool, err error) {
+// erased, or is no longer for the agent. Its pictures are scaled to share imageBytes bytes; with zero it has none.
+func (in *Inbox) Read(ctx context.Context, seq int64, imageBytes int) (m Message, found bool, err error) {
 	entries, err := in.queue.From(seq, 1)
 	if len(entries) == 0 || entries[0].Seq != seq {
 		return m, false, err
 	}
 	var skipped store.Results
-	if filter(in.view, entries[0], &skipped) != contacts.Heard {
+	if judge(in.view, entries[0], &skipped) != contacts.Heard {
 		in.session.record(ctx, in.queue, skipped)
 		return m, false, nil
 	}
-	m = in.session.service.render(ctx, in.view, entries[0], renderOptions{imageBytes: imageRoom})
+	m = in.session.service.render(ctx, in.view, entries[0], renderOptions{imageBytes: imageBytes})
 	m.releaseImages() // held through a turn, they would keep other chats' files waiting
 	return m, true, nil
 }

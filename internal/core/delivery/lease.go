@@ -124,22 +124,22 @@ func (l *queueScan) run(ctx context.Context) error {
 // collect reads the queue for what to lease, and passes over what the agent may not see.
 func (l *queueScan) collect(ctx context.Context, listener *store.Listener) error {
 	l.lease, l.enriching = Lease{}, map[channels.ID]bool{}
-	reading := store.ToLease
+	filter := store.ToLease
 	if l.wanted.AddressedOnly {
-		reading = store.ToLeaseAddressed
+		filter = store.ToLeaseAddressed
 	}
-	chats, err := listener.QueuedChats(reading)
+	chats, err := listener.QueuedChats(filter)
 	if err != nil {
 		return err
 	}
 	chats = slices.DeleteFunc(chats, func(chat channels.ID) bool { return !l.wanted.Chats.Match(chat) })
-	if chats, l.due, err = l.service.debouncer.ready(listener, reading, chats); err != nil {
+	if chats, l.due, err = l.service.debouncer.ready(listener, filter, chats); err != nil {
 		return err
 	}
 	budget, deadline := l.wanted.Budget, time.Now().Add(slowDelivery)
 	var passed store.Results
 	for after := int64(0); !l.lease.More && ctx.Err() == nil; {
-		entries, err := listener.Next(reading, chats, after, scanChunk)
+		entries, err := listener.Next(filter, chats, after, scanChunk)
 		if err != nil {
 			return err
 		}
@@ -169,7 +169,7 @@ func (l *queueScan) collect(ctx context.Context, listener *store.Listener) error
 
 // consider returns an entry as a message, if the wait is to have it now.
 func (l *queueScan) consider(ctx context.Context, e store.Entry, deadline time.Time, passed *store.Results) (m Message, wanted bool) {
-	if filter(l.view, e, passed) != contacts.Heard || l.enriching[e.Channel] {
+	if judge(l.view, e, passed) != contacts.Heard || l.enriching[e.Channel] {
 		return m, false
 	}
 	if len(l.enriching) >= maxSlowChats && l.service.enricher.MayBeSlow(l.view, e.Message) {

@@ -110,7 +110,7 @@ func (p pusher) offer(ctx context.Context, b *batch, messages []Message) error {
 		}
 		results = results[:min(len(results), len(messages))]
 		b.record(ctx, b.queue, b.applyResults(messages, results))
-		messages = slices.DeleteFunc(messages[len(results):], func(m Message) bool { return b.isStopped(m.Channel) })
+		messages = slices.DeleteFunc(messages[len(results):], func(m Message) bool { return b.hasPaused(m.Channel) })
 	}
 	return nil
 }
@@ -133,20 +133,20 @@ func (b *batch) applyResults(messages []Message, results []Result) store.Results
 			b.service.typing.stopIn(b.Session, m.Channel)
 		}
 	}
-	b.logger.Debug("delivered", "accepted", len(stored.Accepted), "withheld", len(stored.Skipped), "refused", len(stored.Refused))
+	b.logger.Debug("delivered", "accepted", len(stored.Accepted), "skipped", len(stored.Skipped), "refused", len(stored.Refused))
 	return stored
 }
 
 // postpone backs off even if the host keeps asking for next to no pause.
 func (b *batch) postpone(chat channels.ID, asked time.Duration) {
-	if b.isStopped(chat) {
+	if b.hasPaused(chat) {
 		return
 	}
 	b.postponements[chat]++
 	if count := b.postponements[chat]; asked > 0 {
-		b.pause(chat, max(asked, async.Backoff(count, time.Millisecond, firstRetry)))
+		b.pauseFor(chat, max(asked, async.Backoff(count, time.Millisecond, firstRetry)))
 	} else {
-		b.pause(chat, async.Backoff(count, firstRetry, maxRetry))
+		b.pauseFor(chat, async.Backoff(count, firstRetry, maxRetry))
 	}
 }
 
@@ -161,9 +161,9 @@ func (b *batch) refuse(m Message, result Result) store.Refusal {
 		b.logger.WarnRarely("the host would not take a message; see `signal-mcpl status`, then `signal-mcpl retry`",
 			"consumer", b.options.Consumer)
 	case result.RetryAfter > 0:
-		b.pause(m.Channel, result.RetryAfter)
+		b.pauseFor(m.Channel, result.RetryAfter)
 	default:
-		b.pause(m.Channel, async.Backoff(attempts, firstRetry, maxRetry))
+		b.pauseFor(m.Channel, async.Backoff(attempts, firstRetry, maxRetry))
 	}
 	return refusal
 }

@@ -180,8 +180,8 @@ func (s *Session) Backlog() (int, error) {
 	return total, err
 }
 
-// filter judges a queued entry, and adds it to the results if it is not for the agent.
-func filter(view access.View, e store.Entry, results *store.Results) contacts.Verdict {
+// judge returns the verdict on a queued entry, and adds it to the results if it is not for the agent.
+func judge(view access.View, e store.Entry, results *store.Results) contacts.Verdict {
 	if e.Erased {
 		results.Skipped = append(results.Skipped, e.Seq)
 		return contacts.Excluded

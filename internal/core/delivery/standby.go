@@ -15,7 +15,7 @@ const standbyPollInterval = 5 * time.Second
 // keeps that place for this session. If that takes longer than a process needs to exit, it
 // calls waiting, once. It fails if ctx ends or the log does.
 func (s *Session) StandBy(ctx context.Context, waiting func()) error {
-	look := takeoverWait
+	interval := takeoverWait
 	for since, told := time.Now(), false; ctx.Err() == nil; {
 		log := s.View().Log
 		changed := log.Changed()
@@ -27,10 +27,10 @@ func (s *Session) StandBy(ctx context.Context, waiting func()) error {
 			return err
 		}
 		if !told && time.Since(since) >= takeoverWait {
-			told, look = true, standbyPollInterval
+			told, interval = true, standbyPollInterval
 			waiting()
 		}
-		async.SleepUnless(ctx, changed, look)
+		async.SleepUnless(ctx, changed, interval)
 		// A claim that fails may itself count as a change.
 		async.Sleep(ctx, takeoverWait/10)
 	}

@@ -27,7 +27,7 @@ func (b *batch) reserve(m Message) bool {
 	}
 	if len(m.Images) > 0 && !b.hasRoomForImages() {
 		if b.weight == 0 {
-			b.stop(m.Channel, chatPause{over: b.hasRoomForImages})
+			b.pause(m.Channel, chatPause{over: b.hasRoomForImages})
 		}
 		return false
 	}
