@@ -32,7 +32,7 @@ type bubble struct {
 	Read      bool  `json:"read,omitempty"`
 	// Reactions are by the UUID of who reacted.
 	Reactions map[string]string `json:"reactions"`
-	// AgentViews are what an agent gets for the message, and for all that happens to it.
+	// AgentViews are what an agent gets for the message, and for all that happens to it. The key is as released.
 	AgentViews []agentView `json:"readings,omitempty"`
 
 	revision int // the chat log's, at the last change

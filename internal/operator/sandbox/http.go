@@ -75,7 +75,7 @@ func (s *Sandbox) pageState() pageState {
 
 // An update holds the bubbles that are new or changed. The first of a stream holds them all.
 type update struct {
-	State   pageState `json:"scene"`
+	State   pageState `json:"scene"` // the released key
 	Bubbles []*bubble `json:"bubbles,omitempty"`
 }
 
