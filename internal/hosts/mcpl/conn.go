@@ -49,9 +49,14 @@ type Conn struct {
 	policy     Policy
 	unanswered int
 	allDone    *exsync.Event // set while unanswered is zero
-	// readBarrier keeps the next frame back until the request barrierFor has taken its place in the queue.
-	readBarrier *exsync.Event
-	barrierFor  jsonrpc.ID
+	barrier    readBarrier
+}
+
+// A readBarrier keeps the next frame back until a request has taken its place in the queue.
+type readBarrier struct {
+	call   jsonrpc.ID
+	params *json.RawMessage
+	lift   func()
 }
 
 // NewConn returns a connection that offers the given feature sets.
@@ -59,7 +64,7 @@ func NewConn(frames Frames, sets []FeatureSet, memory *FrameMemory) *Conn {
 	c := &Conn{
 		frames: frames, sets: sets, memory: memory, toSDK: make(chan jsonrpc.Message), hungUp: make(chan struct{}),
 		releases: exsync.NewMap[jsonrpc.ID, func()](), calls: exsync.NewMap[jsonrpc.ID, chan *jsonrpc.Response](),
-		policy: Policy{sets: sets, replaced: make(chan struct{})}, allDone: exsync.NewEvent(), readBarrier: exsync.NewEvent(),
+		policy: Policy{sets: sets, replaced: make(chan struct{})}, allDone: exsync.NewEvent(),
 	}
 	c.allDone.Set()
 	c.routes = map[string]route{"featureSets/update": c.update}
@@ -195,14 +200,12 @@ func (c *Conn) forwardRequest(request *jsonrpc.Request) {
 		c.forward(request)
 		return
 	}
+	lifted, lift := context.WithCancel(c.ctx)
 	c.mu.Lock()
-	c.barrierFor = request.ID
-	c.readBarrier.Clear()
+	c.barrier = readBarrier{request.ID, &request.Params, lift}
 	c.mu.Unlock()
 	c.forward(request)
-	if c.readBarrier.Wait(c.ctx) == nil {
-		request.Params = nil // the SDK has decoded them, and would keep this copy until it answers
-	}
+	<-lifted.Done()
 }
 
 func (c *Conn) forward(message jsonrpc.Message) {
@@ -215,11 +218,19 @@ func (c *Conn) forward(message jsonrpc.Message) {
 // ResumeReading says that a tools/call has done what must happen in order of arrival.
 // Until then, or until it is answered, no further frame is read.
 func (c *Conn) ResumeReading(call jsonrpc.ID) {
+	if barrier, found := c.takeBarrier(call); found {
+		*barrier.params = nil // the SDK has decoded them, and would keep this copy until it answers
+		barrier.lift()
+	}
+}
+
+func (c *Conn) takeBarrier(call jsonrpc.ID) (barrier readBarrier, found bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.barrierFor == call {
-		c.readBarrier.Set()
+	if found = call.IsValid() && c.barrier.call == call; found {
+		barrier, c.barrier = c.barrier, readBarrier{}
 	}
+	return barrier, found
 }
 
 func (c *Conn) count(requests int) {
@@ -255,7 +266,9 @@ func (c *Conn) Write(_ context.Context, message jsonrpc.Message) error {
 		if release, held := c.releases.Pop(response.ID); held {
 			release() // first, since a host that doesn't read would keep it from the others
 		}
-		defer c.ResumeReading(response.ID)
+		if barrier, found := c.takeBarrier(response.ID); found { // before the write, after which the host may use the id again
+			defer barrier.lift()
+		}
 		FreeCopies(len(response.Result))
 	}
 	frame, err := jsonrpc.EncodeMessage(message)

@@ -122,3 +122,12 @@ func (h *rawHost) answerNext(member string) {
 		fmt.Fprintf(h.input, `{"jsonrpc":"2.0","id":%q,%s}`+"\n", request.ID, member)
 	})
 }
+
+// The race detector sees it if the answer to one call touches the next.
+func TestAnIDMayBeUsedAgainOnceItIsAnswered(t *testing.T) {
+	h := connect(t)
+	for range 500 {
+		h.say(`{"jsonrpc":"2.0","id":"same","method":"tools/call","params":{"name":"nothing"}}`)
+		require.NotContains(t, h.awaitAnswer("same"), `"error"`)
+	}
+}
