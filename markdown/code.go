@@ -30,23 +30,14 @@ func readCode(c cursor) ast.Node {
 type fenceParser struct {
 	parser.BlockParser
 	source string
-	fences map[ast.Node]span // from the opening fence to the end of the closing one, if any
-}
-
-func (p *fenceParser) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
-	start := offsetOf(reader)
-	node, state := p.BlockParser.Open(parent, reader, pc)
-	if node != nil {
-		p.fences[node] = span{start: start + strings.IndexAny(p.source[start:], "`~")}
-	}
-	return node, state
+	end    int // of the latest closing fence, which is an earlier block's if this one has none
 }
 
 func (p *fenceParser) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
 	_, line := reader.PeekLine()
 	state := p.BlockParser.Continue(node, reader, pc)
 	if state&parser.Close != 0 {
-		p.fences[node] = span{p.fences[node].start, p.trimLineEnd(line.Stop)}
+		p.end = p.trimLineEnd(line.Stop)
 	}
 	return state
 }
@@ -60,13 +51,14 @@ func (p *fenceParser) Close(node ast.Node, reader text.Reader, pc parser.Context
 
 func (p *fenceParser) markup(block *ast.FencedCodeBlock) *markup {
 	lines := block.Lines().Sliced(0, block.Lines().Len())
-	outer := p.fences[block]
 	inner := span{lines[0].Start, p.trimLineEnd(lines[len(lines)-1].Stop)}
-	outer.end = max(outer.end, inner.end)
+	// The opening fence is on the line above the code.
+	lineEnd := strings.LastIndexByte(p.source[:inner.start], '\n')
+	lineStart := strings.LastIndexByte(p.source[:lineEnd], '\n') + 1
+	outer := span{lineStart + strings.IndexAny(p.source[lineStart:], "`~"), max(p.end, inner.end)}
 	if info := block.Info; info != nil && strings.Contains(p.source[info.Segment.Start:info.Segment.Stop], " ") {
 		inner.start = info.Segment.Start // more than a language's name, so keep it
 	}
-	lineStart := strings.LastIndexByte(p.source[:outer.start], '\n') + 1
 	if !isBlank(p.source[lineStart:outer.start]) {
 		return enclosed(Monospace, outer, inner) // after a list or quote marker, which stays
 	}

@@ -47,7 +47,7 @@ func (r *rewriter) blockParsers(on blockHooks) []parser.BlockParser {
 		observer{BlockParser: parser.NewListItemParser(), line: on.item},
 		observer{BlockParser: parser.NewCodeBlockParser(), closing: on.indentedCode},
 		observer{BlockParser: pieceSplitter{parser.NewATXHeadingParser(), r.source}, line: on.heading},
-		&fenceParser{parser.NewFencedCodeBlockParser(), r.source, map[ast.Node]span{}},
+		&fenceParser{BlockParser: parser.NewFencedCodeBlockParser(), source: r.source},
 		observer{BlockParser: depthLimiter{parser.NewBlockquoteParser(), depth}, line: on.quote},
 		observer{BlockParser: pieceSplitter{parser.NewParagraphParser(), r.source}, closing: on.paragraph},
 	}
