@@ -145,8 +145,7 @@ func readEscape(c cursor) ast.Node {
 	if endsInPath(c.before) {
 		return c.asTyped(1)
 	}
-	c.reader.Advance(2)
-	return &markup{edits: []edit{cut(c.start, c.start+1)}}
+	return c.replace(2, c.line[1:2])
 }
 
 // endsInPath reports whether a backslash after s would be part of a Windows

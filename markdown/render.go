@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"go.mau.fi/util/exstrings"
 )
 
 // Markdown shows the text with its styles as Markdown.
@@ -138,8 +140,5 @@ func (w *renderer) fence(space, code, following string) {
 
 // backticks returns a run of backticks longer than any in code.
 func backticks(code string, atLeast int) string {
-	for run := range strings.FieldsFuncSeq(code, func(r rune) bool { return r != '`' }) {
-		atLeast = max(atLeast, len(run)+1)
-	}
-	return strings.Repeat("`", atLeast)
+	return strings.Repeat("`", max(atLeast, exstrings.LongestSequenceOf(code, '`')+1))
 }
