@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -8,19 +9,13 @@ import (
 
 // firstRune takes the end of the text for a space.
 func firstRune(s string) rune {
-	if s == "" {
-		return ' '
-	}
-	r, _ := utf8.DecodeRuneInString(s)
+	r, _ := utf8.DecodeRuneInString(cmp.Or(s, " "))
 	return r
 }
 
 // lastRune takes the start of the text for a space.
 func lastRune(s string) rune {
-	if s == "" {
-		return ' '
-	}
-	r, _ := utf8.DecodeLastRuneInString(s)
+	r, _ := utf8.DecodeLastRuneInString(cmp.Or(s, " "))
 	return r
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -21,10 +22,7 @@ func parseListen(s string) (string, error) {
 	if err != nil || (port != "0" && !isPort(port)) {
 		return "", fmt.Errorf("%q is neither a port nor an address such as 127.0.0.1:8091", s)
 	}
-	if host == "" {
-		host = "127.0.0.1"
-	}
-	return net.JoinHostPort(host, port), nil
+	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port), nil
 }
 
 // parseHost returns the name in a host, which may come with a scheme and a port.
