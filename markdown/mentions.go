@@ -76,23 +76,22 @@ type nameIndex struct {
 }
 
 func newNameIndex(members []Member) nameIndex {
-	whole, first := map[string]string{}, map[string]string{}
+	names := nameIndex{whole: map[string]string{}, first: map[string]string{}}
 	add := func(uuids map[string]string, name, uuid string) {
 		if other, ok := uuids[name]; ok && other != uuid {
 			uuid = ""
 		}
 		uuids[name] = uuid
 	}
-	longest := 0
 	for _, m := range members {
 		if words := strings.Fields(strings.Map(fold, m.Name)); len(words) > 0 {
 			name := strings.Join(words, " ")
-			add(whole, name, m.UUID)
-			add(first, words[0], m.UUID)
-			longest = max(longest, len(name))
+			add(names.whole, name, m.UUID)
+			add(names.first, words[0], m.UUID)
+			names.longest = max(names.longest, len(name))
 		}
 	}
-	return nameIndex{whole, first, longest}
+	return names
 }
 
 // fold gives one form to the letter cases of r, and to the kinds of space.
