@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"go.mau.fi/util/confusable"
+	"go.mau.fi/util/exmaps"
+	"go.mau.fi/util/exslices"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -15,13 +17,9 @@ import (
 var reservedKeys = lookalikeKeys(agentName, "me", "someone", "An admin")
 
 // lookalikeKeys returns the set of the names' keys, which is made at the first need.
-func lookalikeKeys(names ...string) func() map[string]bool {
-	return sync.OnceValue(func() map[string]bool {
-		keys := map[string]bool{}
-		for _, name := range names {
-			keys[LookalikeKey(name)] = true
-		}
-		return keys
+func lookalikeKeys(names ...string) func() exmaps.Set[string] {
+	return sync.OnceValue(func() exmaps.Set[string] {
+		return exmaps.NewSetWithItems(exslices.CastFunc(names, LookalikeKey))
 	})
 }
 
@@ -75,21 +73,19 @@ func visibleOnly(r rune) rune {
 func readsAsReserved(name string) bool {
 	key := LookalikeKey(name)
 	isID := len(key) == shortLength && strings.Trim(key, "ol23456789abcdef") == ""
-	return isID || reservedKeys()[key]
+	return isID || reservedKeys().Has(key)
 }
 
 // readsAsNote reports whether a group's name, in its brackets, would read as one of the bridge's own.
 func readsAsNote(name string) bool {
-	var words []string
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) }) {
-		words = append(words, LookalikeKey(word))
-	}
-	for count := range min(len(words), maxOpeningWords) {
-		if noteKeys()[strings.Join(words[:count+1], "")] {
+	words := strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) })
+	opening := ""
+	for _, word := range words[:min(len(words), maxOpeningWords)] {
+		if opening += LookalikeKey(word); noteKeys().Has(opening) {
 			return true
 		}
 	}
-	return noteKeys()[LookalikeKey(name)]
+	return noteKeys().Has(LookalikeKey(name))
 }
 
 func isColon(r rune) bool {
