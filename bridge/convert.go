@@ -1,9 +1,8 @@
 package bridge
 
 import (
-	"context"
+	"go.mau.fi/util/exslices"
 
-	"signal-mcpl/channels"
 	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/access"
 	"signal-mcpl/internal/core/delivery"
@@ -15,15 +14,12 @@ import (
 // The released types are declared in this package, so that the parts behind it
 // can change. This file turns them into the parts' own types, and back.
 
+// convertAll keeps a nil slice nil, as the released API does.
 func convertAll[From, To any](items []From, convert func(From) To) []To {
 	if items == nil {
 		return nil
 	}
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
+	return exslices.CastFunc(items, convert)
 }
 
 func (o Options) internal() core.Options {
@@ -135,25 +131,4 @@ func proposalOf(p outbound.Proposal) Proposal {
 		Agent: p.Agent, Action: actionOf(p.Action), To: Recipient(p.To),
 		Members: convertAll(p.Members, recipientOf), Untrusted: convertAll(p.Untrusted, recipientOf),
 	}
-}
-
-// A supervisorAdapter makes a [Supervisor] a [core.Supervisor].
-type supervisorAdapter struct{ Supervisor }
-
-func (s supervisorAdapter) Take(a inbound.Arrival) (inbound.Handling, error) {
-	handling, err := s.Supervisor.Take(arrivalOf(a))
-	return inbound.Handling(handling), err
-}
-
-func (s supervisorAdapter) Check(chat channels.ID, action outbound.Action) error {
-	return s.Supervisor.Check(chat, actionOf(action))
-}
-
-func (s supervisorAdapter) Review(ctx context.Context, p outbound.Proposal) (outbound.Outcome, bool) {
-	outcome, held := s.Supervisor.Review(ctx, proposalOf(p))
-	return outcome.internal(), held
-}
-
-func (s supervisorAdapter) Ended(chat channels.ID, message channels.Timestamp, by outbound.Verb) {
-	s.Supervisor.Ended(chat, message, Verb(by))
 }

@@ -7,6 +7,7 @@ import (
 	"signal-mcpl/channels"
 	"signal-mcpl/contacts"
 	"signal-mcpl/internal/core/inbound"
+	"signal-mcpl/internal/core/outbound"
 )
 
 // A Supervisor puts people in charge. It takes their answers and commands out of
@@ -72,6 +73,27 @@ type Proposal struct {
 	Members []Recipient
 	// Untrusted are those of the above whom the policy doesn't allow.
 	Untrusted []Recipient
+}
+
+// A supervisorAdapter makes a [Supervisor] a [core.Supervisor].
+type supervisorAdapter struct{ Supervisor }
+
+func (s supervisorAdapter) Take(a inbound.Arrival) (inbound.Handling, error) {
+	handling, err := s.Supervisor.Take(arrivalOf(a))
+	return inbound.Handling(handling), err
+}
+
+func (s supervisorAdapter) Check(chat channels.ID, action outbound.Action) error {
+	return s.Supervisor.Check(chat, actionOf(action))
+}
+
+func (s supervisorAdapter) Review(ctx context.Context, p outbound.Proposal) (outbound.Outcome, bool) {
+	outcome, held := s.Supervisor.Review(ctx, proposalOf(p))
+	return outcome.internal(), held
+}
+
+func (s supervisorAdapter) Ended(chat channels.ID, message channels.Timestamp, by outbound.Verb) {
+	s.Supervisor.Ended(chat, message, Verb(by))
 }
 
 // OfferStranger keeps no stranger's message, since a [Supervisor] has no way to ask about one.
