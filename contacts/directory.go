@@ -16,11 +16,11 @@ import (
 type Directory struct {
 	policy Policy
 
-	mu     sync.RWMutex
-	self   channels.Person
-	chats  map[channels.ID]channels.Chat
-	owners map[string]channels.UUID // of numbers
-	byName nameIndex
+	mu       sync.RWMutex
+	self     channels.Person
+	chats    map[channels.ID]channels.Chat
+	byNumber map[string]channels.UUID
+	byName   nameIndex
 	// inFile holds the chats of the contacts file. Its name wins until Signal gives one.
 	inFile   map[channels.ID]string
 	joined   map[channels.ID]bool // the policy's groups that the account is in
@@ -33,12 +33,12 @@ type Directory struct {
 // NewDirectory returns a directory that knows the chats of a contacts file, if any.
 func NewDirectory(policy Policy, inFile map[channels.ID]string) *Directory {
 	d := &Directory{
-		policy: policy,
-		chats:  map[channels.ID]channels.Chat{},
-		owners: map[string]channels.UUID{},
-		byName: nameIndex{chats: map[nameKey][]channels.ID{}, names: map[channels.ID]shownName{}},
-		inFile: maps.Clone(inFile),
-		joined: map[channels.ID]bool{},
+		policy:   policy,
+		chats:    map[channels.ID]channels.Chat{},
+		byNumber: map[string]channels.UUID{},
+		byName:   nameIndex{chats: map[nameKey][]channels.ID{}, names: map[channels.ID]shownName{}},
+		inFile:   maps.Clone(inFile),
+		joined:   map[channels.ID]bool{},
 
 		speakers:  map[channels.ID]exmaps.Set[channels.UUID]{},
 		overrides: map[channels.ID]Override{},
@@ -113,16 +113,16 @@ func (d *Directory) put(chat channels.Chat) {
 	old, person := d.chats[chat.ID], chat.ID.Person()
 	d.byName.update(old, chat)
 	if old.Number != chat.Number {
-		delete(d.owners, old.Number)
+		delete(d.byNumber, old.Number)
 	}
 	if chat.Number != "" {
 		// A number has one owner at a time.
-		if owner, taken := d.owners[chat.Number]; taken && owner != person {
+		if owner, taken := d.byNumber[chat.Number]; taken && owner != person {
 			former := d.chats[channels.Direct(owner)]
 			former.Number = ""
 			d.chats[former.ID] = former
 		}
-		d.owners[chat.Number] = person
+		d.byNumber[chat.Number] = person
 	}
 	d.chats[chat.ID] = chat
 }
@@ -208,7 +208,7 @@ func (d *Directory) complete(person channels.Person) channels.Person {
 	if person.Is(d.self) {
 		person.UUID, person.Number = cmp.Or(person.UUID, d.self.UUID), cmp.Or(person.Number, d.self.Number)
 	}
-	person.UUID = cmp.Or(person.UUID, d.owners[person.Number])
+	person.UUID = cmp.Or(person.UUID, d.byNumber[person.Number])
 	person.Number = cmp.Or(person.Number, d.chats[channels.Direct(person.UUID)].Number)
 	return person
 }

@@ -92,7 +92,7 @@ func (d *Directory) NumbersWithOverride() (numbers []string) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	for address, o := range d.overrides {
-		if address[0] == '+' && d.owners[string(address)] == "" && (o.Mode != ModeDefault || time.Now().Before(o.GuestUntil)) {
+		if address[0] == '+' && d.byNumber[string(address)] == "" && (o.Mode != ModeDefault || time.Now().Before(o.GuestUntil)) {
 			numbers = append(numbers, string(address))
 		}
 	}

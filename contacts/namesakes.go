@@ -36,14 +36,14 @@ type nameIndex struct {
 	names map[channels.ID]shownName
 }
 
-// isListed leaves out a chat that has been forgotten.
-func isListed(chat channels.Chat) bool { return chat.Name != "" || len(chat.Speakers) > 0 }
+// isIndexed leaves out a chat that has been forgotten.
+func isIndexed(chat channels.Chat) bool { return chat.Name != "" || len(chat.Speakers) > 0 }
 
 func (x nameIndex) update(old, chat channels.Chat) {
-	if old.Name == chat.Name && isListed(old) == isListed(chat) {
+	if old.Name == chat.Name && isIndexed(old) == isIndexed(chat) {
 		return
 	}
-	if name, listed := x.names[chat.ID]; listed {
+	if name, indexed := x.names[chat.ID]; indexed {
 		delete(x.names, chat.ID)
 		for _, key := range name.keys {
 			if x.chats[key] = slices.DeleteFunc(x.chats[key], func(id channels.ID) bool { return id == chat.ID }); len(x.chats[key]) == 0 {
@@ -51,7 +51,7 @@ func (x nameIndex) update(old, chat channels.Chat) {
 			}
 		}
 	}
-	if isListed(chat) {
+	if isIndexed(chat) {
 		x.names[chat.ID] = newShownName(chat)
 		for _, key := range x.names[chat.ID].keys {
 			x.chats[key] = append(x.chats[key], chat.ID)
@@ -61,8 +61,8 @@ func (x nameIndex) update(old, chat channels.Chat) {
 
 // displayName gives a chat a piece of its id if it has a namesake, and all of it if that has the same piece.
 func (x nameIndex) displayName(id channels.ID) string {
-	shown, listed := x.names[id]
-	if !listed {
+	shown, indexed := x.names[id]
+	if !indexed {
 		shown = newShownName(channels.Chat{ID: id})
 	}
 	name, piece, _ := strings.Cut(strings.TrimSuffix(shown.shared, "]"), " [")

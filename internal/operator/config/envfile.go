@@ -26,14 +26,14 @@ func withEnvFile(environ []string) (environment, error) {
 		return vars, nil
 	}
 	path, err := vars.path(trim(vars[envFileSetting]))
-	var filed []string
+	var fromFile []string
 	if err == nil {
-		filed, err = ReadEnvFile(path)
+		fromFile, err = ReadEnvFile(path)
 	}
 	if err != nil {
 		return vars, SettingError{envFileSetting, err}
 	}
-	for name, value := range env.ToMap(filed) {
+	for name, value := range env.ToMap(fromFile) {
 		if strings.Trim(vars[name], "\r\n") == "" {
 			vars[name] = value
 		}

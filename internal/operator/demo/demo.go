@@ -56,7 +56,7 @@ func Run(ctx context.Context, executable string, out io.Writer) error {
 	}
 	host := hostsim.New(bridge, hostsim.Options{Profile: hostsim.AgentFramework})
 
-	err = (&runner{phones: daemon, host: host, out: out}).run(ctx)
+	err = (&runner{daemon: daemon, host: host, out: out}).run(ctx)
 	err = errors.Join(err, host.Close())
 	if err != nil && log.Len() > 0 {
 		return fmt.Errorf("%w\nThe bridge logged:\n%s", err, strings.TrimSpace(log.String()))

@@ -14,7 +14,7 @@ import (
 
 // A runner holds the two sides of the bridge, and what earlier steps left for later ones.
 type runner struct {
-	phones *signalsim.Daemon
+	daemon *signalsim.Daemon
 	host   *hostsim.Host
 	out    io.Writer
 
@@ -34,7 +34,7 @@ func (r *runner) show(side, text string) {
 // deliver sends a message from a phone and shows what the host gets, which must have the tag.
 func (r *runner) deliver(ctx context.Context, message signalsim.Message, tag string) (hostsim.Delivery, error) {
 	before := r.host.AcceptedCount()
-	r.phones.Emit(message)
+	r.daemon.Emit(message)
 	if err := r.host.Wait(ctx, func() bool { return r.host.AcceptedCount() > before }); err != nil {
 		return hostsim.Delivery{}, fmt.Errorf("waiting for the message: %w", err)
 	}

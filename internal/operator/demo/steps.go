@@ -62,7 +62,7 @@ func (r *runner) directMessage(ctx context.Context) error {
 	}
 	r.chat = message.ChannelID
 
-	if _, err := r.phones.WaitSent(ctx, func(sent signalsim.Sent) bool { return sent.Kind == signalsim.KindReceipt }); err != nil {
+	if _, err := r.daemon.WaitSent(ctx, func(sent signalsim.Sent) bool { return sent.Kind == signalsim.KindReceipt }); err != nil {
 		return fmt.Errorf("waiting for the read receipt: %w", err)
 	}
 	r.show("phone", "Sender A sees it marked as read.")
@@ -76,7 +76,7 @@ func (r *runner) styledReply(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sent := r.phones.Sent(signalsim.KindMessage)
+	sent := r.daemon.Sent(signalsim.KindMessage)
 	if !published.Delivered || len(sent) == 0 {
 		return fmt.Errorf("the reply was not sent: %s", published.Reason)
 	}
@@ -120,7 +120,7 @@ func (r *runner) quotedReply(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sent := r.phones.Sent(signalsim.KindMessage)
+	sent := r.daemon.Sent(signalsim.KindMessage)
 	if result.IsError || len(sent) == 0 || sent[len(sent)-1].Quote == nil {
 		return fmt.Errorf("no quoted reply was sent: %s", result.Text())
 	}
