@@ -121,16 +121,16 @@ var refusalCodes = map[string]Status{
 }
 
 // apply lets a host's explicit refusal code overrule what its reason suggests.
-func (a refusalDetails) apply(status Status, reason string) Result {
+func (d refusalDetails) apply(status Status, reason string) Result {
 	// In a result, not_permitted is about this message, which a new policy wouldn't change.
-	if coded, known := refusalCodes[a.Refusal]; known && (a.Refusal != "not_permitted" || status != Unauthorized) {
+	if coded, known := refusalCodes[d.Refusal]; known && (d.Refusal != "not_permitted" || status != Unauthorized) {
 		status = coded
 	}
-	if a.Retryable != nil && *a.Retryable && status == Invalid {
+	if d.Retryable != nil && *d.Retryable && status == Invalid {
 		status = Transient
-	} else if a.Retryable != nil && !*a.Retryable && status == Transient {
+	} else if d.Retryable != nil && !*d.Retryable && status == Transient {
 		status = Invalid
 	}
 	const maxRetryAfterMs = 5 * 60 * 1000 // ten attempts stay within the hour for which hosts know a repeat
-	return Result{status, reason, time.Duration(min(max(a.RetryAfterMs, 0), maxRetryAfterMs)) * time.Millisecond}
+	return Result{status, reason, time.Duration(min(max(d.RetryAfterMs, 0), maxRetryAfterMs)) * time.Millisecond}
 }

@@ -10,7 +10,7 @@ import (
 	"signal-mcpl/internal/hosts/mcpl"
 )
 
-// deliver returns the rulings on messages, given the host's answer to their request.
+// deliver returns the results for messages, given the host's answer to their request.
 func deliver(t *testing.T, answer string, ids ...string) []mcpl.Result {
 	t.Helper()
 	h := connect(t)

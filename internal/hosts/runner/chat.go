@@ -58,9 +58,9 @@ func (c *chat) add(ctx context.Context, e store.Entry) {
 		return
 	}
 	addressed := c.view.Wakes(e.Message)
-	unsure := !addressed && c.inbox.MayWakeLater(e.Message)
-	c.inbox.Skip(ctx, c.waiting.add(entry{e.Seq, addressed, unsure})...)
-	if addressed || unsure {
+	needsText := !addressed && c.inbox.MayWakeLater(e.Message)
+	c.inbox.Skip(ctx, c.waiting.add(entry{e.Seq, addressed, needsText})...)
+	if addressed || needsText {
 		c.arrived.Notify()
 	} else {
 		c.inbox.MarkAmbient(ctx, e.Seq)

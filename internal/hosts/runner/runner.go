@@ -72,8 +72,8 @@ type Runner struct {
 
 // New connects a runner, whose consumer misses nothing from now on. It fails only if the log does.
 func New(options Options) (*Runner, error) {
-	c, pace := options.Server.Tools.Core, &options.Timings
-	pace.Progress, pace.Retry = cmp.Or(pace.Progress, 30*time.Second), cmp.Or(pace.Retry, time.Second)
+	c, timings := options.Server.Tools.Core, &options.Timings
+	timings.Progress, timings.Retry = cmp.Or(timings.Progress, 30*time.Second), cmp.Or(timings.Retry, time.Second)
 	options.Environ = slices.DeleteFunc(slices.Clone(options.Environ), isBridgeVariable)
 	account, err := c.Agent(core.AgentOptions{SessionOptions: delivery.SessionOptions{Consumer: options.Consumer}})
 	return &Runner{

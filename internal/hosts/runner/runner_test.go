@@ -34,12 +34,12 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func runScript(t *testing.T, pace runner.Timings, script string, args ...string) (context.Context, *signalsim.Daemon) {
+func runScript(t *testing.T, timings runner.Timings, script string, args ...string) (context.Context, *signalsim.Daemon) {
 	if runtime.GOOS == "windows" {
 		t.Skip("needs a shell")
 	}
 	return run(t, runner.Command{
-		Args: append([]string{"sh", "-c", script}, args...), Exec: true, Environ: []string{"PATH=" + os.Getenv("PATH")}, Timings: pace,
+		Args: append([]string{"sh", "-c", script}, args...), Exec: true, Environ: []string{"PATH=" + os.Getenv("PATH")}, Timings: timings,
 	})
 }
 

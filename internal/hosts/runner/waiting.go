@@ -26,7 +26,7 @@ type waitingList struct {
 }
 
 // add returns the ambient entry that is evicted, if any.
-func (w *waitingList) add(e entry) (dropped []int64) {
+func (w *waitingList) add(e entry) (evicted []int64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.entries = append(w.entries, e)
@@ -73,11 +73,11 @@ func (w *waitingList) firstNeedingText() int64 {
 }
 
 // replace changes the entry with the same seq, if it is still there.
-func (w *waitingList) replace(sure entry) {
+func (w *waitingList) replace(resolved entry) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if i := slices.IndexFunc(w.entries, func(e entry) bool { return e.seq == sure.seq }); i >= 0 {
-		w.entries[i] = sure
+	if i := slices.IndexFunc(w.entries, func(e entry) bool { return e.seq == resolved.seq }); i >= 0 {
+		w.entries[i] = resolved
 	}
 }
 

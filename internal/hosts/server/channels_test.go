@@ -20,7 +20,7 @@ func TestClosedChannelIsQuietUntilOpened(t *testing.T) {
 		for range 2 {
 			require.NoError(t, b.CloseChannel(b.Ctx, first.ChannelID))
 		}
-		withheld := b.Signal.Emit(signalsim.GroupText(SenderB, GroupOne, "while closed"))
+		skipped := b.Signal.Emit(signalsim.GroupText(SenderB, GroupOne, "while closed"))
 		assert.Equal(t, []string{first.MessageID}, MessageIDs(b.OfferedSoFar()))
 
 		for range 2 {
@@ -29,7 +29,7 @@ func TestClosedChannelIsQuietUntilOpened(t *testing.T) {
 		}
 		last := b.Signal.Emit(signalsim.GroupText(SenderB, GroupOne, "open again"))
 		b.AwaitReceipt(last)
-		assert.NotContains(t, b.Receipted(), withheld)
+		assert.NotContains(t, b.Receipted(), skipped)
 	})
 }
 

@@ -35,7 +35,7 @@ func TestWithoutPushEventsAMentionComesAsIncoming(t *testing.T) {
 		host := hostsim.AgentFramework.Without("pushEvents")
 		b := NewWorld(t).Start(Setup{Host: &host})
 		b.ClosedGroup()
-		b.Signal.Emit(signalsim.GroupText(SenderB, GroupOne, "withheld"))
+		b.Signal.Emit(signalsim.GroupText(SenderB, GroupOne, "skipped"))
 
 		first := b.Hear(GroupMention("first"))
 

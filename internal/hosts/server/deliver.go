@@ -50,7 +50,7 @@ type deliveryMethod int
 const (
 	viaIncoming deliveryMethod = iota
 	viaPush
-	notSent
+	skipped
 )
 
 // Coalesces implements [delivery.Host].
@@ -80,8 +80,8 @@ func (h *channelHost) Ready(ctx context.Context) error {
 func (h *channelHost) Deliver(ctx context.Context, deliveries []delivery.Message) ([]delivery.Result, error) {
 	policy := h.conn.Policy()
 	via, deliveries := h.route(policy, deliveries)
-	if via == notSent {
-		return h.withhold(deliveries), nil
+	if via == skipped {
+		return h.skip(deliveries), nil
 	}
 	refused, answered, err := h.register(ctx, chatsOf(deliveries))
 	if err != nil {
@@ -137,7 +137,7 @@ func (h *channelHost) methodFor(policy mcpl.Policy, d delivery.Message) delivery
 		return viaIncoming
 	// A host that coalesces can still take back an invitation that the agent hasn't read.
 	case !d.Addressed() && (d.Kind != channels.KindDelete || !slices.Contains(channel.invitations, d.Key())):
-		return notSent
+		return skipped
 	case policy.Allows(mcpl.PushEvents) && h.pushDenied != policy.Replaced():
 		return viaPush
 	}
@@ -166,7 +166,7 @@ func (h *channelHost) messages(deliveries []delivery.Message) []mcpl.Message {
 	return messages
 }
 
-func (h *channelHost) withhold(deliveries []delivery.Message) []delivery.Result {
+func (h *channelHost) skip(deliveries []delivery.Message) []delivery.Result {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, d := range deliveries {

@@ -136,10 +136,10 @@ func (h *channelHost) keepRegistered(ctx context.Context) {
 			h.change(ctx, renamed, nil)
 		}
 		h.change(ctx, nil, h.forgetGone())
-		rested := time.Now().Add(min(time.Duration(len(chats))*syncPausePerChat, maxSyncPause))
+		nextSync := time.Now().Add(min(time.Duration(len(chats))*syncPausePerChat, maxSyncPause))
 		select {
 		case <-changed:
-			async.Sleep(ctx, time.Until(rested))
+			async.Sleep(ctx, time.Until(nextSync))
 		case <-policy.Replaced():
 		case <-ctx.Done():
 			return

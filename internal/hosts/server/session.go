@@ -48,14 +48,14 @@ type session struct {
 	agent     *core.Agent
 }
 
-func newSession(options Options, c transport, sdk mcp.ServerOptions) *session {
-	s := &session{Options: options, transport: c, connected: make(chan struct{})}
+func newSession(options Options, t transport, sdk mcp.ServerOptions) *session {
+	s := &session{Options: options, transport: t, connected: make(chan struct{})}
 	sdk.Instructions = instructions
 	sdk.Capabilities = &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}
 	s.server = mcp.NewServer(&mcp.Implementation{Name: "signal-mcpl", Version: options.Version}, &sdk)
 	s.server.AddReceivingMiddleware(s.intercept)
 	s.tools = sync.OnceValue(func() *tools.Set {
-		return tools.Add(s.server, options.Tools, s.agent, c.pushed() || options.ToolsOnly)
+		return tools.Add(s.server, options.Tools, s.agent, t.pushed() || options.ToolsOnly)
 	})
 	return s
 }

@@ -32,10 +32,10 @@ func (s *Set) sentLog(_ context.Context, _ *request, args sentLogArgs) (*sendLis
 	if err := cmp.Or(badChat, badLimit); err != nil {
 		return nil, err
 	}
-	traces, err := s.agent.SentLog(chat, limit)
+	entries, err := s.agent.SentLog(chat, limit)
 	if err != nil {
 		return nil, err
 	}
-	sends, paging, err := page(traces, args.Offset, func(t outbound.SentLogEntry) outbound.SentLogEntry { return t })
+	sends, paging, err := page(entries, args.Offset, func(e outbound.SentLogEntry) outbound.SentLogEntry { return e })
 	return &sendList{sends, paging}, err
 }

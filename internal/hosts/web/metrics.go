@@ -13,15 +13,15 @@ func (s *Server) metrics(w http.ResponseWriter, _ *http.Request, t *activeToken)
 		http.Error(w, "metrics cover all chats, and this token does not", http.StatusForbidden)
 		return
 	}
-	b := s.options.Server.Tools.Core
-	report, err := b.Report()
+	core := s.options.Server.Tools.Core
+	report, err := core.Report()
 	if err != nil {
 		http.Error(w, "the log can't be read", http.StatusServiceUnavailable)
 		return
 	}
-	var waiting, aside, listeners int
+	var waiting, setAside, listeners int
 	for _, c := range report.Consumers {
-		waiting, aside, listeners = waiting+c.Waiting, aside+c.SetAside, listeners+c.Listeners
+		waiting, setAside, listeners = waiting+c.Waiting, setAside+c.SetAside, listeners+c.Listeners
 	}
 	unstored := map[store.CountKind]int{}
 	for _, c := range report.Counts {
@@ -31,15 +31,15 @@ func (s *Server) metrics(w http.ResponseWriter, _ *http.Request, t *activeToken)
 	write := func(name, kind, help string, value int) {
 		fmt.Fprintf(w, "# HELP %[1]s %[2]s\n# TYPE %[1]s %[3]s\n%[1]s %[4]d\n", "signal_mcpl_"+name, help, kind, value)
 	}
-	write("stream_up", "gauge", "Whether this process has a live stream from the daemon.", oneIf(b.Inbound.Stream().Live))
-	write("stream_connects_total", "counter", "Times that the stream came up.", b.Inbound.Stream().Connects)
+	write("stream_up", "gauge", "Whether this process has a live stream from the daemon.", oneIf(core.Inbound.Stream().Live))
+	write("stream_connects_total", "counter", "Times that the stream came up.", core.Inbound.Stream().Connects)
 	write("receivers", "gauge", "Processes with a live stream into the log.", report.Receivers)
 	write("disk_fault", "gauge", "Whether memory is standing in for the disk.", oneIf(report.DiskFault != ""))
 	write("stored_entries", "gauge", "Entries in the log.", report.Entries)
 	write("consumers", "gauge", "Names whose progress is kept.", len(report.Consumers))
 	write("listeners", "gauge", "Hosts that are connected.", listeners)
 	write("queued_entries", "gauge", "Entries that wait for a consumer.", waiting)
-	write("set_aside_entries", "gauge", "Entries that a host would not take.", aside)
+	write("set_aside_entries", "gauge", "Entries that a host would not take.", setAside)
 	write("dropped_total", "counter", "Messages from people who are not heard.", unstored[store.Dropped])
 	write("daemon_exceptions_total", "counter", "Envelopes that the daemon could not read.", unstored[store.Exception])
 	write("skipped_events_total", "counter", "Events that were malformed or too large.", unstored[store.Skipped])
