@@ -78,18 +78,17 @@ func (c *Conn) Register(ctx context.Context, channels []Descriptor) ([]Result, e
 	return result.results(exslices.CastFunc(channels, func(d Descriptor) string { return d.ID }), err)
 }
 
-// Change renames and removes channels. A host's refusal needs no action.
-func (c *Conn) Change(ctx context.Context, updated []Descriptor, removed []string) error {
+// Change renames and removes channels. Neither a host's refusal nor the connection's end needs action.
+func (c *Conn) Change(ctx context.Context, updated []Descriptor, removed []string) {
 	changes := struct {
 		Updated []Descriptor `json:"updated,omitempty"`
 		Removed []string     `json:"removed,omitempty"`
 	}{updated, removed}
 	if c.Peer().legacy() {
-		return Notify(c, "channels/changed", changes) // 0.4 hosts don't answer it
+		_ = Notify(c, "channels/changed", changes) // 0.4 hosts don't answer it
+	} else {
+		_, _ = call[struct{}](ctx, c, "channels/changed", Register, changes)
 	}
-	result, err := call[wireResults](ctx, c, "channels/changed", Register, changes)
-	_, err = result.results(nil, err)
-	return err
 }
 
 // Deliver sends messages, whose ids must differ, and returns the host's result for

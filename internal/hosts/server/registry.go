@@ -106,7 +106,7 @@ func (h *channelHost) change(ctx context.Context, renamed []mcpl.Descriptor, gon
 	answered := make(chan struct{})
 	go func() {
 		defer close(answered)
-		_ = h.conn.Change(ctx, renamed, gone) // it fails only if the connection has ended
+		h.conn.Change(ctx, renamed, gone)
 	}()
 	async.WaitUpTo(registerWait, answered)
 }
