@@ -152,12 +152,11 @@ func (h *channelHost) forgetGone() (gone []string) {
 	view := h.agent.View()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	maps.DeleteFunc(h.labels, func(id channels.ID, _ string) bool {
-		_, known := view.Chat(id)
-		if !known {
+	for id := range h.labels {
+		if _, known := view.Chat(id); !known {
+			delete(h.labels, id)
 			gone = append(gone, string(id))
 		}
-		return !known
-	})
+	}
 	return gone
 }

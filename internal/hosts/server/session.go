@@ -7,6 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.mau.fi/util/ptr"
 
 	"signal-mcpl/internal/core"
 	"signal-mcpl/internal/core/async"
@@ -67,12 +68,8 @@ func (s *session) connectAgent(client *mcp.Implementation) error {
 	if s.agent != nil {
 		return nil
 	}
-	var name string
-	if client != nil {
-		name = client.Name
-	}
 	options := s.Agent
-	options.Name = s.Consumer(name)
+	options.Name = s.Consumer(ptr.Val(client).Name)
 	options.CannotAnswer = !s.transport.pushed() && !s.Tools.CanSend()
 	options.StandsBy = s.ClaudeChannel && !s.transport.pushed()
 	// A queue that nothing can drain would only grow.
