@@ -11,12 +11,12 @@ import (
 	"net"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/coder/websocket"
 	"go.mau.fi/util/exsync"
 	"golang.org/x/net/netutil"
+	"golang.org/x/sync/errgroup"
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/health"
@@ -72,8 +72,7 @@ func New(options Options) (*Server, error) {
 
 // Serve serves until ctx ends, and then waits for its connections to end.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	serving, ctx := errgroup.WithContext(ctx)
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", s.health)
 	routes.Handle("GET /metrics", s.authorized(ctx, s.metrics))
@@ -85,19 +84,14 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		Handler: Guard(s.options.Hosts, routes), MaxHeaderBytes: 16 << 10,
 		ReadHeaderTimeout: headerTime, ReadTimeout: bodyTime, IdleTimeout: idleTime,
 	}
-	var workers sync.WaitGroup
-	workers.Go(func() {
-		s.auth.watch(ctx)
-		_ = httpServer.Close() // Serve reports what matters
-		s.auth.running.Wait()
-	})
-	err := httpServer.Serve(netutil.LimitListener(listener, maxConnections))
-	cancel()
-	workers.Wait()
-	if errors.Is(err, http.ErrServerClosed) {
-		return nil
+	serving.Go(func() error { return httpServer.Serve(netutil.LimitListener(listener, maxConnections)) })
+	s.auth.watch(ctx)
+	_ = httpServer.Close() // Serve reports what matters
+	s.auth.running.Wait()
+	if err := serving.Wait(); !errors.Is(err, http.ErrServerClosed) {
+		return err
 	}
-	return err
+	return nil
 }
 
 // authorized lets through requests with a token, for as long as that token is valid.
