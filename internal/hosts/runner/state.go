@@ -28,17 +28,11 @@ type turnRecord struct {
 func (r *Runner) key(chat channels.ID) string { return r.Consumer + " " + string(chat) }
 
 func (c *chat) load() (state, error) {
-	return store.Read(c.view.Log, func(tx store.RecordTx) state {
-		record, _ := states.Get(tx, c.key(c.id))
-		return record.Value
-	})
+	record, err := states.Read(c.view.Log, c.key(c.id))
+	return record.Value, err
 }
 
-// save replaces the state. It deletes the old one first, which erases a reply from the file.
-func (c *chat) save(s state) error {
-	return store.Update(c.view.Log, func(tx store.RecordTx) { c.put(tx, s) })
-}
-
+// put replaces the state. It deletes the old one first, which erases a reply from the file.
 func (c *chat) put(tx store.RecordTx, s state) {
 	states.Delete(tx, c.key(c.id))
 	if s != (state{}) {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"signal-mcpl/internal/core/async"
+	"signal-mcpl/internal/core/store"
 	"signal-mcpl/internal/hosts/agent"
 )
 
@@ -36,7 +37,7 @@ func (c *chat) takeTurn(ctx, turnCtx context.Context) {
 		return
 	}
 	if err == nil {
-		err = c.save(state{c.agent.ID(), record})
+		err = store.Update(c.view.Log, func(tx store.RecordTx) { c.put(tx, state{c.agent.ID(), record}) })
 	}
 	if err != nil {
 		release()
