@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -22,13 +23,11 @@ func (id *messageID) UnmarshalText(text []byte) error {
 // parseMessageID also takes an id as a float, or with the words of its line around it.
 func parseMessageID(text string) (channels.Timestamp, error) {
 	text = strings.TrimPrefix(excerptOf(text), "id ")
-	if text == "" {
-		return 0, nil
-	}
 	if number, ok := parseWhole(text); ok {
-		if text = strconv.FormatInt(number, 10); number == 0 {
-			return 0, nil
-		}
+		text = strconv.FormatInt(number, 10)
+	}
+	if text == "" || text == "0" {
+		return 0, nil
 	}
 	return channels.ParseTimestamp(text)
 }
@@ -86,11 +85,8 @@ func (t timeout) duration() time.Duration {
 // pageLimit reads how many items a page may have.
 func pageLimit(limit int) (int, error) {
 	const usual, most = 20, 200
-	switch {
-	case limit < 0:
+	if limit < 0 {
 		return 0, errors.New("limit must be 1 or more")
-	case limit == 0:
-		return usual, nil
 	}
-	return min(limit, most), nil
+	return min(cmp.Or(limit, usual), most), nil
 }
