@@ -52,8 +52,8 @@ func (v View) People(ctx context.Context, query string) ([]channels.Person, erro
 	for _, listed := range v.rules.policy.Users {
 		add(v.Dir.Complete(listed))
 	}
-	book, err := v.FetchContacts(ctx)
-	for _, contact := range book {
+	addressBook, err := v.FetchContacts(ctx)
+	for _, contact := range addressBook {
 		add(contact.Person)
 	}
 	wanted := searchKey(query)

@@ -48,8 +48,8 @@ func (v View) NamedChats(ctx context.Context) []NamedChat {
 	for _, listed := range slices.Concat(v.rules.policy.Users, v.rules.policy.Owners) {
 		addPerson(v.Dir.Complete(listed))
 	}
-	book, _ := v.FetchContacts(ctx) // as above
-	for _, contact := range book {
+	addressBook, _ := v.FetchContacts(ctx) // as above
+	for _, contact := range addressBook {
 		addPerson(contact.Person)
 		if chat, admitted := chats[channels.Direct(contact.UUID)]; admitted && contact.Saved {
 			add(chat.ID, channels.DisplayName(chat.ID, contact.Name, false), true)

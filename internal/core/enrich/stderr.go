@@ -23,16 +23,16 @@ var (
 // A stderrTail keeps the end of a program's standard error.
 type stderrTail struct{ tail []byte }
 
-func (c *stderrTail) Write(p []byte) (int, error) {
-	c.tail = append(c.tail, p...)
-	c.tail = c.tail[max(0, len(c.tail)-stderrTailBytes):]
+func (s *stderrTail) Write(p []byte) (int, error) {
+	s.tail = append(s.tail, p...)
+	s.tail = s.tail[max(0, len(s.tail)-stderrTailBytes):]
 	return len(p), nil
 }
 
 // lastLine returns the line in which programs name a failure's cause. It leaves out folders, what
 // looks like a key, and the values among given, which are the program's arguments and variables.
-func (c *stderrTail) lastLine(given []string) string {
-	text := strings.TrimSpace(strings.ToValidUTF8(string(c.tail), ""))
+func (s *stderrTail) lastLine(given []string) string {
+	text := strings.TrimSpace(strings.ToValidUTF8(string(s.tail), ""))
 	line := text[strings.LastIndexAny(text, "\r\n")+1:]
 	for _, value := range given {
 		value = value[strings.IndexByte(value, '=')+1:]

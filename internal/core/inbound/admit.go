@@ -51,7 +51,7 @@ func (in *intake) handleEnvelope(ctx context.Context, e signalcli.Event) {
 		in.deferEvent(e)
 		return
 	}
-	d := deferred // behind the speaker's earlier messages
+	d := deferred // behind the sender's earlier messages
 	if !in.undecided.has(senderKeyOf(e)) || (verdict != contacts.Heard && !in.view.IsOwner(e.Sender)) {
 		d = in.decide(e)
 	}

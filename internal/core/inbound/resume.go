@@ -9,7 +9,7 @@ import (
 
 // resumePoint returns the event after which the daemon is to replay. A new log
 // takes no old events. New settings on an old log take all that the daemon has
-// kept, since the place of other settings says nothing of what these admit.
+// kept, since the position of other settings says nothing of what these admit.
 func (r *Receiver) resumePoint() (signalcli.EventID, error) {
 	last, connectedBefore, err := r.accounts.Log().Resume(r.reader())
 	if last == "" && connectedBefore {

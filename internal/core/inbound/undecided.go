@@ -31,7 +31,7 @@ func senderKeyOf(e signalcli.Event) senderKey { return senderKey{e.Chat.ID, e.Se
 // An undecidedIndex says whose messages are committed as undecided, so that
 // they are read again only when there is reason to.
 type undecidedIndex struct {
-	// unidentified has each speaker's first message, without its content.
+	// unidentified has each sender's first message, without its content.
 	unidentified map[senderKey]signalcli.Event
 	deferred     map[senderKey]bool
 	// lookups has the lookup that a heard sender has caused, until it ends.
@@ -104,7 +104,7 @@ func (in *intake) reviewDeferred(ctx context.Context) {
 	}
 }
 
-// review decides again on a speaker's messages, up to the first that still has to wait.
+// review decides again on a sender's messages, up to the first that still has to wait.
 // It returns the size of those that it has looked at.
 func (in *intake) review(s senderKey) (bytes int) {
 	waiting, more, err := in.view.Log.UndecidedFrom(in.batch.Reader.Name, s.chat, s.author, reviewChunk)

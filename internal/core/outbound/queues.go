@@ -31,32 +31,32 @@ type queueSlot struct {
 func (q *queues) join(name string) *queueSlot {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	p := &queueSlot{q, name, make(chan struct{})}
-	q.waiting[name] = append(q.waiting[name], p)
+	slot := &queueSlot{q, name, make(chan struct{})}
+	q.waiting[name] = append(q.waiting[name], slot)
 	if len(q.waiting[name]) == 1 {
-		close(p.first)
+		close(slot.first)
 	}
-	return p
+	return slot
 }
 
-func (p *queueSlot) wait(ctx context.Context) error {
-	async.Wait(ctx, p.first)
+func (slot *queueSlot) wait(ctx context.Context) error {
+	async.Wait(ctx, slot.first)
 	return ctx.Err()
 }
 
 // leave may be called early, and more than once.
-func (p *queueSlot) leave() {
-	q := p.queues
+func (slot *queueSlot) leave() {
+	q := slot.queues
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	i := slices.Index(q.waiting[p.name], p)
+	i := slices.Index(q.waiting[slot.name], slot)
 	if i < 0 {
 		return
 	}
-	rest := slices.Delete(q.waiting[p.name], i, i+1)
-	q.waiting[p.name] = rest
+	rest := slices.Delete(q.waiting[slot.name], i, i+1)
+	q.waiting[slot.name] = rest
 	if len(rest) == 0 {
-		delete(q.waiting, p.name)
+		delete(q.waiting, slot.name)
 	} else if i == 0 {
 		close(rest[0].first)
 	}
@@ -64,11 +64,11 @@ func (p *queueSlot) leave() {
 
 type slotKey struct{}
 
-// Reserve takes a place in the queue of sends, without blocking, for the first
+// Reserve takes a slot in the queue of sends, without blocking, for the first
 // [Sender.Do] under the returned context. A server calls it as each request to send
 // arrives, before it serves them concurrently. Every later send waits until that Do
 // begins or release is called, so call one of them at once, and release in any case.
 func (s *Sender) Reserve(ctx context.Context) (reserved context.Context, release func()) {
-	p := s.service.queues.join(arrivalQueue)
-	return context.WithValue(ctx, slotKey{}, p), p.leave
+	slot := s.service.queues.join(arrivalQueue)
+	return context.WithValue(ctx, slotKey{}, slot), slot.leave
 }

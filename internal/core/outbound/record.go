@@ -29,7 +29,7 @@ func (op *sendOp) recordSent(m channels.Message, sent signalcli.Sent) channels.T
 	case op.to.chat == "" && op.to.person.Number == "":
 	case op.options.Role == System:
 		m.Origin = channels.FromPhone // so that no agent takes it for its own, to edit or delete
-		_, err := store.Write(view.Log, func(l store.RecordTx) bool { return l.StoreMarker(m) })
+		_, err := store.Write(view.Log, func(tx store.RecordTx) bool { return tx.StoreMarker(m) })
 		op.logger.LogIfError("recording a notice", err)
 	default:
 		op.logger.LogIfError("recording a sent message", view.Log.RecordSent(m))

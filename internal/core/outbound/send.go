@@ -63,7 +63,7 @@ type sendOp struct {
 	unreadPictures []error
 }
 
-// joinChat addresses the action in order of arrival, and returns its place in its chat's queue.
+// joinChat addresses the action in order of arrival, and returns its slot in its chat's queue.
 // While one is slow to address, the others wait only for those that spell their recipient alike.
 func (op *sendOp) joinChat(ctx context.Context, recipient string) (*queueSlot, error) {
 	queues := &op.service.queues

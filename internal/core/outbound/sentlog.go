@@ -55,31 +55,31 @@ func (s *Sender) SentLog(chat channels.ID, limit int) ([]SentLogEntry, error) {
 	return exslices.CastFunc(stored, sentLogEntryOf), err
 }
 
-func sentLogEntryOf(t store.SendProgress) SentLogEntry {
+func sentLogEntryOf(send store.SendProgress) SentLogEntry {
 	outcome := Outcome{Status: Unknown, Reason: "It is still under way, or its process ended before the daemon answered."}
-	if len(t.Outcome) > 0 {
+	if len(send.Outcome) > 0 {
 		outcome = Outcome{Status: Unknown}
-		_ = json.Unmarshal(t.Outcome, &outcome) // what can't be read stays unknown
+		_ = json.Unmarshal(send.Outcome, &outcome) // what can't be read stays unknown
 	}
-	trace := SentLogEntry{
-		At: t.At.UTC().Truncate(time.Second), Chat: t.Channel, Verb: Verb(t.Verb), Status: outcome.Status,
-		MessageID: outcome.MessageID, Reason: outcome.Reason, Due: t.Due.UTC(),
-		Late: outcome.Status != Failed && !t.Due.IsZero() && t.At.Sub(t.Due) > lateAfter,
+	entry := SentLogEntry{
+		At: send.At.UTC().Truncate(time.Second), Chat: send.Channel, Verb: Verb(send.Verb), Status: outcome.Status,
+		MessageID: outcome.MessageID, Reason: outcome.Reason, Due: send.Due.UTC(),
+		Late: outcome.Status != Failed && !send.Due.IsZero() && send.At.Sub(send.Due) > lateAfter,
 	}
 	switch {
 	case outcome.Status == Failed || outcome.Status == Unknown:
-		return trace
-	case t.Reached > 0 && t.Read == t.Reached:
-		trace.Status = Read
-	case t.Reached > 0 && t.Delivered == t.Reached:
-		trace.Status = Delivered
+		return entry
+	case send.Reached > 0 && send.Read == send.Reached:
+		entry.Status = Read
+	case send.Reached > 0 && send.Delivered == send.Reached:
+		entry.Status = Delivered
 	default:
-		trace.Status = Sent
+		entry.Status = Sent
 	}
-	if t.Channel.IsGroup() && t.Reached+t.Missed > 0 {
-		trace.Members = &Counts{Sent: t.Reached, Delivered: t.Delivered, Read: t.Read, Missed: t.Missed}
+	if send.Channel.IsGroup() && send.Reached+send.Missed > 0 {
+		entry.Members = &Counts{Sent: send.Reached, Delivered: send.Delivered, Read: send.Read, Missed: send.Missed}
 	}
-	return trace
+	return entry
 }
 
 // RecordRefusal adds an action that never went out to the sent log, for an agent
