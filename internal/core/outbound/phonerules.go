@@ -44,17 +44,11 @@ const (
 
 var errEmpty = errors.New("the message is empty")
 
-// A messagePart is what one Signal message of a send carries.
-type messagePart struct {
-	body  markdown.Text
-	files []attachments.File
-}
-
 // splitMessage divides a text and its files, in order, among messages that a
 // phone shows whole. With textLast, the text ends in the last message, so that
 // whoever has it has all the files. It fails if there is nothing to send, or if
 // the text would take too many messages.
-func splitMessage(text markdown.Text, files []attachments.File, splitBytes int, textLast bool) ([]messagePart, error) {
+func splitMessage(text markdown.Text, files []attachments.File, splitBytes int, textLast bool) ([]step, error) {
 	bodies, albums := splitText(text, splitBytes), splitFiles(files)
 	if len(bodies) > maxTextParts {
 		return nil, fmt.Errorf("a phone shows %d styles and mentions in a message, so this text would take %d messages; "+
@@ -67,7 +61,7 @@ func splitMessage(text markdown.Text, files []attachments.File, splitBytes int, 
 	if slices.ContainsFunc(bodies, isLong) && slices.ContainsFunc(albums, isFull) {
 		shared = 0
 	}
-	parts := make([]messagePart, len(bodies)+len(albums)-shared)
+	parts := make([]step, len(bodies)+len(albums)-shared)
 	if len(parts) == 0 {
 		return nil, errEmpty
 	}
@@ -78,10 +72,10 @@ func splitMessage(text markdown.Text, files []attachments.File, splitBytes int, 
 		firstAlbum = len(bodies)
 	}
 	for i, body := range bodies {
-		parts[firstBody+i].body = body
+		parts[firstBody+i].Body = body
 	}
 	for i, album := range albums {
-		parts[firstAlbum+i].files = album
+		parts[firstAlbum+i].Files = album
 	}
 	return parts, nil
 }

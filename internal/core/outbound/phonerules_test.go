@@ -68,22 +68,22 @@ func TestSplitMessageKeepsEverythingWithinThePhonesLimits(t *testing.T) {
 		var ranges int
 		var sent []attachments.File
 		for _, part := range parts {
-			places := len(part.files)
-			if len(part.body.Plain) > signalcli.MaxInlineBytes {
+			places := len(part.Files)
+			if len(part.Body.Plain) > signalcli.MaxInlineBytes {
 				places++
 			}
 			assert.LessOrEqual(t, places, 32)
-			assert.LessOrEqual(t, countRanges(part.body), 250)
-			assert.True(t, part.body.Plain != "" || places > 0)
-			plain, ranges, sent = plain+part.body.Plain, ranges+countRanges(part.body), append(sent, part.files...)
+			assert.LessOrEqual(t, countRanges(part.Body), 250)
+			assert.True(t, part.Body.Plain != "" || places > 0)
+			plain, ranges, sent = plain+part.Body.Plain, ranges+countRanges(part.Body), append(sent, part.Files...)
 		}
 		assert.Equal(t, squeeze(text.Plain), squeeze(plain))
 		assert.GreaterOrEqual(t, ranges, countRanges(text))
 		assert.Equal(t, files, sent)
 		if textLast {
-			assert.NotEmpty(t, parts[len(parts)-1].body.Plain)
+			assert.NotEmpty(t, parts[len(parts)-1].Body.Plain)
 		} else {
-			assert.NotEmpty(t, parts[0].body.Plain)
+			assert.NotEmpty(t, parts[0].Body.Plain)
 		}
 	}
 }

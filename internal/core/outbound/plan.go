@@ -60,15 +60,14 @@ func (op *sendOp) planSend(ctx context.Context) ([]step, error) {
 	} else if splitBytes > len(op.mark()) {
 		splitBytes -= len(op.mark())
 	}
-	parts, err := splitMessage(op.format(ctx, members), op.action.Files, splitBytes, isSystem)
-	var steps []step
-	for _, part := range parts {
-		m := channels.Message{Kind: channels.KindMessage, ExpiresIn: timer}
-		m.Body, m.Quote = op.marked(part.body), quote
-		for _, file := range part.files {
-			m.Attachments = append(m.Attachments, channels.Attachment{Name: file.Name, MIME: file.MIME, Size: file.Size()})
+	steps, err := splitMessage(op.format(ctx, members), op.action.Files, splitBytes, isSystem)
+	for i := range steps {
+		s := &steps[i]
+		s.Kind, s.ExpiresIn = channels.KindMessage, timer
+		s.Body, s.Quote = op.marked(s.Body), quote
+		for _, file := range s.Files {
+			s.Attachments = append(s.Attachments, channels.Attachment{Name: file.Name, MIME: file.MIME, Size: file.Size()})
 		}
-		steps = append(steps, step{Message: m, Files: part.files})
 		quote = nil
 	}
 	return steps, err
