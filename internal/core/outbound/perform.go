@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.mau.fi/util/exslices"
+
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/signalcli"
 	"signal-mcpl/internal/core/store"
@@ -128,13 +130,8 @@ func partialReason(steps []step, done int, next attempt) string {
 func (op *sendOp) appendMissed(ctx context.Context, missed []string, sent signalcli.Sent) []string {
 	failures := slices.DeleteFunc(slices.Clone(sent.Results), func(r signalcli.Result) bool { return r.Status == signalcli.Success })
 	people := make([]channels.Person, len(failures))
-	for i, r := range failures {
-		people[i] = r.To()
-	}
 	if op.view.Admits(op.to.chat) {
-		people = op.view.WithNames(ctx, people)
-	} else {
-		clear(people)
+		people = op.view.WithNames(ctx, exslices.CastFunc(failures, signalcli.Result.To))
 	}
 	for i, person := range people {
 		who := "a member"

@@ -87,12 +87,10 @@ func (op *sendOp) format(ctx context.Context, people []channels.Person) markdown
 		if person.Name == "" {
 			continue
 		}
-		members = append(members, markdown.Member{UUID: string(person.UUID), Name: person.Name})
 		// The agent may also write a name as it was shown, with what tells namesakes apart.
-		for _, namesake := range []bool{false, true} {
-			members = append(members, markdown.Member{
-				UUID: string(person.UUID), Name: channels.DisplayName(channels.Direct(person.UUID), person.Name, namesake),
-			})
+		id := channels.Direct(person.UUID)
+		for _, name := range []string{person.Name, channels.DisplayName(id, person.Name, false), channels.DisplayName(id, person.Name, true)} {
+			members = append(members, markdown.Member{UUID: string(person.UUID), Name: name})
 		}
 	}
 	return text.WithMentions(members)
