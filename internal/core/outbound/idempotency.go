@@ -19,18 +19,18 @@ const pendingPollInterval = time.Second
 var errKeyReused = errors.New("that idempotencyKey was already used for other content or another recipient; use a new key for a new message")
 
 // earlierOutcome returns the outcome of a send under the same key, waiting for it if
-// another process is still sending it.
-func (op *sendOp) earlierOutcome(ctx context.Context, record store.Send) (outcome Outcome, found bool, err error) {
+// another process is still sending it. Repeat is set if there is one.
+func (op *sendOp) earlierOutcome(ctx context.Context, record store.Send) (outcome Outcome, err error) {
 	for record.Key != "" {
 		changed := op.view.Log.Changed()
 		first, err := op.view.Log.FindByKey(record)
 		switch {
 		case err != nil || first.ID == 0:
-			return outcome, false, err
+			return outcome, err
 		case first.Digest != record.Digest || (!first.SameChat(record) && !op.action.SharedKey):
-			return outcome, false, errKeyReused
+			return outcome, errKeyReused
 		case first.Status == store.SendFailed || !first.SameChat(record):
-			return outcome, false, nil
+			return outcome, nil
 		case first.Status == store.SendPending && async.SleepUnless(ctx, changed, pendingPollInterval):
 			continue
 		}
@@ -38,9 +38,9 @@ func (op *sendOp) earlierOutcome(ctx context.Context, record store.Send) (outcom
 			outcome = Outcome{Status: Unknown, Chat: op.to.chat, Reason: mayHaveBeenSent("the first attempt never reported back")}
 		}
 		outcome.Repeat = true
-		return outcome, true, nil
+		return outcome, nil
 	}
-	return outcome, false, nil
+	return outcome, nil
 }
 
 // fingerprints returns the hashes of an action's key and of its content. The

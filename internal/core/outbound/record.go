@@ -33,7 +33,7 @@ func (op *sendOp) recordSent(m channels.Message, sent signalcli.Sent) channels.T
 		op.logger.LogIfError("recording a notice", err)
 	default:
 		op.logger.LogIfError("recording a sent message", view.Log.RecordSent(m))
-		view.StoreChats(chatToStore(view, op.to)...)
+		storeChat(view, op.to)
 		if verb := op.action.Verb; op.service.approver != nil && (verb == Delete || verb == ClosePoll) {
 			op.service.approver.Ended(m.Channel, m.Target.Timestamp, verb)
 		}
@@ -44,11 +44,10 @@ func (op *sendOp) recordSent(m channels.Message, sent signalcli.Sent) channels.T
 	return m.Target.Timestamp
 }
 
-// chatToStore returns the update that says that an admitted chat has had a message.
-func chatToStore(view access.View, to destination) []channels.Chat {
+// storeChat records that an admitted chat has had a message.
+func storeChat(view access.View, to destination) {
 	speaker := cmp.Or(to.person.UUID, view.Dir.Self().UUID)
-	if speaker == "" || to.chat == "" || view.Dir.Known(to.chat) || !view.Admits(to.chat) {
-		return nil
+	if speaker != "" && to.chat != "" && !view.Dir.Known(to.chat) && view.Admits(to.chat) {
+		view.StoreChats(channels.Chat{ID: to.chat, Name: to.person.Name, Number: to.person.Number, Speakers: []channels.UUID{speaker}})
 	}
-	return []channels.Chat{{ID: to.chat, Name: to.person.Name, Number: to.person.Number, Speakers: []channels.UUID{speaker}}}
 }

@@ -135,7 +135,7 @@ func (op *sendOp) run(ctx context.Context) (Outcome, error) {
 		return Outcome{}, err
 	}
 	for {
-		if outcome, found, err := op.earlierOutcome(ctx, record); found || err != nil {
+		if outcome, err := op.earlierOutcome(ctx, record); outcome.Repeat || err != nil {
 			return outcome, err
 		}
 		untrusted, err := op.authorize(ctx)
