@@ -94,11 +94,16 @@ type ChatMode struct {
 
 const maxNameLength = 64
 
+func oneLine(text string) string { return channels.OneLine(text, maxNameLength) }
+
 // Mode returns the mode that holds at an address, whatever the scope.
-func (v View) Mode(address channels.ID) ChatMode {
+func (v View) Mode(address channels.ID) ChatMode { return v.namedMode(address, channels.Chat{}) }
+
+// namedMode is [View.Mode] with a fallback for a name or a number that the directory lacks.
+func (v View) namedMode(address channels.ID, fallback channels.Chat) ChatMode {
 	chat := v.Dir.Chat(address)
 	m := ChatMode{
-		Chat: address, Name: channels.OneLine(chat.Name, maxNameLength), Number: channels.OneLine(chat.Number, maxNameLength),
+		Chat: address, Name: cmp.Or(oneLine(chat.Name), oneLine(fallback.Name)), Number: cmp.Or(oneLine(chat.Number), oneLine(fallback.Number)),
 		MutedUntil: v.Dir.MutedUntil(address), GuestUntil: v.Dir.GuestUntil(address),
 	}
 	if m.Mode, m.Source = v.Dir.Mode(address); strings.HasPrefix(string(address), "+") {
@@ -139,10 +144,7 @@ func (v View) Modes(ctx context.Context) []ChatMode {
 func (v View) modesOf(addresses []channels.ID, named map[channels.ID]channels.Chat) []ChatMode {
 	modes := make([]ChatMode, len(addresses))
 	for i, address := range addresses {
-		m := v.Mode(address)
-		m.Name = cmp.Or(m.Name, channels.OneLine(named[address].Name, maxNameLength))
-		m.Number = cmp.Or(m.Number, channels.OneLine(named[address].Number, maxNameLength))
-		modes[i] = m
+		modes[i] = v.namedMode(address, named[address])
 	}
 	slices.SortFunc(modes, func(a, b ChatMode) int {
 		return cmp.Or(cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)), cmp.Compare(a.Chat, b.Chat))

@@ -27,7 +27,7 @@ func (v View) Resolve(ctx context.Context, text string) (found []ChatMode, byNam
 	text = strings.Trim(text, "\"“” \t\r\n")
 	if chat, err := channels.ParseChat(text); err == nil {
 		named, _ := v.allChats(ctx) // an id needs no name
-		return v.modesOf([]channels.ID{chat}, named), false, nil
+		return []ChatMode{v.namedMode(chat, named[chat])}, false, nil
 	}
 	person, err := contacts.ParsePerson(text)
 	if err == nil {
@@ -54,8 +54,8 @@ func (v View) resolvePerson(ctx context.Context, person channels.Person) ChatMod
 		found = v.Rediscover(ctx, person.Number)
 	}
 	for _, contact := range found {
-		if chat := channels.Direct(contact.UUID); contact.Number == person.Number {
-			return v.modesOf([]channels.ID{chat}, map[channels.ID]channels.Chat{chat: {Name: contact.Name, Number: contact.Number}})[0]
+		if contact.Number == person.Number {
+			return v.namedMode(channels.Direct(contact.UUID), channels.Chat{Name: contact.Name, Number: contact.Number})
 		}
 	}
 	return v.Mode(v.addressOf(person))
@@ -70,7 +70,7 @@ func (v View) resolveName(ctx context.Context, name string) ([]ChatMode, error) 
 		return []string{chats[id].Name, v.Dir.Chat(id).Name} // the contacts file may have another name than Signal
 	})
 	if found == nil {
-		return nil, fmt.Errorf("no person or group is called %q", channels.OneLine(name, maxNameLength))
+		return nil, fmt.Errorf("no person or group is called %q", oneLine(name))
 	}
 	return v.modesOf(found, chats), nil
 }

@@ -55,19 +55,14 @@ func (r *Rules) Roster(ctx context.Context) ([]RosterEntry, error) {
 			kind = KindSelf
 		}
 		name := cmp.Or(p.Name, v.Dir.Chat(chat).Name, contact.Username)
-		roster = append(roster, RosterEntry{
-			ID: chat, Kind: kind, Admitted: v.HearsIn(chat, p),
-			Name: channels.OneLine(name, maxNameLength), Number: channels.OneLine(p.Number, maxNameLength),
-		})
+		roster = append(roster, RosterEntry{ID: chat, Kind: kind, Admitted: v.HearsIn(chat, p), Name: oneLine(name), Number: oneLine(p.Number)})
 	}
 	for _, group := range groups {
 		kind := KindGroup
 		if !group.IsMember {
 			kind = KindOtherGroup
 		}
-		roster = append(roster, RosterEntry{
-			ID: group.ID, Kind: kind, Admitted: v.Dir.Admits(group.ID), Name: channels.OneLine(group.Name, maxNameLength),
-		})
+		roster = append(roster, RosterEntry{ID: group.ID, Kind: kind, Admitted: v.Dir.Admits(group.ID), Name: oneLine(group.Name)})
 	}
 	order := []RosterKind{KindSelf, KindPerson, KindGroup, KindOtherGroup}
 	slices.SortFunc(roster, func(x, y RosterEntry) int {

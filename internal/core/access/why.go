@@ -94,7 +94,8 @@ func (v View) Why(ctx context.Context, chat channels.ID, limit int) ([]Explanati
 	v.Sync()
 	named, _ := v.allChats(ctx) // the ids will do
 	for i, d := range decisions {
-		in, by := v.modesOf([]channels.ID{d.Chat}, named)[0], v.modesOf([]channels.ID{channels.Direct(d.Author)}, named)[0]
+		author := channels.Direct(d.Author)
+		in, by := v.namedMode(d.Chat, named[d.Chat]), v.namedMode(author, named[author])
 		explanations[i] = Explanation{
 			Time: d.At, Chat: d.Chat, ChatName: in.Name, Author: d.Author, AuthorName: by.Name, AuthorNumber: by.Number,
 			Heard: d.Heard, Woke: d.Woke, Answered: d.Answered, Hearing: d.Hearing, Waking: d.Waking, Change: changeFor(d.Decision),
