@@ -48,14 +48,12 @@ func watch(ctx context.Context, conn net.Conn) net.Conn {
 func (w *watchedConn) resetDeadline() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	deadline := time.Now().Add(maxSilence)
+	timeout := maxSilence
 	if !w.drainEnd.IsZero() {
-		if deadline = time.Now().Add(drainPause); deadline.After(w.drainEnd) {
-			deadline = w.drainEnd
-		}
+		timeout = min(drainPause, time.Until(w.drainEnd))
 	}
 	// This fails only on a closed connection, which the next read reports.
-	_ = w.SetReadDeadline(deadline)
+	_ = w.SetReadDeadline(time.Now().Add(timeout))
 }
 
 func (w *watchedConn) Read(p []byte) (int, error) {
