@@ -39,8 +39,7 @@ func (e *Enricher) Images(ctx context.Context, view access.View, m *channels.Mes
 		switch {
 		case err != nil:
 			file.Remark = err.Error()
-		case !file.Shown:
-		default:
+		case file.Shown:
 			room -= len(data)
 			images, held = append(images, attachments.File{MIME: file.MIME, Data: data}), append(held, memory)
 			continue
