@@ -91,7 +91,7 @@ func (s *Service) sendAccessCard(ctx context.Context, code string) error {
 	if r.Value.isStrangers() {
 		owners = s.owners
 	}
-	problem, err := s.sendCard(ctx, owners, r, outbound.Action{Text: text}, wantedWhile(s, cards, code, card.isOpen))
+	problem, err := s.sendCard(ctx, owners, r, outbound.Action{Text: text}, neededWhile(s, cards, code, card.isOpen))
 	if err != nil {
 		return err
 	}

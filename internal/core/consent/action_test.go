@@ -14,7 +14,7 @@ import (
 	"signal-mcpl/internal/dev/signalsim"
 )
 
-const countPieces = "SELECT count(*) FROM records WHERE book GLOB 'card-file:*'"
+const countChunks = "SELECT count(*) FROM records WHERE book GLOB 'card-file:*'"
 
 // proposeFiles opens a card for files of random bytes, and returns it with their content.
 func proposeFiles(b *Bridge, sizes ...int) (card ApprovalCard, contents [][]byte) {
@@ -42,16 +42,16 @@ func filesSentTo(b *Bridge, to signalsim.Person) (contents [][]byte) {
 
 func TestCardKeepsFilesInSmallRecordsAndSendsThemWhole(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
-		const piece = 32 << 10
+		const chunk = 32 << 10
 		b := NewWorld(t).Start(Supervised(nil))
-		card, contents := proposeFiles(b, 1, piece-1, piece, piece+1, 3*piece)
-		assert.Less(t, b.QueryLog("SELECT max(length(value)) FROM records")[0], int64(2*piece))
+		card, contents := proposeFiles(b, 1, chunk-1, chunk, chunk+1, 3*chunk)
+		assert.Less(t, b.QueryLog("SELECT max(length(value)) FROM records")[0], int64(2*chunk))
 
 		b.OwnerSays("approve " + card.Code)
 
 		b.AwaitTextTo(SenderA, "approved, and done")
 		assert.Equal(t, contents, filesSentTo(b, SenderC))
-		assert.Equal(t, []int64{0}, b.QueryLog(countPieces))
+		assert.Equal(t, []int64{0}, b.QueryLog(countChunks))
 	})
 }
 
@@ -64,11 +64,11 @@ func TestFilesOfACardThatIsNotApprovedAreErased(t *testing.T) {
 		FakeClockRun(t, name, func(t *testing.T) {
 			b := NewWorld(t).Start(Supervised(Settings{"SIGNAL_APPROVAL_SECONDS": "5"}))
 			card, _ := proposeFiles(b, 40_000)
-			require.Equal(t, []int64{2}, b.QueryLog(countPieces))
+			require.Equal(t, []int64{2}, b.QueryLog(countChunks))
 
 			end(b, card)
 
-			b.Eventually("the erasure", func() bool { return b.QueryLog(countPieces)[0] == 0 })
+			b.Eventually("the erasure", func() bool { return b.QueryLog(countChunks)[0] == 0 })
 			assert.Empty(t, filesSentTo(b, SenderC))
 		})
 	}
@@ -98,7 +98,7 @@ func TestCardOfAnEarlierVersionSendsTheFilesInItsRecord(t *testing.T) {
 		b.EditLog("UPDATE records SET value = json_set(json_remove(value, '$.sizes'), '$.files', json(?)) WHERE book = 'card-action'", string(inline))
 
 		hanging := blockSend(b, func() { b.OwnerSays("approve " + card.Code) })
-		assert.Equal(t, []int64{2}, b.QueryLog(countPieces), "they are not held in memory")
+		assert.Equal(t, []int64{2}, b.QueryLog(countChunks), "they are not held in memory")
 		hanging.Release()
 
 		b.AwaitTextTo(SenderA, "approved, and done")

@@ -29,9 +29,9 @@ func isOwnNotice(a inbound.Arrival) bool {
 	return a.Origin == channels.FromPhone && strings.HasPrefix(a.Body.Plain, inbound.NoticeMark)
 }
 
-// takeUnclearDecision takes what an owner may believe to have decided an open
+// takeAmbiguousDecision takes what an owner may believe to have decided an open
 // card: a decision without a code, or any other reply to the card.
-func takeUnclearDecision(tx store.RecordTx, a inbound.Arrival) response {
+func takeAmbiguousDecision(tx store.RecordTx, a inbound.Arrival) response {
 	verb, rest := firstWord(a.Body.Plain)
 	isBare := rest == "" && slices.Contains(decisions, verb)
 	if a.Kind != channels.KindMessage || (!isBare && a.Quote == nil) {

@@ -84,7 +84,7 @@ func TestWaysToDecide(t *testing.T) {
 	}
 }
 
-func TestUnclearDecisionsDecideNothingAndAreExplained(t *testing.T) {
+func TestAmbiguousDecisionsDecideNothingAndAreExplained(t *testing.T) {
 	short.Skip(t)
 	t.Parallel()
 	for format, reply := range map[string]string{
@@ -109,7 +109,7 @@ func TestUnclearDecisionsDecideNothingAndAreExplained(t *testing.T) {
 	}
 }
 
-func TestAnUnclearReplyToACardDecidesNothingAndIsExplained(t *testing.T) {
+func TestAnAmbiguousReplyToACardDecidesNothingAndIsExplained(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		b := NewWorld(t).Start(Supervised(nil))
 

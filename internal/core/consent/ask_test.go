@@ -181,16 +181,16 @@ func TestSeveralOpenQuestionsNeedAQuote(t *testing.T) {
 		firstCall, first := b.BeginAskAndAwait(DeployQuestion)
 		secondCall, second := other.BeginAskAndAwait(AskRequest{Question: "Roll back?"})
 
-		// One burst, so that a process meets the unclear ones when only one question is left.
-		unclear := []int64{w.OwnerSays("yes"), w.OwnerSays("yes!")}
+		// One burst, so that a process meets the ambiguous ones when only one question is left.
+		ambiguous := []int64{w.OwnerSays("yes"), w.OwnerSays("yes!")}
 		w.Signal.Emit(Quoting(second, SenderA, "no"))
 
 		assert.Equal(t, "no", other.AnswerOf(secondCall).Answer)
-		b.Await(unclear[1])
+		b.Await(ambiguous[1])
 		w.Signal.Emit(Quoting(first, SenderA, "go"))
 		assert.Equal(t, "go", b.AnswerOf(firstCall).Answer)
 		w.AwaitTextTo(SenderA, "quote it")
-		assert.Equal(t, IDs(unclear...), MessageIDs(b.OfferedSoFar()))
+		assert.Equal(t, IDs(ambiguous...), MessageIDs(b.OfferedSoFar()))
 		assert.Len(t, w.WrittenTo(SenderA), 3, "two questions, and one hint")
 	})
 }

@@ -162,14 +162,14 @@ func (s *Service) show(ctx context.Context, r cardRecord, text string, files []a
 // sendCard sends a card's message to each owner, at most once, and records who has it as
 // soon as they do. The problem is why one of them doesn't, and the error is the log's.
 func (s *Service) sendCard(
-	ctx context.Context, owners []string, r cardRecord, message outbound.Action, wanted func() bool,
+	ctx context.Context, owners []string, r cardRecord, message outbound.Action, stillNeeded func() bool,
 ) (problem string, err error) {
 	message.Verb, message.Key, message.SharedKey = outbound.Send, "card:"+r.Value.ID, true
 	var queues async.JobQueues
 	var mu sync.Mutex
 	for _, owner := range owners {
 		queues.Add(ctx, owner, "", func() error {
-			outcome := s.sendAsSystem(ctx, owner, message, wanted)
+			outcome := s.sendAsSystem(ctx, owner, message, stillNeeded)
 			mu.Lock()
 			defer mu.Unlock()
 			switch {

@@ -55,7 +55,7 @@ func (q *question) takeReminder(tx store.RecordTx) bool {
 
 // remind is bound by the send policy, but not worth a card.
 func (s *Service) remind(ctx context.Context, r questionRecord) {
-	isOpen := wantedWhile(s, questions, r.Key, question.isOpen)
+	isOpen := neededWhile(s, questions, r.Key, question.isOpen)
 	agent := s.parts.Outbound.Sender(outbound.SenderOptions{Name: r.Value.Agent, Role: outbound.Assistant, StillNeeded: isOpen})
 	reminder := outbound.Action{Verb: outbound.Send, Text: "Reminder: this is still waiting for an answer.", Target: r.Value.Messages[0]}
 	if needsApproval, err := agent.DryRun(ctx, string(r.Channel), reminder); needsApproval || err != nil {

@@ -108,8 +108,8 @@ func (s *Service) Run(ctx context.Context) {
 // nextDue takes a record to be in progress while a job has its key.
 func nextDue[T any](records store.Records[T]) account.DueFunc {
 	return func(tx store.RecordTx, queues *async.JobQueues) (next time.Time) {
-		if heads := records.Upcoming(tx, queues.Has); len(heads) > 0 {
-			next = heads[0].Due
+		if upcoming := records.Upcoming(tx, queues.Has); len(upcoming) > 0 {
+			next = upcoming[0].Due
 		}
 		return next
 	}
@@ -148,7 +148,7 @@ func (s *Service) Take(a inbound.Arrival) (inbound.Handling, error) {
 	fromOwner := a.Owner == contacts.Heard && a.Channel.Person() == a.Author
 	var handlers []handler
 	if fromOwner {
-		handlers = []handler{handleCommand, hideCodes, queueSlashCommand, takeUnclearDecision}
+		handlers = []handler{handleCommand, hideCodes, queueSlashCommand, takeAmbiguousDecision}
 	}
 	if !s.view().IsOff(a.Channel, channels.Person{UUID: a.Author}) {
 		handlers = append(handlers, takeAnswer)
@@ -196,20 +196,20 @@ func (s *Service) notify(chat channels.ID, text string) {
 	}
 }
 
-// sendAsSystem sends as the bridge itself, not as an agent. It takes wanted as [outbound.SenderOptions] does.
-func (s *Service) sendAsSystem(ctx context.Context, recipient string, action outbound.Action, wanted func() bool) outbound.Outcome {
-	outcome := s.parts.Outbound.Sender(outbound.SenderOptions{Role: outbound.System, StillNeeded: wanted}).Do(ctx, recipient, action)
+// sendAsSystem sends as the bridge itself, not as an agent. It takes stillNeeded as [outbound.SenderOptions] does.
+func (s *Service) sendAsSystem(ctx context.Context, recipient string, action outbound.Action, stillNeeded func() bool) outbound.Outcome {
+	outcome := s.parts.Outbound.Sender(outbound.SenderOptions{Role: outbound.System, StillNeeded: stillNeeded}).Do(ctx, recipient, action)
 	if outcome.Status != outbound.Sent && ctx.Err() == nil {
 		s.logger.Warn("a card or a reply to a command did not go out whole", "status", outcome.Status)
 	}
 	return outcome
 }
 
-// wantedWhile ties a send to the state of a record. If that can't be read, the send is not wanted.
-func wantedWhile[T any](s *Service, records store.Records[T], key string, holds func(T, store.RecordTx) bool) func() bool {
+// neededWhile ties a send to the state of a record. If that can't be read, the send is not needed.
+func neededWhile[T any](s *Service, records store.Records[T], key string, holds func(T, store.RecordTx) bool) func() bool {
 	return func() bool {
-		wanted, _ := store.Read(s.log(), func(tx store.RecordTx) bool { r, _ := records.Get(tx, key); return holds(r.Value, tx) })
-		return wanted
+		needed, _ := store.Read(s.log(), func(tx store.RecordTx) bool { r, _ := records.Get(tx, key); return holds(r.Value, tx) })
+		return needed
 	}
 }
 

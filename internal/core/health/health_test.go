@@ -67,10 +67,10 @@ func asJSON(t *testing.T, problems []health.Problem) string {
 
 func TestEachProblemHasItsCodeEffectAndAdvice(t *testing.T) {
 	var (
-		warning, deaf, mute = health.Problem{}, health.Problem{BlocksReceiving: true}, health.Problem{BlocksSending: true}
-		both                = health.Problem{BlocksReceiving: true, BlocksSending: true}
-		partlyMute          = health.Problem{BlocksSending: true, Partial: true}
-		partlyBoth          = health.Problem{BlocksReceiving: true, BlocksSending: true, Partial: true}
+		warning, blocksReceiving, blocksSending = health.Problem{}, health.Problem{BlocksReceiving: true}, health.Problem{BlocksSending: true}
+		both                                    = health.Problem{BlocksReceiving: true, BlocksSending: true}
+		partlyMute                              = health.Problem{BlocksSending: true, Partial: true}
+		partlyBoth                              = health.Problem{BlocksReceiving: true, BlocksSending: true, Partial: true}
 	)
 	for name, tc := range map[string]struct {
 		options signalsim.Options
@@ -82,9 +82,9 @@ func TestEachProblemHasItsCodeEffectAndAdvice(t *testing.T) {
 		"stopped": {spoil: func(f *fixture) { f.Stop(); f.Stream.Live = false }, code: health.DaemonUnreachable, effect: both, says: "signal-cli daemon"},
 		"calls are refused beside a live stream": {
 			spoil: func(f *fixture) { f.Inject(signalsim.Fault{Status: http.StatusUnauthorized}) },
-			code:  health.DaemonRefuses, effect: mute, says: "credentials",
+			code:  health.DaemonRefuses, effect: blocksSending, says: "credentials",
 		},
-		"too old":       {options: signalsim.Options{Version: "0.14.4.1"}, code: health.DaemonTooOld, effect: deaf, says: "0.14.5"},
+		"too old":       {options: signalsim.Options{Version: "0.14.4.1"}, code: health.DaemonTooOld, effect: blocksReceiving, says: "0.14.5"},
 		"offline":       {spoil: func(f *fixture) { f.SetOffline(true) }, code: health.DaemonOffline, effect: both, says: "network"},
 		"no account":    {options: signalsim.Options{Accounts: []signalsim.Person{}}, code: health.NoAccount, effect: both, says: "signal-mcpl link"},
 		"wrong account": {spoil: func(f *fixture) { f.Account = senderB.Number }, code: health.WrongAccount, effect: both, says: account.Number},
@@ -101,9 +101,9 @@ func TestEachProblemHasItsCodeEffectAndAdvice(t *testing.T) {
 			code:  health.CheckFailed, effect: warning, says: "429",
 		},
 		"no safety numbers": {spoil: func(f *fixture) { f.fail("listIdentities", -32603, "x") }, code: health.CheckFailed, effect: warning, says: "safety"},
-		"own stream":        {spoil: func(f *fixture) { f.Stream = &signalcli.StreamState{Problem: "HTTP 502"} }, code: health.StreamDown, effect: deaf, says: "502"},
+		"own stream":        {spoil: func(f *fixture) { f.Stream = &signalcli.StreamState{Problem: "HTTP 502"} }, code: health.StreamDown, effect: blocksReceiving, says: "502"},
 		"another process's stream": {
-			spoil: func(f *fixture) { f.Stream, f.Log.StreamErrors = nil, []string{"HTTP 502"} }, code: health.StreamDown, effect: deaf, says: "502",
+			spoil: func(f *fixture) { f.Stream, f.Log.StreamErrors = nil, []string{"HTTP 502"} }, code: health.StreamDown, effect: blocksReceiving, says: "502",
 		},
 		"undecryptable": {
 			spoil: func(f *fixture) { f.count(store.Exception, "ProtocolInvalidMessageException", 0) },
@@ -133,7 +133,7 @@ func TestEachProblemHasItsCodeEffectAndAdvice(t *testing.T) {
 		},
 		"captcha": {spoil: func(f *fixture) { f.Log.RateLimit.CaptchaToken = "secret" }, code: health.CaptchaRequired, effect: partlyMute, says: "signal-mcpl captcha"},
 		"pause": {
-			spoil: func(f *fixture) { f.Log.RateLimit.PausedUntil = time.Now().Add(time.Hour) }, code: health.RateLimited, effect: mute, says: "signal-mcpl retry",
+			spoil: func(f *fixture) { f.Log.RateLimit.PausedUntil = time.Now().Add(time.Hour) }, code: health.RateLimited, effect: blocksSending, says: "signal-mcpl retry",
 		},
 		"disk": {spoil: func(f *fixture) { f.DiskErr = errors.New("disk is full") }, code: health.DiskFailing, effect: partlyMute, says: "disk is full"},
 	} {
@@ -152,8 +152,8 @@ func TestEachProblemHasItsCodeEffectAndAdvice(t *testing.T) {
 			assert.Contains(t, want.Cause+want.Fix, tc.says)
 			assert.NotContains(t, want.Cause+want.Fix, "secret")
 			assert.Equal(t, tc.code == health.DaemonTooOld, containsVersionAdvice(want))
-			_, isDeaf := health.FirstReceiveBlocker(problems)
-			assert.Equal(t, tc.effect == deaf || tc.effect == both, isDeaf)
+			_, isBlocked := health.FirstReceiveBlocker(problems)
+			assert.Equal(t, tc.effect == blocksReceiving || tc.effect == both, isBlocked)
 			assert.Zero(t, f.Lookups()+f.ProfileFetches())
 		})
 	}

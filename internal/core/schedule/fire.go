@@ -36,9 +36,9 @@ func (s *Scheduler) nextDue(tx store.RecordTx, queues *async.JobQueues) (next ti
 	if soonest := plans.NextDue(tx); soonest.IsZero() || soonest.After(tx.Now()) {
 		return soonest
 	}
-	for _, head := range plans.Upcoming(tx, queues.Has) {
-		if r, _ := plans.Get(tx, head.Key); !s.isForAnother(r) {
-			return head.Due
+	for _, upcoming := range plans.Upcoming(tx, queues.Has) {
+		if r, _ := plans.Get(tx, upcoming.Key); !s.isForAnother(r) {
+			return upcoming.Due
 		}
 	}
 	return next
@@ -51,7 +51,7 @@ func (s *Scheduler) isForAnother(r record) bool {
 
 // fireDue puts what is due in its chat's queue.
 func (s *Scheduler) fireDue(ctx context.Context, queues *async.JobQueues) error {
-	due, err := s.outlines(func(head record) bool { return !head.Due.After(time.Now()) && !queues.Has(head.Key) })
+	due, err := s.outlines(func(r record) bool { return !r.Due.After(time.Now()) && !queues.Has(r.Key) })
 	for _, o := range due {
 		queues.Add(ctx, string(o.Channel), o.Key, func() error { return s.claimAndFire(ctx, o) })
 	}

@@ -200,15 +200,15 @@ type outline struct {
 	messageBytes int64
 }
 
-// outlines returns the schedules whose heads are wanted, the soonest first.
+// outlines returns the schedules that a filter keeps, the soonest first. The filter gets no values.
 // It reads one at a time, since together they may have over 100 MiB.
-func (s *Scheduler) outlines(wanted func(head record) bool) (outlines []outline, err error) {
-	heads, err := store.Read(s.log(), plans.WithoutValues)
-	for _, head := range heads {
-		if !wanted(head) {
+func (s *Scheduler) outlines(filter func(record) bool) (outlines []outline, err error) {
+	withoutValues, err := store.Read(s.log(), plans.WithoutValues)
+	for _, listed := range withoutValues {
+		if !filter(listed) {
 			continue
 		}
-		r, err := plans.Read(s.log(), head.Key)
+		r, err := plans.Read(s.log(), listed.Key)
 		if err != nil {
 			return nil, err
 		}

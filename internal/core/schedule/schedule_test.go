@@ -258,9 +258,9 @@ func TestProcessThatAsksNobodyLeavesWhatNeedsApproval(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
 		b := w.Start(Setup{Env: UnderOwnerA})
-		gated := b.Schedule(OnceIn(time.Hour, SenderB, "needs approval"))
+		needingApproval := b.Schedule(OnceIn(time.Hour, SenderB, "needs approval"))
 		b.Stop()
-		w.Backdate(gated, time.Now().Add(-time.Minute))
+		w.Backdate(needingApproval, time.Now().Add(-time.Minute))
 
 		w.StartPlainMCP(nil).Schedule(OnceIn(0, SenderC, Sentinel))
 

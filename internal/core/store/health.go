@@ -37,13 +37,13 @@ func (l *Log) Health(numbers []string) (Health, error) {
 // and changes no file, and reads every released schema. The account is the one
 // that a command would use with that daemon URL and number, which may be empty.
 // With no database or no such account, the Health is zero.
-func ReadHealth(dir, url, number string, numbers []string) (c Health, err error) {
+func ReadHealth(dir, url, number string, numbers []string) (h Health, err error) {
 	db := &DB{options: Options{Dir: dir}}
 	if _, err := os.Stat(db.path()); errors.Is(err, fs.ErrNotExist) {
-		return c, nil
+		return h, nil
 	}
 	if db.conn, err = connect(readOnlyURI(db.path())); err != nil {
-		return c, err
+		return h, err
 	}
 	defer db.conn.close()
 	return read(db, func(t *tx) Health {
@@ -79,26 +79,26 @@ func (t *tx) accountOfDaemon(url, number string) int64 {
 }
 
 func (l *Log) health(t *tx, numbers []string) Health {
-	c := Health{UUIDs: map[string]channels.UUID{}, Receivers: l.receivers(t), Counts: l.counts(t), RateLimit: l.rateLimit(t)}
+	h := Health{UUIDs: map[string]channels.UUID{}, Receivers: l.receivers(t), Counts: l.counts(t), RateLimit: l.rateLimit(t)}
 	t.row("SELECT coalesce(number, ''), uuid FROM accounts WHERE id = ?", l.account).
-		scan(&c.Account.Number, &c.Account.UUID)
+		scan(&h.Account.Number, &h.Account.UUID)
 	for number, chat := range pairs[string, channels.ID](t, `SELECT number, channel FROM chats
 		WHERE account = ? AND number IN (SELECT value FROM json_each(?)) ORDER BY revision`, l.account, list(numbers)) {
-		c.UUIDs[number] = chat.Person()
+		h.UUIDs[number] = chat.Person()
 	}
 	for _, record := range streamErrors.All(RecordTx{l, t}) {
 		if l.db.alive(record.Key) {
-			c.StreamErrors = append(c.StreamErrors, record.Value)
+			h.StreamErrors = append(h.StreamErrors, record.Value)
 		}
 	}
 	lookup, _ := lookupErrors.Get(RecordTx{l, t}, "")
-	c.LookupError = lookup.Value
+	h.LookupError = lookup.Value
 	if value[int](t, "PRAGMA user_version") > 1 { // ReadHealth doesn't migrate
-		c.StreamSeen = t.row("SELECT numbered FROM streams WHERE account = ? AND numbered IS NOT NULL ORDER BY seen_at DESC", l.account).
-			scan(&c.StreamNumbered)
-		c.Unidentified = value[int](t, "SELECT count(*) FROM undecided WHERE account = ? AND unidentified", l.account)
+		h.StreamSeen = t.row("SELECT numbered FROM streams WHERE account = ? AND numbered IS NOT NULL ORDER BY seen_at DESC", l.account).
+			scan(&h.StreamNumbered)
+		h.Unidentified = value[int](t, "SELECT count(*) FROM undecided WHERE account = ? AND unidentified", l.account)
 	}
-	return c
+	return h
 }
 
 // lookupErrors has at most one record, without a key.

@@ -71,6 +71,6 @@ func (l *Listener) Backlog() ([]BacklogCount, error) {
 	return read(l.db, func(t *tx) []BacklogCount {
 		return collect(t.rows(`SELECT queue.channel, author, count(*) FROM queue CROSS JOIN entries USING (seq)
 			WHERE consumer = ? AND state NOT IN ('aside', 'unheard') GROUP BY 1, 2`, l.consumer),
-			func(r row) (s BacklogCount) { r.scan(&s.Channel, &s.Author, &s.Entries); return s })
+			func(r row) (c BacklogCount) { r.scan(&c.Channel, &c.Author, &c.Entries); return c })
 	})
 }

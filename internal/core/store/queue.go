@@ -21,7 +21,7 @@ const maxBatchBytes = 1 << 20
 // A QueueFilter says which of a queue's entries a listener is after. It lists their states for json_each.
 type QueueFilter string
 
-// The readings.
+// The filters.
 const (
 	// ToPush is the entries that no host has been told of.
 	ToPush QueueFilter = `["waiting", "ambient"]`
@@ -31,16 +31,16 @@ const (
 	ToLeaseAddressed QueueFilter = `["waiting", "announced"]`
 )
 
-// readable is true of the queue rows of a reading, given [Listener.readableArgs].
+// readable is true of the queue rows of a filter, given [Listener.readableArgs].
 const readable = "consumer = ?1 AND state IN (SELECT value FROM json_each(?3)) AND NOT (?4 AND " + leased + ")"
 
-func (l *Listener) readableArgs(t *tx, reading QueueFilter) []any {
-	return []any{l.consumer, t.millis(), string(reading), reading != ToPush}
+func (l *Listener) readableArgs(t *tx, filter QueueFilter) []any {
+	return []any{l.consumer, t.millis(), string(filter), filter != ToPush}
 }
 
-// QueuedChats returns the chats that may have entries for a reading. Its cost
+// QueuedChats returns the chats that may have entries for a filter. Its cost
 // doesn't depend on how many entries they have.
-func (l *Listener) QueuedChats(reading QueueFilter) ([]channels.ID, error) {
+func (l *Listener) QueuedChats(filter QueueFilter) ([]channels.ID, error) {
 	return read(l.db, func(t *tx) []channels.ID {
 		return column[channels.ID](t, `WITH RECURSIVE chats (state, channel) AS (
 				SELECT value, '' FROM json_each(?2)
@@ -48,13 +48,13 @@ func (l *Listener) QueuedChats(reading QueueFilter) ([]channels.ID, error) {
 				SELECT state, (SELECT min(channel) FROM queue INDEXED BY queue_by_chat
 					WHERE consumer = ?1 AND queue.state = chats.state AND queue.channel > chats.channel)
 				FROM chats WHERE channel IS NOT NULL)
-			SELECT DISTINCT channel FROM chats WHERE channel != ''`, l.consumer, string(reading))
+			SELECT DISTINCT channel FROM chats WHERE channel != ''`, l.consumer, string(filter))
 	})
 }
 
 // Next returns the oldest entries of some chats that come after a Seq. It stops
 // at one that was refused, since that is offered alone.
-func (l *Listener) Next(reading QueueFilter, chats []channels.ID, after int64, limit int) ([]Queued, error) {
+func (l *Listener) Next(filter QueueFilter, chats []channels.ID, after int64, limit int) ([]Queued, error) {
 	if len(chats) == 0 {
 		return nil, nil
 	}
@@ -63,7 +63,7 @@ func (l *Listener) Next(reading QueueFilter, chats []channels.ID, after int64, l
 			WHERE consumer = ?1 AND queue.seq IN (
 				SELECT seq FROM queue INDEXED BY queue_by_chat WHERE `+readable+`
 				AND channel IN (SELECT value FROM json_each(?5)) AND seq > ?6 ORDER BY seq LIMIT ?7)
-			ORDER BY queue.seq`, append(l.readableArgs(t, reading), list(chats), after, limit)...))
+			ORDER BY queue.seq`, append(l.readableArgs(t, filter), list(chats), after, limit)...))
 		return next
 	})
 }
@@ -129,8 +129,8 @@ type Results struct {
 }
 
 // Empty reports whether there is nothing to record.
-func (s Results) Empty() bool {
-	return len(s.Accepted)+len(s.Skipped)+len(s.NotHeard)+len(s.Ambient)+len(s.Refused) == 0
+func (r Results) Empty() bool {
+	return len(r.Accepted)+len(r.Skipped)+len(r.NotHeard)+len(r.Ambient)+len(r.Refused) == 0
 }
 
 // A Refusal is one failed attempt.
@@ -149,27 +149,27 @@ type Receipt struct {
 }
 
 // Settle records results.
-func (l *Listener) Settle(s Results) ([]Receipt, error) {
-	return write(l.db, func(t *tx) []Receipt { return l.settle(t, s) })
+func (l *Listener) Settle(results Results) ([]Receipt, error) {
+	return write(l.db, func(t *tx) []Receipt { return l.settle(t, results) })
 }
 
-func (l *Listener) settle(t *tx, s Results) []Receipt {
-	if done := slices.Concat(s.Accepted, s.Skipped); len(done) > 0 {
+func (l *Listener) settle(t *tx, results Results) []Receipt {
+	if done := slices.Concat(results.Accepted, results.Skipped); len(done) > 0 {
 		t.exec("DELETE FROM queue WHERE consumer = ? AND seq IN (SELECT value FROM json_each(?))", l.consumer, list(done))
 	}
-	if len(s.NotHeard) > 0 {
+	if len(results.NotHeard) > 0 {
 		t.exec("UPDATE queue SET state = 'unheard', refusal = ? WHERE consumer = ? AND seq IN (SELECT value FROM json_each(?))",
-			l.settings, l.consumer, list(s.NotHeard))
+			l.settings, l.consumer, list(results.NotHeard))
 	}
-	if len(s.Ambient) > 0 {
+	if len(results.Ambient) > 0 {
 		t.exec("UPDATE queue SET state = 'ambient' WHERE consumer = ? AND +state = 'waiting' AND seq IN (SELECT value FROM json_each(?))",
-			l.consumer, list(s.Ambient))
+			l.consumer, list(results.Ambient))
 	}
-	for _, r := range s.Refused {
+	for _, r := range results.Refused {
 		t.exec(`UPDATE queue SET attempts = attempts + 1, refusal = ?, state = iif(?, 'aside', state)
 			WHERE consumer = ? AND seq = ?`, r.Reason, r.SetAside, l.consumer, r.Seq)
 	}
-	return t.markSeen(s.Accepted, s.Receipts)
+	return t.markSeen(results.Accepted, results.Receipts)
 }
 
 // markSeen starts the timers of disappearing messages, as reading does on a phone.

@@ -23,7 +23,7 @@ func TestReadingAQueueCostsNothingForWhatItPassesOver(t *testing.T) {
 	both := []channels.ID{busy, quiet}
 	for name, tc := range map[string]struct {
 		passOver func(*Listener, []int64) error
-		reading  QueueFilter
+		filter   QueueFilter
 		chats    []channels.ID
 	}{
 		"ambient, for a wait":   {settle(func(s []int64) Results { return Results{Ambient: s} }), ToLeaseAddressed, both},
@@ -51,14 +51,14 @@ func TestReadingAQueueCostsNothingForWhatItPassesOver(t *testing.T) {
 			before := pagesFetched(t, log.db)
 			l, err = log.Listen("test", "settings", time.Now()) // a detached host connects for each request
 			require.NoError(t, err)
-			_, chatsErr := l.QueuedChats(tc.reading)
-			_, burstErr := l.QueuedRange(tc.reading, busy)
+			_, chatsErr := l.QueuedChats(tc.filter)
+			_, rangeErr := l.QueuedRange(tc.filter, busy)
 			_, missedErr := l.Missed(quiet)
 			_, lapseErr := l.NextLeaseExpiry()
 			_, receiversErr := log.Receivers() // an empty wait says if there are none
 			_, _, headErr := l.Head(1)
-			next, err := l.Next(tc.reading, tc.chats, 0, 1)
-			require.NoError(t, errors.Join(err, headErr, chatsErr, burstErr, missedErr, lapseErr, receiversErr))
+			next, err := l.Next(tc.filter, tc.chats, 0, 1)
+			require.NoError(t, errors.Join(err, headErr, chatsErr, rangeErr, missedErr, lapseErr, receiversErr))
 			require.Len(t, next, 1)
 			require.NoError(t, l.Announced(quiet, []int64{next[0].Seq}))
 			_, err = l.SettleAnnounced(quiet, true)

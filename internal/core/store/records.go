@@ -74,9 +74,9 @@ type Record[T any] struct {
 }
 
 // where reads valueColumn, which is "NULL" to leave the values out.
-func (b Records[T]) where(rt RecordTx, valueColumn, condition string, args ...any) []Record[T] {
+func (rs Records[T]) where(rt RecordTx, valueColumn, condition string, args ...any) []Record[T] {
 	query := "SELECT key, channel, due, " + valueColumn + " FROM records WHERE account = ? AND book = ? AND " + condition + " ORDER BY rowid"
-	return collect(rt.t.rows(query, append([]any{rt.log.account, b}, args...)...), func(r row) (record Record[T]) {
+	return collect(rt.t.rows(query, append([]any{rt.log.account, rs}, args...)...), func(r row) (record Record[T]) {
 		var due int64
 		var value []byte
 		r.scan(&record.Key, &record.Channel, &due, &value)
@@ -86,63 +86,63 @@ func (b Records[T]) where(rt RecordTx, valueColumn, condition string, args ...an
 }
 
 // All returns the records, oldest first.
-func (b Records[T]) All(rt RecordTx) []Record[T] { return b.where(rt, "value", "true") }
+func (rs Records[T]) All(rt RecordTx) []Record[T] { return rs.where(rt, "value", "true") }
 
 // WithoutValues is [Records.All] without the values.
-func (b Records[T]) WithoutValues(rt RecordTx) []Record[T] { return b.where(rt, "NULL", "true") }
+func (rs Records[T]) WithoutValues(rt RecordTx) []Record[T] { return rs.where(rt, "NULL", "true") }
 
 // In returns a chat's records, oldest first.
-func (b Records[T]) In(rt RecordTx, chat channels.ID) []Record[T] {
-	return b.where(rt, "value", "channel = ?", chat)
+func (rs Records[T]) In(rt RecordTx, chat channels.ID) []Record[T] {
+	return rs.where(rt, "value", "channel = ?", chat)
 }
 
 // Due returns the records whose time has come.
-func (b Records[T]) Due(rt RecordTx) []Record[T] {
-	return b.where(rt, "value", "due BETWEEN 1 AND ?", rt.t.millis())
+func (rs Records[T]) Due(rt RecordTx) []Record[T] {
+	return rs.where(rt, "value", "due BETWEEN 1 AND ?", rt.t.millis())
 }
 
 // NextDue returns the earliest time at which a record is due, or zero if none ever is.
-func (b Records[T]) NextDue(rt RecordTx) time.Time {
-	due := value[int64](rt.t, "SELECT coalesce(min(due), 0) FROM records WHERE account = ? AND book = ? AND due > 0", rt.log.account, b)
+func (rs Records[T]) NextDue(rt RecordTx) time.Time {
+	due := value[int64](rt.t, "SELECT coalesce(min(due), 0) FROM records WHERE account = ? AND book = ? AND due > 0", rt.log.account, rs)
 	return timeOrZero(due)
 }
 
-// Upcoming returns the heads of the records that are ever due, the soonest first. One that is
+// Upcoming returns the records that are ever due, without their values, the soonest first. One that is
 // in progress is not due for another second, since the end of that work may commit nothing.
-func (b Records[T]) Upcoming(rt RecordTx, inProgress func(key string) bool) []Record[T] {
-	heads := b.where(rt, "NULL", "due > 0")
-	for i, head := range heads {
-		if later := rt.Now().Add(time.Second); head.Due.Before(later) && inProgress(head.Key) {
-			heads[i].Due = later
+func (rs Records[T]) Upcoming(rt RecordTx, inProgress func(key string) bool) []Record[T] {
+	records := rs.where(rt, "NULL", "due > 0")
+	for i, r := range records {
+		if later := rt.Now().Add(time.Second); r.Due.Before(later) && inProgress(r.Key) {
+			records[i].Due = later
 		}
 	}
-	slices.SortStableFunc(heads, func(a, b Record[T]) int { return a.Due.Compare(b.Due) })
-	return heads
+	slices.SortStableFunc(records, func(a, b Record[T]) int { return a.Due.Compare(b.Due) })
+	return records
 }
 
 // Channels returns the chats that have a record.
-func (b Records[T]) Channels(rt RecordTx) []channels.ID {
-	return column[channels.ID](rt.t, "SELECT channel FROM records WHERE account = ? AND book = ?", rt.log.account, b)
+func (rs Records[T]) Channels(rt RecordTx) []channels.ID {
+	return column[channels.ID](rt.t, "SELECT channel FROM records WHERE account = ? AND book = ?", rt.log.account, rs)
 }
 
 // Get returns the record with a key.
-func (b Records[T]) Get(rt RecordTx, key string) (record Record[T], found bool) {
-	if records := b.where(rt, "value", "key = ?", key); len(records) > 0 {
+func (rs Records[T]) Get(rt RecordTx, key string) (record Record[T], found bool) {
+	if records := rs.where(rt, "value", "key = ?", key); len(records) > 0 {
 		return records[0], true
 	}
 	return record, false
 }
 
 // Read is [Records.Get] in a transaction of its own, and fails as [Read] does. A record that isn't there is zero.
-func (b Records[T]) Read(l *Log, key string) (Record[T], error) {
-	return Read(l, func(rt RecordTx) Record[T] { r, _ := b.Get(rt, key); return r })
+func (rs Records[T]) Read(l *Log, key string) (Record[T], error) {
+	return Read(l, func(rt RecordTx) Record[T] { r, _ := rs.Get(rt, key); return r })
 }
 
 // Put adds a record, or replaces the one with its key.
 // A large new one fails the transaction if the log is in memory and has no room.
-func (b Records[T]) Put(rt RecordTx, r Record[T]) {
+func (rs Records[T]) Put(rt RecordTx, r Record[T]) {
 	encoded := encode(rt.t, r.Value)
-	if rt.log.db.options.Dir == "" && len(encoded) > smallRecordBytes && !b.hasRoom(rt, r.Key, len(encoded)) {
+	if rt.log.db.options.Dir == "" && len(encoded) > smallRecordBytes && !rs.hasRoom(rt, r.Key, len(encoded)) {
 		rt.t.fail(errRecordsFull)
 	}
 	var due int64
@@ -151,21 +151,21 @@ func (b Records[T]) Put(rt RecordTx, r Record[T]) {
 	}
 	rt.t.exec(`INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET channel = excluded.channel, due = excluded.due, value = excluded.value`,
-		rt.log.account, b, r.Key, r.Channel, due, encoded)
+		rt.log.account, rs, r.Key, r.Channel, due, encoded)
 }
 
 // hasRoom lets any record be replaced, or a full log could not be drained.
-func (b Records[T]) hasRoom(rt RecordTx, key string, size int) bool {
-	return value[bool](rt.t, "SELECT EXISTS (SELECT 1 FROM records WHERE account = ? AND book = ? AND key = ?)", rt.log.account, b, key) ||
+func (rs Records[T]) hasRoom(rt RecordTx, key string, size int) bool {
+	return value[bool](rt.t, "SELECT EXISTS (SELECT 1 FROM records WHERE account = ? AND book = ? AND key = ?)", rt.log.account, rs, key) ||
 		value[int](rt.t, "SELECT coalesce(sum(octet_length(value)), 0) FROM records")+size <= maxMemoryRecordBytes
 }
 
 // Delete erases a record, if it is there.
-func (b Records[T]) Delete(rt RecordTx, key string) {
-	rt.t.execErasing("DELETE FROM records WHERE account = ? AND book = ? AND key = ?", rt.log.account, b, key)
+func (rs Records[T]) Delete(rt RecordTx, key string) {
+	rt.t.execErasing("DELETE FROM records WHERE account = ? AND book = ? AND key = ?", rt.log.account, rs, key)
 }
 
 // Clear erases all the records.
-func (b Records[T]) Clear(rt RecordTx) {
-	rt.t.execErasing("DELETE FROM records WHERE account = ? AND book = ?", rt.log.account, b)
+func (rs Records[T]) Clear(rt RecordTx) {
+	rt.t.execErasing("DELETE FROM records WHERE account = ? AND book = ?", rt.log.account, rs)
 }

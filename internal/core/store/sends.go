@@ -98,22 +98,22 @@ type BeginResult struct {
 // BeginSend records a send before it is made. Of all processes, only one gets
 // to go ahead under a key, unless the send before it surely failed. During a disk
 // fault none does, since no other process, and no later one, would know of it.
-func (l *Log) BeginSend(s Send, c SendLimits) (BeginResult, error) {
+func (l *Log) BeginSend(s Send, limits SendLimits) (BeginResult, error) {
 	return write(l.db, func(t *tx) BeginResult {
 		if s.Key != "" {
 			if l.db.fault != nil {
 				t.fail(errKeysUnavailable)
 			}
-			if first := l.findByKey(t, s); first.ID != 0 && first.Status != SendFailed && (!c.SharedKey || first.SameChat(s)) {
+			if first := l.findByKey(t, s); first.ID != 0 && first.Status != SendFailed && (!limits.SharedKey || first.SameChat(s)) {
 				return BeginResult{Taken: true}
 			}
 		}
-		if c.PerMinute > 0 && s.Verb != c.Exempt {
+		if limits.PerMinute > 0 && s.Verb != limits.Exempt {
 			t.correctFutureSends()
 			minuteAgo := t.now.Add(-time.Minute).UnixMicro()
 			if oldest := value[int64](t, `SELECT `+sendTime+` FROM sends NOT INDEXED WHERE id > ?1 AND `+sendTime+` > ?1
 				AND account = ?2 AND (channel = ?3 OR address = ?4) AND verb != ?5 AND status != 'failed' ORDER BY id DESC LIMIT 1 OFFSET ?6`,
-				minuteAgo, l.account, s.Channel, s.Address, c.Exempt, c.PerMinute-1); oldest != 0 {
+				minuteAgo, l.account, s.Channel, s.Address, limits.Exempt, limits.PerMinute-1); oldest != 0 {
 				return BeginResult{Wait: time.Duration(oldest-minuteAgo) * time.Microsecond}
 			}
 		}

@@ -28,16 +28,16 @@ const (
 // or who may yet turn out to own the number that it was sent to.
 const anyPending = "EXISTS (SELECT 1 FROM sends INDEXED BY sends_pending WHERE status = 'pending')"
 
-func (l *Log) recordReceipt(t *tx, c ReceivedReceipt) {
+func (l *Log) recordReceipt(t *tx, receipt ReceivedReceipt) {
 	level := levelDelivered
-	if c.Read {
+	if receipt.Read {
 		level = levelRead
 	}
 	t.exec(`INSERT INTO deliveries SELECT ?1, value, ?2, NULL, ?3 FROM json_each(?4)
 		WHERE `+anyPending+` OR EXISTS (SELECT 1 FROM deliveries WHERE account = ?1 AND timestamp = value
 			AND (person = ?2 OR person GLOB '+*'))
 		ON CONFLICT DO UPDATE SET level = excluded.level WHERE level BETWEEN ?5 AND excluded.level - 1`,
-		l.account, c.From, level, list(c.Messages), levelSent)
+		l.account, receipt.From, level, list(receipt.Messages), levelSent)
 }
 
 func (l *Log) expectReceipts(t *tx, send int64, parts []Part) {
@@ -64,19 +64,19 @@ type SendProgress struct {
 // SendsWithProgress returns the latest sends that are visible, newest first. The function
 // must not call the store.
 func (l *Log) SendsWithProgress(limit int, visible func(Send) bool) ([]SendProgress, error) {
-	return read(l.db, func(t *tx) (traces []SendProgress) {
+	return read(l.db, func(t *tx) (sends []SendProgress) {
 		for r := range t.rows("SELECT "+sendColumns+" FROM sends WHERE account = ? ORDER BY id DESC", l.account) {
-			if len(traces) == limit {
+			if len(sends) == limit {
 				break
 			}
-			if trace := (SendProgress{Send: scanSend(r)}); visible(trace.Send) {
+			if send := (SendProgress{Send: scanSend(r)}); visible(send.Send) {
 				t.row(`SELECT sum(level >= ?), sum(level >= ?), sum(level >= ?), sum(level = ?)
 					FROM (SELECT min(level) AS level FROM deliveries WHERE send = ? GROUP BY person) HAVING count(*) > 0`,
-					levelSent, levelDelivered, levelRead, levelMissed, trace.ID,
-				).scan(&trace.Reached, &trace.Delivered, &trace.Read, &trace.Missed)
-				traces = append(traces, trace)
+					levelSent, levelDelivered, levelRead, levelMissed, send.ID,
+				).scan(&send.Reached, &send.Delivered, &send.Read, &send.Missed)
+				sends = append(sends, send)
 			}
 		}
-		return traces
+		return sends
 	})
 }

@@ -40,17 +40,17 @@ type QueuedRange struct {
 }
 
 // QueuedRange describes the entries that [Listener.Next] would return of a chat.
-func (l *Listener) QueuedRange(reading QueueFilter, chat channels.ID) (QueuedRange, error) {
-	return read(l.db, func(t *tx) (b QueuedRange) {
+func (l *Listener) QueuedRange(filter QueueFilter, chat channels.ID) (QueuedRange, error) {
+	return read(l.db, func(t *tx) (r QueuedRange) {
 		const ours = " FROM queue INDEXED BY queue_by_chat WHERE " + readable + " AND queue.channel = ?5"
-		args := append(l.readableArgs(t, reading), chat)
-		b.First = value[int64](t, "SELECT seq"+ours+" ORDER BY seq LIMIT 1", args...)
-		b.Last = value[int64](t, "SELECT seq"+ours+" ORDER BY seq DESC LIMIT 1", args...)
+		args := append(l.readableArgs(t, filter), chat)
+		r.First = value[int64](t, "SELECT seq"+ours+" ORDER BY seq LIMIT 1", args...)
+		r.Last = value[int64](t, "SELECT seq"+ours+" ORDER BY seq DESC LIMIT 1", args...)
 		// Only the newest entries are looked at, so that a long queue costs no more.
-		b.TypingUntil = time.UnixMilli(value[int64](t, `SELECT coalesce(max(records.value ->> 'until'), 0) FROM records
+		r.TypingUntil = time.UnixMilli(value[int64](t, `SELECT coalesce(max(records.value ->> 'until'), 0) FROM records
 			WHERE account = ?6 AND book = ?7 AND records.channel = ?5 AND records.value ->> 'timestamp' > (
 				SELECT max(timestamp) FROM entries WHERE +author = records.value ->> 'author'
 				AND seq IN (SELECT seq`+ours+` ORDER BY seq DESC LIMIT 100))`, append(args, l.account, typingRecords)...))
-		return b
+		return r
 	})
 }

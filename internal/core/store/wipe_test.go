@@ -109,9 +109,9 @@ func countErasedText(t *testing.T, db *DB) (count int) {
 
 func requireIntegrity(t *testing.T, db *DB) {
 	t.Helper()
-	verdict, err := read(db, func(t *tx) string { return value[string](t, "PRAGMA integrity_check") })
+	result, err := read(db, func(t *tx) string { return value[string](t, "PRAGMA integrity_check") })
 	require.NoError(t, err)
-	require.Equal(t, "ok", verdict)
+	require.Equal(t, "ok", result)
 }
 
 func TestErasedTextLeavesTheFilesWithoutAPassOverThem(t *testing.T) {
