@@ -19,14 +19,10 @@ const (
 // database, or dies. Take it before reading.
 func (db *DB) Changed() <-chan struct{} {
 	db.startWatching.Do(func() {
-		if db.options.Dir == "" {
-			return
+		if db.options.Dir != "" {
+			w := &watcher{db: db, awaited: map[string]bool{}}
+			db.stopWatching = async.Start(context.Background(), w.run)
 		}
-		ctx, cancel := context.WithCancel(context.Background())
-		w := &watcher{db: db, awaited: map[string]bool{}}
-		done := make(chan struct{})
-		go func() { defer close(done); w.run(ctx) }()
-		db.stopWatching = func() { cancel(); <-done }
 	})
 	return db.changed.Next()
 }
