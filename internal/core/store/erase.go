@@ -77,29 +77,26 @@ func (db *DB) Expire() (more bool, err error) {
 
 // NextExpiry returns when [DB.Expire] next has work, or zero if nothing expires.
 func (db *DB) NextExpiry() (time.Time, error) {
-	return read(db, func(t *tx) time.Time {
-		return timeOrZero(value[int64](t, `SELECT coalesce(min(at), 0) FROM (
-			SELECT min(expires_at) AS at FROM entries WHERE expires_at IS NOT NULL UNION ALL SELECT min(expires_at) FROM undecided)`))
-	})
+	expiry, err := readValue[int64](db, `SELECT coalesce(min(at), 0) FROM (
+		SELECT min(expires_at) AS at FROM entries WHERE expires_at IS NOT NULL UNION ALL SELECT min(expires_at) FROM undecided)`)
+	return timeOrZero(expiry), err
 }
 
 // Prune erases the oldest entries over a limit, except those that a consumer
 // still waits for and those that they refer to, as an edit does. It reports
 // whether there may be more to do.
 func (l *Log) Prune(limit int) (more bool, err error) {
-	oldest := func(t *tx) (seqs []int64, more bool) {
+	var pruned []int64
+	pending := func(t *tx) bool {
 		excess := value[int](t, "SELECT entries FROM accounts WHERE id = ?", l.account) - limit
 		if excess <= 0 || l.db.fault != nil { // memory doesn't have the oldest
-			return nil, false
+			return false
 		}
 		// Only the oldest are candidates: a backlog must not cost newer history its place.
-		return t.prunable(l.account, min(excess, pruneWindow), eraseBytes)
+		pruned, more = t.prunable(l.account, min(excess, pruneWindow), eraseBytes)
+		return len(pruned) > 0
 	}
-	if pending, err := read(l.db, func(t *tx) bool { seqs, _ := oldest(t); return len(seqs) > 0 }); !pending {
-		return false, err
-	}
-	return write(l.db, func(t *tx) bool {
-		pruned, more := oldest(t)
+	return l.db.writeIf(pending, func(t *tx) bool {
 		ttl := prunedMarkerTTL
 		if limit < replayedEvents {
 			ttl = markerTTL
