@@ -123,7 +123,7 @@ func (t *tx) prunable(account int64, window, maxBytes int) (seqs []int64, more b
 // Once there are none, it erases the chat's name and records.
 func (l *Log) Forget(chat channels.ID) (int, error) {
 	return write(l.db, func(t *tx) int {
-		l.db.requireDisk(t)
+		l.db.requireDisk(t, errNoDisk)
 		seqs, _ := t.chunk(eraseChunk, eraseBytes,
 			"SELECT seq, octet_length(content) FROM entries WHERE channel = ? AND account = ? AND content IS NOT NULL", chat, l.account)
 		if t.erase(seqs, markerTTL); len(seqs) > 0 {

@@ -73,10 +73,10 @@ func (db *DB) Fault() error {
 	return db.fault.cause
 }
 
-// requireDisk fails a change that would be lost, or only partly made, in memory.
-func (db *DB) requireDisk(t *tx) {
+// requireDisk fails a transaction that would be lost, incomplete or wrong in memory.
+func (db *DB) requireDisk(t *tx, failure error) {
 	if db.fault != nil {
-		t.fail(errNoDisk)
+		t.fail(failure)
 	}
 }
 

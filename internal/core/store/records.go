@@ -39,9 +39,7 @@ func Write[R any](l *Log, change func(RecordTx) R) (R, error) {
 }
 
 func (l *Log) records(t *tx) RecordTx {
-	if l.db.fault != nil {
-		t.fail(errRecordsUnavailable)
-	}
+	l.db.requireDisk(t, errRecordsUnavailable)
 	return RecordTx{l, t}
 }
 

@@ -101,9 +101,7 @@ type BeginResult struct {
 func (l *Log) BeginSend(s Send, limits SendLimits) (BeginResult, error) {
 	return write(l.db, func(t *tx) BeginResult {
 		if s.Key != "" {
-			if l.db.fault != nil {
-				t.fail(errKeysUnavailable)
-			}
+			l.db.requireDisk(t, errKeysUnavailable)
 			if first := l.findByKey(t, s); first.ID != 0 && first.Status != SendFailed && (!limits.SharedKey || first.SameChat(s)) {
 				return BeginResult{Taken: true}
 			}

@@ -23,7 +23,7 @@ func (l *Log) DB() *DB { return l.db }
 // AddToken reports false if the name is taken.
 func (db *DB) AddToken(token Token) (bool, error) {
 	return write(db, func(t *tx) bool {
-		db.requireDisk(t)
+		db.requireDisk(t, errNoDisk)
 		return t.exec("INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?, ?)",
 			token.Name, token.Hash, list(token.Channels), token.ReadOnly, t.millis()) > 0
 	})
@@ -57,7 +57,7 @@ func (t *tx) tokens() []Token {
 // RemoveToken reports false if there is none of that name.
 func (db *DB) RemoveToken(name string) (bool, error) {
 	return write(db, func(t *tx) bool {
-		db.requireDisk(t)
+		db.requireDisk(t, errNoDisk)
 		return t.exec("DELETE FROM tokens WHERE name = ?", name) > 0
 	})
 }
