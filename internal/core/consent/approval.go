@@ -42,7 +42,7 @@ func (s *Service) Review(ctx context.Context, p outbound.Proposal) (outbound.Out
 		if r := findCard(tx, wanted.repeats); r.Key != "" {
 			return review{card: r, unshown: r.Value.isOpen(tx) && len(r.Value.Shown) == 0 && !r.Value.Sending.inProgress(tx)}
 		}
-		if !slices.ContainsFunc(p.Untrusted, func(to outbound.Recipient) bool { return !hasStandingApproval(tx, to.Address) }) {
+		if !slices.ContainsFunc(p.Untrusted, func(to outbound.Recipient) bool { return !standingApprovals.Has(tx, string(to.Address)) }) {
 			return review{approved: true}
 		}
 		if cardErr != nil || len(actions.Channels(tx)) >= maxOpenCards {

@@ -107,9 +107,8 @@ func (s *Service) addCard(tx store.RecordTx, c card) cardRecord {
 	c.State, c.Created, c.Expires = cardOpen, tx.Now(), tx.Now().Add(s.options.CardTTL)
 	c.ID, c.Shown = rand.Text(), map[channels.ID]channels.Timestamp{}
 	r := cardRecord{Channel: c.To.Address, Due: c.Expires, Value: c}
-	for taken := true; taken; {
+	for r.Key == "" || cards.Has(tx, r.Key) {
 		r.Key = newCode()
-		_, taken = cards.Get(tx, r.Key)
 	}
 	cards.Put(tx, r)
 	return r

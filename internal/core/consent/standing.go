@@ -11,13 +11,8 @@ import (
 
 // Approves implements [core.Supervisor].
 func (s *Service) Approves(chat channels.ID) bool {
-	approved, _ := store.Read(s.log(), func(tx store.RecordTx) bool { return hasStandingApproval(tx, chat) }) // in doubt, no
+	approved, _ := store.Read(s.log(), func(tx store.RecordTx) bool { return standingApprovals.Has(tx, string(chat)) }) // in doubt, no
 	return approved
-}
-
-func hasStandingApproval(tx store.RecordTx, chat channels.ID) bool {
-	_, found := standingApprovals.Get(tx, string(chat))
-	return found
 }
 
 // moveStandingApproval moves a standing approval from a number to the chat that it turned out to be.

@@ -131,6 +131,11 @@ func (rs Records[T]) Get(rt RecordTx, key string) (record Record[T], found bool)
 	return record, false
 }
 
+// Has reports whether there is a record with a key, without reading its value.
+func (rs Records[T]) Has(rt RecordTx, key string) bool {
+	return value[bool](rt.t, "SELECT true FROM records WHERE account = ? AND book = ? AND key = ?", rt.log.account, rs, key)
+}
+
 // Read is [Records.Get] in a transaction of its own, and fails as [Read] does. A record that isn't there is zero.
 func (rs Records[T]) Read(l *Log, key string) (Record[T], error) {
 	return Read(l, func(rt RecordTx) Record[T] { r, _ := rs.Get(rt, key); return r })
@@ -154,8 +159,7 @@ func (rs Records[T]) Put(rt RecordTx, r Record[T]) {
 
 // hasRoom lets any record be replaced, or a full log could not be drained.
 func (rs Records[T]) hasRoom(rt RecordTx, key string, size int) bool {
-	return value[bool](rt.t, "SELECT EXISTS (SELECT 1 FROM records WHERE account = ? AND book = ? AND key = ?)", rt.log.account, rs, key) ||
-		value[int](rt.t, "SELECT coalesce(sum(octet_length(value)), 0) FROM records")+size <= maxMemoryRecordBytes
+	return rs.Has(rt, key) || value[int](rt.t, "SELECT coalesce(sum(octet_length(value)), 0) FROM records")+size <= maxMemoryRecordBytes
 }
 
 // Delete erases a record, if it is there.
