@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"go.mau.fi/util/exslices"
+
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core/inbound"
 	"signal-mcpl/internal/core/outbound"
@@ -41,11 +43,7 @@ func visible(s string) string { return strings.ReplaceAll(channels.Indent(s), "\
 // asShown drops the characters that a card can't show, so that they aren't sent either.
 func asShown(a outbound.Action) outbound.Action {
 	a.Text = visible(a.Text)
-	options := a.Options
-	a.Options = nil
-	for _, option := range options {
-		a.Options = append(a.Options, visible(option))
-	}
+	a.Options = exslices.CastFunc(a.Options, visible)
 	return a
 }
 
