@@ -51,7 +51,7 @@ func (s *Scheduler) isForAnother(r record) bool {
 
 // fireDue puts what is due in its chat's queue.
 func (s *Scheduler) fireDue(ctx context.Context, queues *async.JobQueues) error {
-	due, err := s.outlines(func(r record) bool { return !r.Due.After(time.Now()) && !queues.Has(r.Key) })
+	due, err := s.summaries(func(r record) bool { return !r.Due.After(time.Now()) && !queues.Has(r.Key) })
 	for _, o := range due {
 		queues.Add(ctx, string(o.Channel), o.Key, func() error { return s.claimAndFire(ctx, o) })
 	}
@@ -59,15 +59,15 @@ func (s *Scheduler) fireDue(ctx context.Context, queues *async.JobQueues) error 
 }
 
 // claimAndFire reads a schedule only at its turn, so that none is sent long after it was cancelled.
-func (s *Scheduler) claimAndFire(ctx context.Context, o outline) error {
-	if o.messageBytes > shortBytes {
-		share, err := s.longMessages.Take(ctx, o.messageBytes)
+func (s *Scheduler) claimAndFire(ctx context.Context, due summary) error {
+	if due.messageBytes > shortBytes {
+		share, err := s.longMessages.Take(ctx, due.messageBytes)
 		if err != nil {
 			return err
 		}
 		defer share.Release()
 	}
-	r, err := store.Write(s.log(), func(tx store.RecordTx) record { return s.claim(tx, o.Key) })
+	r, err := store.Write(s.log(), func(tx store.RecordTx) record { return s.claim(tx, due.Key) })
 	if r.Key == "" {
 		return err
 	}

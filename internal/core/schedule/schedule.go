@@ -26,8 +26,8 @@ import (
 const (
 	maxSchedules    = 500
 	maxMessageBytes = 256 << 10
-	// outlineChars of a message are more than a list shows.
-	outlineChars = 1000
+	// summaryChars of a message are more than a list shows.
+	summaryChars = 1000
 	// pastTolerance lets "now" be a time.
 	pastTolerance = 5 * time.Second
 )
@@ -194,15 +194,15 @@ func (p plan) after(t time.Time) time.Time {
 	return time.Time{}
 }
 
-// An outline is a schedule with only the start of its message.
-type outline struct {
+// A summary is a schedule with only the start of its message.
+type summary struct {
 	record
 	messageBytes int64
 }
 
-// outlines returns the schedules that a filter keeps, the soonest first. The filter gets no values.
+// summaries returns the schedules that a filter keeps, the soonest first. The filter gets no values.
 // It reads one at a time, since together they may have over 100 MiB.
-func (s *Scheduler) outlines(filter func(record) bool) (outlines []outline, err error) {
+func (s *Scheduler) summaries(filter func(record) bool) (summaries []summary, err error) {
 	withoutValues, err := store.Read(s.log(), plans.WithoutValues)
 	for _, listed := range withoutValues {
 		if !filter(listed) {
@@ -214,17 +214,17 @@ func (s *Scheduler) outlines(filter func(record) bool) (outlines []outline, err 
 		}
 		if r.Key != "" {
 			size := int64(len(r.Value.Message))
-			r.Value.Message = fmt.Sprintf("%.*s", outlineChars, r.Value.Message)
-			outlines = append(outlines, outline{r, size})
+			r.Value.Message = fmt.Sprintf("%.*s", summaryChars, r.Value.Message)
+			summaries = append(summaries, summary{r, size})
 		}
 	}
-	slices.SortStableFunc(outlines, func(a, b outline) int { return a.Value.Next.Compare(b.Value.Next) })
-	return outlines, err
+	slices.SortStableFunc(summaries, func(a, b summary) int { return a.Value.Next.Compare(b.Value.Next) })
+	return summaries, err
 }
 
 // List returns the schedules that an agent may know of, the soonest first, with only the start of their messages.
 func (s *Scheduler) List(agent *outbound.Sender) ([]Schedule, error) {
-	all, err := s.outlines(func(record) bool { return true })
+	all, err := s.summaries(func(record) bool { return true })
 	var schedules []Schedule
 	for _, r := range all {
 		if agent.MayKnowOf(r.Channel, r.Value.Agent) {
