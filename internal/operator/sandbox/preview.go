@@ -8,7 +8,6 @@ import (
 
 	"signal-mcpl/channels"
 	"signal-mcpl/internal/core"
-	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/core/delivery"
 	"signal-mcpl/internal/core/enrich"
 	"signal-mcpl/internal/core/outbound"
@@ -54,8 +53,6 @@ func openPreview(chatLog *chatLog, executable string) (*preview, error) {
 	}
 	return p, nil
 }
-
-func (p *preview) run(ctx context.Context) { async.RunAll(ctx, p.core.Run, p.agentView.run) }
 
 func (p *preview) close() error {
 	defer p.daemon.Close()

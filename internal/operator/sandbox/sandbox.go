@@ -95,16 +95,16 @@ func (s *Sandbox) Run(ctx context.Context) error {
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() }) // Serve reports what matters
 
-	var previewing sync.WaitGroup
+	stopPreview := func() {}
 	if s.preview != nil {
-		previewing.Go(func() { s.preview.run(ctx) })
+		stopPreview = async.Start(ctx, s.preview.core.Run, s.preview.agentView.run)
 	}
 	err := server.Serve(s.listener)
 	if ctx.Err() != nil {
 		err = nil
 	}
 	cancel()
-	previewing.Wait()
+	stopPreview()
 	s.emitting.Lock() // a gesture may outlast the server
 	s.forwarding.Wait()
 	s.emitting.Unlock()
