@@ -147,8 +147,8 @@ func (c *Core) Run(ctx context.Context) {
 	})
 }
 
-// RunBackground does all that [Core.Run] does but receive. It suits a short-lived
-// process, because the daemon may lose a message or two whenever a reader leaves.
+// RunBackground maintains the log and the names, and sends receipts and typing, but doesn't receive.
+// It suits a short-lived process, because the daemon may lose a message or two whenever a reader leaves.
 func (c *Core) RunBackground(ctx context.Context) {
 	async.RunAll(ctx, c.maintainLog, c.Delivery.SendReceipts, c.Outbound.ShowTyping, c.Accounts.SyncNames)
 }

@@ -40,18 +40,18 @@ func TestProgressIsKeptUnderTheConsumersName(t *testing.T) {
 	}
 }
 
-func TestShadowInstanceLeavesProductionItsMessages(t *testing.T) {
+func TestATrialOnOneGroupLeavesProductionItsMessages(t *testing.T) {
 	FakeClock(t, func(t *testing.T) {
 		w := NewWorld(t)
 		direct := w.LeaveQueued(nil, signalsim.Text(SenderB, "for production"), (*Bridge).Stop)
-		shadow := w.Start(Setup{Env: Settings{"SIGNAL_GROUP_WHITELIST": GroupOne.ID}})
+		trial := w.Start(Setup{Env: Settings{"SIGNAL_GROUP_WHITELIST": GroupOne.ID}})
 		shared := w.Signal.Emit(signalsim.GroupText(SenderA, GroupOne, "for both"))
-		shadow.Await(shared)
+		trial.Await(shared)
 
 		production := w.Start(Setup{})
 
 		assert.Equal(t, IDs(direct, shared), MessageIDs(production.OfferedSoFar()))
-		assert.Equal(t, IDs(shared), MessageIDs(shadow.Offered()))
+		assert.Equal(t, IDs(shared), MessageIDs(trial.Offered()))
 		assert.NotContains(t, production.Stderr.String(), OtherPusherWarning)
 	})
 }

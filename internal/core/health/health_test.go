@@ -189,14 +189,14 @@ func TestAgentLearnsOfNobodyOutsideItsScope(t *testing.T) {
 	f.ChangeSafetyNumber(senderA)
 	f.ChangeSafetyNumber(senderB)
 	facts := f.facts()
-	shadow := facts
-	shadow.Policy.OnlyGroups = []channels.ID{"signal:group:x"}
+	trial := facts
+	trial.Policy.OnlyGroups = []channels.ID{"signal:group:x"}
 
 	for want, problems := range map[[3]bool][]health.Problem{
 		{true, true, true}:    facts.Problems(health.Agent(access.Scope{})),
 		{true, true, false}:   facts.Problems(health.Agent(access.Scope{Chats: channels.Patterns{"signal:dm:*"}})),
 		{false, true, false}:  facts.Problems(health.Agent(access.Scope{Chats: channels.Patterns{channels.Pattern("signal:dm:" + senderB.UUID)}})),
-		{false, false, false}: slices.Concat(facts.Problems(health.Agent(access.Scope{Chats: channels.Patterns{"signal:group:*"}})), shadow.Problems(health.Agent(access.Scope{}))),
+		{false, false, false}: slices.Concat(facts.Problems(health.Agent(access.Scope{Chats: channels.Patterns{"signal:group:*"}})), trial.Problems(health.Agent(access.Scope{}))),
 	} {
 		text := asJSON(t, problems)
 		names := func(p signalsim.Person) bool {

@@ -52,8 +52,8 @@ func (s *Scheduler) isForAnother(r record) bool {
 // fireDue puts what is due in its chat's queue.
 func (s *Scheduler) fireDue(ctx context.Context, queues *async.JobQueues) error {
 	due, err := s.summaries(func(r record) bool { return !r.Due.After(time.Now()) && !queues.Has(r.Key) })
-	for _, o := range due {
-		queues.Add(ctx, string(o.Channel), o.Key, func() error { return s.claimAndFire(ctx, o) })
+	for _, d := range due {
+		queues.Add(ctx, string(d.Channel), d.Key, func() error { return s.claimAndFire(ctx, d) })
 	}
 	return err
 }

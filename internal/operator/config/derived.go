@@ -32,7 +32,7 @@ func (c Config) Zone() *time.Location {
 }
 
 // ConsumerFor returns the name under which a host's progress is kept. The
-// whitelist is part of it, so that a shadow instance never takes production's place.
+// whitelist is part of it, so that a trial on a few groups never takes production's messages.
 func (c Config) ConsumerFor(client string) string {
 	name := cmp.Or(channels.OneLine(client, 64), "unnamed")
 	if len(c.GroupWhitelist) > 0 {
