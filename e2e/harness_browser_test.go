@@ -134,9 +134,14 @@ func (p *browser) centre(selector string) [2]float64 {
 	return at
 }
 
-// click points at an element and clicks it. Rows are redrawn as marks arrive, so it goes by position,
-// once the element has stopped moving.
+// click points at an element and clicks it. Rows are redrawn as marks arrive, so it goes by position.
 func (p *browser) click(selector string) {
+	p.T.Helper()
+	p.clickAt(p.restingCentre(selector))
+}
+
+// restingCentre is [browser.centre] once the element has stopped moving, as it does when a picture loads.
+func (p *browser) restingCentre(selector string) [2]float64 {
 	p.T.Helper()
 	p.centre(selector)
 	p.script("window.resting = null")
@@ -145,7 +150,7 @@ func (p *browser) click(selector string) {
 		if (!window.resting || resting.place !== place) window.resting = {place, since: performance.now()};
 		return performance.now() - resting.since > 150;
 	})(document.querySelector(%q))`, selector))
-	p.clickAt(p.centre(selector))
+	return p.centre(selector)
 }
 
 func (p *browser) clickAt(at [2]float64) {

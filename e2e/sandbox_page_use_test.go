@@ -119,7 +119,7 @@ func (c chromium) oneTapDeletesNothing(t *testing.T) {
 	p.play(writes("Please keep this message"))
 	p.awaitShown("#message-1 .reading")
 	p.script(`document.getElementById('message-1').focus()`)
-	hidden := p.centre("#message-1 [data-key=delete]")
+	hidden := p.restingCentre("#message-1 [data-key=delete]")
 	hidden[1] += 12 // where the button lies over the bubble
 	p.script(`document.getElementById('text').focus()`)
 	p.awaitNone("#message-1 .actions")
@@ -134,7 +134,7 @@ func (c chromium) oneTapDeletesNothing(t *testing.T) {
 	p.awaitText("#message-1 .bubble", "Please keep this message")
 	p.screenshot("phone")
 
-	p.tapAt(p.centre("#message-1 [data-key=delete]"))
+	p.tapAt(p.restingCentre("#message-1 [data-key=delete]"))
 	p.awaitShown("#message-1 .deleted")
 }
 
@@ -162,12 +162,12 @@ func (c chromium) keepsAPollUnderThePointer(t *testing.T) {
 	p.awaitShown("#message-2 .reading")
 	p.awaitEnd()
 	const option = "#message-2 [data-key=option-1]"
-	spot := p.centre(option)
+	spot := p.restingCentre(option)
 	for vote := range 4 {
 		p.clickAt(spot)
 		p.await(fmt.Sprintf("document.querySelectorAll('#message-2 .reading').length === %d", vote+2))
 		p.awaitShown(fmt.Sprintf("%s[aria-pressed=%t]", option, vote%2 == 0))
-		assert.Equal(t, spot, p.centre(option))
+		assert.Equal(t, spot, p.restingCentre(option))
 	}
 }
 
