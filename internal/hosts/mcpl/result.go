@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -63,14 +62,21 @@ func (r wireResults) results(ids []string, err error) ([]Result, error) {
 		}
 	} else if err != nil {
 		return nil, err
-	} else if r.Results != nil {
-		all = Result{Status: Transient, Reason: "the host's answer left it out"}
 	}
-	results := slices.Repeat([]Result{all}, len(ids))
-	for _, listed := range r.Results {
-		if i := slices.Index(ids, cmp.Or(listed.MessageID, listed.ID)); i >= 0 {
-			results[i] = listed.result()
+	listed := map[string]Result{}
+	if err == nil && r.Results != nil {
+		all = Result{Status: Transient, Reason: "the host's answer left it out"}
+		for _, result := range r.Results {
+			listed[cmp.Or(result.MessageID, result.ID)] = result.result()
 		}
+	}
+	results := make([]Result, len(ids))
+	for i, id := range ids {
+		result, found := listed[id]
+		if !found {
+			result = all
+		}
+		results[i] = result
 	}
 	return results, nil
 }
