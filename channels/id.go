@@ -70,6 +70,9 @@ func ParseGroup(s string) (ID, error) {
 // IsGroup reports whether id names a group.
 func (id ID) IsGroup() bool { return strings.HasPrefix(string(id), groupPrefix) }
 
+// IsNumber reports whether id is a phone number, which stands for a direct chat until its person's UUID is known.
+func (id ID) IsNumber() bool { return strings.HasPrefix(string(id), "+") }
+
 // Group returns a group's base64 id, or "" for a direct chat.
 func (id ID) Group() string { return id.after(groupPrefix) }
 

@@ -92,7 +92,7 @@ func (d *Directory) NumbersWithOverride() (numbers []string) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	for address, o := range d.overrides {
-		if address[0] == '+' && d.byNumber[string(address)] == "" && (o.Mode != ModeDefault || time.Now().Before(o.GuestUntil)) {
+		if address.IsNumber() && d.byNumber[string(address)] == "" && (o.Mode != ModeDefault || time.Now().Before(o.GuestUntil)) {
 			numbers = append(numbers, string(address))
 		}
 	}
@@ -102,7 +102,7 @@ func (d *Directory) NumbersWithOverride() (numbers []string) {
 
 // personAt returns the person of a direct chat's id, or of a number.
 func personAt(address channels.ID) channels.Person {
-	if strings.HasPrefix(string(address), "+") {
+	if address.IsNumber() {
 		return channels.Person{Number: string(address)}
 	}
 	return channels.Person{UUID: address.Person()}

@@ -25,7 +25,7 @@ func SetMode(tx store.RecordTx, address channels.ID, mode contacts.Mode) {
 
 // ModeWarning returns why a mode may not hold yet, or "".
 func ModeWarning(address channels.ID, mode contacts.Mode) string {
-	if mode.Writable() || !strings.HasPrefix(string(address), "+") {
+	if mode.Writable() || !address.IsNumber() {
 		return ""
 	}
 	return "Signal doesn't say yet whose number that is. If they hide it, give their name or id to be sure."
@@ -56,7 +56,7 @@ func Unmute(tx store.RecordTx, address channels.ID) {
 // AdmitGuest lets a person be heard in their direct chat until a time, unless they
 // have a mode. It gives no right to write to them, and does nothing for a group.
 func AdmitGuest(tx store.RecordTx, address channels.ID, until time.Time) {
-	if address.Person() != "" || strings.HasPrefix(string(address), "+") {
+	if address.Person() != "" || address.IsNumber() {
 		tx.ChangeOverride(address, func(o *store.Override) { o.GuestUntil = until })
 	}
 }
@@ -106,7 +106,7 @@ func (v View) namedMode(address channels.ID, fallback channels.Chat) ChatMode {
 		Chat: address, Name: cmp.Or(oneLine(chat.Name), oneLine(fallback.Name)), Number: cmp.Or(oneLine(chat.Number), oneLine(fallback.Number)),
 		MutedUntil: v.Dir.MutedUntil(address), GuestUntil: v.Dir.GuestUntil(address),
 	}
-	if m.Mode, m.Source = v.Dir.Mode(address); strings.HasPrefix(string(address), "+") {
+	if m.Mode, m.Source = v.Dir.Mode(address); address.IsNumber() {
 		m.Number = string(address)
 	}
 	return m

@@ -1,10 +1,6 @@
 package store
 
-import (
-	"strings"
-
-	"signal-mcpl/channels"
-)
+import "signal-mcpl/channels"
 
 // The daemon sends to a number that it has never met without learning its UUID.
 // Until the two are tied, the number is used as the id of the chat and of the person.
@@ -51,7 +47,7 @@ func (l *Log) moveToChat(t *tx, number string, chat channels.ID) {
 
 // moveIfResolved is for a send to a number, whose owner may have been found while it was under way.
 func (l *Log) moveIfResolved(t *tx, address channels.ID) {
-	if !strings.HasPrefix(string(address), "+") {
+	if !address.IsNumber() {
 		return
 	}
 	chat := value[channels.ID](t, "SELECT channel FROM chats WHERE account = ? AND number = ? ORDER BY revision DESC", l.account, address)
