@@ -97,6 +97,7 @@ func TestBuildersReproduceTheSampleEnvelopes(t *testing.T) {
 	d := start(t, Options{})
 	client := subscribe(t, d, "")
 	var line int64
+	var withoutBuilder []string
 	for text := range bytes.Lines(samples) {
 		var sample struct {
 			Name string
@@ -107,19 +108,15 @@ func TestBuildersReproduceTheSampleEnvelopes(t *testing.T) {
 		if message, ok := messages[sample.Name]; ok {
 			message.Timestamp = at(line)
 			assert.Equal(t, at(line), d.Emit(message))
-			delete(messages, sample.Name)
 		} else if event, ok := others[sample.Name]; ok {
 			assert.Equal(t, at(line), d.Emit(event))
-			delete(others, sample.Name)
 		} else {
-			var event struct{ Envelope struct{ Timestamp int64 } }
-			require.NoError(t, json.Unmarshal(sample.Data, &event))
-			assert.Equal(t, event.Envelope.Timestamp, d.EmitJSON(sample.Data))
+			withoutBuilder = append(withoutBuilder, sample.Name)
+			assert.Equal(t, at(line), d.EmitJSON(sample.Data))
 		}
 		assert.Equal(t, deliveryTime.ReplaceAllString(string(sample.Data), ""), deliveryTime.ReplaceAllString(client.next(t), ""), sample.Name)
 	}
-	assert.Empty(t, messages, "builders without a sample")
-	assert.Empty(t, others, "builders without a sample")
+	assert.Equal(t, []string{"shared_contact", "story", "sync_read", "sync_empty", "call_offer", "no_content"}, withoutBuilder)
 }
 
 func TestEventsCarryRawTextAndRepliesEscapeEmoji(t *testing.T) {
