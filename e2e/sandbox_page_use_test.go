@@ -162,12 +162,12 @@ func (c chromium) keepsAPollUnderThePointer(t *testing.T) {
 	p.awaitShown("#message-2 .reading")
 	p.awaitEnd()
 	const option = "#message-2 [data-key=option-1]"
-	spot := p.restingCentre(option)
+	spot := p.centre(option)
 	for vote := range 4 {
 		p.clickAt(spot)
 		p.await(fmt.Sprintf("document.querySelectorAll('#message-2 .reading').length === %d", vote+2))
 		p.awaitShown(fmt.Sprintf("%s[aria-pressed=%t]", option, vote%2 == 0))
-		assert.Equal(t, spot, p.restingCentre(option))
+		assert.Equal(t, spot, p.centre(option))
 	}
 }
 
