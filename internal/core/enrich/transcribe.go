@@ -102,7 +102,7 @@ func (t Transcriber) upload(ctx context.Context, path string, timeout time.Durat
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, fmt.Errorf("the transcription server took over %.0f seconds", timeout.Seconds())
 	case err != nil:
-		return nil, temporaryError{errors.New("the transcription server can't be reached")}
+		return nil, temporaryError{errors.New("the transcription server can't be reached, or hung up")}
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
@@ -135,6 +135,8 @@ func (t Transcriber) request(ctx context.Context, file *os.File) (*http.Request,
 	}
 	request.ContentLength, request.Close = int64(frame.Len())+info.Size(), true
 	request.Header.Set("Content-Type", form.FormDataContentType())
+	// A server that refuses the key or the size hangs up unread, and the failed upload would hide its answer.
+	request.Header.Set("Expect", "100-continue")
 	if t.Key != "" {
 		request.Header.Set("Authorization", "Bearer "+t.Key)
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -78,7 +79,23 @@ func TestServersRefusalIsNamedWithoutItsWords(t *testing.T) {
 	t.Cleanup(server.Close)
 	b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_TRANSCRIBE_URL": server.URL, "SIGNAL_TRANSCRIBE_KEY": "a-key"}})
 
-	assert.Contains(t, b.Hear(voiceNote("x")).Text(), "[no transcript of note.aac: the transcription server answered 401 Unauthorized]")
+	// The server hangs up without reading, which breaks an upload that is still under way.
+	for _, size := range []int{1, 200 << 10, 1 << 20, 4 << 20} {
+		got := b.Hear(voiceNote(strings.Repeat("x", size))).Text()
+
+		assert.Contains(t, got, "[no transcript of note.aac: the transcription server answered 401 Unauthorized]")
+	}
+}
+
+func TestServerThatHangsUpDuringTheUploadIsNamed(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.CopyN(io.Discard, r.Body, 1)
+		panic(http.ErrAbortHandler)
+	}))
+	t.Cleanup(server.Close)
+	b := NewWorld(t).Start(Setup{Env: Settings{"SIGNAL_TRANSCRIBE_URL": server.URL}})
+
+	assert.Contains(t, b.Hear(voiceNote("x")).Text(), "[no transcript of note.aac: the transcription server can't be reached, or hung up]")
 }
 
 func TestMissingTranscriptHasItsCause(t *testing.T) {
