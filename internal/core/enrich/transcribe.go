@@ -95,9 +95,7 @@ func (t Transcriber) upload(ctx context.Context, path string, timeout time.Durat
 	if err != nil {
 		return nil, errors.New("no request can be made of the transcription server")
 	}
-	// A redirect would take the recording to a server that the operator hasn't named.
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := client.Do(request)
+	response, err := uploadClient().Do(request)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, fmt.Errorf("the transcription server took over %.0f seconds", timeout.Seconds())
@@ -133,10 +131,8 @@ func (t Transcriber) request(ctx context.Context, file *os.File) (*http.Request,
 	if err != nil {
 		return nil, err
 	}
-	request.ContentLength, request.Close = int64(frame.Len())+info.Size(), true
+	request.ContentLength = int64(frame.Len()) + info.Size()
 	request.Header.Set("Content-Type", form.FormDataContentType())
-	// A server that refuses the key or the size hangs up unread, and the failed upload would hide its answer.
-	request.Header.Set("Expect", "100-continue")
 	if t.Key != "" {
 		request.Header.Set("Authorization", "Bearer "+t.Key)
 	}
