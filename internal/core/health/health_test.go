@@ -161,6 +161,18 @@ func TestEachProblemHasItsCodeEffectAndAdvice(t *testing.T) {
 
 func containsVersionAdvice(p health.Problem) bool { return strings.Contains(p.Fix, health.MinVersion) }
 
+func TestOldDaemonsNullPointerIsBlamedOnItsVersion(t *testing.T) {
+	f := start(t, signalsim.Options{Version: "0.14.4.1"})
+	f.count(store.Exception, "NullPointerException", 0)
+
+	problems := f.facts().Problems(health.Operator())
+
+	require.Len(t, problems, 2)
+	assert.Equal(t, health.Undecryptable, problems[1].Code)
+	assert.Contains(t, problems[1].Cause, "too old")
+	assert.Contains(t, problems[1].Fix, "0.14.5")
+}
+
 func TestWhatLosesNothingOrIsLongPastIsNoProblem(t *testing.T) {
 	f := start(t, signalsim.Options{})
 	f.Stream = nil
