@@ -22,7 +22,8 @@ func uploadClient() *http.Client {
 	}
 	return &http.Client{
 		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, DialContext: dial, TLSHandshakeTimeout: connectTimeout, DisableKeepAlives: true,
+			Proxy: http.ProxyFromEnvironment, DialContext: dial, TLSHandshakeTimeout: connectTimeout,
+			ForceAttemptHTTP2: true, DisableKeepAlives: true,
 		},
 		// A redirect would take the recording to a server that the operator hasn't named.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
