@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -60,10 +61,23 @@ func (w *world) addPerson(name string) person {
 	return w.addPhone(person{Name: name, Number: newNumber()})
 }
 
-// link runs signal-mcpl link, scans its code with the owner's phone, and waits until the daemon has the address book.
+// link links the owner's account, and waits until the daemon has the address book.
 func (w *world) link(owner person, book addressBook) {
 	w.t.Helper()
 	w.saveContacts(owner, book)
+	w.runLink(owner)
+	w.awaitListed(owner, "listContacts", uuids(book.contacts))
+	w.awaitListed(owner, "listGroups", book.groups)
+}
+
+// linkMu allows one link at a time. signal-cli keeps pending links in a map without a lock, so two at once can lose one.
+var linkMu sync.Mutex
+
+// runLink runs signal-mcpl link, and scans its code with the owner's phone.
+func (w *world) runLink(owner person) {
+	w.t.Helper()
+	linkMu.Lock()
+	defer linkMu.Unlock()
 	var stdout, stderr syncBuffer
 	cmd := w.command(nil, "link")
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -71,9 +85,6 @@ func (w *world) link(owner person, book addressBook) {
 	w.scanCode(owner, &stdout)
 	require.NoError(w.t, cmd.Wait(), stderr.String())
 	require.Contains(w.t, stdout.String(), "Linked "+owner.Number)
-
-	w.awaitListed(owner, "listContacts", uuids(book.contacts))
-	w.awaitListed(owner, "listGroups", book.groups)
 }
 
 // scanCode has a phone scan the QR code that a command prints.

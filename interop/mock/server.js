@@ -37,10 +37,10 @@ exports.MockServer = class MockServer extends Server {
     return this.createPrimaryDevice({ profileName: name });
   }
 
-  // Links the device that shows the address to a phone's account.
+  // Offers a phone's account to the device that shows the address. Waiting for the device would hide its failure.
   async link(primaryDevice, provisionURL) {
     const waiting = await this.#waitingLinks.get(new URL(provisionURL).searchParams.get('uuid'));
-    await waiting.complete({ provisionURL, primaryDevice });
+    waiting.complete({ provisionURL, primaryDevice });
   }
 
   // Ends the login of a phone's linked device.
