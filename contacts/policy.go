@@ -42,6 +42,9 @@ func (p Policy) Groups() []channels.ID {
 	return slices.Concat(p.OpenGroups, p.OnlyGroups, p.WatchGroups, p.ActiveGroups)
 }
 
+// People returns the people of all the policy's lists. Somebody who is on two comes twice.
+func (p Policy) People() []channels.Person { return slices.Concat(p.Owners, p.Users) }
+
 // A Verdict says whether somebody is heard, or why not.
 type Verdict string
 

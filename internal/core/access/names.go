@@ -45,7 +45,7 @@ func (v View) NamedChats(ctx context.Context) []NamedChat {
 	for _, chat := range v.Chats() {
 		add(chat.ID, chat.Name, false)
 	}
-	for _, listed := range slices.Concat(v.rules.policy.Users, v.rules.policy.Owners) {
+	for _, listed := range v.rules.policy.People() {
 		addPerson(v.Dir.Complete(listed))
 	}
 	addressBook, _ := v.FetchContacts(ctx) // as above
@@ -63,7 +63,7 @@ func (v View) isListed(chat channels.ID) bool {
 		return v.IsGroupListed(chat)
 	}
 	person := v.Dir.Complete(channels.Person{UUID: chat.Person()})
-	return slices.ContainsFunc(v.rules.policy.Users, person.Is) || v.IsOwner(person)
+	return slices.ContainsFunc(v.rules.policy.People(), person.Is)
 }
 
 // NamedSpeakers lists the people who have been heard in the admitted chats.

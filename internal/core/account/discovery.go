@@ -124,8 +124,7 @@ type WantedNumbers struct {
 func (a *Account) WantedNumbers() WantedNumbers {
 	numbers, latestSend, err := a.Log.NumbersWrittenTo()
 	a.logger.LogIfError("reading the sent log", err)
-	policy := a.manager.options.Policy
-	numbers = slices.Concat(numbers, a.WithoutUUID(policy.Users), a.WithoutUUID(policy.Owners), a.Dir.NumbersWithOverride())
+	numbers = slices.Concat(numbers, a.WithoutUUID(a.manager.options.Policy.People()), a.Dir.NumbersWithOverride())
 	slices.Sort(numbers)
 	return WantedNumbers{slices.Compact(numbers), latestSend}
 }

@@ -78,7 +78,7 @@ func (m *Manager) KeepResolved(ctx context.Context, tried func()) {
 // ResolveListed learns who owns the numbers in the settings, the account's own too.
 // It fails if the daemon can't be asked.
 func (a *Account) ResolveListed(ctx context.Context) error {
-	self, policy := a.Dir.Self(), a.manager.options.Policy
+	self := a.Dir.Self()
 	if self.Number == "" && self.UUID != "" {
 		found, err := a.FetchContacts(ctx, string(self.UUID))
 		a.logger.LogIfError("looking up SIGNAL_SELF_UUID", err)
@@ -87,7 +87,7 @@ func (a *Account) ResolveListed(ctx context.Context) error {
 		}
 	}
 	var numbers []string
-	for _, person := range slices.Concat(policy.Users, policy.Owners, []channels.Person{self}) {
+	for _, person := range append(a.manager.options.Policy.People(), self) {
 		if person.Number != "" && !slices.Contains(numbers, person.Number) {
 			numbers = append(numbers, person.Number)
 		}

@@ -28,12 +28,9 @@ type Settings struct {
 	Policy  contacts.Policy
 }
 
-// listed returns the owners and the users. Somebody who is both comes twice.
-func (s Settings) listed() []channels.Person { return slices.Concat(s.Policy.Owners, s.Policy.Users) }
-
 // Numbers returns the listed numbers, which [Local.Log] must have looked up.
 func (s Settings) Numbers() (numbers []string) {
-	for _, person := range s.listed() {
+	for _, person := range s.Policy.People() {
 		if person.Number != "" {
 			numbers = append(numbers, person.Number)
 		}
@@ -120,7 +117,7 @@ func (f Facts) findPeople(ctx context.Context, daemon *signalcli.Client) (people
 	if slices.ContainsFunc(f.Numbers(), func(number string) bool { return f.Log.UUIDs[number] == "" }) {
 		known, _ = daemon.AllContacts(ctx) // the log's answer stands without it
 	}
-	for _, person := range f.listed() {
+	for _, person := range f.Policy.People() {
 		person.UUID = cmp.Or(person.UUID, f.Log.UUIDs[person.Number])
 		if i := slices.IndexFunc(known, func(c signalcli.Contact) bool { return c.Is(person) }); i >= 0 {
 			person.UUID = known[i].UUID
