@@ -3,6 +3,7 @@ package markdown
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -91,7 +92,8 @@ func urlLength(s, closer string) int {
 			break
 		}
 		if !oneOf(r, `*_~|.,:;!?)"'`) {
-			length = i + len(string(r))
+			_, size := utf8.DecodeRuneInString(s[i:])
+			length = i + size
 		}
 	}
 	return length

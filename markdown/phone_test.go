@@ -75,6 +75,13 @@ func TestCutImages(t *testing.T) {
 	assert.Equal(t, []string{"/x.png", "https://x.example/d.png"}, offered)
 }
 
+func TestCutImagesReadsOnAfterAURLThatEndsInAnInvalidByte(t *testing.T) {
+	cut := func(string) bool { return true }
+
+	assert.Equal(t, "http://x\xff a", markdown.CutImages("http://x\xff ![a](b)", cut))
+	assert.Equal(t, "a http://x\xff", markdown.CutImages("![a](b) http://x\xff", cut))
+}
+
 func TestCutImagesFollowsReferences(t *testing.T) {
 	var offered []string
 	rest := markdown.CutImages("![a][r] ![B] ![c][] [d][u]\n\n[r]: data:image/png;base64,AAAA\n[b]: </a b.png> 'title'\n"+
