@@ -100,6 +100,8 @@ func TestDoctorWarnsWithoutFailing(t *testing.T) {
 	assert.Regexp(t, `(?m)^warn +allowlist +everybody.*\n +Fix: .*SIGNAL_DM_USERS`, text.Stdout)
 	assert.NotContains(t, text.Stdout, "\x1b")
 	assert.Contains(t, diagnose(w, Settings{"SIGNAL_SEND_POLICY": "allowlist"}).says("send-policy"), "nobody is")
+	active := Settings{"SIGNAL_SEND_POLICY": "allowlist", "SIGNAL_ACTIVE_GROUPS": signalsim.GroupOne.ID}
+	assert.NotContains(t, diagnose(w, active).says("send-policy"), "nobody is")
 }
 
 func TestDoctorNamesWhatIsWrongWithTheDaemon(t *testing.T) {

@@ -62,7 +62,7 @@ func (c *checker) checkSendPolicy(context.Context) []Finding {
 	case c.SendPolicy == contacts.SendToAnyone:
 		findings = warn("the agent may write to anybody on Signal",
 			"set SIGNAL_SEND_POLICY=allowlist, or set it to ask and name who approves in SIGNAL_OWNER")
-	case len(c.Policy().People())+len(c.OpenGroups)+len(c.GroupWhitelist) == 0:
+	case len(c.Policy().People())+len(c.OpenGroups)+len(c.ActiveGroups)+len(c.GroupWhitelist) == 0:
 		findings = warn("the agent may write only to those who are listed, and nobody is", "name them in SIGNAL_DM_USERS")
 	}
 	if c.SendPerMinute == 0 {
