@@ -302,6 +302,7 @@ func TestInstallThatCannotWorkChangesNothing(t *testing.T) {
 		"a relative path":      {env: Settings{"SIGNAL_STATE_DIR": "state"}, want: "full path"},
 		"a line end in a path": {env: Settings{"SIGNAL_STATE_DIR": "~/a\nb"}, want: "can't stand in a unit"},
 		"an export":            {envFile: "export SIGNAL_DM_USERS=" + SenderA.Number, want: "line 1"},
+		"a byte order mark":    {envFile: "\uFEFFSIGNAL_DM_USERS=" + SenderA.Number, want: "byte order mark"},
 		"an exposed daemon":    {envFile: "SIGNAL_DAEMON_URL=http://daemon.invalid:8080", want: "loopback"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"signal-mcpl/internal/app"
 	"signal-mcpl/internal/operator/config"
@@ -34,6 +35,9 @@ func readEnvFile(path string) (envFile, error) {
 
 // settings returns what serve will make of the file.
 func (f envFile) settings() (settings config.Config, unknowns []config.Unknown, err error) {
+	if strings.HasPrefix(f.content, "\uFEFF") {
+		return config.Config{}, nil, fmt.Errorf("%s starts with a byte order mark, which systemd doesn't take; save it without one", f.path)
+	}
 	variables, err := config.ParseVariables(f.content)
 	if err == nil {
 		folders := []string{"HOME=" + os.Getenv("HOME"), "XDG_STATE_HOME=" + os.Getenv("XDG_STATE_HOME")}
