@@ -185,7 +185,8 @@ func (v jsonValue) text() (text string, ok bool) {
 	case '[', '{':
 		return "", false
 	case '"':
-		return text, json.Unmarshal(v, &text) == nil
+		err := json.Unmarshal(v, &text)
+		return text, err == nil
 	}
 	return string(v), true
 }
