@@ -84,7 +84,7 @@ func (c *Conn) Change(ctx context.Context, updated []Descriptor, removed []strin
 		Updated []Descriptor `json:"updated,omitempty"`
 		Removed []string     `json:"removed,omitempty"`
 	}{updated, removed}
-	if c.Peer().legacy() {
+	if c.Policy().legacy {
 		_ = Notify(c, "channels/changed", changes) // 0.4 hosts don't answer it
 	} else {
 		_, _ = call[struct{}](ctx, c, "channels/changed", Register, changes)

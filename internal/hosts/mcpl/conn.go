@@ -28,7 +28,6 @@ var ErrClosed = errors.New("the host's connection has ended")
 // [mcp.Server.Connect].
 type Conn struct {
 	frames Frames
-	sets   []FeatureSet
 	routes map[string]route
 
 	// ctx is the handlers', and ends at Close.
@@ -62,7 +61,7 @@ type readBarrier struct {
 // NewConn returns a connection that offers the given feature sets.
 func NewConn(frames Frames, sets []FeatureSet, memory *FrameMemory) *Conn {
 	c := &Conn{
-		frames: frames, sets: sets, memory: memory, toSDK: make(chan jsonrpc.Message), hungUp: make(chan struct{}),
+		frames: frames, memory: memory, toSDK: make(chan jsonrpc.Message), hungUp: make(chan struct{}),
 		releases: exsync.NewMap[jsonrpc.ID, func()](), calls: exsync.NewMap[jsonrpc.ID, chan *jsonrpc.Response](),
 		policy: Policy{sets: sets, replaced: make(chan struct{})}, allDone: exsync.NewEvent(),
 	}

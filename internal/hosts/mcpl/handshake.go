@@ -22,8 +22,6 @@ const legacyVersion, currentVersion = "0.4", "0.5"
 // SpeaksMCPL reports whether the host takes more than tools.
 func (p Peer) SpeaksMCPL() bool { return p.Version != "" }
 
-func (p Peer) legacy() bool { return p.Version == legacyVersion }
-
 // Coalescing says for which methods a host lets one event replace another.
 type Coalescing struct {
 	Push        bool `json:"pushEvents"`
@@ -56,8 +54,8 @@ func (c *Conn) observe(request *jsonrpc.Request) {
 	switch {
 	case request.Method == "initialize" && c.peer == Peer{}:
 		c.peer = readPeer(request.Params)
-		c.policy.legacy = c.peer.legacy()
-	case request.Method == "notifications/initialized" && c.peer.legacy():
+		c.policy.legacy = c.peer.Version == legacyVersion
+	case request.Method == "notifications/initialized" && c.policy.legacy:
 		next := c.policy
 		next.active = true // 0.4 has no grant to wait for
 		c.replacePolicy(next)
@@ -122,12 +120,12 @@ type Manifest struct {
 
 // Manifest returns what to tell this host.
 func (c *Conn) Manifest() Manifest {
-	peer := c.Peer()
+	peer, sets := c.Peer(), c.Policy().sets
 	m := Manifest{
 		Version: peer.Version, Channels: map[string]bool{},
-		FeatureSets: featureSets{c.sets, strings.HasPrefix(peer.Name, "mcpl-harness")},
+		FeatureSets: featureSets{sets, strings.HasPrefix(peer.Name, "mcpl-harness")},
 	}
-	for _, set := range c.sets {
+	for _, set := range sets {
 		m.PushEvents = m.PushEvents || slices.Contains(set.Uses, PushEvents)
 		for _, use := range slices.Concat(set.Uses, set.Optional) {
 			if leaf, ok := strings.CutPrefix(string(use), "channels."); ok {
