@@ -24,24 +24,21 @@ func runToken(_ context.Context, line *commandLine) error {
 		return err
 	}
 	verb, name := strings.ToLower(args[0]), strings.ToLower(strings.TrimSpace(strings.Join(args[1:], "")))
-	var command func(*store.DB) error
 	switch {
 	case verb != "create" && (*readOnly || len(*chats) > 0):
 		return usageError("--channels and --read-only are only for create; to change a token, revoke it and create another")
 	case verb == "create" && isTokenName(name):
-		command = func(db *store.DB) error {
+		return withStateFolder(func(db *store.DB) error {
 			return createToken(db, name, access.Scope{Chats: *chats, ReadOnly: *readOnly}, *asJSON)
-		}
+		})
 	case verb == "create":
 		return usageError("give the token a name of up to 40 letters, digits, dots, dashes and underscores")
 	case verb == "list" && name == "":
-		command = func(db *store.DB) error { return listTokens(db, *asJSON) }
+		return withStateFolder(func(db *store.DB) error { return listTokens(db, *asJSON) })
 	case verb == "revoke" && isTokenName(name): // a token is longer, and mustn't be repeated in an error
-		command = func(db *store.DB) error { return revokeToken(db, name) }
-	default:
-		return usageError("expected token create <name>, token list or token revoke <name>")
+		return withStateFolder(func(db *store.DB) error { return revokeToken(db, name) })
 	}
-	return withStateFolder(command)
+	return usageError("expected token create <name>, token list or token revoke <name>")
 }
 
 // withStateFolder needs no account, since tokens belong to the whole folder.

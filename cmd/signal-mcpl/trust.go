@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -39,7 +38,7 @@ func runTrust(ctx context.Context, args []string) error {
 		}
 		fmt.Printf("The safety number of %s has changed to:\n\n  %s\n\n", who, channels.OneLine(identity.SafetyNumber, 80))
 		fmt.Print("Ask them, by another way than Signal, to read theirs from their chat with this account.\nIs it the same? Type yes to trust it: ")
-		if !confirmed(ctx, os.Stdin) {
+		if !confirmed(ctx) {
 			return errors.New("nothing was trusted")
 		}
 		ctx, cancel := context.WithTimeout(ctx, trustTimeout)
@@ -80,10 +79,10 @@ func findIdentity(ctx context.Context, a *app.App, person channels.Person) (*sig
 }
 
 // confirmed reads one line. An interrupt or the end of the input is a no.
-func confirmed(ctx context.Context, input io.Reader) bool {
+func confirmed(ctx context.Context) bool {
 	answer := make(chan string, 1)
 	go func() { // a read can't be cancelled, so this may last until the process ends
-		line := bufio.NewScanner(input)
+		line := bufio.NewScanner(os.Stdin)
 		line.Scan()
 		answer <- strings.ToLower(strings.TrimSpace(line.Text()))
 	}()

@@ -15,8 +15,6 @@ import (
 	"signal-mcpl/internal/hosts/tools"
 )
 
-var errNoReceiver = errors.New("no process is receiving from the daemon, so nothing new can arrive; run `signal-mcpl serve`")
-
 func runWait(ctx context.Context, line *commandLine) error {
 	options := delivery.WaitOptions{Timeout: tools.DefaultTimeout}
 	asJSON := jsonFlag(line)
@@ -52,7 +50,7 @@ func runWait(ctx context.Context, line *commandLine) error {
 // printNext settles messages only once they are printed.
 func printNext(ctx context.Context, a *app.App, agent *core.Agent, options delivery.WaitOptions, asJSON bool) error {
 	if !isReceiving(a) {
-		fmt.Fprintln(os.Stderr, "signal-mcpl:", errNoReceiver)
+		fmt.Fprintln(os.Stderr, "signal-mcpl: no process is receiving from the daemon, so nothing new can arrive; run `signal-mcpl serve`")
 	}
 	stopBackground := async.Start(ctx, a.Core.RunBackground)
 	lease, err := agent.Wait(ctx, options)
