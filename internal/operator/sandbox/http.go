@@ -15,6 +15,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"signal-mcpl/channels"
+	"signal-mcpl/internal/core/async"
 	"signal-mcpl/internal/hosts/web"
 	"signal-mcpl/internal/operator/hostconfig"
 )
@@ -100,10 +101,7 @@ func (s *Sandbox) serveUpdates(w http.ResponseWriter, r *http.Request) {
 				return
 			}
 		}
-		select {
-		case <-changed:
-		case <-time.After(statePollInterval):
-		}
+		async.SleepUnless(ctx, changed, statePollInterval)
 	}
 }
 
