@@ -71,3 +71,11 @@ func RunAll(ctx context.Context, functions ...func(context.Context)) {
 	}
 	running.Wait()
 }
+
+// Start is [RunAll] in the background. Calling stop ends the functions' context, and waits for them.
+func Start(ctx context.Context, functions ...func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { RunAll(ctx, functions...) })
+	return func() { cancel(); running.Wait() }
+}
