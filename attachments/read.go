@@ -15,6 +15,10 @@ import (
 // ErrTooLarge is matched by the error for a file or an image that is over its limit.
 var ErrTooLarge = errors.New("too large")
 
+func tooLarge(size, limit int64) error {
+	return fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, size, limit)
+}
+
 // maxIDBytes is the longest name that common file systems hold.
 const maxIDBytes = 255
 
@@ -128,7 +132,7 @@ func openInRoot(dir, name string, limit int64) (*os.File, int64, error) {
 	case !info.Mode().IsRegular():
 		err = errors.New("not a regular file")
 	case info.Size() > limit:
-		err = fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, info.Size(), limit)
+		err = tooLarge(info.Size(), limit)
 	default:
 		return file, info.Size(), nil
 	}

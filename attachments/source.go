@@ -23,8 +23,8 @@ func OpenSource(dirs []string, source string, limit int64) (File, error) {
 	if !ok || err != nil {
 		return File{}, errors.New("expected data:<type>;filename=<name>;base64,<data>")
 	}
-	if int64(len(data)) > limit {
-		return File{}, fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, len(data), limit)
+	if size := int64(len(data)); size > limit {
+		return File{}, tooLarge(size, limit)
 	}
 	mediaType, parameters, _ := strings.Cut(header, ";")
 	file := File{MIME: mediaType, Data: data}
